@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.20)
+project(trodden LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/src/*.cpp)
+add_library(trodden STATIC ${sources})
+target_include_directories(trodden PUBLIC native/include)
+target_link_libraries(trodden PUBLIC Threads::Threads)
+# Without fused multiply-adds, every instruction set rounds alike.
+target_compile_options(trodden PUBLIC -ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-psabi)
+
+find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)
+find_package(pybind11 CONFIG REQUIRED)
+
+# bindings/NAME.cpp defines bind_NAME, which fills the submodule _core.NAME.
+file(GLOB bindings CONFIGURE_DEPENDS native/bindings/*.cpp)
+foreach(file IN LISTS bindings)
+  get_filename_component(name ${file} NAME_WE)
+  if(NOT name STREQUAL "module")
+    string(APPEND submodules " SUBMODULE(${name})")
+  endif()
+endforeach()
+set_source_files_properties(native/bindings/module.cpp
+  PROPERTIES COMPILE_DEFINITIONS "TRODDEN_SUBMODULES=${submodules}")
+
+pybind11_add_module(_core ${bindings})
+target_link_libraries(_core PRIVATE trodden)
+# The bindings hold no loops, and compile in half the time this way.
+target_compile_options(_core PRIVATE -O1)
+install(TARGETS _core DESTINATION trodden)

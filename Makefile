@@ -1,0 +1,48 @@
+# Each target sets up what it needs in .venv. Only Python 3.11+ and a C++20 compiler are assumed.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
+NATIVE := $(shell find native -type f)
+CXX_FILES := $(filter %.cpp %.hpp,$(NATIVE))
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: build demo test lint format bench pins
+
+build: .venv/.built
+
+demo: build
+	$(BIN)/trodden demo
+
+test: build .venv/.group-test
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: build .venv/.group-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+format: .venv/.group-lint
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix --exit-zero
+	$(BIN)/clang-format -i $(CXX_FILES)
+
+bench: build .venv/.group-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+pins: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group build --group lint --group test pyproject.toml --output-file constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/.group-%: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --group $*
+	touch $@
+
+.venv/.built: .venv/.group-build CMakeLists.txt $(NATIVE)
+	$(INSTALL) --no-build-isolation --reinstall-package trodden --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""The C++ core. Each submodule is one file of native/bindings."""

@@ -1,0 +1,1 @@
+"""The admin page: static files that use only the public API."""

@@ -1,0 +1,1 @@
+"""The methods, on arrays. Nothing here knows HTTP or SQL."""

@@ -1,0 +1,1 @@
+"""Routes and their schemas. A route only translates; a service does the work."""

@@ -1,0 +1,49 @@
+"""Errors that a caller can act on. The class says what kind; `code` is stable for clients."""
+
+
+class TroddenError(Exception):
+    """`detail` is a sentence that names the cause. Pass `code` to be more exact than the class."""
+
+    code = "error"
+
+    def __init__(self, detail: str, code: str | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        if code is not None:
+            self.code = code
+
+
+class InvalidInput(TroddenError, ValueError):
+    code = "invalid_input"
+
+
+class UnreadableFile(InvalidInput):
+    code = "unreadable_file"
+
+
+class NoPositions(InvalidInput):
+    code = "no_positions"
+
+
+class TooLarge(TroddenError, ValueError):
+    code = "too_large"
+
+
+class Unauthorized(TroddenError):
+    code = "unauthorized"
+
+
+class Forbidden(TroddenError):
+    code = "forbidden"
+
+
+class NotFound(TroddenError):
+    code = "not_found"
+
+
+class Conflict(TroddenError):
+    code = "conflict"
+
+
+class Unavailable(TroddenError):
+    code = "unavailable"

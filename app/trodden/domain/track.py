@@ -1,0 +1,59 @@
+"""A track: a run of fixes, with what its file says about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.errors import NoPositions
+
+Sport = Literal["ride", "ebike", "run", "walk", "hike", "drive", "virtual", "planned", "other"]
+
+# Nobody travelled these tracks, so they feed no effort, repair or coverage.
+UNTRAVELLED_SPORTS: tuple[Sport, ...] = ("virtual", "planned")
+
+# The `phone_activity` channel holds indices into this.
+PHONE_ACTIVITIES = ("unknown", "still", "walking", "running", "cycling", "automotive")
+
+# The start of 1990. Smaller times count from the start of a recording of unknown date.
+EARLIEST_DATE_S = 631_152_000.0
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Each array has one row per fix, and is None where the recording has no such readings.
+
+    `lon_lat` is finite and in range. `time_s` counts seconds since 1970, is finite and never falls.
+    `ele_m` and the `channels` (`speed_mps`, `accuracy_m`, `rpm`, `heart_rate_bpm`,
+    `phone_activity` and so on) are NaN for a fix that lacks the reading.
+    """
+
+    lon_lat: Floats | None = None
+    time_s: Floats | None = None
+    ele_m: Floats | None = None
+    channels: Mapping[str, Floats] = field(default_factory=dict)
+    # The index of each fix at which the recording resumes after a pause.
+    pauses: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    name: str | None = None
+    sport: Sport | None = None
+    # Whether the elevations come from a barometer.
+    barometric: bool = False
+    # A sentence for each thing that the reader mended or doubts.
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        arrays = (self.lon_lat, self.time_s, *self.channels.values())
+        return next((len(array) for array in arrays if array is not None), 0)
+
+    @property
+    def dated(self) -> bool:
+        """Whether the times are dates, and not merely seconds from the start."""
+        return self.time_s is not None and len(self) > 0 and bool(self.time_s[0] >= EARLIEST_DATE_S)
+
+    def positions(self) -> Floats:
+        """`lon_lat`, for work that cannot do without it."""
+        if self.lon_lat is None:
+            raise NoPositions("The track has no positions.")
+        return self.lon_lat

@@ -1,0 +1,1 @@
+"""Bytes to tracks and back, one file per format."""

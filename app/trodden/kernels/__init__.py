@@ -1,0 +1,1 @@
+"""Typed doors to the C++ core, which nothing else imports."""

@@ -1,0 +1,1 @@
+"""The public functions that join formats to analysis, with no database."""

@@ -1,0 +1,1 @@
+"""Made-up roads and noisy tracks, for the demo, tests and benchmarks."""

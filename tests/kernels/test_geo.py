@@ -1,0 +1,48 @@
+import numpy as np
+import pyproj
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trodden.kernels.geo import Plane, resample, simplify, steps_m
+from trodden.simulate.tracks import along_m, winding_road
+
+GEOD = pyproj.Geod(ellps="WGS84")
+origins = st.tuples(st.floats(-180, 180), st.floats(-89.9, 89.9))
+bearings = st.floats(0, 360)
+
+
+@given(origins, bearings, st.floats(1, 300_000))
+def test_distances_agree_with_geodesics(origin, bearing, metres):
+    end = GEOD.fwd(*origin, bearing, metres)[:2]
+    assert steps_m(np.array([origin, end]))[0] == pytest.approx(metres, rel=1e-5)
+
+
+@given(origins, bearings, st.floats(1, 150_000))
+def test_a_plane_keeps_distance_and_bearing_and_goes_back(origin, bearing, metres):
+    plane, end = Plane(*origin), GEOD.fwd(*origin, bearing, metres)[:2]
+    xy = plane.to_xy(np.array([end]))
+    expected = metres * np.array([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))])
+    assert xy[0] == pytest.approx(expected, abs=1e-4 * metres)
+    assert GEOD.inv(*plane.to_lon_lat(xy)[0], *end)[2] < 1e-4
+
+
+@given(st.integers(0, 1000), st.floats(0.5, 50))
+def test_resampling_agrees_with_shapely(seed, step_m):
+    road = winding_road(np.random.default_rng(seed), 333)
+    even = resample(road, step_m)
+    shares = np.linspace(0, 1, int(np.ceil(along_m(road)[-1] / step_m)) + 1)
+    expected = shapely.line_interpolate_point(shapely.LineString(road), shares, normalized=True)
+    assert even == pytest.approx(shapely.get_coordinates(expected), abs=1e-6)
+
+
+@given(st.integers(0, 1000), st.floats(0.1, 20))
+def test_simplifying_agrees_with_shapely(seed, tolerance_m):
+    road = winding_road(np.random.default_rng(seed), 2000)
+    expected = shapely.LineString(road).simplify(tolerance_m, preserve_topology=False)
+    assert road[simplify(road, tolerance_m)] == pytest.approx(shapely.get_coordinates(expected))
+
+
+def test_simplifying_keeps_a_turnaround():
+    assert simplify(np.array([[0.0, 0], [50, 0], [100, 0], [20, 0]]), 1).tolist() == [0, 2, 3]
