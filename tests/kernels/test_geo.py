@@ -30,7 +30,7 @@ def test_a_plane_keeps_distance_and_bearing_and_goes_back(origin, bearing, metre
 
 @given(st.integers(0, 1000), st.floats(0.5, 50))
 def test_resampling_agrees_with_shapely(seed, step_m):
-    road = winding_road(np.random.default_rng(seed), 333)
+    road = winding_road(np.random.default_rng(seed), 100 * np.pi)
     even = resample(road, step_m)
     shares = np.linspace(0, 1, int(np.ceil(along_m(road)[-1] / step_m)) + 1)
     expected = shapely.line_interpolate_point(shapely.LineString(road), shares, normalized=True)
