@@ -1,0 +1,36 @@
+"""Dynamic time warping, and the Fréchet and Hausdorff distances.
+
+A series has shape (n,) or (n, d), and finite values below 1e150. A reach says which alignments are
+tried: `EXACT`, `Reach(window)`, or `COARSE_TO_FINE`, which is linear in time and memory. A warp
+path has shape (steps, 2): an index into the reference, then one into the other series.
+"""
+
+from trodden._core.dtw import (
+    COARSE_TO_FINE,
+    EXACT,
+    Reach,
+    dba,
+    distance,
+    distances,
+    frechet,
+    hausdorff,
+    instruction_sets,
+    medoid,
+    use_instruction_set,
+    warp_paths,
+)
+
+__all__ = [
+    "COARSE_TO_FINE",
+    "EXACT",
+    "Reach",
+    "dba",
+    "distance",
+    "distances",
+    "frechet",
+    "hausdorff",
+    "instruction_sets",
+    "medoid",
+    "use_instruction_set",
+    "warp_paths",
+]

@@ -1,0 +1,55 @@
+#include <cmath>
+#include <numeric>
+
+#include "kernels.hpp"
+
+namespace trodden::dtw {
+namespace {
+
+// Series aligned at once: enough to keep every lane and thread busy, few enough to hold the paths.
+constexpr size_t kSeriesAtOnce = 256;
+
+// The mean of the points aligned with each point of the centre.
+std::vector<double> aligned_means(Series centre, SeriesList series, Reach reach, size_t threads) {
+  const size_t dims = centre.dims;
+  std::vector<double> sums(centre.size * dims), counts(centre.size);
+  for (size_t first = 0; first < series.size(); first += kSeriesAtOnce) {
+    const auto some = series.subspan(first, std::min(kSeriesAtOnce, series.size() - first));
+    const auto paths = warp_paths(centre, some, reach, threads);
+    for (size_t k = 0; k < some.size(); ++k) {
+      for (const auto [i, j] : paths[k]) {
+        for (size_t d = 0; d < dims; ++d) sums[i * dims + d] += some[k][j][d];
+        ++counts[i];
+      }
+    }
+  }
+  for (size_t i = 0; i < centre.size; ++i) {
+    for (size_t d = 0; d < dims; ++d) sums[i * dims + d] /= counts[i];
+  }
+  return sums;
+}
+
+}  // namespace
+
+size_t medoid(SeriesList series, Reach reach, size_t threads) {
+  const auto matrix = distances(series, reach, threads);
+  std::vector<double> sums;
+  for (auto row = matrix.begin(); row != matrix.end(); row += series.size()) {
+    sums.push_back(std::inner_product(row, row + series.size(), row, 0.0));
+  }
+  return std::ranges::min_element(sums) - sums.begin();
+}
+
+std::vector<double> dba(SeriesList series, Series initial, size_t iterations, double tolerance,
+                        Reach reach, size_t threads) {
+  std::vector<double> centre(initial[0], initial[initial.size]);
+  const auto settled = [&](double from, double to) { return std::abs(to - from) <= tolerance; };
+  for (size_t done = 0; done < iterations; ++done) {
+    auto next = aligned_means({centre.data(), initial.size, initial.dims}, series, reach, threads);
+    std::swap(centre, next);
+    if (std::ranges::equal(centre, next, settled)) break;
+  }
+  return centre;
+}
+
+}  // namespace trodden::dtw

@@ -1,0 +1,11 @@
+// Include this after switching an instruction set on, to compile every kernel for it.
+#pragma once
+
+#include "wavefront.hpp"
+
+namespace trodden::dtw {
+
+template <int Width>
+constexpr Kernels kKernelsOfWidth = {wavefront<Width>};
+
+}  // namespace trodden::dtw

@@ -1,0 +1,80 @@
+import operator
+
+import numpy as np
+import pytest
+
+from trodden.kernels import dtw
+
+
+@pytest.fixture(params=dtw.instruction_sets())
+def instruction_set(request):
+    dtw.use_instruction_set(request.param)
+    yield request.param
+    dtw.use_instruction_set(dtw.instruction_sets()[-1])
+
+
+def squared_distances(a, b):
+    return ((a[:, None] - b[None]) ** 2).sum(axis=2)
+
+
+def plain_alignment(a, b, window=None, combine=operator.add):
+    """The textbook recurrence: the distance and the path."""
+    n, m = len(a), len(b)
+    window = max(n, m) if window is None else window
+    costs = squared_distances(a, b).tolist()
+    totals = [[np.inf] * (m + 1) for _ in range(n + 1)]
+    totals[0][0] = 0.0
+    for i in range(n):
+        for j in range(max(0, i - window - max(0, n - m)), min(m, i + window + max(0, m - n) + 1)):
+            best = min(totals[i][j], totals[i][j + 1], totals[i + 1][j])
+            totals[i + 1][j + 1] = combine(costs[i][j], best)
+    path = [(n - 1, m - 1)]
+    while path[-1] != (0, 0):
+        i, j = path[-1]
+        before = [(i - 1, j - 1), (i - 1, j), (i, j - 1)]
+        path.append(min(before, key=lambda cell: totals[cell[0] + 1][cell[1] + 1]))
+    return np.sqrt(totals[n][m]), np.array(path[::-1])
+
+
+def walks(rng, count, dims, shortest=1, longest=80):
+    sizes = rng.integers(shortest, longest + 1, count)
+    return [rng.normal(size=(size, dims)).cumsum(axis=0) for size in sizes]
+
+
+def passes(rng, count, points):
+    """Noisy lines along one winding road, about 4 m between points, each at its own pace."""
+    lines = []
+    for size in rng.integers(0.9 * points, 1.1 * points, count):
+        along = rng.uniform(0.5, 1.5, size).cumsum()
+        along *= 4 * points / along[-1]
+        lines.append(np.c_[along, 150 * np.sin(along / 170)] + rng.normal(0, 3, (size, 2)))
+    return lines
+
+
+@pytest.mark.parametrize("window", [None, 0, 3, 40])
+@pytest.mark.parametrize("dims", [1, 2, 3])
+def test_distances_and_paths_are_the_textbook_ones_to_the_bit(instruction_set, dims, window):
+    rng = np.random.default_rng([dims, window or 0])
+    reach = dtw.EXACT if window is None else dtw.Reach(window)
+    reference, *series = walks(rng, 12, dims)
+    paths = dtw.warp_paths(reference, series, reach)
+    row = dtw.distances([reference], series, reach)[0]
+    for other, path, in_row in zip(series, paths, row, strict=True):
+        expected, expected_path = plain_alignment(reference, other, window)
+        assert dtw.distance(reference, other, reach) == in_row == expected
+        np.testing.assert_array_equal(path, expected_path)
+
+
+def test_coarse_to_fine_finds_the_exact_path_between_passes_of_one_road(instruction_set):
+    reference, *lines = passes(np.random.default_rng(1), 6, 2000)
+    coarse = dtw.warp_paths(reference, lines, dtw.COARSE_TO_FINE)
+    for found, exact in zip(coarse, dtw.warp_paths(reference, lines, dtw.EXACT), strict=True):
+        np.testing.assert_array_equal(found, exact)
+
+
+def test_frechet_and_hausdorff_agree_with_plain_references(instruction_set):
+    rng = np.random.default_rng(2)
+    for a, b in [*(walks(rng, 2, 2, 2, 300) for _ in range(12)), passes(rng, 2, 400)]:
+        assert dtw.frechet(a, b) == plain_alignment(a, b, combine=max)[0]
+        squared = squared_distances(a, b)
+        assert dtw.hausdorff(a, b) == np.sqrt(max(squared.min(0).max(), squared.min(1).max()))
