@@ -1,0 +1,89 @@
+"""What a repair takes and what it proposes. Every number in a result is finite or None."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from trodden.domain.arrays import Floats
+from trodden.domain.track import Track
+
+AverageMethod = Literal["medoid", "dba", "robust", "ridge"]
+Method = Literal["original", "medoid", "dba", "robust", "ridge", "road"]
+Verdict = Literal["accept", "keep", "review", "too_few_passes"]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """A whole track, under the caller's id. Without an athlete, it counts as one of its own."""
+
+    id: int
+    track: Track
+    athlete: str | None = None
+
+
+@dataclass(frozen=True)
+class PassRange:
+    """The fixes of a recording that run along the segment, both ends included."""
+
+    recording_id: int
+    start_index: int
+    end_index: int
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How a line fits the test passes. What cannot be measured without a pass is None."""
+
+    passes: int
+    matched: int  # the passes that would be timed on this line
+    length_m: float
+    progress: float | None = None
+    jump_quality: float | None = None
+    mean_offset_m: float | None = None
+    p95_offset_m: float | None = None
+    hausdorff_m: float | None = None  # of the median pass
+    frechet_m: float | None = None  # of the median pass
+    # For candidates: how much closer than the original, where the two differ.
+    gain_m: float | None = None
+    gain_ci95_m: tuple[float, float] | None = None
+    p_value: float | None = None  # not corrected for the number of candidates
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """`line` has rows of longitude, latitude and, where it is known, elevation."""
+
+    method: Method
+    line: Floats
+    validation: Validation
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """`best` names a candidate if the verdict is `accept` or `review`.
+
+    `p_value` is corrected for the number of candidates, and is None where nothing was tested.
+    `misfit_m` is how far the original lies from the middle of the passes at its worst.
+    """
+
+    verdict: Verdict
+    reason: str
+    best: Method | None
+    original: Candidate
+    candidates: tuple[Candidate, ...] = ()
+    training: tuple[PassRange, ...] = ()
+    test: tuple[PassRange, ...] = ()
+    p_value: float | None = None
+    misfit_m: float | None = None
+
+    @property
+    def line(self) -> Floats:
+        """The best candidate's line, or else the original."""
+        return next((c for c in self.candidates if c.method == self.best), self.original).line
+
+    @property
+    def training_activity_ids(self) -> list[int]:
+        return sorted({each.recording_id for each in self.training})
+
+    @property
+    def test_activity_ids(self) -> list[int]:
+        return sorted({each.recording_id for each in self.test})
