@@ -42,6 +42,8 @@ class Track:
     barometric: bool = False
     # A sentence for each thing that the reader mended or doubts.
     warnings: tuple[str, ...] = ()
+    # For a track out of a fleet's table, its value in each column that the table was split by.
+    group: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         arrays = (self.lon_lat, self.time_s, *self.channels.values())

@@ -1,0 +1,180 @@
+"""From a recording to a Track: ordinary dirt is mended, and each repair is reported."""
+
+from bisect import bisect_left
+from dataclasses import replace
+
+import numpy as np
+
+from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.errors import UnreadableFile
+from trodden.domain.track import EARLIEST_DATE_S, Track
+from trodden.formats.recording import COORDINATES, Recording
+from trodden.kernels.geo import length_m
+
+# The end of 2040. Later dates come from a receiver whose week counter has rolled over.
+LATEST_DATE_S = 2_240_611_200.0
+# No sensor reads this high; such values stand for "unknown".
+LARGEST_READING = 1e7
+MAX_NAME_LENGTH = 200
+
+
+def fixes(count: int | np.integer) -> str:
+    return "1 fix" if count == 1 else f"{count:,} fixes"
+
+
+def clean(recording: Recording) -> Track:
+    """The track, which is empty or has no positions if the recording has none."""
+    columns, warnings = dict(recording.columns), list(recording.warnings)
+    count = max(map(len, columns.values()), default=0)
+    lon_lat, kept = _positions(columns.pop("lon", None), columns.pop("lat", None), count, warnings)
+    time_s = columns.pop("time_s", None)
+    untimed = time_s is None or np.isnan(time_s).all()
+    if time_s is not None:
+        time_s = None if untimed else _times(time_s[kept], recording.relative, warnings)
+    if time_s is not None and not (time_s[1:] > time_s[:-1]).all():
+        order = _in_time_order(time_s, lon_lat, warnings)
+        kept, time_s = kept[order], time_s[order]
+        lon_lat = None if lon_lat is None else lon_lat[order]
+    channels = _readings(columns, kept)
+    return Track(
+        lon_lat,
+        time_s,
+        channels.pop("ele_m", None),
+        channels,
+        _pauses(recording.pauses, kept),
+        name=tidy_name(recording.name),
+        sport="planned" if untimed else recording.sport,
+        barometric=recording.barometric,
+        warnings=tuple(warnings),
+        group=recording.group,
+    )
+
+
+def tidy_name(name: str | None) -> str | None:
+    """On one line, and free of the control characters that XML and PostgreSQL refuse."""
+    words = (name or "").strip()[:MAX_NAME_LENGTH].split()
+    return "".join(c for c in " ".join(words) if c.isprintable() or c in "\u200c\u200d") or None
+
+
+def part(track: Track, start: int, stop: int) -> Track:
+    """The fixes from `start` up to `stop`."""
+    span = slice(start, stop)
+    return replace(
+        track,
+        lon_lat=None if track.lon_lat is None else track.lon_lat[span],
+        time_s=None if track.time_s is None else track.time_s[span],
+        ele_m=None if track.ele_m is None else track.ele_m[span],
+        channels={name: values[span] for name, values in track.channels.items()},
+        pauses=track.pauses[(track.pauses > start) & (track.pauses < stop)] - start,
+    )
+
+
+def _positions(
+    lon: Floats | None, lat: Floats | None, count: int, warnings: list[str]
+) -> tuple[Floats | None, Ints]:
+    """The real positions and their rows, or None and all rows."""
+    if lon is None or lat is None:
+        return None, np.arange(count)
+    for (name, what), values, limit in zip(COORDINATES.items(), (lon, lat), (180, 90), strict=True):
+        if (outside := np.abs(values) > limit).any():
+            index = int(np.argmax(outside))
+            raise UnreadableFile(
+                f"The {what} of fix {index + 1} is {values[index]:g}, which is out of range:"
+                f" `{name}` runs from -{limit} to {limit}."
+            )
+    size = np.abs(lon) + np.abs(lat)
+    kept = np.flatnonzero(size > 0)
+    if not len(kept):
+        return None, np.arange(count)
+    if len(kept) < count:
+        zeros = np.count_nonzero(size == 0)
+        for dropped, why in (zeros, "at (0, 0)"), (count - len(kept) - zeros, "with no position"):
+            if dropped:
+                warnings.append(f"Dropped {fixes(dropped)} {why}.")
+    lon_lat = np.empty((len(kept), 2))
+    lon_lat[:, 0], lon_lat[:, 1] = lon[kept], lat[kept]
+    return lon_lat, kept
+
+
+def _times(time_s: Floats, relative: bool, warnings: list[str]) -> Floats | None:
+    """Finite times, or None if too few are known to estimate the rest."""
+    low, high = (
+        (-EARLIEST_DATE_S, EARLIEST_DATE_S) if relative else (EARLIEST_DATE_S, LATEST_DATE_S)
+    )
+    known = (time_s >= low) & (time_s < high)
+    if known.all():
+        return time_s
+    lacking = f"{fixes(np.count_nonzero(~known))} had no time or an impossible date"
+    if np.count_nonzero(known) < max(2, len(time_s) / 2):
+        warnings.append(f"Dropped all times, because {lacking}.")
+        return None
+    warnings.append(f"Estimated times from their neighbours where {lacking}.")
+    return _filled(time_s, known)
+
+
+def _filled(time_s: Floats, known: Bools) -> Floats:
+    rows, at = np.arange(len(time_s)), np.flatnonzero(known)
+    step_s = np.median(np.diff(time_s[at]) / np.diff(at))
+    beyond = rows - np.clip(rows, at[0], at[-1])
+    filled: Floats = np.interp(rows, at, time_s[at]) + beyond * step_s
+    return filled
+
+
+def _in_time_order(time_s: Floats, lon_lat: Floats | None, warnings: list[str]) -> Ints:
+    """The rows to keep, so that time rises."""
+    order, steps = np.arange(len(time_s)), np.diff(time_s)
+    if (steps < 0).any():
+        if not (steps > 0).any():
+            order = order[::-1]
+            warnings.append("The fixes ran newest first, and were reversed.")
+        elif _only_misordered(by_time := np.argsort(time_s, kind="stable"), steps, lon_lat):
+            order = by_time
+            warnings.append("The fixes were out of order, and were sorted by time.")
+        else:
+            order = _longest_rise(time_s)
+    order = order[np.diff(time_s[order], prepend=-np.inf) > 0]
+    if dropped := len(time_s) - len(order):
+        warnings.append(f"Dropped {fixes(dropped)} whose time repeats or runs backwards.")
+    return order
+
+
+def _only_misordered(by_time: Ints, steps_s: Floats, lon_lat: Floats | None) -> bool:
+    """Whether the times are right. Sorting by a faulty clock makes a zigzag, which is longer."""
+    if np.mean(steps_s < 0) > 0.25:
+        return True
+    return lon_lat is None or length_m(lon_lat[by_time]) <= 1.001 * length_m(lon_lat)
+
+
+def _longest_rise(time_s: Floats) -> Ints:
+    """The most rows whose times rise, so that one leap ahead does not cost all that follows."""
+    ends: list[float] = []
+    ranks = []
+    for time in time_s.tolist():
+        ranks.append(rank := bisect_left(ends, time))
+        ends[rank : rank + 1] = [time]
+    rows, wanted = [], len(ends) - 1
+    for row in reversed(range(len(ranks))):
+        if ranks[row] == wanted:
+            rows.append(row)
+            wanted -= 1
+    return np.array(rows[::-1])
+
+
+def _readings(columns: dict[str, Floats], kept: Ints) -> dict[str, Floats]:
+    readings = {}
+    for name, column in columns.items():
+        values = column[kept]
+        real = np.abs(values) < LARGEST_READING
+        # Phones write -1 for a speed or an accuracy that they do not know.
+        if name in ("speed_mps", "accuracy_m"):
+            real &= values >= 0
+        if found := np.count_nonzero(real):
+            readings[name] = values if found == len(values) else np.where(real, values, np.nan)
+    return readings
+
+
+def _pauses(rows: list[int], kept: Ints) -> Ints:
+    if not any(rows):
+        return np.empty(0, np.int64)
+    stretch = np.searchsorted(rows, kept, side="right")
+    return np.flatnonzero(stretch[1:] != stretch[:-1]) + 1

@@ -1,0 +1,149 @@
+"""GeoJSON: lines, with times and readings as togeojson writes them, or one point for each fix."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import IO, Any
+
+import numpy as np
+import orjson
+
+from trodden.domain.errors import TooLarge, UnreadableFile
+from trodden.domain.track import Track
+from trodden.formats import limits, sports
+from trodden.formats.cells import stretches, time_cells
+from trodden.formats.recording import Hints, Recording, Rows
+from trodden.formats.text import as_text, quoted
+
+CHANNELS = ["speed_mps", "accuracy_m", "rpm", "heart_rate_bpm", "cadence_rpm", "power_w"]
+READINGS = {
+    **{name: name for name in [*CHANNELS, "temperature_c", "ele_m"]},
+    **dict.fromkeys(["coordtimes", "times", "time", "timestamps", "timestamp", "t_s"], "time_s"),
+    **dict.fromkeys(["heartrates", "heart"], "heart_rate_bpm"),
+    **dict.fromkeys(["ele", "elevation", "altitude"], "ele_m"),
+}
+Json = dict[str, Any]
+
+
+def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
+    """Each feature's lines, or else the points that have times, as one track."""
+    features = list(_features(_document(file)))
+    lines = [feature for feature in features if feature[0] != "point"]
+    limits.check(len(lines), limits.MAX_TRACKS, "tracks in a file")
+    rows = Rows(hints.zone)
+    for kind, coordinates, properties in lines:
+        rows = rows.following()
+        parts = _listed(coordinates) if kind == "multilinestring" else [coordinates]
+        yield _line(rows, [_listed(part) for part in parts], properties)
+    if not lines:
+        for _, point, properties in features:
+            readings = {READINGS[key]: cell for key, cell in properties.items() if key in READINGS}
+            if readings.get("time_s") is not None:
+                rows.add(readings | _position(point))
+        yield rows.finish()
+
+
+def _document(file: IO[bytes]) -> Any:
+    with as_text(file) as text:
+        content = text.read()
+    limits.check(sum(map(content.count, ",[{")), limits.MAX_GEOJSON_VALUES, "values in GeoJSON")
+    try:
+        return orjson.loads(content)
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise TooLarge("The JSON is past the limit of nesting.") from None
+        rest = content[error.pos : error.pos + 20]
+        state = (
+            f"is broken at line {error.lineno}, before {quoted(rest)}" if rest else "is cut short"
+        )
+        raise UnreadableFile(f"The JSON {state}: {error.msg}.") from None
+
+
+def _features(
+    node: Any, properties: Json | None = None, depth: int = 0
+) -> Iterator[tuple[str, Any, Json]]:
+    """The kind, coordinates and properties of each line and point."""
+    limits.check(depth, limits.MAX_JSON_DEPTH, "levels of nesting")
+    if isinstance(node, list):
+        for member in node:
+            yield from _features(member, properties, depth + 1)
+    elif found := _lowered(node):
+        properties = _lowered(found.get("properties")) or properties or {}
+        kind = str(found.get("type")).lower()
+        if kind in ("linestring", "multilinestring", "point"):
+            yield kind, found.get("coordinates"), properties
+        for key in found.keys() & {"features", "geometry", "geometries"}:
+            yield from _features(found[key], properties, depth + 1)
+
+
+def _lowered(node: Any) -> Json:
+    return {key.lower(): value for key, value in node.items()} if isinstance(node, dict) else {}
+
+
+def _listed(coordinates: Any) -> list[Any]:
+    if not isinstance(coordinates, list):
+        raise UnreadableFile(f"The coordinates {quoted(coordinates)} are not a list.")
+    return coordinates
+
+
+def _position(point: Any) -> Json:
+    """Some writers add the time as a fourth number."""
+    if not isinstance(point, list) or len(point) < 2 or None in point[:2]:
+        raise UnreadableFile(f"The position {quoted(point)} is not [longitude, latitude].")
+    return dict(zip(("lon", "lat", "ele_m", "time_s"), point, strict=False))
+
+
+def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> Recording:
+    readings = {}
+    properties = properties | _lowered(properties.get("coordinateproperties"))
+    for key, cells in properties.items():
+        if key in READINGS and isinstance(cells, list):
+            nested = all(isinstance(cell, list) for cell in cells)
+            flat = list(chain.from_iterable(cells)) if nested else cells
+            if len(flat) == sum(map(len, parts)):
+                readings[READINGS[key]] = flat
+            else:
+                rows.recording.warnings.append(f"Ignored `{key}`, which has not one value a fix.")
+    for part in parts:
+        rows.pause()
+        for index, point in enumerate(part, len(rows)):
+            rows.add(_position(point) | {name: cells[index] for name, cells in readings.items()})
+    recording = rows.finish()
+    if recording.relative and "t_s" not in properties:
+        # These are a route planner's estimates.
+        del recording.columns["time_s"]
+    recording.name = str(properties.get("name") or "")
+    recording.sport = sports.sport_named(properties.get("sport") or properties.get("type"))
+    recording.barometric = properties.get("barometric") is True
+    return recording
+
+
+def write(tracks: Sequence[Track]) -> bytes:
+    """A FeatureCollection. A track with pauses is a MultiLineString."""
+    collection = {"type": "FeatureCollection", "features": list(map(_feature, tracks))}
+    return orjson.dumps(collection, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _feature(track: Track) -> Json:
+    # A line needs two positions, so a lone fix between pauses costs the pauses.
+    spans = stretches(track)
+    several = len(spans) > 1 and all(span.stop - span.start > 1 for span in spans)
+
+    def shaped(values: list[Any]) -> list[Any]:
+        return [values[span] for span in spans] if several else values
+
+    points = np.round(track.positions(), 8)
+    readings = {name: values for name, values in track.channels.items() if name in READINGS}
+    if track.ele_m is not None and np.isfinite(track.ele_m).all():
+        points = np.column_stack([points, np.round(track.ele_m, 3)])
+    elif track.ele_m is not None:
+        readings["ele_m"] = track.ele_m
+    if track.time_s is not None and not track.dated:
+        readings["t_s"] = track.time_s
+    properties: Json = {"name": track.name, "sport": track.sport, "barometric": track.barometric}
+    if track.dated:
+        properties["coordTimes"] = shaped(time_cells(track))
+    if readings:
+        properties["coordinateProperties"] = {k: shaped(v.tolist()) for k, v in readings.items()}
+    kind = "MultiLineString" if several else "LineString"
+    geometry = {"type": kind, "coordinates": shaped(points.tolist())}
+    return {"type": "Feature", "properties": properties, "geometry": geometry}

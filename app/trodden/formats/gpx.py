@@ -1,0 +1,130 @@
+"""GPX 1.0 and 1.1."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+from xml.sax.saxutils import escape
+
+from trodden.domain.track import Track
+from trodden.formats import limits, sports
+from trodden.formats.cells import number_cells, stretches, time_cells
+from trodden.formats.clean import tidy_name
+from trodden.formats.markup import elements, local_name, parent_name
+from trodden.formats.recording import Hints, Recording, Rows
+
+# The children of a point, and of the extensions of Garmin, Cluetrust, Apple and OpenTracks.
+READINGS = {
+    "ele": "ele_m",
+    "time": "time_s",
+    "speed": "speed_mps",
+    **dict.fromkeys(["hr", "heartrate"], "heart_rate_bpm"),
+    **dict.fromkeys(["cad", "cadence"], "cadence_rpm"),
+    **dict.fromkeys(["power", "powerinwatts"], "power_w"),
+    **dict.fromkeys(["atemp", "temp"], "temperature_c"),
+    **dict.fromkeys(["hacc", "accuracy", "accuracy_horizontal"], "accuracy_m"),
+    "rpm": "rpm",
+}
+# Garmin's route planner keeps the road between two route points as `rpt`.
+POINTS = {"trkpt", "rtept", "rpt"}
+OTHERS = {"gpx", "trk", "rte", "trkseg", "wpt", "name", "type"}
+
+HEAD = """<?xml version="1.0" encoding="UTF-8"?>
+<gpx version="1.1" creator="{creator}" xmlns="http://www.topografix.com/GPX/1/1" \
+xmlns:tpx="http://www.garmin.com/xmlschemas/TrackPointExtension/v2" xmlns:trodden="urn:trodden">
+"""
+# In the order of Garmin's schema, with the decimals that it allows.
+GARMIN_EXTENSIONS = [
+    ("tpx:atemp", "temperature_c", 1),
+    ("tpx:hr", "heart_rate_bpm", 0),
+    ("tpx:cad", "cadence_rpm", 0),
+    ("tpx:speed", "speed_mps", 3),
+]
+OWN_EXTENSIONS = [
+    ("trodden:power", "power_w", 1),
+    ("trodden:accuracy", "accuracy_m", 2),
+    ("trodden:rpm", "rpm", 2),
+]
+
+
+def read(file: IO[bytes], hints: Hints, root_name: str = "gpx") -> Iterator[Recording]:
+    """The tracks, or the routes if there is none."""
+    lines, creator, title = _lines(file, hints, root_name)
+    filled = [(kind, rows) for kind, rows in lines if len(rows)]
+    for kind, rows in [line for line in filled if line[0] == "trk"] or filled:
+        recording = rows.finish()
+        recording.name = recording.name or title
+        recording.barometric = "baromet" in creator.lower()
+        if kind == "rte":
+            recording.sport = "planned"
+        elif sports.is_virtual(creator, recording.name):
+            recording.sport = "virtual"
+        yield recording
+
+
+def _lines(
+    file: IO[bytes], hints: Hints, root_name: str
+) -> tuple[list[tuple[str, Rows]], str, str | None]:
+    lines: list[tuple[str, Rows]] = []
+    rows, creator, title = Rows(hints.zone), "", None
+    point: dict[str, Any] = {}
+    for element in elements(file, root_name):
+        name = local_name(element.tag)
+        if name in READINGS:
+            point[READINGS[name]] = element.text
+        elif name in POINTS:
+            point = rows.add({"lon": element.get("lon"), "lat": element.get("lat")})
+        elif name not in OTHERS:
+            continue
+        elif name == "name" and parent_name(element) in ("metadata", "gpx"):
+            title = element.text
+        elif name == "name" and parent_name(element) in ("trk", "rte"):
+            rows.recording.name = element.text
+        elif name == "type" and parent_name(element) == "trk":
+            rows.recording.sport = sports.sport_named(element.text)
+        elif name == "gpx":
+            creator = element.get("creator", "")
+        elif name in ("trk", "rte"):
+            rows, point = rows.following(), {}
+            lines.append((name, rows))
+            limits.check(len(lines), limits.MAX_TRACKS, "tracks in a file")
+        elif name in ("trkseg", "wpt"):
+            rows.pause()
+            point = {}
+    return lines, creator, title
+
+
+def write(tracks: Sequence[Track]) -> bytes:
+    barometric = bool(tracks) and all(track.barometric for track in tracks)
+    head = HEAD.format(creator="trodden with barometer" if barometric else "trodden")
+    return (head + "".join(map(_trk, tracks)) + "</gpx>\n").encode()
+
+
+def _trk(track: Track) -> str:
+    lon, lat = track.positions().T
+    garmin = _wrapped("tpx:TrackPointExtension", _children(track, GARMIN_EXTENSIONS))
+    extensions = map(str.__add__, garmin, _children(track, OWN_EXTENSIONS))
+    points = list(
+        map(
+            '<trkpt lat="{}" lon="{}">{}{}{}</trkpt>\n'.format,
+            number_cells(lat, 8),
+            number_cells(lon, 8),
+            _wrapped("ele", number_cells(track.ele_m, 3, len(track))),
+            _wrapped("time", time_cells(track)),
+            _wrapped("extensions", list(extensions)),
+        )
+    )
+    name = _wrapped("name", [escape(tidy_name(track.name) or "")])
+    segments = _wrapped("trkseg", ["\n" + "".join(points[span]) for span in stretches(track)])
+    return "".join(["<trk>", *name, *_wrapped("type", [track.sport or ""]), *segments, "</trk>\n"])
+
+
+def _children(track: Track, extensions: list[tuple[str, str, int]]) -> list[str]:
+    columns = [
+        _wrapped(tag, number_cells(track.channels[channel], decimals))
+        for tag, channel, decimals in extensions
+        if channel in track.channels
+    ]
+    return list(map("".join, zip(*columns, strict=True))) or [""] * len(track)
+
+
+def _wrapped(tag: str, contents: list[str]) -> list[str]:
+    return [content and f"<{tag}>{content}</{tag}>" for content in contents]

@@ -1,0 +1,116 @@
+"""What the columns of a table mean, from the names and units in its header."""
+
+import re
+from dataclasses import dataclass
+
+from trodden.domain.errors import UnreadableFile
+from trodden.formats.text import quoted
+
+# Each column's usual names, the most trusted first, without spaces, units or accented letters.
+NAMES = {
+    "lon": "lon longitude lng long longtitude gpslongitude gpslon positionlong lngengrad"
+    " laengengrad longitud longitudine longitudeew",
+    "lat": "lat latitude gpslatitude gpslat positionlat breitengrad latitud latitudine latitudens",
+    "time_s": "time timestamp datetime trackedat recordedat utctime timeutc utc gpstime isotime"
+    " timestamputc datetimeutc fixtime unixtime epoch devicetime localtime zeit"
+    " zeitstempel uhrzeit heure hora t ts seconds secondselapsed elapsedtime elapsed",
+    "date": "date utcdate gpsdate localdate datum fecha",
+    "ele_m": "ele elevation altitude alt enhancedaltitude gpsaltitude height hhe hoehe altitud",
+    "speed_mps": "speedobd vehiclespeed obdspeed speed enhancedspeed gpsspeed speedgps velocity spd"
+    " geschwindigkeit vitesse velocidad",
+    "accuracy_m": "accuracy accuracyhorizontal horizontalaccuracy gpsaccuracy hacc genauigkeit",
+    "rpm": "rpm enginerpm enginespeed drehzahl motordrehzahl",
+    "heart_rate_bpm": "heartrate hr",
+    "cadence_rpm": "cadence cad",
+    "power_w": "power watts",
+    "temperature_c": "temperature",
+    "phone_activity": "phoneactivity",
+    "after_pause": "afterpause",
+}
+RANKED = {
+    name: (column, rank)
+    for column, names in NAMES.items()
+    for rank, name in enumerate(names.split())
+}
+
+LENGTHS = {"m meter meters metre metres": 1.0, "ft feet foot": 0.3048, "km": 1000.0}
+SPEEDS = {
+    "ms mps meterssecond metressecond meterspersecond msec": 1.0,
+    "kmh kph kmph kmhr kmu": 1 / 3.6,
+    "mph mih": 0.44704,
+    "kn kt kts knots": 1852 / 3600,
+}
+SPELLINGS = {
+    "lon": {"e7": 1e-7, "semicircles": 180 / 2**31},
+    "lat": {"e7": 1e-7, "semicircles": 180 / 2**31},
+    "time_s": {"s sec secs seconds": 1.0, "ms millis milliseconds": 1e-3, "min minutes": 60.0},
+    "ele_m": LENGTHS,
+    "accuracy_m": LENGTHS,
+    "speed_mps": SPEEDS,
+    "heart_rate_bpm": {"bpm": 1.0},
+    "cadence_rpm": {"rpm": 1.0},
+    "power_w": {"w": 1.0, "kw": 1000.0},
+    "temperature_c": {"c": 1.0},
+}
+UNITS = {
+    column: {unit: size for units, size in spellings.items() for unit in units.split()}
+    for column, spellings in SPELLINGS.items()
+}
+BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    title: str
+    meaning: str
+    rank: int
+    # The size of its unit in the unit that `meaning` ends in, if the header gives one.
+    unit: float | None
+
+
+def plain(title: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", title.lower())
+
+
+def recognise(header: list[str]) -> dict[str, list[Column]]:
+    """The columns that may hold each reading, the most trusted first."""
+    found = [column for index, title in enumerate(header) if (column := _column(index, title))]
+    meanings: dict[str, list[Column]] = {}
+    for column in sorted(found, key=lambda column: column.rank):
+        meanings.setdefault(column.meaning, []).append(column)
+    return meanings
+
+
+def is_header(cells: list[str]) -> bool:
+    meanings = recognise(cells).keys()
+    timed = bool(meanings & {"time_s", "date"})
+    return meanings >= {"lon", "lat"} or (timed and bool(meanings & {"speed_mps", "rpm"}))
+
+
+def _column(index: int, title: str) -> Column | None:
+    if len(title) > 100:
+        return None
+    notes = [plain(note) for note in BRACKETS.findall(title)]
+    name = plain(BRACKETS.sub("", title))
+    # The unit stands in brackets or ends the name. Other brackets may qualify it: "Speed (OBD)".
+    readings = [(name[:cut], [name[cut:], *notes]) for cut in range(len(name) - 1, 0, -1)]
+    for stem, units in [*readings, *((name + note, notes) for note in notes), (name, notes)]:
+        meaning, rank = RANKED.get(stem, ("", 0))
+        sizes = UNITS.get(meaning, {})
+        if meaning and (units is notes or units[0] in sizes or units[0] in ("deg", "degrees")):
+            unit = next((sizes[unit] for unit in units if unit in sizes), None)
+            if unit is None and meaning in ("power_w", "temperature_c") and any(notes):
+                return None
+            return Column(index, title.strip(), meaning, rank, unit)
+    return None
+
+
+def index_of(title: str, header: list[str]) -> int:
+    titles = [cell.strip().lstrip("#").casefold() for cell in header]
+    if title.strip().casefold() not in titles:
+        raise UnreadableFile(
+            f"The table has no column {quoted(title)} to split by; its columns are"
+            f" {', '.join(map(quoted, header[:20]))}."
+        )
+    return titles.index(title.strip().casefold())

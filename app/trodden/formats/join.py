@@ -1,0 +1,87 @@
+"""Several tracks as one, with a pause at each seam."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from trodden.domain.arrays import Floats
+from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
+from trodden.formats.clean import fixes, part
+
+# Handhelds begin a new track whenever they are switched on; a longer break ends the outing.
+MAX_BREAK_S = 3 * 3600
+
+
+def join(tracks: Sequence[Track]) -> Track:
+    """In order of time where they have times. Recorded tracks displace a plan in the same file."""
+    if len(tracks) == 1:
+        return tracks[0]
+    warnings = [warning for track in tracks for warning in track.warnings]
+    recorded = [track for track in tracks if track.sport != "planned"] or tracks
+    chosen = [track for track in recorded if track.lon_lat is not None] or recorded
+    chosen = [track for track in chosen if track.time_s is not None] or chosen
+    if left_out := sum(map(len, tracks)) - sum(map(len, chosen)):
+        warnings.append(f"Left out {fixes(left_out)} of lines that are plans or have no times.")
+    parts = list(_one_after_another(chosen)) if chosen[0].time_s is not None else chosen
+    if overlap := sum(map(len, chosen)) - sum(map(len, parts)):
+        warnings.append(f"Dropped {fixes(overlap)} at times that another track of the file covers.")
+    return replace(_end_to_end(parts), warnings=tuple(dict.fromkeys(warnings)))
+
+
+def outings(tracks: Iterable[Track]) -> Iterator[Track]:
+    """Joins each track to the one before if it soon follows it, in the same sport."""
+    run: list[Track] = []
+    for track in tracks:
+        if run and not _continues(run[-1], track):
+            yield join(run)
+            run = []
+        run.append(track)
+    if run:
+        yield join(run)
+
+
+def _continues(first: Track, second: Track) -> bool:
+    if first.time_s is None or second.time_s is None:
+        return False
+    alike = (first.sport, first.group) == (second.sport, second.group)
+    return alike and bool(0 <= second.time_s[0] - first.time_s[-1] <= MAX_BREAK_S)
+
+
+def _one_after_another(tracks: Sequence[Track]) -> Iterator[Track]:
+    timed = [(track.time_s, track) for track in tracks if track.time_s is not None]
+    end_s = -np.inf
+    for time_s, track in sorted(timed, key=lambda pair: pair[0][0]):
+        if time_s[-1] > end_s:
+            yield part(track, int(np.searchsorted(time_s, end_s, side="right")), len(track))
+            end_s = time_s[-1]
+
+
+def _end_to_end(tracks: Sequence[Track]) -> Track:
+    def chained(arrays: list[Floats | None]) -> Floats:
+        pairs = zip(arrays, tracks, strict=True)
+        return np.concatenate([np.full(len(t), np.nan) if a is None else a for a, t in pairs])
+
+    def optional(arrays: list[Floats | None]) -> Floats | None:
+        return None if all(array is None for array in arrays) else chained(arrays)
+
+    starts = np.cumsum([0, *map(len, tracks[:-1])])
+    pauses = [np.append(0, t.pauses) + start for t, start in zip(tracks, starts, strict=True)]
+    names = dict.fromkeys(name for track in tracks for name in track.channels)
+    return Track(
+        optional([track.lon_lat for track in tracks]),
+        optional([track.time_s for track in tracks]),
+        optional([track.ele_m for track in tracks]),
+        {name: chained([track.channels.get(name) for track in tracks]) for name in names},
+        np.concatenate(pauses)[1:],
+        name=next((track.name for track in tracks if track.name), None),
+        sport=_common_sport({track.sport for track in tracks if track.sport}),
+        barometric=all(track.barometric for track in tracks),
+        group=tracks[0].group,
+    )
+
+
+def _common_sport(sports: set[Sport]) -> Sport | None:
+    if len(sports) < 2:
+        return next(iter(sports), None)
+    return next((sport for sport in UNTRAVELLED_SPORTS if sport in sports), "other")

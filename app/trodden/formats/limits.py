@@ -1,0 +1,35 @@
+"""How much a file may hold. Each limit lies well above what people bring."""
+
+from trodden.domain.errors import TooLarge
+
+MB = 2**20
+GB = 2**30
+
+# A 48-hour ride at 1 Hz has 172,800 fixes. With every sensor it takes 10 MB as FIT, 110 MB as
+# indented TCX and 70 MB as GeoJSON points.
+MAX_ACTIVITY_FIXES = 2_000_000
+MAX_FIT_BYTES = 128 * MB
+MAX_XML_BYTES = 256 * MB
+MAX_GEOJSON_BYTES = 128 * MB
+# GeoJSON is parsed whole, at about 100 bytes of memory for each value.
+MAX_GEOJSON_VALUES = 5_000_000
+
+# A location history of 1 GB has about 3 million fixes.
+MAX_FILE_FIXES = 6_000_000
+MAX_TABLE_BYTES = 2 * GB
+MAX_TRACKS = 100_000
+MAX_JSON_DEPTH = 64
+
+# Garmin's export has zips in a zip, and people zip that again.
+MAX_ARCHIVE_DEPTH = 5
+MAX_ARCHIVE_MEMBERS = 500_000
+MAX_UNPACKED_BYTES = 64 * GB
+# Tracks shrink up to about 50 times, and a bomb 1,000 times for each layer.
+MAX_UNPACKED_RATIO = 200
+# So little is harmless at any ratio.
+FREE_UNPACKED_BYTES = 32 * MB
+
+
+def check(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise TooLarge(f"The limit of {limit:,} {what} is passed.")

@@ -1,0 +1,121 @@
+"""What a reader finds in a file, before it is cleaned into a Track."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Any
+
+import numpy as np
+
+from trodden.domain.arrays import Floats
+from trodden.domain.errors import UnreadableFile
+from trodden.domain.track import Sport
+from trodden.formats import limits
+from trodden.formats.text import numbers, quoted
+from trodden.formats.times import TimeColumn
+
+# Cells are turned into arrays this often, which bounds the memory that their strings take.
+BATCH_ROWS = 4096
+COORDINATES = {"lon": "longitude", "lat": "latitude"}
+
+
+class NotATrack(UnreadableFile):
+    """A file of another kind, such as a photo. In an archive it is passed over."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the caller knows about a file."""
+
+    zone: tzinfo | None = None
+    sport: Sport | None = None
+    split_by: tuple[str, ...] = ()
+
+
+@dataclass
+class Recording:
+    """`columns` has `lon`, `lat`, `time_s`, `ele_m` and channels, each optional and with gaps."""
+
+    columns: dict[str, Floats] = field(default_factory=dict)
+    pauses: list[int] = field(default_factory=list)
+    name: str | None = None
+    sport: Sport | None = None
+    barometric: bool = False
+    warnings: list[str] = field(default_factory=list)
+    group: Mapping[str, str] = field(default_factory=dict)
+    # Whether the times count from the start of the recording.
+    relative: bool = False
+
+
+def gathered(batches: list[tuple[int, Floats]], count: int) -> Floats:
+    """A column of `count` rows from batches that each name their first row, and NaN between."""
+    column = np.full(count, np.nan)
+    for start, values in batches:
+        column[start : start + len(values)] = values
+    return column
+
+
+class Rows:
+    """Collects fixes, each a dict from a column's name to its cell as the file spells it."""
+
+    def __init__(self, zone: tzinfo | None, limit: int = limits.MAX_ACTIVITY_FIXES) -> None:
+        self.recording = Recording()
+        self._zone = zone
+        self._limit = limit
+        self._earlier = 0
+        self._rows: list[dict[str, Any]] = []
+        self._converted = 0
+        self._columns: dict[str, list[tuple[int, Floats]]] = {}
+        self._times = TimeColumn(zone)
+
+    def __len__(self) -> int:
+        return self._converted + len(self._rows)
+
+    def add(self, row: dict[str, Any]) -> dict[str, Any]:
+        """The row, which may be filled further until the next is added."""
+        if len(self._rows) == BATCH_ROWS:
+            self._convert()
+        self._rows.append(row)
+        return row
+
+    def following(self) -> "Rows":
+        """The rows of the file's next track, which count towards the same limit."""
+        rows = Rows(self._zone, self._limit)
+        rows._earlier = self._earlier + len(self)
+        limits.check(rows._earlier, self._limit, "fixes")
+        return rows
+
+    def pause(self) -> None:
+        if self.recording.pauses[-1:] != [len(self)]:
+            self.recording.pauses.append(len(self))
+
+    def finish(self) -> Recording:
+        self._convert()
+        recording = self.recording
+        for name in list(self._columns):
+            recording.columns[name] = gathered(self._columns.pop(name), len(self))
+        if len(self):
+            recording.columns["time_s"] = self._times.seconds()
+            recording.relative = self._times.relative
+            recording.warnings += self._times.warnings
+        return recording
+
+    def _convert(self) -> None:
+        limits.check(self._earlier + len(self), self._limit, "fixes")
+        self._times.add([row.get("time_s") for row in self._rows])
+        for name in sorted(set().union(*self._rows) - {"time_s"}):
+            cells = [row.get(name) for row in self._rows]
+            values = numbers(cells, COORDINATES.get(name, name))
+            if name in COORDINATES:
+                self._refuse_nan(COORDINATES[name], cells, values)
+            self._columns.setdefault(name, []).append((self._converted, values))
+        self._converted += len(self._rows)
+        self._rows = []
+
+    def _refuse_nan(self, what: str, cells: list[Any], values: Floats) -> None:
+        for index in np.flatnonzero(np.isnan(values)).tolist():
+            if cells[index]:
+                raise UnreadableFile(
+                    f"The {what} of fix {self._converted + index + 1} is {quoted(cells[index])},"
+                    " which is not a finite number."
+                )

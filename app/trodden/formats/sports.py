@@ -1,0 +1,39 @@
+"""Sports by the names that apps give them, in the languages of their exports."""
+
+import re
+import unicodedata
+
+from trodden.domain.track import Sport
+
+# The first that matches wins, so "Virtual Ride" and "E-Bike Ride" are no rides.
+WORDS: dict[Sport, str] = {
+    "virtual": r"virtu|wirtual|виртуал|バーチャル|虚拟|虛擬|indoor|treadmill|laufband|^17$",
+    "planned": r"^(planned|course|route)$",
+    "ebike": r"\be ?(bik|mountain|mtb|ride|rad|fiets)|electri|eletri|elettri|elektr|pedelec"
+    r"|\bvae\b|vttae|электро|eバイク|电动|電動|^18$",
+    "drive": r"driv|^(car|auto|voiture|coche)$|motor ?(cycl|bik|rad)|automo",
+    "other": r"swim|schwimm|natation|natacion|natacao|nuot|zwem|плаван|ski\b|skiing|snow|kayak"
+    r"|rowing|paddl|surf|sail|skat|handcycl|handbike|velomobil|wheelchair|horse|transition",
+    "ride": r"ride|cycl|bik(e|ing)|mtb|gravel|\brad(fahr|tour|$)|rennrad|velo|\bvtt\b|bici|cicli"
+    r"|pedal|fiets|rower|cykel|sykkel|заезд|велос|ライド|骑行|騎行|自行車|라이딩|^1$",
+    "hike": r"hik(e|ing)|wander|randonn|senderis|excursi|escursi|trilha$|trekking|wedrow|хайкинг"
+    r"|поход|ハイ[キク]|远足|徒步|健行|^4$",
+    "run": r"run|jog|lauf|course a pied|^trail$|carrera|corrida|corsa|hardlo|bieg|забег|бег"
+    r"|^ラン|ランニング|跑步|달리기|^9$",
+    "walk": r"walk|spazier|gehen|marche|caminata|caminhada|cammin|passeggiata|wandel|spacer|ходьба"
+    r"|прогулка|ウォー[キク]|步行|健走|걷기|^10$",
+}
+PATTERNS = {sport: re.compile(words) for sport, words in WORDS.items()}
+VIRTUAL_WORLDS = re.compile(r"zwift|rouvy|mywhoosh|fulgaz|bkool|kinomap|indievelo|\brgt\b", re.I)
+
+
+def sport_named(label: object) -> Sport | None:
+    """None for a name that says nothing. The numbers are those of Strava's older GPX files."""
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", str(label or "")[:100]))
+    text = re.sub(r"[-_\s]+", " ", unicodedata.normalize("NFC", text)).strip().lower()
+    return next((sport for sport, pattern in PATTERNS.items() if pattern.search(text)), None)
+
+
+def is_virtual(creator: str | None, name: str | None = None) -> bool:
+    """Whether the writing app, or the title that it gives its rides, is a trainer's."""
+    return bool(VIRTUAL_WORLDS.search(creator or "") or (name or "").startswith("Zwift - "))

@@ -1,0 +1,108 @@
+"""The rows of a CSV file, whatever its separator and whatever stands above its header."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+from trodden.domain.errors import UnreadableFile
+from trodden.formats import headers, limits
+from trodden.formats.recording import BATCH_ROWS, NotATrack
+from trodden.formats.text import as_text, quoted
+
+SEPARATORS = ",;\t| "
+# Loggers put up to a few dozen lines about the session above the header.
+MAX_TITLE_LINES = 100
+MAX_LINE_CHARS = 2**16
+BATCH_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class Table:
+    file: IO[bytes]
+    separator: str
+    header: list[str]
+    header_line: int
+
+    def batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
+        """A header and rows as wide as it. Torque writes a new header whenever it restarts."""
+        header, count = self.header, 0
+        batch: list[list[str]] = []
+        for line, row in self._rows():
+            if row[0] == self.header[0] and headers.is_header(row):
+                yield header, batch
+                header, batch = row, []
+            elif not count and not re.search(r"\d", "".join(row)):
+                header = _with_units(header, row)
+            else:
+                if len(row) != len(header):
+                    row = _fitted(row, header, line)
+                batch.append(row)
+                count += 1
+                if len(batch) == BATCH_ROWS or len(batch) * len(header) > BATCH_CELLS:
+                    limits.check(count, limits.MAX_FILE_FIXES, "rows")
+                    yield header, batch
+                    batch = []
+        yield header, batch
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        with as_text(self.file) as text:
+            lines = islice(_lines(text), self.header_line + 1, None)
+            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+            try:
+                for row in reader:
+                    line = self.header_line + 1 + reader.line_num
+                    if line > 2 * limits.MAX_FILE_FIXES:
+                        limits.check(line, limits.MAX_FILE_FIXES, "rows")
+                    # One cell is a comment, or a title below the table.
+                    if len(row) > 1 and any(row) and not row[0].startswith("# "):
+                        yield line, row
+            except csv.Error as error:
+                line = self.header_line + 1 + reader.line_num
+                raise UnreadableFile(f"The CSV is broken at line {line}: {error}.") from None
+
+
+def find_table(file: IO[bytes]) -> Table:
+    with as_text(file) as text:
+        lines = text.read(4 * MAX_LINE_CHARS).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+        for separator in SEPARATORS:
+            if 0 < line.count(separator) < 2000 and len(line) < MAX_LINE_CHARS:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                if headers.is_header(cells) and (separator != " " or _all_known(cells)):
+                    return Table(file, separator, cells, number)
+    raise NotATrack(
+        "The file is not GPX, TCX, FIT, KML, GeoJSON or a location history, nor CSV with a header"
+        f" that names `lon` and `lat`, or `time` and `speed_mps`. It begins {quoted(lines[0])}."
+    )
+
+
+def _all_known(words: list[str]) -> bool:
+    """Tells a header that spaces separate from a title such as "Speed over time"."""
+    return sum(map(len, headers.recognise(words).values())) > 0.7 * len(words)
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    while line := text.readline(MAX_LINE_CHARS + 1):
+        if len(line) > MAX_LINE_CHARS:
+            limits.check(len(line), MAX_LINE_CHARS, "characters in a line")
+        yield line
+
+
+def _with_units(header: list[str], units: list[str]) -> list[str]:
+    padded = units + [""] * len(header)
+    return [
+        f"{title} ({unit.strip('()[] ')})" if re.search("[a-zA-Z]", unit) else title
+        for title, unit in zip(header, padded, strict=False)
+    ]
+
+
+def _fitted(row: list[str], header: list[str], line: int) -> list[str]:
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise UnreadableFile(
+            f"Line {line} has {len(row)} cells, and the header {len(header)}. If commas are both"
+            " separators and decimal marks, the columns are ambiguous: separate with semicolons."
+        )
+    return (row + [""] * len(header))[: len(header)]

@@ -1,0 +1,84 @@
+"""Bytes as text, and text as numbers."""
+
+import io
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import numpy as np
+
+from trodden.domain.arrays import Floats
+from trodden.domain.errors import UnreadableFile
+
+# How loggers and spreadsheets write "no value".
+BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "nan", "no data", "∞"}
+DEGREES = re.compile(
+    r"([NSEW]?)(\d+(?:\.\d+)?)°?(?:(?<=°)(\d+(?:\.\d+)?)['′](?:(\d+(?:\.\d+)?)[\"″])?)?([NSEW]?)"
+)
+GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'’]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'’]\d{3})+(,\d*)?"),
+}
+
+
+@contextmanager
+def as_text(file: IO[bytes], encoding: str | None = None) -> Iterator[IO[str]]:
+    """The file from its start, as Unicode unless `encoding` is given. The file stays open."""
+    file.seek(0)
+    encoding = encoding or json.detect_encoding(file.read(4))
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
+    try:
+        yield text
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = str(value).strip()
+    return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and cell.strip().lower() in BLANKS)
+
+
+def numbers(cells: Sequence[Any], what: str, decimal_mark: str | None = None) -> Floats:
+    """The cells as numbers, NaN where blank.
+
+    With a `decimal_mark`, the other mark may group thousands. Without, either is a decimal mark.
+    """
+    if decimal_mark != ",":
+        try:
+            return np.fromiter(map(float, cells), np.float64, len(cells))
+        except (TypeError, ValueError, OverflowError):
+            pass
+    try:
+        read = {cell: _number(cell, what, decimal_mark) for cell in dict.fromkeys(cells)}
+    except TypeError:
+        raise UnreadableFile(
+            f"The {what} holds a list or an object in place of a number."
+        ) from None
+    return np.fromiter(map(read.__getitem__, cells), np.float64, len(cells))
+
+
+def _number(cell: object, what: str, decimal_mark: str | None) -> float:
+    if is_blank(cell):
+        return math.nan
+    text = "".join(str(cell).split()).replace("−", "-")
+    if decimal_mark and (grouped := GROUPED[decimal_mark].fullmatch(text)):
+        text = text.replace(grouped[1][0], "")
+    text = text.replace(",", ".")
+    try:
+        return float(text)
+    except ValueError:
+        if not (angle := DEGREES.fullmatch(text.upper())):
+            raise UnreadableFile(f"The {what} {quoted(cell)} is not a number.") from None
+    before, degrees, minutes, seconds, after = angle.groups()
+    size = float(degrees) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
+    return -size if before + after in ("S", "W") else size
