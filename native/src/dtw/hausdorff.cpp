@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "pair.hpp"
+#include "align.hpp"
 
 namespace trodden::dtw {
 namespace {

@@ -5,11 +5,14 @@
 // the linker never picks a copy of a standard function that this processor cannot run.
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <limits>
-#include <type_traits>
+#include <memory>
 #include <utility>
 #include <vector>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "trodden/dtw.hpp"
 
@@ -29,9 +32,25 @@ struct Columns {
 };
 using Band = std::vector<Columns>;
 
+// The least and the greatest j - i that a window allows.
+struct Diagonals {
+  int64_t lowest, highest;
+
+  Diagonals(int64_t rows, int64_t columns, int64_t window)
+      : lowest(std::max(1 - rows, std::min<int64_t>(0, columns - rows) - window)),
+        highest(std::min(columns - 1, std::max<int64_t>(0, columns - rows) + window)) {}
+};
+
 struct Alignment {
   double cost = kInfinity;
   Path path;
+};
+
+// A series to align with another. If that would cost more than the limit, `best` may stay infinite.
+struct Match {
+  Series series;
+  double limit = kInfinity;
+  Alignment best = {};
 };
 
 // How a cell was reached takes two bits. With neither set, it was along the diagonal.
@@ -58,6 +77,9 @@ Path trace_back(size_t rows, size_t columns, MoveAt move_at) {
 struct Kernels {
   // One pair, within any band that holds a path.
   Alignment (*wavefront)(Series a, Series b, const Band& band, Goal goal);
+  // One series against up to `width` others, within a window.
+  void (*lanes)(Series a, std::span<Match> matches, size_t window, Goal goal);
+  size_t width;
 };
 
 extern const Kernels kBaseline, kAvx2, kAvx512;

@@ -24,6 +24,14 @@ struct Vectors {
   static Values max(Values a, Values b) { return a > b ? a : b; }
   static Values square(Values a) { return a * a; }
 
+  static bool any_within(Values values, Values limits) {
+#ifdef __x86_64__
+    if constexpr (Width == 8) return _mm512_cmp_pd_mask(values, limits, _CMP_LE_OQ);
+    if constexpr (Width == 4) return _mm256_movemask_pd(_mm256_cmp_pd(values, limits, _CMP_LE_OQ));
+#endif
+    return (values[0] <= limits[0]) | (values[Width - 1] <= limits[Width - 1]);
+  }
+
   // The last lane of `before`, then all of `values` but its last.
   static Values shifted(Values before, Values values) {
     return shifted(before, values, std::make_index_sequence<Width>());
@@ -38,6 +46,11 @@ struct Vectors {
 #endif
   }
 
+  template <Goal goal>
+  static Values add(Values cost, Values total) {
+    return goal == Goal::kLargest ? max(cost, total) : cost + total;
+  }
+
   // A cell's total, from its own cost and its neighbours' totals. For a path, the move is noted in
   // `moves` at the place of the bit `slot`. Ties go to the diagonal, then to the cell above.
   template <Goal goal>
@@ -48,8 +61,7 @@ struct Vectors {
       moves = above < diagonal ? moves | slot : moves;
       moves = left < upper ? moves | (slot + slot) : moves;
     }
-    if constexpr (goal == Goal::kLargest) return max(cost, min(left, upper));
-    return cost + min(left, upper);
+    return add<goal>(cost, min(left, upper));
   }
 };
 

@@ -1,4 +1,4 @@
-#include "pair.hpp"
+#include "align.hpp"
 
 #include <cmath>
 
@@ -11,6 +11,8 @@ constexpr int32_t kCoarsening = 4;
 constexpr int32_t kMargin = 8;
 // With no more points than this in a series, a band saves less than it costs to find.
 constexpr size_t kShortSeries = 96;
+// Points. Past this, the rows of all lanes fall out of the cache and their paths take over 100 MB.
+constexpr size_t kLongestInLanes = 8192;
 
 Band window_band(int64_t rows, int64_t columns, size_t window) {
   const Diagonals diagonals(rows, columns, window);
@@ -81,7 +83,30 @@ Band band_within(Series a, Series b, double limit) {
   return band;
 }
 
+// Lanes all take as long as the longest series, so they pay only while enough of them is real work.
+bool suit_lanes(Series a, std::span<const Match> matches, Reach reach) {
+  size_t points = 0, longest = 0;
+  for (const Match& match : matches) {
+    points += match.series.size;
+    longest = std::max(longest, match.series.size);
+  }
+  const size_t allowed = reach.coarse_to_fine ? kShortSeries : kLongestInLanes;
+  return std::max(a.size, longest) <= allowed && 3 * points > longest * kernels().width;
+}
+
 }  // namespace
+
+void align(Series a, std::span<Match> matches, Reach reach, Goal goal) {
+  const Kernels& kernel = kernels();
+  for (size_t first = 0; first < matches.size(); first += kernel.width) {
+    const auto some = matches.subspan(first, std::min(kernel.width, matches.size() - first));
+    if (suit_lanes(a, some, reach)) {
+      kernel.lanes(a, some, reach.window, goal);
+    } else {
+      for (Match& match : some) match.best = align(a, match.series, reach, goal);
+    }
+  }
+}
 
 Alignment align(Series a, Series b, Reach reach, Goal goal) {
   return kernels().wavefront(a, b, band_for(a, b, reach), goal);
