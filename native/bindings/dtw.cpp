@@ -54,10 +54,15 @@ py::array dba(const py::object& series, const Doubles& initial, size_t iteration
 }  // namespace
 
 void bind_dtw(py::module_ module) {
+  py::register_local_exception<dtw::TooManyCells>(module, "TooManyCells", PyExc_ValueError);
   py::class_<dtw::Reach>(module, "Reach")
       .def(py::init([](uint32_t window) { return dtw::Reach{.window = window}; }), "window"_a);
   module.attr("EXACT") = dtw::Reach(dtw::kExact);
   module.attr("COARSE_TO_FINE") = dtw::Reach(dtw::kCoarseToFine);
+  module.def("largest_magnitude", [](const py::object& series) {
+    const ManySeries many(series);
+    return without_gil([&] { return dtw::largest_magnitude(many); });
+  });
   module.def("distance", of_pair(dtw::distance));
   module.def("frechet", of_pair(dtw::frechet));
   module.def("hausdorff", of_pair(dtw::hausdorff));

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,14 @@ struct Reach {
 
 inline constexpr Reach kExact{};
 inline constexpr Reach kCoarseToFine{.coarse_to_fine = true};
+
+// Thrown where a path would need more than a gigabyte.
+struct TooManyCells : std::length_error {
+  using std::length_error::length_error;
+};
+
+// The largest absolute value, or NaN if there is a NaN: whether the series are fit for the rest.
+double largest_magnitude(SeriesList series);
 
 // The root of the summed squared distances along the best path.
 double distance(Series a, Series b, Reach reach);

@@ -4,6 +4,7 @@
 // The kernels' standard headers come in here, before any instruction set is switched on, so that
 // the linker never picks a copy of a standard function that this processor cannot run.
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -56,6 +57,8 @@ struct Match {
 // How a cell was reached takes two bits. With neither set, it was along the diagonal.
 inline constexpr uint64_t kFromAbove = 1, kFromLeft = 2;
 inline constexpr int kMovesPerWord = 32;
+// Enough for all the cells of two series of 65,000 points.
+inline constexpr size_t kMostBytesForMoves = size_t{1} << 30;
 
 // Walks back from the last cell. The low bits of move_at(i, j) say how that cell was reached.
 template <class MoveAt>
@@ -79,6 +82,7 @@ struct Kernels {
   Alignment (*wavefront)(Series a, Series b, const Band& band, Goal goal);
   // One series against up to `width` others, within a window.
   void (*lanes)(Series a, std::span<Match> matches, size_t window, Goal goal);
+  double (*largest_magnitude)(Series series);
   size_t width;
 };
 

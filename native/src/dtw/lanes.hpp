@@ -30,7 +30,9 @@ class Lanes {
   Lanes(Series a, std::span<const Match> matches, size_t window)
       : a_(a), outer_(a.size, matches[0].series.size, window), inner_(outer_) {
     // Spare lanes repeat the last series.
-    const auto in_lane = [&](size_t lane) -> auto& { return matches[std::min(lane, matches.size() - 1)]; };
+    const auto in_lane = [&](size_t lane) -> auto& {
+      return matches[std::min(lane, matches.size() - 1)];
+    };
     for (size_t lane = 0; lane < Width; ++lane) {
       const Match& match = in_lane(lane);
       const Diagonals own(a.size, match.series.size, window);
@@ -164,9 +166,9 @@ class Lanes {
   Series a_;
   Diagonals outer_, inner_;  // in the window of some lane, and of every lane
   Values lowest_{}, highest_{}, sizes_{}, limit_{};
-  int64_t size_ = 0;                       // of the longest series
-  std::vector<double> columns_;            // the series' points, lane by lane within each number
-  std::vector<double> above_;              // the totals in the last row filled, from column -1
+  int64_t size_ = 0;                        // of the longest series
+  std::vector<double> columns_;             // the series' points, lane by lane within each number
+  std::vector<double> above_;               // the totals in the last row filled, from column -1
   int64_t live_begin_ = -1, live_end_ = 0;  // its columns that are within the limit in some lane
   std::unique_ptr<uint64_t[]> moves_;
   std::vector<int64_t> starts_;  // the column of each row's first move

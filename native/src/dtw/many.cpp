@@ -21,7 +21,8 @@ class Groups {
   size_t size() const { return (order_.size() + kGroup - 1) / kGroup; }
   size_t index(size_t place) const { return order_[place]; }
 
-  // Aligns a with a group's series before the place `end`, and calls take(index, alignment) on each.
+  // Aligns a with a group's series before the place `end`, and calls take(index, alignment) on
+  // each.
   template <class Take>
   void align(Series a, size_t group, size_t end, Reach reach, Goal goal, Take take) const {
     const size_t first = group * kGroup;
@@ -40,6 +41,16 @@ class Groups {
 };
 
 }  // namespace
+
+double largest_magnitude(SeriesList series) {
+  double largest = 0;
+  for (const Series& one : series) {
+    const double magnitude = kernels().largest_magnitude(one);
+    if (std::isnan(magnitude)) return magnitude;
+    largest = std::max(largest, magnitude);
+  }
+  return largest;
+}
 
 std::vector<Path> warp_paths(Series reference, SeriesList series, Reach reach, size_t threads) {
   const Groups groups(series);

@@ -63,6 +63,9 @@ class Wavefront : Vectors<Width> {
       strips_.push_back({words, start});
       words += (end_time(top) - start + kMovesPerWord - 1) / kMovesPerWord * kRows;
     }
+    if (words * sizeof(uint64_t) > kMostBytesForMoves) {
+      throw TooManyCells("a warp path between these series would need more than a gigabyte");
+    }
     moves_.resize(words);
   }
 
