@@ -1,5 +1,6 @@
 """GeoJSON: lines, with times and readings as togeojson writes them, or one point for each fix."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import IO, Any
@@ -11,9 +12,10 @@ from trodden.domain.errors import TooLarge, UnreadableFile
 from trodden.domain.track import Track
 from trodden.formats import limits, sports
 from trodden.formats.cells import stretches, time_cells
-from trodden.formats.recording import Hints, Recording, Rows
+from trodden.formats.recording import Hints, Recording, Rows, Tracks
 from trodden.formats.text import as_text, quoted
 
+SIGNATURE = re.compile(r'"(coordinates|features|geometry|geometries)"\s*:|"Feature', re.I)
 CHANNELS = ["speed_mps", "accuracy_m", "rpm", "heart_rate_bpm", "cadence_rpm", "power_w"]
 READINGS = {
     **{name: name for name in [*CHANNELS, "temperature_c", "ele_m"]},
@@ -28,13 +30,12 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
     """Each feature's lines, or else the points that have times, as one track."""
     features = list(_features(_document(file)))
     lines = [feature for feature in features if feature[0] != "point"]
-    limits.check(len(lines), limits.MAX_TRACKS, "tracks in a file")
-    rows = Rows(hints.zone)
+    tracks = Tracks(hints.zone)
     for kind, coordinates, properties in lines:
-        rows = rows.following()
         parts = _listed(coordinates) if kind == "multilinestring" else [coordinates]
-        yield _line(rows, [_listed(part) for part in parts], properties)
+        yield _line(tracks.begin(), [_listed(part) for part in parts], properties)
     if not lines:
+        rows = tracks.begin()
         for _, point, properties in features:
             readings = {READINGS[key]: cell for key, cell in properties.items() if key in READINGS}
             if readings.get("time_s") is not None:

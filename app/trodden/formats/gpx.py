@@ -5,11 +5,11 @@ from typing import IO, Any
 from xml.sax.saxutils import escape
 
 from trodden.domain.track import Track
-from trodden.formats import limits, sports
+from trodden.formats import sports
 from trodden.formats.cells import number_cells, stretches, time_cells
 from trodden.formats.clean import tidy_name
 from trodden.formats.markup import elements, local_name, parent_name
-from trodden.formats.recording import Hints, Recording, Rows
+from trodden.formats.recording import Hints, Recording, Tracks
 
 # The children of a point, and of the extensions of Garmin, Cluetrust, Apple and OpenTracks.
 READINGS = {
@@ -45,26 +45,10 @@ OWN_EXTENSIONS = [
 ]
 
 
-def read(file: IO[bytes], hints: Hints, root_name: str = "gpx") -> Iterator[Recording]:
-    """The tracks, or the routes if there is none."""
-    lines, creator, title = _lines(file, hints, root_name)
-    filled = [(kind, rows) for kind, rows in lines if len(rows)]
-    for kind, rows in [line for line in filled if line[0] == "trk"] or filled:
-        recording = rows.finish()
-        recording.name = recording.name or title
-        recording.barometric = "baromet" in creator.lower()
-        if kind == "rte":
-            recording.sport = "planned"
-        elif sports.is_virtual(creator, recording.name):
-            recording.sport = "virtual"
-        yield recording
-
-
-def _lines(
-    file: IO[bytes], hints: Hints, root_name: str
-) -> tuple[list[tuple[str, Rows]], str, str | None]:
-    lines: list[tuple[str, Rows]] = []
-    rows, creator, title = Rows(hints.zone), "", None
+def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
+    """The tracks, or the routes if there is none. A route is a plan."""
+    tracks = Tracks(hints.zone)
+    rows, creator, title = tracks.begin(), "", None
     point: dict[str, Any] = {}
     for element in elements(file, root_name):
         name = local_name(element.tag)
@@ -83,13 +67,16 @@ def _lines(
         elif name == "gpx":
             creator = element.get("creator", "")
         elif name in ("trk", "rte"):
-            rows, point = rows.following(), {}
-            lines.append((name, rows))
-            limits.check(len(lines), limits.MAX_TRACKS, "tracks in a file")
+            rows, point = tracks.begin(), {}
+            rows.recording.sport = "planned" if name == "rte" else None
         elif name in ("trkseg", "wpt"):
             rows.pause()
             point = {}
-    return lines, creator, title
+    found = tracks.finish()
+    for recording in [track for track in found if track.sport != "planned"] or found:
+        recording.name = recording.name or title
+        sports.note_creator(recording, creator)
+        yield recording
 
 
 def write(tracks: Sequence[Track]) -> bytes:

@@ -7,10 +7,13 @@ import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
-from trodden.formats.clean import fixes, part
+from trodden.formats.clean import fixes, taken
+from trodden.kernels.geo import steps_m
 
 # Handhelds begin a new track whenever they are switched on; a longer break ends the outing.
 MAX_BREAK_S = 3 * 3600
+# Two devices on one bike agree to within this.
+COPY_M = 50.0
 
 
 def join(tracks: Sequence[Track]) -> Track:
@@ -23,10 +26,17 @@ def join(tracks: Sequence[Track]) -> Track:
     chosen = [track for track in chosen if track.time_s is not None] or chosen
     if left_out := sum(map(len, tracks)) - sum(map(len, chosen)):
         warnings.append(f"Left out {fixes(left_out)} of lines that are plans or have no times.")
-    parts = list(_one_after_another(chosen)) if chosen[0].time_s is not None else chosen
-    if overlap := sum(map(len, chosen)) - sum(map(len, parts)):
-        warnings.append(f"Dropped {fixes(overlap)} at times that another track of the file covers.")
-    return replace(_end_to_end(parts), warnings=tuple(dict.fromkeys(warnings)))
+    parts = list(_without_copies(chosen)) if chosen[0].time_s is not None else chosen
+    if copies := sum(map(len, chosen)) - sum(map(len, parts)):
+        warnings.append(f"Dropped {fixes(copies)} that another track of the file holds too.")
+    joined = _end_to_end(parts)
+    if joined.time_s is not None and (np.diff(joined.time_s) < 0).any():
+        joined = taken(joined, np.argsort(joined.time_s, kind="stable"))
+        warnings.append(
+            "Tracks that run at the same time in different places were interleaved, with a pause"
+            " at each change. Import the file to keep them apart."
+        )
+    return replace(joined, warnings=tuple(dict.fromkeys(warnings)))
 
 
 def outings(tracks: Iterable[Track]) -> Iterator[Track]:
@@ -48,13 +58,20 @@ def _continues(first: Track, second: Track) -> bool:
     return alike and bool(0 <= second.time_s[0] - first.time_s[-1] <= MAX_BREAK_S)
 
 
-def _one_after_another(tracks: Sequence[Track]) -> Iterator[Track]:
+def _without_copies(tracks: Sequence[Track]) -> Iterator[Track]:
+    """By start time, less the fixes that repeat the earlier track that lasts longest."""
     timed = [(track.time_s, track) for track in tracks if track.time_s is not None]
-    end_s = -np.inf
+    earlier_s, earlier = np.array([-np.inf]), Track()
     for time_s, track in sorted(timed, key=lambda pair: pair[0][0]):
-        if time_s[-1] > end_s:
-            yield part(track, int(np.searchsorted(time_s, end_s, side="right")), len(track))
-            end_s = time_s[-1]
+        shared = int(np.searchsorted(time_s, earlier_s[-1], side="right"))
+        if shared and track.lon_lat is not None:
+            at = [np.interp(time_s[:shared], earlier_s, axis) for axis in earlier.positions().T]
+            pairs = np.column_stack([*at, track.lon_lat[:shared]]).reshape(-1, 2)
+            shared *= bool(np.quantile(steps_m(pairs)[::2], 0.9) < COPY_M)
+        if shared < len(track):
+            yield taken(track, np.arange(shared, len(track)))
+        if time_s[-1] > earlier_s[-1]:
+            earlier_s, earlier = time_s, track
 
 
 def _end_to_end(tracks: Sequence[Track]) -> Track:

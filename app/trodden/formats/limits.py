@@ -18,11 +18,16 @@ MAX_GEOJSON_VALUES = 5_000_000
 MAX_FILE_FIXES = 6_000_000
 MAX_TABLE_BYTES = 2 * GB
 MAX_TRACKS = 100_000
+MAX_SESSIONS = 1_000
 MAX_JSON_DEPTH = 64
+MAX_JSON_ITEM_BYTES = 4 * MB
 
 # Garmin's export has zips in a zip, and people zip that again.
 MAX_ARCHIVE_DEPTH = 5
 MAX_ARCHIVE_MEMBERS = 500_000
+# A zip's list of its files is read whole. This has room for about 200,000.
+MAX_LISTING_BYTES = 24 * MB
+MAX_MEMBER_BYTES = 4 * GB
 MAX_UNPACKED_BYTES = 64 * GB
 # Tracks shrink up to about 50 times, and a bomb 1,000 times for each layer.
 MAX_UNPACKED_RATIO = 200

@@ -1,9 +1,9 @@
 """What a reader finds in a file, before it is cleaned into a Track."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport
 from trodden.formats import limits
 from trodden.formats.text import numbers, quoted
-from trodden.formats.times import TimeColumn
+from trodden.formats.times import TimeColumn, zone_named
 
 # Cells are turned into arrays this often, which bounds the memory that their strings take.
 BATCH_ROWS = 4096
@@ -30,6 +30,13 @@ class Hints:
     zone: tzinfo | None = None
     sport: Sport | None = None
     split_by: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, timezone: str | None, sport: Sport | None = None, split_by: str | Sequence[str] = ()
+    ) -> Self:
+        titles = split_by.split(",") if isinstance(split_by, str) else split_by
+        return cls(zone_named(timezone), sport, tuple(filter(None, map(str.strip, titles))))
 
 
 @dataclass
@@ -58,11 +65,10 @@ def gathered(batches: list[tuple[int, Floats]], count: int) -> Floats:
 class Rows:
     """Collects fixes, each a dict from a column's name to its cell as the file spells it."""
 
-    def __init__(self, zone: tzinfo | None, limit: int = limits.MAX_ACTIVITY_FIXES) -> None:
+    def __init__(self, zone: tzinfo | None, limit: int, earlier: int = 0) -> None:
         self.recording = Recording()
-        self._zone = zone
         self._limit = limit
-        self._earlier = 0
+        self._earlier = earlier
         self._rows: list[dict[str, Any]] = []
         self._converted = 0
         self._columns: dict[str, list[tuple[int, Floats]]] = {}
@@ -74,23 +80,16 @@ class Rows:
     def add(self, row: dict[str, Any]) -> dict[str, Any]:
         """The row, which may be filled further until the next is added."""
         if len(self._rows) == BATCH_ROWS:
-            self._convert()
+            self.convert()
         self._rows.append(row)
         return row
-
-    def following(self) -> "Rows":
-        """The rows of the file's next track, which count towards the same limit."""
-        rows = Rows(self._zone, self._limit)
-        rows._earlier = self._earlier + len(self)
-        limits.check(rows._earlier, self._limit, "fixes")
-        return rows
 
     def pause(self) -> None:
         if self.recording.pauses[-1:] != [len(self)]:
             self.recording.pauses.append(len(self))
 
     def finish(self) -> Recording:
-        self._convert()
+        self.convert()
         recording = self.recording
         for name in list(self._columns):
             recording.columns[name] = gathered(self._columns.pop(name), len(self))
@@ -100,7 +99,9 @@ class Rows:
             recording.warnings += self._times.warnings
         return recording
 
-    def _convert(self) -> None:
+    def convert(self) -> None:
+        if not self._rows:
+            return
         limits.check(self._earlier + len(self), self._limit, "fixes")
         self._times.add([row.get("time_s") for row in self._rows])
         for name in sorted(set().union(*self._rows) - {"time_s"}):
@@ -119,3 +120,25 @@ class Rows:
                     f"The {what} of fix {self._converted + index + 1} is {quoted(cells[index])},"
                     " which is not a finite number."
                 )
+
+
+class Tracks:
+    """The rows of each track of a file. They share one limit."""
+
+    def __init__(self, zone: tzinfo | None) -> None:
+        self._zone = zone
+        self._all: list[Rows] = []
+        self._fixes = 0
+
+    def begin(self) -> Rows:
+        if self._all and not len(self._all[-1]):
+            self._all.pop()
+        elif self._all:
+            self._all[-1].convert()
+            self._fixes += len(self._all[-1])
+        self._all.append(Rows(self._zone, limits.MAX_ACTIVITY_FIXES, self._fixes))
+        limits.check(len(self._all), limits.MAX_TRACKS, "tracks in a file")
+        return self._all[-1]
+
+    def finish(self) -> list[Recording]:
+        return [rows.finish() for rows in self._all if len(rows)]

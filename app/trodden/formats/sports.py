@@ -4,6 +4,10 @@ import re
 import unicodedata
 
 from trodden.domain.track import Sport
+from trodden.formats.recording import Recording
+
+# These would spoil a leaderboard if they passed for an ordinary ride or run.
+SPOILERS: tuple[Sport, ...] = ("virtual", "planned", "ebike")
 
 # The first that matches wins, so "Virtual Ride" and "E-Bike Ride" are no rides.
 WORDS: dict[Sport, str] = {
@@ -34,6 +38,9 @@ def sport_named(label: object) -> Sport | None:
     return next((sport for sport, pattern in PATTERNS.items() if pattern.search(text)), None)
 
 
-def is_virtual(creator: str | None, name: str | None = None) -> bool:
-    """Whether the writing app, or the title that it gives its rides, is a trainer's."""
-    return bool(VIRTUAL_WORLDS.search(creator or "") or (name or "").startswith("Zwift - "))
+def note_creator(recording: Recording, creator: str) -> None:
+    """Takes what the name of the writing app or device tells. Zwift also signs its rides' names."""
+    recording.barometric |= "baromet" in creator.lower()
+    virtual = VIRTUAL_WORLDS.search(creator) or (recording.name or "").startswith("Zwift - ")
+    if virtual and recording.sport != "planned":
+        recording.sport = "virtual"

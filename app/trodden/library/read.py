@@ -1,6 +1,7 @@
 """Files as tracks."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import IO
 
 from trodden.analysis.summary import summarize
 from trodden.domain.track import Track
-from trodden.formats.read import read_track
+from trodden.formats.read import read_track, read_tracks
+from trodden.formats.recording import Hints
 
 Source = bytes | str | PathLike[str]
 
@@ -20,6 +22,19 @@ def read(source: Source, timezone: str | None = None) -> Track:
     """
     with _opened(source) as file:
         return _with_spikes_reported(read_track(file, timezone))
+
+
+def read_many(
+    source: Source, split_by: str | Sequence[str] = (), timezone: str | None = None
+) -> list[Track]:
+    """Each activity in a file or an archive: a triathlon's sports, a location history's days.
+
+    `split_by` names the columns that tell a fleet's tracks apart, as a list or with commas between.
+    Each track's values of them are in its `group`.
+    """
+    with _opened(source) as file:
+        tracks = read_tracks(file, Hints.of(timezone, split_by=split_by))
+        return list(map(_with_spikes_reported, tracks))
 
 
 def _opened(source: Source) -> IO[bytes]:

@@ -1,0 +1,305 @@
+#include "trodden/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+namespace trodden::fit {
+namespace {
+
+using Bytes = std::span<const uint8_t>;
+
+constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
+constexpr double kEpochS = 631065600;  // FIT counts from the last day of 1989.
+constexpr double kSemicirclesPerDegree = 2147483648.0 / 180;
+constexpr size_t kShortestHeader = 12;
+
+// Numbers from the FIT profile.
+enum Kind {
+  kFileId = 0,
+  kSport = 12,
+  kSession = 18,
+  kRecord = 20,
+  kEvent = 21,
+  kDeviceInfo = 23,
+  kCourse = 31,
+  kBarometerData = 209
+};
+constexpr uint8_t kTimestampField = 253;
+
+constexpr auto kCrcTable = [] {
+  std::array<uint16_t, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    unsigned crc = byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xA001 : 0);
+    table[byte] = static_cast<uint16_t>(crc);
+  }
+  return table;
+}();
+
+// CRC-16/ARC, which is zero over bytes that end in their own checksum.
+uint16_t checksum(Bytes bytes) {
+  uint16_t crc = 0;
+  for (const uint8_t byte : bytes) crc = (crc >> 8) ^ kCrcTable[(crc ^ byte) & 0xFF];
+  return crc;
+}
+
+uint32_t unsigned_of(Bytes bytes, bool big_endian) {
+  uint32_t value = 0;
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    value = value << 8 | bytes[big_endian ? i : bytes.size() - 1 - i];
+  }
+  return value;
+}
+
+// The base types up to 32 bits, by number. Strings and floats have width 0: no reading is one.
+struct BaseType {
+  uint8_t width;
+  bool is_signed;
+  uint32_t invalid;
+};
+constexpr std::array<BaseType, 14> kBaseTypes = {{
+    {1, false, 0xFF},
+    {1, true, 0x7F},
+    {1, false, 0xFF},
+    {2, true, 0x7FFF},
+    {2, false, 0xFFFF},
+    {4, true, 0x7FFFFFFF},
+    {4, false, 0xFFFFFFFF},
+    {},
+    {},
+    {},
+    {1, false, 0},
+    {2, false, 0},
+    {4, false, 0},
+    {1, false, 0xFF},
+}};
+
+struct Field {
+  uint16_t offset = 0;
+  uint8_t size = 0;  // 0 where the message has no such field.
+  uint8_t base_type = 0;
+};
+
+struct Definition {
+  uint32_t kind = 0;
+  bool big_endian = false;
+  size_t size = 0;
+  std::array<Field, 256> fields{};  // By field number.
+};
+
+class Message {
+ public:
+  Message(const Definition& definition, Bytes bytes) : definition_(definition), bytes_(bytes) {}
+
+  // NaN for a field that is missing, marked invalid, or smaller than its type.
+  double number(uint8_t field_number) const {
+    const Field field = definition_.fields[field_number];
+    if (field.size == 0 || field.base_type >= kBaseTypes.size()) return kAbsent;
+    const BaseType type = kBaseTypes[field.base_type];
+    if (type.width == 0 || field.size < type.width) return kAbsent;
+    const uint32_t raw =
+        unsigned_of(bytes_.subspan(field.offset, type.width), definition_.big_endian);
+    if (raw == type.invalid) return kAbsent;
+    // A signed type's invalid value is its largest, and what lies above it is negative.
+    return type.is_signed && raw > type.invalid ? raw - 2 * (type.invalid + 1.0) : raw;
+  }
+
+  double either(uint8_t preferred, uint8_t other) const {
+    const double value = number(preferred);
+    return std::isnan(value) ? number(other) : value;
+  }
+
+  int code(uint8_t field_number) const {
+    const double value = number(field_number);
+    return value >= 0 && value <= 0xFFFF ? static_cast<int>(value) : -1;
+  }
+
+  std::string text(uint8_t field_number) const {
+    const Field field = definition_.fields[field_number];
+    const Bytes bytes = bytes_.subspan(field.offset, field.size);
+    return {bytes.begin(), std::find(bytes.begin(), bytes.end(), 0)};
+  }
+
+ private:
+  const Definition& definition_;
+  Bytes bytes_;
+};
+
+// Takes from the messages what a track needs. The numbers are those of the profile's fields.
+class Collector {
+ public:
+  void take(uint32_t kind, const Message& message, double time_s) {
+    switch (kind) {
+      case kRecord:
+        return take_record(message, time_s);
+      case kFileId:
+        if (file_.type < 0) file_.type = message.code(0);
+        if (file_.manufacturer < 0) file_.manufacturer = message.code(1);
+        return;
+      case kSport:
+        unfinished_ = Session{last_record_s_, message.code(0), message.code(1)};
+        return;
+      case kSession:
+        unfinished_.reset();
+        return file_.sessions.push_back(
+            {message.number(2) + kEpochS, message.code(5), message.code(6)});
+      case kEvent:  // Event 0 is the timer, and event type 0 a start.
+        if (message.code(0) == 0 && message.code(1) == 0) file_.timer_starts_s.push_back(time_s);
+        return;
+      case kDeviceInfo:  // Source 5 is built in, and there device type 4 is a barometer.
+        file_.barometer |= message.code(25) == 5 && message.code(1) == 4;
+        return;
+      case kBarometerData:
+        file_.barometer = true;
+        return;
+      case kCourse:
+        file_.name = message.text(5);
+        return;
+    }
+  }
+
+  size_t size() const {
+    return std::max({records_, file_.sessions.size(), file_.timer_starts_s.size()});
+  }
+
+  File finish(Damage damage) {
+    // A session is written at its end, which a flat battery forestalls.
+    if (unfinished_ && (file_.sessions.empty() || damage == Damage::cut_short)) {
+      file_.sessions.push_back(*unfinished_);
+    }
+    for (auto& column : file_.readings) {
+      if (!column.empty()) column.resize(records_, kAbsent);
+    }
+    file_.damage = damage;
+    return std::move(file_);
+  }
+
+ private:
+  void take_record(const Message& record, double time_s) {
+    const std::array<double, kReadings.size()> values = {time_s,
+                                                         record.number(1) / kSemicirclesPerDegree,
+                                                         record.number(0) / kSemicirclesPerDegree,
+                                                         record.either(78, 2) / 5 - 500,
+                                                         record.either(73, 6) / 1000,
+                                                         record.number(3),
+                                                         record.number(4),
+                                                         record.number(7),
+                                                         record.number(13),
+                                                         record.number(31)};
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (std::isnan(values[i])) continue;
+      file_.readings[i].resize(records_, kAbsent);
+      file_.readings[i].push_back(values[i]);
+    }
+    file_.barometer |= !std::isnan(record.number(91));  // The air pressure.
+    last_record_s_ = time_s;
+    ++records_;
+  }
+
+  File file_;
+  size_t records_ = 0;
+  double last_record_s_ = kAbsent;
+  std::optional<Session> unfinished_;
+};
+
+// Walks the messages of one file, each of which defines a layout or follows one.
+class Walker {
+ public:
+  Walker(Bytes messages, Collector& collector) : rest_(messages), collector_(collector) {}
+
+  Damage walk(size_t max_records) {
+    while (const auto header = take(1)) {
+      const uint8_t bits = header->front();
+      const Damage damage = (bits & 0xC0) == 0x40 ? define(bits) : follow(bits);
+      if (damage != Damage::none) return damage;
+      if (collector_.size() > max_records) return Damage::too_long;
+    }
+    return Damage::none;
+  }
+
+ private:
+  std::optional<Bytes> take(size_t count) {
+    if (count > rest_.size()) return std::nullopt;
+    const Bytes taken = rest_.first(count);
+    rest_ = rest_.subspan(count);
+    return taken;
+  }
+
+  // A count, and that many entries of number, size and type.
+  std::optional<Bytes> take_fields() {
+    const auto count = take(1);
+    return count ? take(3 * size_t{count->front()}) : std::nullopt;
+  }
+
+  Damage define(uint8_t header) {
+    const auto head = take(4);
+    const auto fields = take_fields();
+    const auto developer_fields = header & 0x20 ? take_fields() : Bytes{};
+    if (!head || !fields || !developer_fields) return Damage::cut_short;
+    Definition& definition = definitions_[header & 0x0F].emplace();
+    definition.big_endian = (*head)[1] != 0;
+    definition.kind = unsigned_of(head->subspan(2), definition.big_endian);
+    for (Bytes entry = *fields; !entry.empty(); entry = entry.subspan(3)) {
+      definition.fields[entry[0]] = {static_cast<uint16_t>(definition.size), entry[1],
+                                     static_cast<uint8_t>(entry[2] & 0x1F)};
+      definition.size += entry[1];
+    }
+    for (size_t i = 1; i < developer_fields->size(); i += 3) {
+      definition.size += (*developer_fields)[i];
+    }
+    return Damage::none;
+  }
+
+  Damage follow(uint8_t header) {
+    const bool compressed = header & 0x80;
+    const auto& definition = definitions_[compressed ? header >> 5 & 0x03 : header & 0x0F];
+    if (!definition) return Damage::broken;
+    const auto bytes = take(definition->size);
+    if (!bytes) return Damage::cut_short;
+    const Message message(*definition, *bytes);
+    double time = message.number(kTimestampField);
+    if (!std::isnan(time)) {
+      clock_ = static_cast<int64_t>(time);
+    } else if (compressed) {
+      // The header holds the low five bits of a time that is less than 32 s after the last.
+      clock_ += (header - clock_) & 0x1F;
+      time = static_cast<double>(clock_);
+    }
+    collector_.take(definition->kind, message, time + kEpochS);
+    return Damage::none;
+  }
+
+  Bytes rest_;
+  Collector& collector_;
+  std::array<std::optional<Definition>, 16> definitions_;
+  int64_t clock_ = 0;
+};
+
+bool begins_a_file(Bytes bytes) {
+  constexpr std::array<uint8_t, 4> kSignature = {'.', 'F', 'I', 'T'};
+  return bytes.size() >= kShortestHeader && bytes[0] >= kShortestHeader &&
+         bytes[0] <= bytes.size() && std::equal(kSignature.begin(), kSignature.end(), &bytes[8]);
+}
+
+}  // namespace
+
+File decode(Bytes bytes, size_t max_records) {
+  Collector collector;
+  Damage damage = begins_a_file(bytes) ? Damage::none : Damage::broken;
+  while (begins_a_file(bytes)) {
+    const size_t header_size = bytes[0], available = bytes.size() - header_size;
+    const size_t stated = unsigned_of(bytes.subspan(4, 4), false);
+    // A device fills in the size when it closes the file.
+    const size_t size = stated == 0 ? available : std::min(stated, available);
+    const Damage found = Walker(bytes.subspan(header_size, size), collector).walk(max_records);
+    if (found != Damage::none) return collector.finish(found);
+    if (size + 2 > available) return collector.finish(Damage::cut_short);
+    if (checksum(bytes.first(header_size + size + 2)) != 0) damage = Damage::bad_checksum;
+    bytes = bytes.subspan(header_size + size + 2);
+  }
+  return collector.finish(damage);
+}
+
+}  // namespace trodden::fit
