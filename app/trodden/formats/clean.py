@@ -1,5 +1,6 @@
 """From a recording to a Track: ordinary dirt is mended, and each repair is reported."""
 
+import unicodedata
 from bisect import bisect_left
 from dataclasses import replace
 
@@ -25,8 +26,8 @@ def fixes(count: int | np.integer) -> str:
 def clean(recording: Recording) -> Track:
     """The track, which is empty or has no positions if the recording has none."""
     columns, warnings = dict(recording.columns), list(recording.warnings)
-    count = max(map(len, columns.values()), default=0)
-    lon_lat, kept = _positions(columns.pop("lon", None), columns.pop("lat", None), count, warnings)
+    lon, lat = columns.pop("lon", None), columns.pop("lat", None)
+    lon_lat, kept = _positions(lon, lat, len(recording), warnings)
     time_s = columns.pop("time_s", None)
     untimed = time_s is None or np.isnan(time_s).all()
     if time_s is not None:
@@ -52,7 +53,7 @@ def clean(recording: Recording) -> Track:
 
 def tidy_name(name: str | None) -> str | None:
     """On one line, and free of the control characters that XML and PostgreSQL refuse."""
-    words = (name or "").strip()[:MAX_NAME_LENGTH].split()
+    words = unicodedata.normalize("NFC", (name or "").strip()[:MAX_NAME_LENGTH]).split()
     return "".join(c for c in " ".join(words) if c.isprintable() or c in "\u200c\u200d") or None
 
 

@@ -24,6 +24,7 @@ from trodden.kernels.geo import steps_m
 ACTIVITY_CODES = {name: float(code) for code, name in enumerate(PHONE_ACTIVITIES)}
 # A mark that cannot be grouping thousands.
 DECIMAL_MARK = re.compile(r"([.,])(?:\d{1,2}|\d{4,})$|(?:^-?0|\d{4})([.,])\d+$")
+WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d.,]+)")
 # The positions tell a speed's unit if they agree with it to this share.
 UNIT_TOLERANCE = 0.2
 
@@ -32,13 +33,9 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
     table = find_table(file)
     whole = _recording(table, hints)
     for recording in fleet.split(whole, table, hints.split_by):
-        if "rpm" in recording.columns or not _has_positions(recording):
+        if "rpm" in recording.columns or not recording.placed:
             recording.sport = "drive" if _from_a_car(recording) else None
         yield recording
-
-
-def _has_positions(recording: Recording) -> bool:
-    return bool(np.any(np.abs(recording.columns.get("lat", 0.0)) > 0))
 
 
 def _from_a_car(recording: Recording) -> bool:
@@ -49,50 +46,69 @@ def _from_a_car(recording: Recording) -> bool:
 def _recording(table: Table, hints: Hints) -> Recording:
     """All rows. Of the columns that may hold a reading, the most trusted one with values counts."""
     mark = _decimal_mark(table)
-    clocks: dict[str, TimeColumn] = {}
-    values: dict[str, list[tuple[int, Floats]]] = {}
-    columns: dict[str, Column] = {}
+    clocks: dict[Column, TimeColumn] = {}
+    values: dict[Column, list[tuple[int, Floats]]] = {}
+    # The column as it last stood with a unit: the first rows may be blank, and a header may change.
+    described: dict[Column, Column] = {}
     count = 0
     for header, rows in table.batches():
         for column, cells in _cells(header, rows):
-            columns[column.title] = column
+            if column.unit or column not in described:
+                described[column] = column
             if column.meaning == "time_s":
-                clock = clocks.setdefault(column.title, TimeColumn(hints.zone, mark))
+                clock = clocks.setdefault(column, TimeColumn(hints.zone, mark))
                 clock.add([""] * (count - len(clock)) + list(cells))
             else:
-                values.setdefault(column.title, []).append((count, _values(column, cells, mark)))
+                values.setdefault(column, []).append((count, _values(column, cells, mark)))
         count += len(rows)
     recording = Recording()
-    chosen: dict[str, Column] = {}
-    for column in sorted(columns.values(), key=lambda column: column.rank):
-        if column.meaning not in chosen and column.meaning != "time_s":
-            array = gathered(values.pop(column.title), count)
-            if not np.isnan(array).all():
-                chosen[column.meaning] = column
-                recording.columns[column.meaning] = array * (column.unit or 1.0)
-    _set_times(recording, [(columns[title], clock) for title, clock in clocks.items()], count)
+    _set_times(recording, [(described[column], clock) for column, clock in clocks.items()], count)
+    chosen = {}
+    for column in sorted(values, key=lambda column: column.rank):
+        array = gathered(values.pop(column), count)
+        if column.meaning not in chosen and not np.isnan(array).all():
+            chosen[column.meaning], recording.columns[column.meaning] = described[column], array
     if "speed_mps" in chosen and chosen["speed_mps"].unit is None:
         _infer_speed_unit(recording, chosen["speed_mps"].title)
-    recording.pauses = np.flatnonzero(
-        recording.columns.pop("after_pause", np.zeros(0)) > 0
-    ).tolist()
+    if "after_pause" in chosen:
+        recording.pauses = np.flatnonzero(recording.columns.pop("after_pause") > 0).tolist()
     return recording
 
 
 def _cells(header: list[str], rows: list[list[str]]) -> Iterator[tuple[Column, Sequence[str]]]:
     meanings = headers.recognise(header)
-    dates = meanings.pop("date", [])[:1]
-    if dates and "time_s" not in meanings:
-        meanings["time_s"], dates = [replace(dates[0], meaning="time_s")], []
+    dates = None
+    for column in meanings.pop("date", [])[:1]:
+        dates = [row[column.index] for row in rows]
+        if "time_s" not in meanings or any(map(TIME_OF_DAY.search, dates[:1])):
+            yield replace(column, meaning="time_s", rank=-1), dates
     for columns in meanings.values():
-        for column in {column.title: column for column in reversed(columns)}.values():
+        for column in dict.fromkeys(columns):
             cells = [row[column.index] for row in rows]
             if column.meaning == "time_s" and dates:
-                cells = [
-                    f"{row[dates[0].index]} {cell}" if TIME_OF_DAY.match(cell) else cell
-                    for row, cell in zip(rows, cells, strict=True)
-                ]
-            yield column, cells
+                cells = list(map(_dated, dates, cells))
+            yield _without_unit(column, cells)
+
+
+def _dated(date: str, time: str) -> str:
+    if re.fullmatch(r"\d{6}", date):
+        raise UnreadableFile(
+            f"The date {quoted(date)} is ambiguous: the year or the day may come first."
+            " Write dates as YYYY-MM-DD."
+        )
+    if run_on := re.fullmatch(r"([0-2]\d)([0-5]\d)([0-5]\d(?:\.\d+)?)", time):
+        time = ":".join(run_on.groups())
+    # A spreadsheet shows a date as its midnight.
+    return f"{date.removesuffix(' 00:00:00')} {time}" if TIME_OF_DAY.match(time) else time
+
+
+def _without_unit(column: Column, cells: list[str]) -> tuple[Column, list[str]]:
+    """OBD libraries print a unit after each number."""
+    found = WITH_UNIT.fullmatch(next((cell for cell in cells if not is_blank(cell)), "").strip())
+    size = headers.UNITS.get(column.meaning, {}).get(headers.plain(found[1])) if found else None
+    if found is None or size is None:
+        return column, cells
+    return replace(column, unit=size), [cell.strip().removesuffix(found[1]) for cell in cells]
 
 
 def _values(column: Column, cells: Sequence[str], mark: str | None) -> Floats:
@@ -103,7 +119,8 @@ def _values(column: Column, cells: Sequence[str], mark: str | None) -> Floats:
         }
         return np.array([codes[cell] for cell in cells], np.float64)
     degrees = column.meaning in ("lon", "lat") and column.unit is None
-    return numbers(cells, f"column {quoted(column.title)} value", None if degrees else mark)
+    what = f"column {quoted(column.title)} value"
+    return numbers(cells, what, None if degrees else mark) * (column.unit or 1.0)
 
 
 def _decimal_mark(table: Table) -> str | None:
@@ -152,7 +169,7 @@ def _infer_speed_unit(recording: Recording, title: str) -> None:
         recording.columns.pop("speed_mps"),
         "Name it, as in `speed_mps` or `speed (km/h)`.",
     )
-    if not _has_positions(recording):
+    if not recording.placed:
         raise UnreadableFile(f"The unit of the column {quoted(title)} is ambiguous. {ask}")
     unit = _measured_unit(recording.columns, speeds)
     nearest = min(headers.SPEEDS.values(), key=lambda size: abs(unit / size - 1))

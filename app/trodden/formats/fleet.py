@@ -13,6 +13,7 @@ from trodden.formats import headers, limits
 from trodden.formats.recording import Recording
 from trodden.formats.table import Table
 from trodden.formats.text import is_blank, quoted
+from trodden.formats.times import NUMBER
 from trodden.kernels.geo import steps_m
 
 IDENTIFIER = re.compile(
@@ -21,9 +22,13 @@ IDENTIFIER = re.compile(
     r"|track(id|no|name|fid)|(licen[sc]e|number)?plate|registration|kennzeichen|vin|imei|mmsi"
 )
 # Of a table's other columns, this many are tried as the cause of a zigzag.
-MAX_SUSPECTS = 8
+MAX_SUSPECTS = 12
 # Nothing on the ground goes this fast, step after step.
 IMPOSSIBLE_MPS = 350.0
+# Fixes with one time stamp may lie about this far apart in time.
+SAME_TIME_S = 0.3
+# Fewer impossible steps than this share are spikes.
+MIN_TANGLE = 0.05
 
 
 class SeveralTracks(UnreadableFile):
@@ -33,19 +38,20 @@ class SeveralTracks(UnreadableFile):
 def split(whole: Recording, table: Table, split_by: Sequence[str]) -> Iterator[Recording]:
     """A recording for each different value of the columns `split_by`, each in order of time."""
     if not split_by:
-        _refuse_identifiers(table)
-        _refuse_zigzag(whole, table, np.zeros(0, np.int64), split_by)
+        if likely := _labels(table, list(filter(_is_identifier, table.header))):
+            raise _several(list(likely))
+        _refuse_zigzag(whole, table, np.zeros(len(whole), np.int64), split_by)
         yield whole
         return
     keys, codes = _groups(table, split_by)
     _refuse_zigzag(whole, table, codes, split_by)
-    order = _order(whole, codes)
+    paused = np.isin(np.arange(len(whole)), whole.pauses)
     ends = np.cumsum(np.bincount(codes, minlength=len(keys)))
-    for key, rows in zip(keys, np.split(order, ends[:-1]), strict=False):
+    for key, rows in zip(keys, np.split(_by_time(whole, codes), ends), strict=False):
         yield replace(
             whole,
             columns={name: values[rows] for name, values in whole.columns.items()},
-            pauses=np.flatnonzero(np.isin(rows, whole.pauses)).tolist() if whole.pauses else [],
+            pauses=np.flatnonzero(paused[rows]).tolist(),
             name=" ".join(key),
             group=dict(zip(split_by, key, strict=True)),
         )
@@ -65,70 +71,63 @@ def _groups(table: Table, titles: Sequence[str]) -> tuple[list[tuple[str, ...]],
     return ordered, rank[np.concatenate(batches)]
 
 
-def _order(whole: Recording, codes: Ints) -> Ints:
+def _by_time(whole: Recording, codes: Ints) -> Ints:
     time_s = whole.columns.get("time_s")
     return np.argsort(codes, kind="stable") if time_s is None else np.lexsort((time_s, codes))
 
 
-def _refuse_identifiers(table: Table) -> None:
-    named = [title for title in table.header if IDENTIFIER.fullmatch(headers.plain(title))]
-    if likely := _labels(table, named):
-        raise _several(likely)
+def _is_identifier(title: str) -> bool:
+    return bool(IDENTIFIER.fullmatch(headers.plain(title)))
 
 
-def _labels(table: Table, titles: list[str]) -> list[str]:
-    """Those of the columns that have several values, which repeat."""
-    if not titles:
-        return []
-    values: dict[str, set[str]] = {title: set() for title in titles}
+def _labels(table: Table, titles: list[str]) -> dict[str, set[str]]:
+    """The values of those of the columns that have several, which repeat."""
+    cells: dict[str, set[str]] = {title: set() for title in titles[:MAX_SUSPECTS]}
     count = 0
-    for header, rows in table.batches():
+    for header, rows in table.batches() if cells else ():
         count += len(rows)
-        for title in values.keys() & header:
-            if len(values[title]) <= limits.MAX_TRACKS:
-                values[title].update(map(itemgetter(header.index(title)), rows))
-    counts = {t: len({v.strip() for v in cells if not is_blank(v)}) for t, cells in values.items()}
-    return [title for title in titles if 1 < counts[title] <= min(count / 2, limits.MAX_TRACKS)]
+        for title in cells.keys() & header:
+            if len(cells[title]) <= limits.MAX_TRACKS:
+                cells[title].update(map(itemgetter(header.index(title)), rows))
+    values = {t: {c.strip().casefold() for c in cs if not is_blank(c)} for t, cs in cells.items()}
+    most = min(count / 2, limits.MAX_TRACKS)
+    return {title: found for title, found in values.items() if 1 < len(found) <= most}
 
 
 def _refuse_zigzag(whole: Recording, table: Table, codes: Ints, split_by: Sequence[str]) -> None:
-    """Refuses rows that leap about, naming the column that best untangles them."""
-    count = max(map(len, whole.columns.values()), default=0)
-    tangle = _tangle(whole, codes if split_by else np.zeros(count, np.int64))
-    if tangle < 0.05:
+    """Refuses rows that leap about within their groups, naming a column that untangles them."""
+    if "time_s" not in whole.columns or (tangle := _tangle(whole, codes)) < MIN_TANGLE:
         return
     known = {c.index for columns in headers.recognise(table.header).values() for c in columns}
     others = [title for i, title in enumerate(table.header) if i not in known and title.strip()]
-    others.sort(key=lambda title: not IDENTIFIER.fullmatch(headers.plain(title)))
-    for title in _labels(table, others[: 4 * MAX_SUSPECTS])[:MAX_SUSPECTS]:
-        if _tangle(whole, _groups(table, [*split_by, title])[1]) < tangle / 4:
+    others.sort(key=_is_identifier, reverse=True)
+    for title, values in _labels(table, others).items():
+        # With no positions to check it by, any noisy sensor would seem to untangle a fast log.
+        credible = whole.placed or _is_identifier(title) or not all(map(NUMBER.fullmatch, values))
+        if credible and _tangle(whole, _groups(table, [*split_by, title])[1]) < tangle / 4:
             raise _several([*split_by, title])
-    if tangle > 0.5 and count > 20 and _tangle(whole, codes, in_file_order=True) > 0.25:
+    # If the file's own order is smooth, it is the clock that is wrong, and cleaning mends that.
+    tangled = whole.placed and len(whole) > 20 and tangle > 0.3
+    if tangled and (split_by or _tangle(whole, codes, np.arange(len(whole))) > 0.3):
         raise SeveralTracks(
             "The rows leap between places faster than anything travels, as if they came from"
             " several vehicles. Add a column that tells them apart, and name it in `split_by`."
         )
 
 
-def _tangle(whole: Recording, codes: Ints, in_file_order: bool = False) -> float:
+def _tangle(whole: Recording, codes: Ints, order: Ints | None = None) -> float:
     """The share of steps that no one vehicle could make. Without positions: that take no time."""
     columns = whole.columns
-    if "time_s" not in columns:
-        return 0.0
-    count = len(columns["time_s"])
-    codes = codes if len(codes) else np.zeros(count, np.int64)
-    order = np.argsort(codes, kind="stable") if in_file_order else _order(whole, codes)
-    placed = columns.keys() >= {"lon", "lat"}
-    if placed:
+    order = _by_time(whole, codes) if order is None else order
+    if whole.placed:
         order = order[np.abs(columns["lon"][order]) + np.abs(columns["lat"][order]) > 0]
     steps_s = np.abs(np.diff(columns["time_s"][order]))
-    impossible = steps_s == 0
-    if placed:
+    if whole.placed:
         steps = steps_m(np.column_stack([columns["lon"][order], columns["lat"][order]]))
-        impossible = steps > IMPOSSIBLE_MPS * np.maximum(steps_s, 0.3)
-    elif in_file_order:
-        return 0.0
-    return np.count_nonzero(impossible & (np.diff(codes[order]) == 0)) / max(1, len(steps_s))
+        impossible = steps > IMPOSSIBLE_MPS * np.maximum(steps_s, SAME_TIME_S)
+    else:
+        impossible = steps_s == 0
+    return int(np.count_nonzero(impossible & (np.diff(codes[order]) == 0))) / max(1, len(steps_s))
 
 
 def _several(titles: Sequence[str]) -> SeveralTracks:

@@ -69,7 +69,7 @@ def _features(
             yield from _features(member, properties, depth + 1)
     elif found := _lowered(node):
         properties = _lowered(found.get("properties")) or properties or {}
-        kind = str(found.get("type")).lower()
+        kind = str(found.get("type")).strip().lower()
         if kind in ("linestring", "multilinestring", "point"):
             yield kind, found.get("coordinates"), properties
         for key in found.keys() & {"features", "geometry", "geometries"}:

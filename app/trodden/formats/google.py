@@ -61,11 +61,11 @@ def _in_time_order(recording: Recording) -> Recording:
 
 
 def _record(record: dict[str, Any]) -> Iterator[Fix]:
-    if "latitudeE7" not in record:
+    if record.get("latitudeE7") is None or record.get("longitudeE7") is None:
         return
     fix = {
-        "lon": _degrees(record["longitudeE7"]),
-        "lat": _degrees(record["latitudeE7"]),
+        "lon": _degrees(float(record["longitudeE7"])),
+        "lat": _degrees(float(record["latitudeE7"])),
         "time_s": record.get("timestamp") or record.get("timestampMs"),
         "ele_m": record.get("altitude"),
         "speed_mps": record.get("velocity"),

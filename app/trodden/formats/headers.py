@@ -1,7 +1,7 @@
 """What the columns of a table mean, from the names and units in its header."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats.text import quoted
@@ -36,7 +36,7 @@ RANKED = {
 LENGTHS = {"m meter meters metre metres": 1.0, "ft feet foot": 0.3048, "km": 1000.0}
 SPEEDS = {
     "ms mps meterssecond metressecond meterspersecond msec": 1.0,
-    "kmh kph kmph kmhr kmu": 1 / 3.6,
+    "kmh kph kmph kmhr kmu kilometerperhour": 1 / 3.6,
     "mph mih": 0.44704,
     "kn kt kts knots": 1852 / 3600,
 }
@@ -47,6 +47,7 @@ SPELLINGS = {
     "ele_m": LENGTHS,
     "accuracy_m": LENGTHS,
     "speed_mps": SPEEDS,
+    "rpm": {"rpm revolutionsperminute": 1.0},
     "heart_rate_bpm": {"bpm": 1.0},
     "cadence_rpm": {"rpm": 1.0},
     "power_w": {"w": 1.0, "kw": 1000.0},
@@ -61,12 +62,14 @@ BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 @dataclass(frozen=True)
 class Column:
-    index: int
-    title: str
+    """Columns are equal if they go by the same one of the usual names."""
+
+    index: int = field(compare=False)
+    title: str = field(compare=False)
     meaning: str
     rank: int
     # The size of its unit in the unit that `meaning` ends in, if the header gives one.
-    unit: float | None
+    unit: float | None = field(compare=False)
 
 
 def plain(title: str) -> str:

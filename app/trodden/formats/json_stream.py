@@ -27,7 +27,7 @@ def items(file: IO[bytes], path: str) -> Iterator[Any]:
             parsed.clear()
         parser.close()
     except (ijson.JSONError, UnicodeError) as error:
-        cause = str(error).splitlines()[0][:100]
+        cause = str(error).splitlines()[0][:100].rstrip(".")
         raise UnreadableFile(f"The JSON is cut short or broken: {cause}.") from None
 
 

@@ -53,6 +53,14 @@ class Recording:
     # Whether the times count from the start of the recording.
     relative: bool = False
 
+    def __len__(self) -> int:
+        return max(map(len, self.columns.values()), default=0)
+
+    @property
+    def placed(self) -> bool:
+        """Whether any fix has a position."""
+        return "lon" in self.columns and bool(np.any(np.abs(self.columns.get("lat", 0.0)) > 0))
+
 
 def gathered(batches: list[tuple[int, Floats]], count: int) -> Floats:
     """A column of `count` rows from batches that each name their first row, and NaN between."""

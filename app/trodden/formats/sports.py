@@ -16,7 +16,8 @@ WORDS: dict[Sport, str] = {
     "ebike": r"\be ?(bik|mountain|mtb|ride|rad|fiets)|electri|eletri|elettri|elektr|pedelec"
     r"|\bvae\b|vttae|электро|eバイク|电动|電動|^18$",
     "drive": r"driv|^(car|auto|voiture|coche)$|motor ?(cycl|bik|rad)|automo",
-    "other": r"swim|schwimm|natation|natacion|natacao|nuot|zwem|плаван|ski\b|skiing|snow|kayak"
+    "other": r"swim|schwimm|natation|natacion|natacao|nuot|zwem|плаван|\bski|ski\b|skiing"
+    r"|snow|kayak|eislauf|langlauf|schneeschuh"
     r"|rowing|paddl|surf|sail|skat|handcycl|handbike|velomobil|wheelchair|horse|transition",
     "ride": r"ride|cycl|bik(e|ing)|mtb|gravel|\brad(fahr|tour|$)|rennrad|velo|\bvtt\b|bici|cicli"
     r"|pedal|fiets|rower|cykel|sykkel|заезд|велос|ライド|骑行|騎行|自行車|라이딩|^1$",

@@ -4,19 +4,22 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 from trodden.domain.errors import UnreadableFile
-from trodden.formats import headers, limits
+from trodden.formats import headers, limits, obd
 from trodden.formats.recording import BATCH_ROWS, NotATrack
 from trodden.formats.text import as_text, quoted
+from trodden.formats.times import NUMBER
 
 SEPARATORS = ",;\t| "
 # Loggers put up to a few dozen lines about the session above the header.
 MAX_TITLE_LINES = 100
 MAX_LINE_CHARS = 2**16
 BATCH_CELLS = 200_000
+# The first cell of a row that a spreadsheet adds below a table.
+TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
 
 
 @dataclass(frozen=True)
@@ -27,25 +30,40 @@ class Table:
     header_line: int
 
     def batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
-        """A header and rows as wide as it. Torque writes a new header whenever it restarts."""
-        header, count = self.header, 0
+        """A header, and rows as wide as it."""
+        batches = self._batches()
+        return obd.side_by_side(batches) if obd.is_one_reading_a_row(self.header) else batches
+
+    def _batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
+        header, rows = self._below_units()
         batch: list[list[str]] = []
-        for line, row in self._rows():
-            if row[0] == self.header[0] and headers.is_header(row):
+        title, width, shrank = self.header[0].strip().lower(), 0, False
+        for count, (line, row) in enumerate(rows):
+            if len(batch) == BATCH_ROWS or len(batch) * len(header) > BATCH_CELLS:
+                limits.check(count, limits.MAX_FILE_FIXES, "rows")
                 yield header, batch
-                header, batch = row, []
-            elif not count and not re.search(r"\d", "".join(row)):
-                header = _with_units(header, row)
-            else:
-                if len(row) != len(header):
-                    row = _fitted(row, header, line)
-                batch.append(row)
-                count += 1
-                if len(batch) == BATCH_ROWS or len(batch) * len(header) > BATCH_CELLS:
-                    limits.check(count, limits.MAX_FILE_FIXES, "rows")
-                    yield header, batch
-                    batch = []
+                batch = []
+            first = row[0].strip().lower()
+            # Torque writes a new header whenever it restarts.
+            if first == title and not any(map(NUMBER.fullmatch, row)) and headers.is_header(row):
+                yield header, batch
+                header, batch, shrank = row, [], False
+            elif first not in TOTALS and not first.startswith("# "):
+                width, shrank = len(row), len(row) < width
+                batch.append(row if width == len(header) else _fitted(row, header, line))
+        if shrank and batch:
+            # The file ends inside this row, and half a number is a wrong one.
+            batch[-1] = [""] * len(header)
         yield header, batch
+
+    def _below_units(self) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+        """Some loggers put a row of units below the header, and below that one of sources."""
+        rows = self._rows()
+        first = list(islice(rows, 2))
+        if not first or re.search(r"\d", "".join(first[0][1])):
+            return self.header, chain(first, rows)
+        data = [row for row in first[1:] if any(map(NUMBER.fullmatch, row[1]))]
+        return _with_units(self.header, first[0][1]), chain(data, rows)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         with as_text(self.file) as text:
@@ -57,7 +75,7 @@ class Table:
                     if line > 2 * limits.MAX_FILE_FIXES:
                         limits.check(line, limits.MAX_FILE_FIXES, "rows")
                     # One cell is a comment, or a title below the table.
-                    if len(row) > 1 and any(row) and not row[0].startswith("# "):
+                    if len(row) > 1 and any(row):
                         yield line, row
             except csv.Error as error:
                 line = self.header_line + 1 + reader.line_num
@@ -71,7 +89,8 @@ def find_table(file: IO[bytes]) -> Table:
         for separator in SEPARATORS:
             if 0 < line.count(separator) < 2000 and len(line) < MAX_LINE_CHARS:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                if headers.is_header(cells) and (separator != " " or _all_known(cells)):
+                known = headers.is_header(cells) or obd.is_one_reading_a_row(cells)
+                if known and (separator != " " or _all_known(cells)):
                     return Table(file, separator, cells, number)
     raise NotATrack(
         "The file is not GPX, TCX, FIT, KML, GeoJSON or a location history, nor CSV with a header"

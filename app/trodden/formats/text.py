@@ -4,6 +4,7 @@ import io
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
@@ -15,8 +16,9 @@ from trodden.domain.errors import UnreadableFile
 
 # How loggers and spreadsheets write "no value".
 BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "nan", "no data", "∞"}
+BLANKS |= {"#div/0!", "#value!", "#num!"}
 DEGREES = re.compile(
-    r"([NSEW]?)(\d+(?:\.\d+)?)°?(?:(?<=°)(\d+(?:\.\d+)?)['′](?:(\d+(?:\.\d+)?)[\"″])?)?([NSEW]?)"
+    r"([NSEW]?)(\d+(?:\.\d+)?)°?(?:(?<=°)(\d+(?:\.\d+)?)['′](?:(\d+(?:\.\d+)?)(?:\"|′′))?)?([NSEW]?)"
 )
 GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'’]\d{3})+(\.\d*)?"),
@@ -70,7 +72,7 @@ def numbers(cells: Sequence[Any], what: str, decimal_mark: str | None = None) ->
 def _number(cell: object, what: str, decimal_mark: str | None) -> float:
     if is_blank(cell):
         return math.nan
-    text = "".join(str(cell).split()).replace("−", "-")
+    text = "".join(unicodedata.normalize("NFKC", str(cell)).split()).replace("−", "-")
     if decimal_mark and (grouped := GROUPED[decimal_mark].fullmatch(text)):
         text = text.replace(grouped[1][0], "")
     text = text.replace(",", ".")

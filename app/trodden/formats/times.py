@@ -26,6 +26,7 @@ MAX_HOURS = 200_000
 NO_ZONE = "The times name no zone and were taken as UTC; pass `timezone` if they are local."
 
 NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
+RUN_ON = re.compile(r"(199|20[0-4])\d{11}")  # Such as 20240501083000.
 TIME_OF_DAY = re.compile(r"(?<![\d+])(\d\d?):([0-5]\d)(?::([0-6]\d(?:[.,]\d+)?))?(?![\d.,]\d)")
 DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d\d")
 # Only abbreviations with one meaning: CST and IST have three each.
@@ -91,7 +92,7 @@ class TimeColumn:
     def add(self, cells: Sequence[Any]) -> None:
         self._count += len(cells)
         first = next((cell for cell in cells if not is_blank(cell)), None)
-        if first is None or NUMBER.fullmatch(str(first)):
+        if first is None or (NUMBER.fullmatch(str(first)) and not RUN_ON.fullmatch(str(first))):
             self._numeric |= first is not None
             self._batches.append((numbers(cells, "time", self._decimal_mark), None))
         elif (seconds := _rfc3339(cells)) is not None:
@@ -135,12 +136,12 @@ class TimeColumn:
         repeated = late > early
         behind = early < np.fmax.accumulate(early) - HOUR_S / 2
         stepped = np.maximum.accumulate(np.where(repeated & behind, early, -np.inf))
-        seconds: Floats = np.where(repeated & (early - stepped < HOUR_S), late, early)
+        seconds: Floats = np.where(repeated & (early < stepped + HOUR_S), late, early)
         return seconds
 
     def _instant(self, hour: datetime | None, fold: int) -> float:
         if hour is None:
-            return -np.inf
+            return 0.0  # An impossible date.
         return hour.replace(tzinfo=hour.tzinfo or self._zone or UTC, fold=fold).timestamp()
 
     def _from_clock(self, index: Ints, within: Floats) -> Floats:
@@ -154,6 +155,7 @@ class TimeColumn:
         return seconds
 
     def _from_numbers(self, values: Floats, unit_s: float | None) -> Floats:
+        values = np.clip(values, -1e20, 1e20)
         known = np.sort(values[np.isfinite(values)])
         middle = float(known[len(known) // 2]) if len(known) else 0.0
         for per_second in (1e9, 1e6, 1e3, 1):

@@ -1,0 +1,94 @@
+"""Made-up rides, as the files that devices write."""
+
+import io
+import struct
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+from fitdecode.utils import compute_crc
+
+from trodden.formats.cells import time_cells
+from trodden.simulate.tracks import MAY_MORNING_S, record, winding_road
+
+FIT_EPOCH_S = 631_065_600
+FIT_RECORD = np.dtype("u1, <u4, <i4, <i4, <u2, <u2, u1, u1")
+
+
+def ride(seed=0, fixes=60, start_s=MAY_MORNING_S, road=None, **fields):
+    """One fix a second, with elevation, heart rate and cadence."""
+    rng = np.random.default_rng(seed)
+    road = winding_road(rng, 7 * (fixes - 1)) if road is None else road
+    track = record(rng, road, start_s=start_s, noise_m=2)
+    count = len(track)
+    return replace(
+        track,
+        time_s=np.round(track.time_s[0]) + np.arange(count),
+        ele_m=np.round(300 + rng.normal(size=count).cumsum()),
+        channels={
+            "heart_rate_bpm": rng.integers(120, 160, count).astype(float),
+            "cadence_rpm": rng.integers(70, 100, count).astype(float),
+        },
+        **fields,
+    )
+
+
+def fit_message(kind, fields):
+    """A definition and a message. `fields` maps each number to a struct code and a value."""
+    base_types = {"B": 2, "H": 0x84, "I": 0x86}
+    layout = [bytes([n, struct.calcsize(c), base_types[c]]) for n, (c, _) in fields.items()]
+    values = [struct.pack("<" + code, value) for code, value in fields.values()]
+    return struct.pack("<BxxHB", 0x41, kind, len(fields)) + b"".join([*layout, b"\x01", *values])
+
+
+def as_fit(track, sessions=((0, 2, 0),), file_type=4, extra=b""):
+    """`sessions` has the index of the first fix, the sport and the sub-sport of each."""
+    rows = np.zeros(len(track), FIT_RECORD)
+    rows["f1"] = track.time_s - FIT_EPOCH_S
+    rows["f3"], rows["f2"] = np.round(track.lon_lat.T * 2**31 / 180)
+    rows["f4"], rows["f5"] = (track.ele_m + 500) * 5, 7000
+    rows["f6"], rows["f7"] = track.channels["heart_rate_bpm"], track.channels["cadence_rpm"]
+    layout = [253, 4, 0x86, 0, 4, 0x85, 1, 4, 0x85, 2, 2, 0x84, 6, 2, 0x84, 3, 1, 2, 4, 1, 2]
+    body = fit_message(0, {0: ("B", file_type)}) + extra
+    body += struct.pack("<BxxHB", 0x40, 20, 7) + bytes(layout) + rows.tobytes()
+    for first, sport, sub in sessions:
+        body += fit_message(18, {2: ("I", rows["f1"][first]), 5: ("B", sport), 6: ("B", sub)})
+    data = struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body
+    return data + struct.pack("<H", compute_crc(data))
+
+
+def as_tcx(track, sport="Biking"):
+    points = "".join(
+        f"<Trackpoint><Time>{time}</Time><Position><LatitudeDegrees>{lat:.8f}</LatitudeDegrees>"
+        f"<LongitudeDegrees>{lon:.8f}</LongitudeDegrees></Position>"
+        f"<AltitudeMeters>{ele}</AltitudeMeters></Trackpoint>\n"
+        for time, (lon, lat), ele in zip(time_cells(track), track.lon_lat, track.ele_m, strict=True)
+    )
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<TrainingCenterDatabase><Activities>'
+        f'<Activity Sport="{sport}"><Lap><Track>\n{points}</Track></Lap></Activity>'
+        "</Activities></TrainingCenterDatabase>\n"
+    ).encode()
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def fleet_csv(vehicles, trips, fixes):
+    """Each vehicle makes its trips at the same times as the others. The rows are shuffled."""
+    rng = np.random.default_rng(0)
+    vehicle, trip, step = rng.permutation(np.indices((vehicles, trips, fixes)).reshape(3, -1).T).T
+    times = (int(MAY_MORNING_S) + trip * 7200 + step).astype("datetime64[s]").astype(str)
+    columns = vehicle, trip, times, 5 + vehicle / 50 + step * 1e-4, 45 + trip / 100
+    rows = map("van{},{},{}Z,{:.6f},{:.6f}\n".format, *(column.tolist() for column in columns))
+    return ("vehicle,trip,time,lon,lat\n" + "".join(rows)).encode()
+
+
+def assert_same_fixes(found, expected):
+    np.testing.assert_allclose(found.lon_lat, expected.lon_lat, rtol=0, atol=1e-7)
+    np.testing.assert_allclose(found.time_s, expected.time_s, rtol=0, atol=1e-3)

@@ -1,0 +1,89 @@
+import gzip
+import io
+
+import pytest
+
+from tests.formats.samples import as_fit, as_tcx, ride, zipped
+from trodden.domain.errors import TooLarge, UnreadableFile
+from trodden.formats import archive, limits
+from trodden.formats.write import write_tracks
+from trodden.library.read import read, read_many
+
+RIDE = ride()
+GPX = write_tracks([RIDE], "gpx")
+
+
+def test_a_strava_export_gives_names_and_sports_in_any_language():
+    manifest = (
+        "ID,Date,Nom,Type,Description,Nom du fichier\n"
+        '1,,"Matin, tôt",Vélo électrique,"deux\nlignes",activities/9.fit.gz\n'
+        "2,,Soir,Course à pied,,activities/8.tcx\n3,,Manuel,Vélo,,\n"
+        "4,,Watopia,Vélo,,activities/7.fit\n"
+    )
+    export = {
+        "export/activities.csv": manifest,
+        "export/activities/9.fit.gz": gzip.compress(as_fit(RIDE)),
+        "export/activities/8.tcx": b"   " + as_tcx(RIDE),
+        "export/activities/7.fit": as_fit(RIDE, [(0, 2, 58)]),
+        "export/routes/1.gpx": GPX,
+        "export/privacy_zones.csv": "Latitude,Longitude\n45,5\n46,5\n",
+    }
+    assert [(track.name, track.sport) for track in read_many(zipped(export))] == [
+        ("Matin, tôt", "ebike"),
+        ("Soir", "run"),
+        ("Watopia", "virtual"),
+        (None, "planned"),
+    ]
+
+
+def test_a_garmin_export_gives_the_activities_in_its_nested_zips_and_nothing_else():
+    health = as_fit(RIDE, file_type=32).replace(b"\x00\x04\x85", b"\x63\x04\x85")
+    uploads = zipped({"me_1.fit": as_fit(RIDE), "me_2.fit": health, "__MACOSX/._me_1.fit": b"x"})
+    export = zipped({"DI_CONNECT/Part1.zip": uploads, "sleep.json": "[{}]", "notes.txt": "Hello"})
+    assert [len(track) for track in read_many(export)] == [60]
+
+
+def test_a_bad_member_is_named():
+    with pytest.raises(UnreadableFile, match=r"in\.zip/b\.gpx: The XML is cut short"):
+        read_many(zipped({"in.zip": zipped({"a.gpx": GPX, "b.gpx": GPX[:500]})}))
+
+
+def test_progress_rises_to_one_through_nested_zips():
+    data = zipped({"a.gpx": GPX, "in.zip": zipped({"b.gpx": GPX, "c.gpx": GPX})})
+    progress = [member.progress for member in archive.members(io.BytesIO(data))]
+    assert progress == sorted(set(progress))
+    assert progress[-1] == pytest.approx(1)
+
+
+def nested(pack, data, depth):
+    for _ in range(depth):
+        data = pack(data)
+    return data
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: gzip.compress(b" " * 2**24), "bomb"),
+        (lambda: zipped({"a.gpx": b" " * 2**24}), "bomb"),
+        (lambda: zipped({f"{n}.txt": b" " * 2**19 for n in range(20)}), "more than its limit"),
+        (lambda: nested(lambda data: zipped({"a": data}), GPX, 9), "nested"),
+        (lambda: nested(gzip.compress, GPX, 9), "nested"),
+        (lambda: b"<gpx>" + b"<a>" * 10**5, "nesting"),
+        (lambda: b'{"features":' + b"[" * 10**5 + b"]" * 10**5 + b"}", "nesting"),
+        (lambda: b'{"locations":' + b"[" * 10**5, "nesting"),
+        (lambda: b'{"locations":[[' + b"1," * 3 * 10**6, "one entry"),
+        (lambda: b"time,lon,lat\n" + b"1," * 10**6, "in a line"),
+    ],
+)
+def test_a_bomb_or_deep_nesting_is_refused(monkeypatch, make, cause):
+    monkeypatch.setattr(limits, "FREE_UNPACKED_BYTES", 2**20)
+    with pytest.raises(TooLarge, match=cause):
+        read(make())
+
+
+@pytest.mark.parametrize("data", [GPX, as_fit(RIDE), as_tcx(RIDE)], ids=["gpx", "fit", "tcx"])
+def test_too_many_fixes_are_refused(monkeypatch, data):
+    monkeypatch.setattr(limits, "MAX_ACTIVITY_FIXES", 59)
+    with pytest.raises(TooLarge, match="59 fixes"):
+        read_many(data)

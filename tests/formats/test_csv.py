@@ -1,0 +1,170 @@
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+from tests.formats.samples import assert_same_fixes, fleet_csv, ride
+from trodden.domain.errors import InvalidInput, NoPositions, UnreadableFile
+from trodden.domain.track import PHONE_ACTIVITIES
+from trodden.formats.read import read_track
+from trodden.library.read import read, read_many
+
+# It passes midnight.
+RIDE = ride(start_s=datetime(2024, 5, 20, 23, 59, 30, tzinfo=UTC).timestamp())
+
+
+def table(header="time,lon,lat", spell=datetime.isoformat, separator=",", mark=".", more=()):
+    rows = [header.split(",")]
+    for time_s, place in zip(RIDE.time_s, RIDE.lon_lat, strict=True):
+        cells = [f"{value:.8f}".replace(".", mark) for value in place]
+        rows.append([str(spell(datetime.fromtimestamp(time_s, UTC))), *cells, *more])
+    return "".join(separator.join(row) + "\n" for row in rows).encode()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        table(separator=";", mark=","),
+        table(separator="\t", mark=","),
+        table(separator=" "),
+        table("Timestamp, LONGITUDE (deg), Latitude [°]"),
+        table("Zeit,Längengrad,Breitengrad").decode().encode("cp1252"),
+        b"Speed over time\nsep=,\n\nExported by,Logger 2\n" + table(),
+        table("time,lon,lat\nUTC,deg,deg"),
+        table() + b",,\n\nTotal,123.4,45.6\n",
+        table() + table("TIME,LON,LAT")[:13],
+        table() + b"2024-05-21T00:00:30Z,5.",
+        table("Date,Time,lon,lat", lambda t: t.strftime("%Y/%m/%d,%H:%M:%S")),
+        table("Date,Time,lon,lat", lambda t: t.strftime("%Y%m%d,%H%M%S")),
+    ],
+    ids=lambda data: str(data[:25]),
+)
+def test_a_table_saved_another_way_gives_the_same_fixes(data):
+    assert_same_fixes(read(data), RIDE)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        *(
+            lambda t, pattern=pattern: t.strftime(pattern)
+            for pattern in [
+                "%Y-%m-%d %H:%M:%S",
+                "%Y-%m-%dt%H:%M:%S,000z",
+                "%Y%m%dT%H%M%SZ",
+                "%Y%m%d%H%M%S",
+                "%d.%m.%Y %H:%M:%S",
+                "%d/%m/%y %H:%M:%S",
+                "%m/%d/%Y %I:%M:%S %p",
+                "%d-%b-%Y %H:%M:%S.000",
+                "%a, %d %b %Y %H:%M:%S GMT",
+            ]
+        ),
+        lambda t: (t + timedelta(hours=2)).strftime("%a %b %d %H:%M:%S GMT+02:00 %Y"),
+        lambda t: (t - timedelta(hours=7)).strftime("%a %b %d %H:%M:%S PDT %Y"),
+        lambda t: (t - timedelta(hours=3.5)).strftime("%Y-%m-%d %H:%M:%S -03:30"),
+        lambda t: t.timestamp(),
+        lambda t: int(t.timestamp() * 1000),
+        lambda t: t.timestamp() / 86400 + 25569,
+    ],
+)
+def test_each_spelling_of_a_time_gives_the_same_fixes(spell):
+    assert_same_fixes(read(table(spell=spell, separator=";")), RIDE)
+
+
+def test_times_of_day_count_on_past_midnight():
+    track = read(table(spell=lambda t: t.strftime("%H:%M:%S")))
+    assert not track.dated
+    assert (np.diff(track.time_s) == 1).all()
+
+
+def test_times_with_no_zone_are_in_the_given_one_or_else_utc_with_a_warning():
+    data = table(spell=lambda t: t.strftime("%Y-%m-%d %H:%M:%S"))
+    assert "UTC" in read(data).warnings[0]
+    local = read(data, timezone="Europe/Paris")
+    assert (local.time_s[0], local.warnings) == (RIDE.time_s[0] - 7200, ())
+    with pytest.raises(InvalidInput, match="timezone"):
+        read(data, timezone="Mars/Olympus")
+
+
+def test_the_hour_that_comes_twice_in_autumn_runs_on():
+    times = ["01:40", "02:00", "02:20", "02:40", "02:00", "02:20", "02:40", "03:00"]
+    data = "time,lon,lat\n" + "".join(f"2024-10-27 {time},5,45\n" for time in times)
+    assert np.diff(read(data.encode(), timezone="Europe/Paris").time_s).tolist() == [1200] * 7
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"time,lon,lat\n01/02/2024 10:00:00,5,45\n",
+        b"t_s,speed\n0,10\n1,12\n",
+        b't_s,speed_mps,rpm\n0,10,"1,234"\n',
+        table(mark=","),
+    ],
+    ids=["day or month", "unit", "thousands", "commas"],
+)
+def test_a_real_ambiguity_is_named(data):
+    with pytest.raises(UnreadableFile, match="ambiguous"):
+        read(data)
+
+
+@pytest.mark.parametrize(
+    ("title", "cell"),
+    [("Speed (OBD)(km/h)", "25.2"), ("speed_mph", "15.6586"), ("speed", "25.2"), ("SPEED", "7")],
+)
+def test_a_speeds_unit_comes_from_the_header_or_the_positions(title, cell):
+    track = read(table(f"time,lon,lat,Altitude (ft),{title}", more=["1000", cell]))
+    np.testing.assert_allclose(track.channels["speed_mps"], 7, atol=1e-3)
+    np.testing.assert_allclose(track.ele_m, 304.8)
+
+
+def test_a_phones_activity_is_a_code():
+    track = read(table("time,lon,lat,phone_activity", more=["Cycling"]))
+    assert PHONE_ACTIVITIES[int(track.channels["phone_activity"][0])] == "cycling"
+
+
+def test_only_a_drive_may_have_speeds_and_no_positions():
+    data = b"t_s;speed_mps;rpm;lon;lat\n0;1,5;1.200;;\n1;2,5;1.300;;\n"
+    track = read(data)
+    assert (track.sport, track.lon_lat) == ("drive", None)
+    assert track.channels["rpm"].tolist() == [1200, 1300]
+    with pytest.raises(NoPositions):
+        read_track(data, sport="ride")
+
+
+def test_an_obd_log_with_one_reading_a_row_is_put_side_by_side():
+    track = read(
+        b'"SECONDS";"PID";"VALUE";"UNITS"\n"1.0";"Engine RPM";"900";"rpm"\n'
+        b'"1.2";"Vehicle speed";"36";"km/h"\n"1.4";"Coolant";"80";"C"\n'
+        b'"2.0";"Engine RPM";"1500";"rpm"\n"2.2";"Vehicle speed";"54";"km/h"\n'
+    )
+    np.testing.assert_allclose(track.channels["speed_mps"], [10, 15])
+    assert track.channels["rpm"].tolist() == [900, 1500]
+
+
+def test_a_shuffled_fleet_gives_each_vehicles_trips():
+    tracks = read_many(fleet_csv(3, 2, 30), split_by="Vehicle,trip")
+    assert [track.name for track in tracks] == [f"van{v} {t}" for v in range(3) for t in range(2)]
+    assert tracks[3].group == {"Vehicle": "van1", "trip": "1"}
+    for track in tracks:
+        np.testing.assert_allclose(np.diff(track.lon_lat, axis=0), [[1e-4, 0]] * 29, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("header", "split_by", "advice"),
+    [
+        (b"vehicle,trip", (), "split_by=vehicle,trip"),
+        (b"callsign,run", (), "split_by=callsign"),
+        (b"vehicle,trip", ["trip"], "split_by=trip,vehicle"),
+        (b"vehicle,trip", ["car"], "no column 'car'"),
+    ],
+)
+def test_a_fleet_is_never_one_zigzag(header, split_by, advice):
+    with pytest.raises(UnreadableFile, match=advice):
+        read_many(fleet_csv(5, 2, 30).replace(b"vehicle,trip", header), split_by)
+
+
+def test_a_fleet_with_no_column_to_split_by_is_refused():
+    rows = [row.split(b",", 2)[2] for row in fleet_csv(5, 1, 30).splitlines()]
+    with pytest.raises(UnreadableFile, match="several vehicles"):
+        read(b"\n".join(rows))

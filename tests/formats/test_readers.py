@@ -1,0 +1,234 @@
+import gzip
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from lxml import etree
+
+from tests.formats.samples import as_fit, as_tcx, assert_same_fixes, fit_message, ride, zipped
+from trodden.domain.errors import NoPositions, TroddenError, UnreadableFile
+from trodden.domain.track import Track
+from trodden.formats import markup, recording
+from trodden.formats.cells import time_cells
+from trodden.formats.read import read_track
+from trodden.formats.sports import sport_named
+from trodden.formats.write import write_tracks
+from trodden.library.read import read, read_many
+
+RIDE = ride(name="Früh", sport="ride", pauses=np.array([20]))
+GPX = write_tracks([RIDE], "gpx")
+
+
+def as_kml(track):
+    whens = "".join(f"<when>{time}</when>" for time in time_cells(track))
+    coords = "".join(f"<gx:coord>{lon} {lat} 0</gx:coord>" for lon, lat in track.lon_lat)
+    return f"<kml><Placemark><gx:Track>{whens}{coords}</gx:Track></Placemark></kml>".encode()
+
+
+def as_records(track):
+    fixes = zip(time_cells(track), np.round(track.lon_lat * 1e7).tolist(), strict=True)
+    records = [{"timestamp": t, "longitudeE7": x, "latitudeE7": y} for t, (x, y) in fixes]
+    return json.dumps({"locations": records}).encode()
+
+
+TEXTS = {
+    "gpx": GPX,
+    "tcx": as_tcx(RIDE),
+    "kml": as_kml(RIDE),
+    "geojson": write_tracks([RIDE], "geojson"),
+    "csv": write_tracks([RIDE], "csv"),
+    "records": as_records(RIDE),
+}
+FILES = TEXTS | {"fit": as_fit(RIDE), "kmz": zipped({"doc.kml": as_kml(RIDE), "a.png": b""})}
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("format", FILES)
+def test_every_format_gives_the_same_fixes_plain_or_gzipped(format, pack):
+    track = read(pack(FILES[format]))
+    assert_same_fixes(track, RIDE)
+    assert track.warnings == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+@pytest.mark.parametrize("format", TEXTS)
+def test_encodings_and_line_ends_change_no_fix(format, encoding, line_end):
+    text = line_end + line_end.join(TEXTS[format].decode().splitlines())
+    assert_same_fixes(read(text.encode(encoding)), RIDE)
+
+
+def test_a_declared_encoding_spells_the_name():
+    assert read(GPX.decode().replace("UTF-8", "ISO-8859-1").encode("latin-1")).name == "Früh"
+
+
+@pytest.mark.parametrize("chunk_chars", [1, 7, 100])
+def test_the_size_of_chunks_and_batches_changes_nothing(monkeypatch, chunk_chars):
+    monkeypatch.setattr(markup, "CHUNK_CHARS", chunk_chars)
+    monkeypatch.setattr(recording, "BATCH_ROWS", 7)
+    assert write_tracks([read(GPX)], "gpx") == GPX
+
+
+@pytest.mark.parametrize("format", ["gpx", "geojson", "csv"])
+def test_an_export_keeps_readings_and_pauses(format):
+    again = read(FILES[format])
+    np.testing.assert_array_equal(again.ele_m, RIDE.ele_m)
+    np.testing.assert_equal(dict(again.channels), dict(RIDE.channels))
+    assert again.pauses.tolist() == [20]
+
+
+def test_a_name_stays_text_in_each_export():
+    tracks = [replace(RIDE, name=name) for name in ("=1+1", "<b>&\0")]
+    gpx = etree.fromstring(write_tracks(tracks, "gpx"))
+    assert [name.text for name in gpx.iter("{*}name")] == ["=1+1", "<b>&"]
+    features = json.loads(write_tracks(tracks, "geojson"))["features"]
+    assert features[0]["properties"]["name"] == "=1+1"
+    assert write_tracks(tracks, "csv").splitlines()[1].startswith(b"1,'=1+1,")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"<html></html>", "not GPX"),
+        (b"\x89PNG\r\n", "not GPX"),
+        (GPX[:-200], "cut short"),
+        (GPX[:-8], "cut short"),
+        (TEXTS["geojson"][:-9], "cut short"),
+        (TEXTS["records"][:-9], "cut short"),
+        (gzip.compress(GPX)[:-99], "cut short"),
+        (FILES["kmz"][:-99], "cut short"),
+        (b'<!DOCTYPE gpx [<!ENTITY a "1">]><gpx>&a;</gpx>', "entities"),
+        (re.sub(rb'lat="[^"]*', b'lat="NaN', GPX, count=1), "latitude of fix 1 is 'NaN'"),
+        (re.sub(rb'lon="[^"]*', b'lon="181', GPX, count=1), "longitude of fix 1 .* out of range"),
+        (re.sub(rb'lon="[^"]*', b'lon="east', GPX, count=1), "'east' is not a number"),
+        (b'{"type": "LineString", "coordinates": [[1]]}', r"not \[longitude, latitude\]"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(UnreadableFile, match=cause):
+        read(data)
+
+
+def test_waypoints_are_no_track():
+    with pytest.raises(NoPositions):
+        read(b'<gpx><wpt lat="1" lon="2"><time>2024-01-01T00:00:00Z</time></wpt></gpx>')
+
+
+@pytest.mark.parametrize("format", FILES)
+def test_damage_gives_a_valid_track_or_a_clear_error(format):
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        data = bytearray(FILES[format])
+        for at in rng.integers(len(data), size=3):
+            data[at : at + rng.integers(3)] = rng.choice(list(b'09-.,:e"<[{ \n\0\xff'), 1).tolist()
+        with suppress(TroddenError):
+            for track in read_many(bytes(data)):
+                assert (np.abs(track.lon_lat) <= (180, 90)).all()
+                assert track.time_s is None or (np.diff(track.time_s) >= 0).all()
+
+
+def test_geojson_points_with_times_are_a_track():
+    features = [
+        {"geometry": {"type": "Point", "coordinates": point}, "properties": {"Time": time}}
+        for point, time in zip(RIDE.lon_lat.tolist(), time_cells(RIDE), strict=True)
+    ]
+    assert_same_fixes(read(json.dumps({"features": features}).encode()), RIDE)
+
+
+def test_a_fit_file_cut_short_keeps_its_start_and_its_sport():
+    track = read(as_fit(RIDE, extra=fit_message(12, {0: ("B", 1)}))[:-100])
+    assert (len(track), track.sport) == (56, "run")
+    assert "cut short" in track.warnings[0]
+
+
+def test_a_fit_file_tells_of_its_barometer():
+    barometer = fit_message(23, {1: ("B", 4), 25: ("B", 5)})
+    assert read(as_fit(RIDE, extra=barometer)).barometric
+    assert not read(as_fit(RIDE)).barometric
+
+
+def test_a_triathlon_is_three_activities_that_lose_no_fix():
+    sessions = [(0, 5, 18), (10, 3, 0), (15, 2, 0), (40, 3, 0), (45, 1, 0)]
+    tracks = read_many(as_fit(RIDE, sessions))
+    assert [(t.sport, len(t)) for t in tracks] == [("other", 15), ("ride", 30), ("run", 15)]
+
+
+@pytest.mark.parametrize(
+    ("data", "sport"),
+    [
+        (as_fit(RIDE, [(0, 21, 0)]), "ebike"),
+        (as_fit(RIDE, [(0, 2, 47)]), "ebike"),
+        (as_fit(RIDE, [(0, 2, 58)]), "virtual"),
+        (as_fit(RIDE, file_type=6), "planned"),
+        (GPX.replace(b">ride<", b">e_bike_fitness<"), "ebike"),
+        (GPX.replace(b'creator="trodden', b'creator="Zwift'), "virtual"),
+        (re.sub(rb"</?trkseg>", b"", GPX).replace(b"trk", b"rte"), "planned"),
+        (write_tracks([Track(RIDE.lon_lat, sport="ride")], "gpx"), "planned"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_would_spoil_a_leaderboard_is_recognised(data, sport):
+    assert read(data).sport == sport
+
+
+def test_the_callers_sport_wins_with_a_warning():
+    track = read_track(as_fit(RIDE, [(0, 2, 58)]), sport="ride")
+    assert track.sport == "ride"
+    assert "virtual" in track.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("sport", "labels"),
+    [
+        ("ride", "Ride,Radfahrt,Vélo,Bicicleta,Ciclismo,Fietsrit,Заезд,ライド,mountain_biking"),
+        ("ebike", "E-Bike Ride,EBikeRide,EMountainBikeRide,E-Bike-Fahrt,Vélo électrique"),
+        ("virtual", "Virtual Ride,Virtuelle Radfahrt,Course à pied virtuelle,Виртуальный заезд"),
+        ("run", "Run,Lauf,Course à pied,Carrera,Corsa,Hardlopen,Забег,trail_running"),
+        ("hike", "Hike,Wandern,Randonnée,Senderismo"),
+        ("walk", "Walk,Spaziergang,Marche,Caminata,Wandeling"),
+        ("other", "Swim,Schwimmen,Nordic Ski,Skilanglauf,Eislaufen,Kayaking"),
+        (None, "unknown,Other,"),
+    ],
+)
+def test_sports_are_known_in_many_languages(sport, labels):
+    assert {label: sport_named(label) for label in labels.split(",")} == dict.fromkeys(
+        labels.split(","), sport
+    )
+
+
+def test_a_history_is_cut_into_days_and_a_night_drive_stays_whole():
+    time_s = 1_714_521_600 + 8 * 3600 + np.arange(0, 60 * 3600, 300.0)
+    hour = (time_s - 1_714_521_600) / 3600
+    driving = (hour > 26) & (hour < 29)
+    lon_lat = np.column_stack([np.full(len(hour), 0.1), 45 + np.cumsum(driving) * 0.05])
+    days = read_many(as_records(Track(lon_lat, time_s)))
+    assert sum(map(len, days)) == len(time_s)
+    assert sorted(round(np.ptp(day.lon_lat[:, 1]), 2) for day in days) == [0, 0, 1.75]
+
+
+def test_a_phones_timeline_gives_paths_visits_and_signals():
+    timeline = {
+        "semanticSegments": [
+            {"timelinePath": [{"point": "-33.9°, 151.2°", "time": "2024-02-01T10:05:00+11:00"}]},
+            {
+                "startTime": "2024-02-01T09:00:00+11:00",
+                "endTime": "2024-02-01T10:00:00+11:00",
+                "visit": {"topCandidate": {"placeLocation": {"latLng": "-33.8°, 151.2°"}}},
+            },
+        ],
+        "rawSignals": [
+            {"position": {"LatLng": "-33.95°, 151.2°", "timestamp": "2024-01-31T23:10:00Z"}},
+            {"wifiScan": {}},
+        ],
+    }
+    assert read(json.dumps(timeline).encode()).lon_lat[:, 1].tolist() == [
+        -33.8,
+        -33.8,
+        -33.9,
+        -33.95,
+    ]
