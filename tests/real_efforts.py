@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 
 from tests.data import DATA
-from trodden.analysis.efforts import find_efforts
+from trodden.analysis.efforts import find_efforts, find_efforts_along
 from trodden.domain.track import Track
 from trodden.kernels.geo import Plane
 
@@ -46,14 +46,23 @@ def moved_aside(line, left_m):
     return plane.to_lon_lat(xy + left_m * np.array([-north, east]))
 
 
-def efforts_in(name, aside_m=0):
+def thinned(track, every_s):
+    """The first fix in each stretch of so many seconds."""
+    _, kept = np.unique(track.time_s // every_s, return_index=True)
+    kept = np.union1d(kept, [len(track) - 1])
+    return Track(track.lon_lat[kept], track.time_s[kept], track.ele_m[kept])
+
+
+def efforts_in(name, aside_m=0, every_s=1):
     """A (segment, track, effort) for each effort that the matcher finds."""
     segments = segments_of(name)
     lines = [moved_aside(line, aside_m) if aside_m else line for line in segments.values()]
     return [
         (segment, track_name, effort)
         for track_name, track in tracks_in(DATA / "efforts" / name).items()
-        for segment, efforts in zip(segments, find_efforts(lines, track, SPORTS[name]), strict=True)
+        for segment, efforts in zip(
+            segments, find_efforts(lines, thinned(track, every_s), SPORTS[name]), strict=True
+        )
         for effort in efforts
     ]
 
@@ -67,9 +76,9 @@ class Score:
         return [error for track, error in self.errors_s if track.endswith("ublox") == noisy]
 
 
-def score(name):
+def score(name, every_s=1):
     """An expected effort is found by one on its segment and track that spans its middle."""
-    result = Score([], efforts_in(name))
+    result = Score([], efforts_in(name, every_s=every_s))
     with (DATA / "efforts" / name / "expected.csv").open() as file:
         for row in csv.DictReader(file):
             elapsed_s = float(row["elapsed_s"])
@@ -83,8 +92,10 @@ def score(name):
     return result
 
 
-def repair_cases(name):
-    """The true line and the passes of each repair case in a set."""
-    for folder in sorted((DATA / "repair" / name).iterdir()):
+def matched_share(name):
+    """The share of a repair set's passes that give exactly one effort on their true line."""
+    counts = []
+    for folder in (DATA / "repair" / name).iterdir():
         truth = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1)
-        yield truth, list(tracks_in(folder).values())
+        counts += map(len, find_efforts_along(truth, tracks_in(folder).values()))
+    return counts.count(1) / len(counts)

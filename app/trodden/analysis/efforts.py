@@ -60,6 +60,7 @@ SENTENCES: dict[MissReason, str] = {
     "track_ended": "The recording ends before the finish, having reached {along} of {length}.",
     "missed_finish": "The track turns away just before the finish.",
     "strayed": "The track reaches the finish, but keeps to only {progress:.0%} of the segment.",
+    "alongside": "The track runs beside the segment rather than on it.",
     "unrecorded": "The recording has no fixes for most of the segment.",
     "crossed": "The track crosses the segment at an angle, rather than following it.",
 }

@@ -14,6 +14,7 @@ MissReason = Literal[
     "track_ended",
     "missed_finish",
     "strayed",
+    "alongside",
     "unrecorded",
     "crossed",
 ]

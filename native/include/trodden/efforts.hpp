@@ -45,6 +45,8 @@ class PreparedTrack {
   double time_at(double position) const;
   double index_at(double position) const;
   double position_at(double time_s) const;
+  // The fixes just outside two fractional indices. Throws if there are none, or if end < start.
+  std::pair<int, int> fixes_spanning(double start, double end) const;
 
  private:
   void prepare(std::span<const double> time_s);
@@ -63,6 +65,7 @@ class Corridor {
   // The start or the finish line.
   struct Gate {
     Point centre, ahead;
+    int station;
     double past_m(Point p) const { return dot(p - centre, ahead); }
     double distance_m(Point p) const { return norm(p - centre); }
   };
@@ -79,9 +82,15 @@ class Corridor {
   // The first station from `from` to `to`, in either order, within `radius_m` of p.
   std::optional<int> first_near(Point p, int from, int to, double radius_m) const;
 
+  // The station from `first` to `last` that is nearest to p.
+  int nearest(Point p, int first, int last) const;
+  // Whether most of the line lies between two stations that are close together.
+  bool loops_between(int first, int last) const;
+
   std::optional<Plane> plane;
   Line stations;
-  // The least travel up to each station: the length of the line with its wiggles smoothed away.
+  // The least travel up to each station: that of a point towed along on a rope, which
+  // does not follow wiggles that could be the line's own errors.
   std::vector<double> least_m;
   double spacing_m;
   double width_m;  // To each side.
@@ -112,7 +121,7 @@ Pass fit(const Corridor& corridor, const PreparedTrack& track, double start, dou
 // Where the attempt that got furthest came to an end, for a track that has no pass.
 struct Miss {
   // missed_start, wrong_direction, left_segment, shortcut, turned_back, track_ended, missed_finish,
-  // strayed, unrecorded or crossed.
+  // strayed, alongside, unrecorded or crossed.
   std::string reason;
   double progress;
   double along_m;

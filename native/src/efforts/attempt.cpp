@@ -17,6 +17,9 @@ constexpr double kCutWidths = 0.6;
 constexpr double kDoubleBackM = 5000;
 // What leaving the corridor costs in jump quality, on top of the distance travelled outside.
 constexpr double kJumpM = 100;
+// Noise takes a parallel road into the corridor now and then, so most of a pass must be nearer.
+constexpr double kUsualWidths = 0.85;
+constexpr double kVoteEveryM = 10;
 // After a detour, a lenient attempt looks this many times the detour's length ahead.
 constexpr double kLenientLookAhead = 3;
 
@@ -37,47 +40,43 @@ Attempt::Attempt(const Corridor& corridor, Passage start, bool lenient)
     : corridor_(&corridor),
       start_(start),
       lenient_(lenient),
+      doubtful_(on_other_leg(corridor, corridor.start, start)),
       credit_m_(corridor.width_m + corridor.short_m),
       advanced_at_(static_cast<int>(start.position)),
       inside_at_(advanced_at_),
       seen_at_(advanced_at_),
-      advanced_from_(corridor.start.centre + start.offset) {}
+      advanced_from_(corridor.start.centre + start.offset),
+      voted_at_(advanced_from_) {}
 
 void Attempt::follow(const Step& step) {
-  const Corridor& line = *corridor_;
   const int before = frontier_;
   double share = std::max(0.0, start_.position - step.index);
   credit_m_ += kCreditPerM * step.reach_m * (1 - share);
+  stalled_m_ += step.reach_m;
   blind_ |= step.sparse();
   seen_at_ = step.index + 1;
 
   share = sweep(step, share);
   if (blind_) bridge(step);
-  const auto at_frontier = [&] {
-    return norm(step.to - line.stations[frontier_]) <= line.width_m + line.spacing_m / 2;
-  };
-  if (!at_frontier()) rejoin(step.to);
-  if (step.gap) unrecorded_m_ += (frontier_ - before) * line.spacing_m;
+  if (!at_frontier(step.to)) rejoin(step.to);
+  if (!owed_.empty()) make_up(step.to);
+  if (!lenient_) seek_finish(step, share, before);
 
-  if (!lenient_) {
-    const bool arrived = frontier_ == line.last();
-    const bool gone_by = !at_frontier() || (arrived && line.finish.past_m(step.to) > 0);
-    if (arrived) approach_finish(step, share);
-    if (!over_ && gone_by && advanced_at_ == step.index && !left_at_) {
-      if (const auto passage = finish_round_bend(line, step, before)) {
-        frontier_ = line.last();
-        finish_ = passage;
-        over_ = true;
-      }
-    }
-  }
-  stalled_m_ += step.reach_m;
   if (frontier_ > before) {
+    if (step.gap) unrecorded_m_ += (frontier_ - before) * corridor_->spacing_m;
     advanced_at_ = seen_at_;
     advanced_from_ = step.to;
     stalled_m_ = 0;
+    stalled_votes_ = 0;
   }
-  if (!over_) keep_watch(step, at_frontier());
+  if (over_) return;
+  vote_on_side(step.to);
+  keep_watch(step);
+}
+
+bool Attempt::at_frontier(Point fix) const {
+  const Corridor& line = *corridor_;
+  return norm(fix - line.stations[frontier_]) <= line.width_m + line.spacing_m / 2;
 }
 
 void Attempt::end() { over_ = true; }
@@ -111,10 +110,8 @@ int Attempt::furthest_affordable() const {
 void Attempt::bridge(const Step& step) {
   const Corridor& line = *corridor_;
   const auto station = line.first_near(step.to, furthest_affordable(), frontier_, line.width_m);
-  if (!station) return;
   // Two fixes in one place, with most of the segment between them, are a rest and not a lap.
-  const double bridged_m = (*station - frontier_) * line.spacing_m;
-  if (bridged_m > line.length_m() / 2 && bridged_m > 4 * norm(step.to - step.from)) return;
+  if (!station || line.loops_between(frontier_, *station)) return;
   credit_m_ -= line.least_m[*station] - line.least_m[frontier_];
   frontier_ = *station;
 }
@@ -133,16 +130,27 @@ void Attempt::rejoin(Point fix) {
   const double cut_m = (*station - frontier_) * line.spacing_m - straight_m;
   if (!lenient_ && cut_m > kCutWidths * line.width_m) return;
   skipped_ += *station - frontier_ - 1;
+  for (int k = std::max(frontier_ + 1, line.beyond(*station, -kDetourM)); k < *station; ++k) {
+    owed_.push_back(k);
+  }
   frontier_ = *station;
 }
 
+void Attempt::make_up(Point fix) {
+  const Corridor& line = *corridor_;
+  const int rear = line.beyond(frontier_, -kDetourM);
+  std::erase_if(owed_, [&](int station) { return station < rear; });
+  skipped_ -= std::erase_if(
+      owed_, [&](int station) { return norm(fix - line.stations[station]) <= line.width_m; });
+}
+
 // Notes when the track leaves the corridor, and gives up when it has gone too far to come back.
-void Attempt::keep_watch(const Step& step, bool at_frontier) {
+void Attempt::keep_watch(const Step& step) {
   const Corridor& line = *corridor_;
   const auto near_line = [&](int from, double radius_m) {
     return line.first_near(step.to, from, line.beyond(frontier_, -kDoubleBackM), radius_m);
   };
-  if (at_frontier || near_line(frontier_, line.width_m)) {
+  if (at_frontier(step.to) || near_line(frontier_, line.width_m)) {
     inside_at_ = seen_at_;
     left_at_.reset();
     blind_ = false;
@@ -160,17 +168,41 @@ void Attempt::keep_watch(const Step& step, bool at_frontier) {
   if (!blind_) credit_m_ = std::min(credit_m_, std::max(kSavedCreditM, step.reach_m / 2));
 }
 
-// The finish is the first crossing, or else the nearest approach once the track has gone away.
-void Attempt::approach_finish(const Step& step, double share) {
+// Votes go by distance, and stop during a long stay, so that a rest beside the line has little say.
+// A fix outside the corridor votes twice.
+void Attempt::vote_on_side(Point fix) {
   const Corridor& line = *corridor_;
-  const auto crossed = crossing(line, line.finish, step);
-  if (crossed && crossed->position >= step.index + share) {
-    finish_ = crossed;
+  if (norm(fix - voted_at_) < kVoteEveryM || stalled_votes_ >= kDetourM / kVoteEveryM) return;
+  ++stalled_votes_;
+  voted_at_ = fix;
+  const int rear = line.beyond(frontier_, -kDetourM - 2 * line.width_m);
+  const auto within = [&](double widths) {
+    return line.first_near(fix, frontier_, rear, widths * line.width_m);
+  };
+  side_votes_ += within(kUsualWidths) ? 1 : within(1) ? -1 : -2;
+}
+
+// The finish is the first crossing, or else the nearest approach once the track has gone away.
+// On switchbacks, a passage on an earlier leg stands only until a better one comes.
+void Attempt::seek_finish(const Step& step, double share, int from_station) {
+  const Corridor& line = *corridor_;
+  const bool arrived = frontier_ == line.last();
+  auto through = arrived ? crossing(line, line.finish, step) : std::nullopt;
+  if (through && through->position < step.index + share) through.reset();
+  const bool gone_by = !at_frontier(step.to) || (arrived && line.finish.past_m(step.to) > 0);
+  const bool from_line = advanced_at_ == step.index && start_.position < step.index && !left_at_;
+  if (!through && gone_by && from_line) {
+    through = finish_round_bend(line, step, from_station);
+  }
+  if (through && !on_other_leg(line, line.finish, *through)) {
+    frontier_ = line.last();
+    finish_ = through;
     over_ = true;
-  } else if (const auto near = near_miss(line, line.finish, step.to, seen_at_)) {
-    if (!finish_ || near->miss_m() < finish_->miss_m()) finish_ = near;
-  } else if (finish_ && line.finish.distance_m(step.to) > line.visit_m) {
-    over_ = true;
+  } else if (arrived) {
+    const auto near = through ? through : near_miss(line, line.finish, step.to, seen_at_);
+    if (near && (!finish_ || near->miss_m() < finish_->miss_m())) finish_ = near;
+    const bool gone = finish_ && line.finish.distance_m(step.to) > line.visit_m;
+    over_ = gone && (stalled_m_ > kLegsM || !on_other_leg(line, line.finish, *finish_));
   }
 }
 

@@ -17,6 +17,8 @@ class Attempt {
 
   // A finished attempt has a finish; one that is over without it has failed.
   bool over() const { return over_; }
+  // Whether it began on another leg of the line, beside the start.
+  bool doubtful() const { return doubtful_; }
   const Passage& start() const { return start_; }
   const std::optional<Passage>& finish() const { return finish_; }
 
@@ -25,6 +27,8 @@ class Attempt {
   double covered_m() const { return (frontier_ - skipped_) * corridor_->spacing_m; }
   double unrecorded_m() const { return unrecorded_m_; }
   double jump_quality() const;
+  // Whether most of the way lay outside the corridor or at its very edge.
+  bool kept_aside() const { return side_votes_ < 0; }
 
   // The last fix that moved the frontier, the last one in the corridor, and the last one seen.
   int advanced_at() const { return advanced_at_; }
@@ -35,16 +39,21 @@ class Attempt {
   double sweep(const Step& step, double share);
   void bridge(const Step& step);
   void rejoin(Point fix);
-  void keep_watch(const Step& step, bool at_frontier);
-  void approach_finish(const Step& step, double share);
+  void make_up(Point fix);
+  void keep_watch(const Step& step);
+  void vote_on_side(Point fix);
+  void seek_finish(const Step& step, double share, int from_station);
+  bool at_frontier(Point fix) const;
   int furthest_affordable() const;
 
   const Corridor* corridor_;
   Passage start_;
   std::optional<Passage> finish_;
-  bool lenient_, over_ = false;
+  bool lenient_, doubtful_, over_ = false;
 
   int frontier_ = 0, skipped_ = 0;
+  // The latest of the skipped stations. On tight bends, the athlete may yet come by them.
+  std::vector<int> owed_;
   // Travel that has not yet been spent on stations. A shortcut runs out of it.
   double credit_m_;
   // Whether a sparse step has been taken since the track was last seen in the corridor.
@@ -57,6 +66,9 @@ class Attempt {
   // The first fix outside the corridor, while the track stays outside.
   std::optional<Point> left_at_;
   double jumps_m_ = 0;
+
+  Point voted_at_;
+  int side_votes_ = 0, stalled_votes_ = 0;
 };
 
 }  // namespace trodden::efforts

@@ -9,10 +9,14 @@ namespace {
 
 // Close enough that the circles about the stations make a corridor with straight sides.
 constexpr double kSpacingM = 5;
+// How wrong a segment's own line may be, in the usual corridor.
+constexpr double kLineErrorM = 25;
 // Receivers take a while to find themselves, and people stop the clock on sight of the finish.
 constexpr double kShortM = 25;
 // A line that stays within this distance of its start gets a narrower corridor, in proportion.
 constexpr double kSmallM = 60;
+// A stretch this many times as long as its chord comes back to where it began.
+constexpr double kLoopWinding = 2.5;
 // A gate stands square to this much of the line: more than jitter, and less than a bend.
 constexpr double kHeadingM = 15;
 
@@ -26,13 +30,16 @@ Point heading(std::ranges::range auto stations, double far_m) {
   return {1, 0};
 }
 
-// The length up to each station of the stations' moving average, over `radius` to each side.
-std::vector<double> smoothed_lengths(const Line& stations, int radius) {
-  const int count = std::ssize(stations);
-  std::vector<double> lengths(count);
-  for (int i = 1; i < count; ++i) {
-    const int from = std::max(0, i - radius), to = std::min(count - 1, i + radius - 1);
-    lengths[i] = lengths[i - 1] + norm(stations[to] - stations[from]) / (to - from);
+// How far a point on a rope has been dragged at each station, plus the rope that is out.
+std::vector<double> towed_lengths(const Line& stations, double rope_m) {
+  std::vector<double> lengths{0};
+  Point towed = stations[0];
+  double dragged_m = 0;
+  for (const Point station : stations | std::views::drop(1)) {
+    const double distance_m = norm(station - towed), pull_m = std::max(0.0, distance_m - rope_m);
+    if (pull_m > 0) towed = between(towed, station, pull_m / distance_m);
+    dragged_m += pull_m;
+    lengths.push_back(std::max(lengths.back(), dragged_m + distance_m - pull_m));
   }
   return lengths;
 }
@@ -59,11 +66,11 @@ void Corridor::lay_out(LineView line, double corridor_m) {
   width_m = corridor_m * std::min(1.0, extent_m / kSmallM);
   short_m = std::min(kShortM * corridor_m / kCorridorM, extent_m / 5);
   visit_m = std::min(1.5 * width_m, 0.9 * extent_m);
-  least_m = smoothed_lengths(stations, std::max(1, beyond(0, width_m)));
+  least_m = towed_lengths(stations, width_m * kLineErrorM / kCorridorM);
 
   const double heading_m = std::min(kHeadingM, extent_m / 2);
-  start = {stations.front(), heading(std::views::all(stations), heading_m)};
-  finish = {stations.back(), heading(std::views::reverse(stations), heading_m) * -1};
+  start = {stations.front(), heading(std::views::all(stations), heading_m), 0};
+  finish = {stations.back(), heading(std::views::reverse(stations), heading_m) * -1, last()};
 }
 
 std::pair<double, double> Corridor::place_at(double along_m) const {
@@ -75,6 +82,17 @@ std::pair<double, double> Corridor::place_at(double along_m) const {
 
 int Corridor::beyond(int station, double distance_m) const {
   return static_cast<int>(std::clamp<double>(station + distance_m / spacing_m, 0, last()));
+}
+
+int Corridor::nearest(Point p, int first, int last) const {
+  return std::ranges::min(std::views::iota(first, last + 1), {},
+                          [&](int station) { return norm(p - stations[station]); });
+}
+
+bool Corridor::loops_between(int first, int last) const {
+  const double along_m = (last - first) * spacing_m;
+  return along_m > length_m() / 2 &&
+         along_m > kLoopWinding * norm(stations[last] - stations[first]);
 }
 
 std::optional<int> Corridor::first_near(Point p, int from, int to, double radius_m) const {

@@ -12,6 +12,9 @@ inline constexpr double kSparseM = 25;
 // By how much the way between two sparse fixes may exceed their reach, where it takes in a gate.
 inline constexpr double kBendSlack = 1.1;
 
+// Legs of the line that are further along than this from a gate are not mistaken for its own.
+inline constexpr double kLegsM = 500;
+
 // From one fix of a PreparedTrack to the next, on a corridor's plane.
 struct Step {
   Point from, to;
@@ -54,6 +57,9 @@ std::optional<Passage> crossing(const Corridor& corridor, const Corridor::Gate& 
 std::optional<Passage> near_miss(const Corridor& corridor, const Corridor::Gate& gate, Point fix,
                                  int index);
 
+// Whether the passage is clearly nearer to another leg of the line than to the gate's own.
+bool on_other_leg(const Corridor& corridor, const Corridor::Gate& gate, const Passage& passage);
+
 // Where a sparse step that ends on the line went through the start, if its chord cuts that corner.
 std::optional<Passage> start_round_bend(const Corridor& corridor, const Step& step);
 
@@ -63,7 +69,7 @@ std::optional<Passage> finish_round_bend(const Corridor& corridor, const Step& s
 // The start as it counts: at the nearest approach, and after any wait at the line.
 Passage settle_start(const Pairing& pairing, Passage start, double end);
 
-// The finish as it counts: not where the position of someone resting short of it drifted across.
-Passage settle_finish(const Pairing& pairing, Passage finish);
+// The finish as it counts: after a rest short of the line, but before one at the journey's end.
+Passage settle_finish(const Pairing& pairing, double start, Passage finish);
 
 }  // namespace trodden::efforts

@@ -13,12 +13,6 @@ using namespace efforts;
 // How long after leaving the line a track's return to it still explains why it left.
 constexpr double kShortcutM = 2000;
 
-// The station from `first` to `last` that is nearest to p.
-int nearest_station(const Corridor& corridor, Point p, int first, int last) {
-  return std::ranges::min(std::views::iota(first, last + 1), {},
-                          [&](int station) { return norm(p - corridor.stations[station]); });
-}
-
 Miss miss_at_start(const Pairing& pairing, const char* reason) {
   const Point start = pairing.corridor.start.centre;
   Miss miss{reason, 0, 0, 0, norm(pairing.point(0) - start)};
@@ -39,8 +33,9 @@ bool passes_in_reverse(const Pairing& pairing) {
   std::ranges::reverse(reversed.stations);
   std::ranges::reverse(reversed.least_m);
   for (double& least_m : reversed.least_m) least_m = pairing.corridor.least_m.back() - least_m;
-  reversed.start = {pairing.corridor.finish.centre, pairing.corridor.finish.ahead * -1};
-  reversed.finish = {pairing.corridor.start.centre, pairing.corridor.start.ahead * -1};
+  reversed.start = {pairing.corridor.finish.centre, pairing.corridor.finish.ahead * -1, 0};
+  reversed.finish = {pairing.corridor.start.centre, pairing.corridor.start.ahead * -1,
+                     reversed.last()};
   return !find_passes(reversed, pairing.track).empty();
 }
 
@@ -62,7 +57,7 @@ bool took_shortcut(const Pairing& pairing, const Attempt& attempt) {
 
 const char* reason_of(const Pairing& pairing, const Attempt& attempt) {
   const Corridor& corridor = pairing.corridor;
-  if (attempt.finish()) return fault_of(corridor, attempt);
+  if (attempt.finish()) return judge(pairing, attempt).fault;
   if (took_shortcut(pairing, attempt)) return "shortcut";
   const Point last_inside = pairing.point(attempt.inside_at());
   if (norm(last_inside - corridor.stations[attempt.frontier()]) > 3 * corridor.width_m) {
@@ -78,7 +73,7 @@ Miss find_miss(const Corridor& corridor, const PreparedTrack& track) {
   const Pairing pairing{corridor, track};
   if (pairing.size() == 0) throw std::invalid_argument("the track has no fixes");
   const std::optional<Attempt> attempt = run_attempts(pairing).furthest;
-  if (attempt && attempt->finish() && !fault_of(corridor, *attempt)) {
+  if (attempt && attempt->finish() && !judge(pairing, *attempt).fault) {
     throw std::invalid_argument("the track has a pass");
   }
   const bool under_way = attempt && attempt->covered_m() > corridor.length_m() / 2 &&
@@ -88,11 +83,11 @@ Miss find_miss(const Corridor& corridor, const PreparedTrack& track) {
 
   // The frontier runs ahead of the athlete, who was at the nearest of the stations just behind it.
   const int frontier = attempt->frontier();
-  const int station = nearest_station(corridor, pairing.point(attempt->advanced_at()),
-                                      corridor.beyond(frontier, -2 * corridor.width_m), frontier);
+  const int station = corridor.nearest(pairing.point(attempt->advanced_at()),
+                                       corridor.beyond(frontier, -2 * corridor.width_m), frontier);
   const double ahead_m = (frontier - station) * corridor.spacing_m;
   const Point gave_up = pairing.point(attempt->seen_at());
-  const Point nearest = corridor.stations[nearest_station(corridor, gave_up, 0, corridor.last())];
+  const Point nearest = corridor.stations[corridor.nearest(gave_up, 0, corridor.last())];
   return {.reason = reason_of(pairing, *attempt),
           .progress = std::max(0.0, attempt->covered_m() - ahead_m) / corridor.length_m(),
           .along_m = station * corridor.spacing_m,

@@ -1,4 +1,4 @@
-// Speeds are taken over three blocks of time in a row, and the slowest counts. A jump in position,
+// Speeds are taken over three blocks of fixes in a row, and the slowest counts. A jump in position,
 // or one away and one back, speeds up two blocks at most.
 #include <algorithm>
 
@@ -11,54 +11,57 @@ using efforts::Pairing;
 
 // By how much a receiver's drift may shorten a pass.
 constexpr double kDriftM = 10;
+// How wrong the fixes on either side of a gap may be, together.
+constexpr double kGapErrorM = 150;
 constexpr double kAccelerationBlockS = 4;
 
-Point point_at(const Pairing& pairing, double position) {
-  const int i = static_cast<int>(position);
-  return between(pairing.point(i), pairing.point(std::min(i + 1, pairing.size() - 1)),
-                 position - i);
-}
+struct Block {
+  double speed_mps;  // In a straight line.
+  double middle_s;
+};
 
-// The straight-line speed in each whole block of the pass. Blocks within one long step are alike,
-// so a pause of any length gives only a few.
-std::vector<double> block_speeds(const Pairing& pairing, const Pass& pass, double block_s) {
-  std::vector<double> speeds;
-  int fix = static_cast<int>(pairing.track.position_at(pass.start_time_s)), alike = 0;
-  const auto point_when = [&](double time_s) {
-    for (; fix + 2 < pairing.size() && pairing.time_s(fix + 1) <= time_s; alike = 0) ++fix;
-    const double step_s = pairing.time_s(fix + 1) - pairing.time_s(fix);
-    return point_at(
-        pairing, fix + (step_s > 0 ? std::min(1.0, (time_s - pairing.time_s(fix)) / step_s) : 1));
-  };
-  double time_s = pass.start_time_s;
-  if (time_s + block_s > pass.end_time_s || fix + 1 >= pairing.size()) return speeds;
-  for (Point from = point_when(time_s); time_s + block_s <= pass.end_time_s;) {
-    const Point to = point_when(time_s += block_s);
-    speeds.push_back(norm(to - from) / block_s);
-    from = ++alike > 4 ? point_when(time_s = pairing.time_s(fix + 1)) : to;
-    if (time_s >= pass.end_time_s || time_s + block_s == time_s) break;
+// The fixes from `first` to `last`, in blocks that last at least `block_s`.
+std::vector<Block> blocks_of(const Pairing& pairing, int first, int last, double block_s) {
+  std::vector<Block> blocks;
+  for (int from = first, to = first + 1; to <= last; ++to) {
+    const double duration_s = pairing.time_s(to) - pairing.time_s(from);
+    if (duration_s < block_s) continue;
+    blocks.push_back({norm(pairing.point(to) - pairing.point(from)) / duration_s,
+                      pairing.time_s(from) + duration_s / 2});
+    from = to;
   }
-  return speeds;
+  return blocks;
 }
 
-double sustained_mps(const Pairing& pairing, const Pass& pass, double duration_s) {
-  const std::vector<double> v = block_speeds(pairing, pass, duration_s / 3);
+double held_mps(std::span<const Block> blocks, size_t first) {
+  return std::ranges::min(blocks.subspan(first, 3), {}, &Block::speed_mps).speed_mps;
+}
+
+double sustained_mps(const Pairing& pairing, int first, int last, double duration_s) {
   double top = 0;
-  for (size_t i = 2; i < v.size(); ++i) top = std::max(top, std::min({v[i - 2], v[i - 1], v[i]}));
+  if (pairing.time_s(last) - pairing.time_s(first) < duration_s) return top;
+  const std::vector<Block> blocks = blocks_of(pairing, first, last, duration_s / 3);
+  for (size_t i = 0; i + 2 < blocks.size(); ++i) top = std::max(top, held_mps(blocks, i));
+  // A lift taken with the recording paused is a single step.
+  for (int i = first; i < last; ++i) {
+    const double step_s = pairing.time_s(i + 1) - pairing.time_s(i);
+    if (step_s < duration_s) continue;
+    top = std::max(top, (norm(pairing.point(i + 1) - pairing.point(i)) - kGapErrorM) / step_s);
+  }
   return top;
 }
 
-// The speed must rise twice in a row and then stay up, which it does not when a receiver catches
-// up.
-double acceleration_mps2(const Pairing& pairing, const Pass& pass) {
-  const std::vector<double> v = block_speeds(pairing, pass, kAccelerationBlockS);
+// The speed must rise twice in a row and then stay up, which it does not as a receiver catches up.
+double acceleration_mps2(const Pairing& pairing, int first, int last) {
+  const std::vector<Block> blocks = blocks_of(pairing, first, last, kAccelerationBlockS);
   double top = 0;
-  for (size_t i = 0; i + 4 < v.size(); ++i) {
-    const double held = std::min({v[i + 2], v[i + 3], v[i + 4]});
-    const double least_rise = std::min(v[i + 1] - v[i], held - v[i + 1]);
-    top = std::max(top, std::min((held - v[i]) / 2, 1.5 * least_rise));
+  for (size_t i = 0; i + 4 < blocks.size(); ++i) {
+    const double early_mps = blocks[i + 1].speed_mps - blocks[i].speed_mps;
+    const double late_mps = held_mps(blocks, i + 2) - blocks[i + 1].speed_mps;
+    const double rise_mps = std::min(early_mps + late_mps, 3 * std::min(early_mps, late_mps));
+    top = std::max(top, rise_mps / (blocks[i + 2].middle_s - blocks[i].middle_s));
   }
-  return top / kAccelerationBlockS;
+  return top;
 }
 
 }  // namespace
@@ -66,11 +69,19 @@ double acceleration_mps2(const Pairing& pairing, const Pass& pass) {
 Pace pace_of(const Corridor& corridor, const PreparedTrack& track, const Pass& pass,
              std::span<const double> durations_s) {
   const Pairing pairing{corridor, track};
+  const auto [first, last] = track.fixes_spanning(pass.start, pass.end);
   const double elapsed_s = pass.end_time_s - pass.start_time_s;
   const double least_m = pass.progress * corridor.least_m.back() - kDriftM;
-  Pace pace{elapsed_s > 0 ? least_m / elapsed_s : INFINITY, {}, acceleration_mps2(pairing, pass)};
+  Pace pace{.mean_mps = elapsed_s > 0 ? least_m / elapsed_s : INFINITY,
+            .sustained_mps = {},
+            .acceleration_mps2 = 0};
+  // A burst is barely longer than the blocks that measure it, so it matters where they begin.
+  for (int phase = 0; phase < kAccelerationBlockS; ++phase) {
+    pace.acceleration_mps2 =
+        std::max(pace.acceleration_mps2, acceleration_mps2(pairing, first + phase, last));
+  }
   for (const double duration_s : durations_s) {
-    pace.sustained_mps.push_back(sustained_mps(pairing, pass, duration_s));
+    pace.sustained_mps.push_back(sustained_mps(pairing, first, last, duration_s));
   }
   return pace;
 }

@@ -56,21 +56,22 @@ int skip_towards_start(const Pairing& pairing, int i, Point fix) {
   return i + std::max(0, static_cast<int>(within - fixes.begin()) - 1);
 }
 
-// Moves out the attempts that are over, and drops each that a later one has caught up with.
+// Moves out the attempts that are over, and drops each that a later one has caught up with, unless
+// that one began on another leg of the line.
 void retire(std::vector<Attempt>& live, Outcome& outcome) {
-  int later_frontier = -1;
-  for (auto i = std::ssize(live) - 1; i >= 0; --i) {
+  for (size_t i = 0; i < live.size();) {
     const Attempt& attempt = live[i];
-    const bool overtaken = attempt.frontier() <= later_frontier;
-    if (attempt.finish() || !attempt.over()) {
-      later_frontier = std::max(later_frontier, attempt.frontier());
+    const bool overtaken = std::any_of(live.begin() + i + 1, live.end(), [&](const Attempt& later) {
+      return later.frontier() >= attempt.frontier() && (later.finish() || !later.over()) &&
+             (!later.doubtful() || attempt.doubtful());
+    });
+    if (!overtaken && !attempt.over()) {
+      ++i;
+      continue;
     }
-    if (!overtaken && !attempt.over()) continue;
     if (!overtaken && attempt.finish()) outcome.finished.push_back(attempt);
-    if (attempt.over() &&
-        (!outcome.furthest || attempt.covered_m() > outcome.furthest->covered_m())) {
-      outcome.furthest = attempt;
-    }
+    const bool further = !outcome.furthest || attempt.covered_m() > outcome.furthest->covered_m();
+    if (!overtaken && further) outcome.furthest = attempt;
     live.erase(live.begin() + i);
   }
 }
@@ -88,22 +89,6 @@ Pass pass_of(const Pairing& pairing, const Attempt& attempt, double from, double
           .end_time_s = track.time_at(to),
           .progress = std::clamp(covered_m / pairing.corridor.length_m(), 0.0, 1.0),
           .jump_quality = attempt.jump_quality()};
-}
-
-// A pass, and how far its ends are from the line's.
-struct Candidate {
-  Pass pass;
-  double miss_m;
-};
-
-Candidate settle(const Pairing& pairing, const Attempt& attempt) {
-  const Corridor& corridor = pairing.corridor;
-  const Passage finish = settle_finish(pairing, *attempt.finish());
-  const Passage start = settle_start(pairing, attempt.start(), finish.position);
-  const double short_m = std::max(0.0, dot(start.offset, corridor.start.ahead)) +
-                         std::max(0.0, -dot(finish.offset, corridor.finish.ahead));
-  return {pass_of(pairing, attempt, start.position, finish.position, attempt.covered_m() - short_m),
-          start.miss_m() + finish.miss_m()};
 }
 
 // Laps may share a stretch, where a segment's ends overlap, but not most of their fixes.
@@ -148,14 +133,25 @@ Outcome run_attempts(const Pairing& pairing) {
   return outcome;
 }
 
-const char* fault_of(const Corridor& corridor, const Attempt& attempt) {
-  const double length_m = corridor.length_m();
-  if (attempt.covered_m() < kMinProgress * length_m) return "strayed";
-  if (attempt.unrecorded_m() > kMaxUnrecorded * length_m) return "unrecorded";
-  if (norm(attempt.finish()->offset - attempt.start().offset) > kMaxSideways * length_m) {
-    return "crossed";
+Verdict judge(const Pairing& pairing, const Attempt& attempt) {
+  const Corridor& corridor = pairing.corridor;
+  const Passage finish = settle_finish(pairing, attempt.start().position, *attempt.finish());
+  const Passage start = settle_start(pairing, attempt.start(), finish.position);
+  const double short_m = std::max(0.0, dot(start.offset, corridor.start.ahead)) +
+                         std::max(0.0, -dot(finish.offset, corridor.finish.ahead));
+  Verdict verdict{
+      pass_of(pairing, attempt, start.position, finish.position, attempt.covered_m() - short_m),
+      start.miss_m() + finish.miss_m()};
+  if (verdict.pass.progress < kMinProgress) {
+    verdict.fault = "strayed";
+  } else if (attempt.kept_aside()) {
+    verdict.fault = "alongside";
+  } else if (attempt.unrecorded_m() > kMaxUnrecorded * corridor.length_m()) {
+    verdict.fault = "unrecorded";
+  } else if (norm(finish.offset - start.offset) > kMaxSideways * corridor.length_m()) {
+    verdict.fault = "crossed";
   }
-  return nullptr;
+  return verdict;
 }
 
 }  // namespace trodden::efforts
@@ -169,8 +165,8 @@ std::vector<Pass> find_passes(const Corridor& corridor, const PreparedTrack& tra
   std::vector<Pass> passes;
   double last_miss_m = 0;
   for (const Attempt& attempt : run_attempts(pairing).finished) {
-    if (fault_of(corridor, attempt)) continue;
-    const auto [pass, miss_m] = settle(pairing, attempt);
+    const auto [pass, miss_m, fault] = judge(pairing, attempt);
+    if (fault) continue;
     if (!passes.empty() && mostly_shared(passes.back(), pass)) {
       if (miss_m > last_miss_m - kClearlyNearerM) continue;
       passes.pop_back();
@@ -184,13 +180,7 @@ std::vector<Pass> find_passes(const Corridor& corridor, const PreparedTrack& tra
 Pass fit(const Corridor& corridor, const PreparedTrack& track, double start, double end) {
   const Pairing pairing{corridor, track};
   check_pairing(pairing);
-  if (pairing.size() == 0 || !(start <= end)) throw std::invalid_argument("no fixes to fit");
-  const auto fixes_before = [&](double index) {
-    const auto& fixes = track.fixes();
-    return std::ranges::lower_bound(fixes, index, {}, &PreparedTrack::Fix::index) - fixes.begin();
-  };
-  const int first = std::max<int>(0, fixes_before(std::floor(start) + 1) - 1);
-  const int last = std::min<int>(pairing.size() - 1, fixes_before(end));
+  const auto [first, last] = track.fixes_spanning(start, end);
   Point fix = pairing.point(first);
   Attempt attempt(corridor, {static_cast<double>(first), fix - corridor.start.centre}, true);
   for (int i = first; i < last; ++i) {

@@ -13,7 +13,13 @@ struct Outcome {
 
 Outcome run_attempts(const Pairing& pairing);
 
-// Why a finished attempt is no pass, as a Miss's reason, or null if it is one.
-const char* fault_of(const Corridor& corridor, const Attempt& attempt);
+struct Verdict {
+  Pass pass;
+  double miss_m;                // How far its ends are from the line's.
+  const char* fault = nullptr;  // Why it does not count, as a Miss's reason.
+};
+
+// The attempt must have finished.
+Verdict judge(const Pairing& pairing, const Attempt& attempt);
 
 }  // namespace trodden::efforts

@@ -16,8 +16,10 @@ constexpr double kSpikeS = 15;
 // A step this brief or this short has no room for a bend that matters.
 constexpr double kBriefS = 3;
 constexpr double kShortM = 25;
-// The steps on each side that tell the pace. On switchbacks, few sparse steps are straight.
+// The steps on each side that tell the pace. It is that of the fast ones, since on switchbacks few
+// sparse steps are straight, but not of the fastest, which may be noise.
 constexpr size_t kNeighbours = 10;
+constexpr double kPaceQuantile = 0.8;
 // A step is a gap if it lasts this many usual steps, or longer than any receiver waits by design.
 constexpr double kGapSteps = 3.5;
 constexpr double kGapS = 75;
@@ -32,7 +34,6 @@ bool is_leap(const Fix& a, const Fix& b) {
 
 // The fix at which the track is back from a spike that begins at `first`, or else `first`.
 size_t after_spike(const Fixes& fixes, const Fix& before, size_t first) {
-  if (!is_leap(before, fixes[first])) return first;
   for (size_t back = first + 1; back < std::min(fixes.size(), first + kSpikeFixes + 1); ++back) {
     if (fixes[back - 1].time_s - fixes[first].time_s > kSpikeS) break;
     const double leaps_m = apart_m(before, fixes[first]) + apart_m(fixes[back - 1], fixes[back]);
@@ -43,10 +44,15 @@ size_t after_spike(const Fixes& fixes, const Fix& before, size_t first) {
   return first;
 }
 
-void drop_spikes(Fixes& fixes) {
+// Drops spikes, and the copies of its last fix that a receiver gives out while it has no signal.
+void drop_false_fixes(Fixes& fixes) {
   size_t kept = std::min<size_t>(1, fixes.size());
   for (size_t i = 1; i < fixes.size(); ++i) {
-    i = after_spike(fixes, fixes[kept - 1], i);
+    if (is_leap(fixes[kept - 1], fixes[i])) {
+      i = after_spike(fixes, fixes[kept - 1], i);
+      const bool stays_away = is_leap(fixes[kept - 1], fixes[i]);
+      while (stays_away && kept > 1 && apart_m(fixes[kept - 2], fixes[kept - 1]) == 0) --kept;
+    }
     fixes[kept++] = fixes[i];
   }
   fixes.resize(kept);
@@ -55,15 +61,20 @@ void drop_spikes(Fixes& fixes) {
 // Tells from the steps around it what may have happened unseen during the step to fix i.
 void judge_step(Fixes& fixes, std::span<const double> chords_m, size_t i, bool timed) {
   const auto duration_s = [&](size_t k) { return fixes[k].time_s - fixes[k - 1].time_s; };
-  double durations_s[2 * kNeighbours + 1], pace_mps = 0;
+  double durations_s[2 * kNeighbours + 1], speeds_mps[2 * kNeighbours + 1];
   size_t count = 0;
   for (size_t k = i - std::min(i - 1, kNeighbours); k <= i + kNeighbours && k < fixes.size(); ++k) {
-    durations_s[count++] = duration_s(k);
-    pace_mps = std::max(pace_mps, chords_m[k] / std::max(1.0, duration_s(k)));
+    durations_s[count] = duration_s(k);
+    speeds_mps[count++] = chords_m[k] / std::max(1.0, duration_s(k));
   }
-  std::nth_element(durations_s, durations_s + count / 2, durations_s + count);
+  const auto quantile = [&](double* values, double share) {
+    double* nth = values + static_cast<size_t>(share * count);
+    std::nth_element(values, nth, values + count);
+    return *nth;
+  };
+  const double usual_s = quantile(durations_s, 0.5), pace_mps = quantile(speeds_mps, kPaceQuantile);
   Fix& fix = fixes[i];
-  fix.gap = timed && duration_s(i) > std::clamp(kGapSteps * durations_s[count / 2], kBriefS, kGapS);
+  fix.gap = timed && duration_s(i) > std::clamp(kGapSteps * usual_s, kBriefS, kGapS);
   fix.reach_m = std::max(chords_m[i], pace_mps * duration_s(i));
   if (fix.gap && fix.reach_m > kGapWinding * chords_m[i]) {
     fix.reach_m = kGapWinding * chords_m[i];
@@ -107,7 +118,7 @@ void PreparedTrack::prepare(std::span<const double> time_s) {
       throw std::invalid_argument("a fix is not finite");
     }
   }
-  if (timed) drop_spikes(fixes_);
+  if (timed) drop_false_fixes(fixes_);
 
   std::vector<double> chords_m(fixes_.size());
   for (size_t i = 1; i < fixes_.size(); ++i) chords_m[i] = apart_m(fixes_[i - 1], fixes_[i]);
@@ -128,6 +139,13 @@ double PreparedTrack::time_at(double position) const {
 double PreparedTrack::index_at(double position) const {
   const auto [from, to, share] = locate(fixes_, position);
   return from.index + share * (to.index - from.index);
+}
+
+std::pair<int, int> PreparedTrack::fixes_spanning(double start, double end) const {
+  if (fixes_.empty() || !(start <= end)) throw std::invalid_argument("no fixes in that range");
+  const auto after = std::ranges::upper_bound(fixes_, start, {}, &Fix::index) - fixes_.begin();
+  const auto last = std::ranges::lower_bound(fixes_, end, {}, &Fix::index) - fixes_.begin();
+  return {std::max<int>(0, after - 1), std::min<int>(last, fixes_.size() - 1)};
 }
 
 double PreparedTrack::position_at(double time_s) const {
