@@ -1,0 +1,70 @@
+"""One line from several that run the same way, with no original and no test."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+
+from trodden.analysis.repair.candidates import Averages
+from trodden.analysis.repair.passes import digest
+from trodden.analysis.repair.polylines import STEP_M, along_m, points_at, simplified
+from trodden.domain.arrays import Floats
+from trodden.domain.errors import InvalidInput, TooLarge
+from trodden.domain.repair import AverageMethod
+from trodden.kernels import dtw
+from trodden.kernels.geo import Plane, length_m, steps_m
+from trodden.kernels.repair import Trace
+
+# The number of lines times the longest. Each line votes on every point, which takes about 500 MB.
+MAX_WORK_M = 20_000_000.0
+# Lines that start further apart are not passes along one path, and do not fit on one plane.
+MAX_APART_M = 1_000_000.0
+
+# Enough points to tell which way a line runs.
+OUTLINE_POINTS = 32
+# A line is turned round if that cuts its DTW distance to this share, so an out-and-back is not.
+REVERSED_SHARE = 0.5
+
+
+def average(lines: Sequence[Floats], method: AverageMethod = "robust") -> Floats:
+    """The average of lines of (lon, lat) rows. It runs the way that most of them run."""
+    _check(lines, method)
+    ordered = sorted((line[:, :2] for line in lines), key=digest)
+    plane = Plane.around(ordered[0])
+    oriented = _running_one_way([plane.to_xy(line) for line in ordered])
+    averages = Averages([Trace.through(xy, STEP_M) for xy in oriented], np.ones(len(lines)))
+    return plane.to_lon_lat(simplified(averages.by(method)))
+
+
+def _check(lines: Sequence[Floats], method: str) -> None:
+    if method not in get_args(AverageMethod):
+        known = ", ".join(get_args(AverageMethod))
+        raise InvalidInput(f"The method must be one of {known}, not {method!r}.")
+    if len(lines) == 0:
+        raise InvalidInput("An average needs at least one line.")
+    longest_m = max(length_m(line[:, :2]) for line in lines)
+    if len(lines) * longest_m > MAX_WORK_M:
+        raise TooLarge(
+            f"{len(lines)} lines of up to {longest_m / 1000:,.0f} km are too much to average:"
+            f" their number times the longest may be {MAX_WORK_M / 1000:,.0f} km at most."
+        )
+    apart_m = steps_m(np.array([line[0, :2] for line in lines])).max(initial=0)
+    if apart_m > MAX_APART_M:
+        raise InvalidInput(
+            f"The lines start up to {apart_m / 1000:,.0f} km apart, so they do not follow one path."
+        )
+
+
+def _running_one_way(lines: list[Floats]) -> list[Floats]:
+    outlines = np.array([_outline(line) for line in lines])
+    guide = outlines[dtw.medoid(outlines[:OUTLINE_POINTS], dtw.EXACT)]
+    forward, backward = dtw.distances([guide, guide[::-1]], outlines, dtw.EXACT)
+    turned = backward < REVERSED_SHARE * forward
+    if turned.mean() > 0.5:
+        turned = ~turned
+    return [line[::-1] if turn else line for line, turn in zip(lines, turned, strict=True)]
+
+
+def _outline(line: Floats) -> Floats:
+    along = along_m(line)
+    return points_at(line, along, np.linspace(0, along[-1], OUTLINE_POINTS))

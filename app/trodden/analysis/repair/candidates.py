@@ -1,0 +1,150 @@
+"""Four ways to draw one line through many passes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from trodden.analysis.repair.forks import is_muted, on_one_route
+from trodden.analysis.repair.polylines import STEP_M, blurred, even, lefts, simplified
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.repair import AverageMethod
+from trodden.kernels import dtw
+from trodden.kernels.geo import resample
+from trodden.kernels.repair import Trace, Votes, smooth
+
+# The medoid compares all pairs, so it is sought among this many passes, at this spacing.
+MEDOID_PASSES = 30
+MEDOID_STEP_M = 16.0
+
+DBA_ITERATIONS = 6
+# DBA gives each point a vote, so a pass that scribbles would outvote the others.
+DBA_MAX_LENGTH_RATIO = 1.3
+DBA_SIMPLIFY_M = 1.0
+# Savitzky and Golay's quadratic smoother over seven points.
+QUADRATIC_WEIGHTS = np.array([-2, 3, 6, 7, 6, 3, -2]) / 21
+
+# The robust line starts from the medoid without its wiggles, which DTW would keep alive.
+START_SIMPLIFY_M = 6.0
+ROBUST_ROUNDS = 3
+# Heavy tails give outliers little weight. A few passes cannot tell an outlier, and then a mean
+# that is nearly the plain one is better.
+DEGREES_OF_FREEDOM = 3.0
+FEW_PASSES = 5
+FEW_DEGREES_OF_FREEDOM = 10.0
+# What a bend of a metre over one step costs, beside votes weighted in 1/m².
+STIFFNESS = 3.0
+CORNER_M = 0.5
+# In 1/m². Between fixes that are far apart, this holds the line to their chord.
+LEAST_PRECISION = 0.02
+
+# The density of the fixes is blurred over this distance along the line, and across it by this many
+# times their median distance from it.
+RIDGE_ALONG_M = 10.0
+RIDGE_ACROSS = 3.0
+RIDGE_ROUNDS = 4
+
+
+class Averages:
+    """The averages of passes that weigh `shares`, each worked out when first asked for."""
+
+    def __init__(self, traces: Sequence[Trace], shares: Floats) -> None:
+        self.traces = traces
+        self.shares = shares
+
+    def by(self, method: AverageMethod) -> Floats:
+        line: Floats = getattr(self, method)
+        return line
+
+    @cached_property
+    def medoid(self) -> Floats:
+        """The real pass that is nearest to the others, by DTW."""
+        coarse = [resample(trace.points, MEDOID_STEP_M) for trace in self.traces[:MEDOID_PASSES]]
+        return self.traces[dtw.medoid(coarse, dtw.COARSE_TO_FINE)].points
+
+    @cached_property
+    def dba(self) -> Floats:
+        """Plain DBA of the passes that keep to one route, simplified, filtered and smoothed."""
+        strayed = np.array([is_muted(trace.slack_m).sum() for trace in self._on_route])
+        sizes = np.array([len(trace.points) for trace in self.traces])
+        usable = strayed <= np.median(strayed)
+        usable &= sizes <= DBA_MAX_LENGTH_RATIO * np.median(sizes[usable])
+        lines = [trace.points for trace in compress(self.traces, usable)]
+        line = dtw.dba(lines, self._start, DBA_ITERATIONS, 0.0, dtw.COARSE_TO_FINE)
+        line = even(simplified(line, DBA_SIMPLIFY_M))
+        line[1:-1] = np.median([line[:-2], line[1:-1], line[2:]], axis=0)
+        if len(line) >= len(QUADRATIC_WEIGHTS):
+            line[3:-3] = np.transpose([np.convolve(c, QUADRATIC_WEIGHTS, "valid") for c in line.T])
+        return line
+
+    @cached_property
+    def robust(self) -> Floats:
+        """One vote per pass per point, weighted by scatter and slack, outliers and forks aside."""
+        line = even(Votes.on(self._start, self._on_route).geometric_medians(self.shares))
+        for _ in range(ROBUST_ROUNDS):
+            means, precision = self._student_means(Votes.on(line, self._on_route))
+            line = even(smooth(means, precision + LEAST_PRECISION, STIFFNESS, CORNER_M))
+        return line
+
+    @cached_property
+    def ridge(self) -> Floats:
+        """The robust line, slid sideways onto the ridge of the density of the real fixes."""
+        line, left = self.robust, lefts(self.robust)
+        stations, fixes, weights = self._placed_fixes()
+        offsets = np.einsum("ij,ij->i", fixes - line[stations], left[stations])
+        across_m = max(RIDGE_ACROSS * float(np.median(np.abs(offsets))), 1.0)
+        shift = np.zeros(len(line))
+        for _ in range(RIDGE_ROUNDS):
+            pull = weights * np.exp(-0.5 * ((offsets - shift[stations]) / across_m) ** 2)
+            moment, mass = (
+                blurred(
+                    np.bincount(stations, values, len(line)).astype(float), RIDGE_ALONG_M / STEP_M
+                )
+                for values in (pull * offsets, pull)
+            )
+            shift = moment / (mass + 1)  # The 1 holds the line still where fixes are scarce.
+        slid: Floats = line + shift[:, None] * left
+        return slid
+
+    @cached_property
+    def votes(self) -> Votes:
+        """The votes on the robust line."""
+        return Votes.on(self.robust, self._on_route)
+
+    @cached_property
+    def standard_error_m(self) -> Floats:
+        """Of each point of the robust line."""
+        return 1 / np.sqrt(self._student_means(self.votes)[1])
+
+    @cached_property
+    def _start(self) -> Floats:
+        """The medoid, moved to the busier side of each fork."""
+        guide = Votes.on(self._guide, self._on_route)
+        return even(simplified(guide.geometric_medians(self.shares), 1.0))
+
+    @cached_property
+    def _guide(self) -> Floats:
+        return even(simplified(self.medoid, START_SIMPLIFY_M))
+
+    @cached_property
+    def _on_route(self) -> list[Trace]:
+        return on_one_route(self.traces, self.shares, self._guide)
+
+    def _student_means(self, votes: Votes) -> tuple[Floats, Floats]:
+        few = len(self.traces) <= FEW_PASSES
+        return votes.student_means(
+            self.shares, FEW_DEGREES_OF_FREEDOM if few else DEGREES_OF_FREEDOM
+        )
+
+    def _placed_fixes(self) -> tuple[Ints, Floats, Floats]:
+        """Each fix's point on the robust line, its place, and a weight that is low at a stop."""
+        index = np.arange(len(self.robust))
+        stations, weights = [], []
+        for trace, positions, share in zip(
+            self.traces, self.votes.positions, self.shares, strict=True
+        ):
+            stations.append(np.interp(trace.fix_positions, positions, index))
+            weights.append(share * np.minimum(np.diff(trace.fix_positions, prepend=-1.0), 1))
+        fixes = np.concatenate([trace.fixes for trace in self.traces])
+        return np.concatenate(stations).round().astype(np.int64), fixes, np.concatenate(weights)

@@ -1,0 +1,100 @@
+"""Where a candidate really differs from the original, and a line that differs only there."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trodden.analysis.repair.polylines import (
+    along_m,
+    even,
+    points_at,
+    runs,
+    simplified,
+    steps,
+    sums_over,
+)
+from trodden.domain.arrays import Floats, Ints
+from trodden.kernels.geo import Plane
+from trodden.kernels.repair import Alignment
+
+# Two lines differ where they are further apart than an average's own noise can put them, and than
+# two lanes are.
+NOISE_STANDARD_ERRORS = 4.0
+LEAST_CHANGE_M = 2.5
+
+# A changed stretch goes on while the lines are this share of that tolerance apart, and a bit more.
+STRETCH_SHARE = 0.5
+STRETCH_PAD_M = 8.0
+
+# The original is replaced a little more readily than a change is counted, so that what is left
+# cannot count in the next repair. The lines join where they have been close for a while.
+REPLACE_SHARE = 0.8
+JOIN_SHARE = 0.3
+JOIN_PAD_M = 32.0
+
+# The direction of a line at its end is taken over this distance.
+END_HEADING_M = 16.0
+
+
+def tolerance_m(standard_error_m: Floats) -> Floats:
+    return np.maximum(NOISE_STANDARD_ERRORS * standard_error_m, LEAST_CHANGE_M)
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """The stretches where two even lines differ, as (start, stop) rows of indices into each."""
+
+    on_original: Ints
+    on_candidate: Ints
+    apart_m: Floats  # the mean over each stretch
+
+    @classmethod
+    def between(cls, original: Floats, candidate: Floats, tolerance_m: Floats) -> Self:
+        """`tolerance_m` has a value for each point of the original."""
+        both = Alignment.of(original, candidate)
+        excess = both.apart_m / tolerance_m[both.path[:, 0]]
+        stretches = runs(excess > STRETCH_SHARE, excess > 1, steps(STRETCH_PAD_M))
+        ranges = np.stack([both.path[stretches[:, 0]], both.path[stretches[:, 1] - 1] + 1], axis=1)
+        apart_m = sums_over(both.apart_m, stretches) / np.diff(stretches)[:, 0]
+        return cls(ranges[..., 0].astype(np.int64), ranges[..., 1].astype(np.int64), apart_m)
+
+
+def spliced(original: Floats, candidate: Floats, tolerance_m: Floats) -> Floats:
+    """The original's own points, with the candidate's wherever the passes tell the two apart."""
+    stations, points = even(original), even(candidate)
+    both = Alignment.of(stations, points)
+    excess = both.apart_m / tolerance_m[both.path[:, 0]]
+    along = along_m(original)
+    station_m = np.linspace(0, along[-1], len(stations))
+    pieces, kept_from_m = [], -np.inf
+    for start, stop in runs(excess > JOIN_SHARE, excess > REPLACE_SHARE, steps(JOIN_PAD_M)):
+        (left, first), (rejoined, last) = both.path[[start, stop - 1]]
+        pieces.append(original[(along > kept_from_m) & (along < station_m[left])])
+        pieces.append(simplified(points[first : last + 1]))
+        kept_from_m = station_m[rejoined]
+    return np.vstack([*pieces, original[along > kept_from_m]])
+
+
+def with_level_ends(line: Floats, original: Floats) -> Floats:
+    """The line, cut or extended to lie abreast of the original's ends, which define the race."""
+    return _from_abreast(_from_abreast(even(line), original[0])[::-1], original[-1])[::-1]
+
+
+def _from_abreast(line: Floats, start: Floats) -> Floats:
+    along = along_m(line)
+    reach_m = float(np.hypot(*(start - line[0])))
+    back = line[0] - points_at(line, along, np.array([min(END_HEADING_M, along[-1] / 2)]))[0]
+    longer = np.vstack([line[0] + back * reach_m / max(np.hypot(*back), 1e-9), line])
+    tried_m = np.linspace(-reach_m, min(reach_m, along[-1] / 3), 257)
+    tried = points_at(longer, np.append(-reach_m, along), tried_m)
+    nearest = np.argmin(np.hypot(*(tried - start).T))
+    return np.vstack([tried[nearest], line[along > tried_m[nearest]]])
+
+
+def offsets_along(original: Floats, line: Floats) -> tuple[Floats, Floats]:
+    """Metres along a lon/lat original, and how many to its left the line lies at each."""
+    plane = Plane.around(original)
+    xy = plane.to_xy(original[:, :2])
+    offset_m = Alignment.of(even(xy), even(plane.to_xy(line[:, :2]))).offset_m
+    return np.linspace(0, along_m(xy)[-1], len(offset_m)), offset_m

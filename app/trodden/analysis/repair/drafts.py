@@ -1,0 +1,65 @@
+"""The candidate lines that one set of training passes gives for one original."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from trodden.analysis.repair.candidates import Averages
+from trodden.analysis.repair.changes import Changes, spliced, tolerance_m, with_level_ends
+from trodden.analysis.repair.elevation import Profile
+from trodden.analysis.repair.forks import is_muted
+from trodden.analysis.repair.passes import Pass, shares
+from trodden.analysis.repair.polylines import even, simplified, sums_over
+from trodden.domain.arrays import Floats
+from trodden.domain.repair import AverageMethod, Method
+from trodden.kernels.repair import Alignment
+
+# A fork is a real choice of routes, and not a few detours, if this share takes its quieter side.
+SPLIT_SHARE = 0.3
+
+
+class Drafts:
+    """Lines are in metres. Values along the original are at the points of `even(original)`."""
+
+    def __init__(self, original: Floats, training: Sequence[Pass]) -> None:
+        self.original = original
+        self.training = training
+        self.averages = Averages([each.trace for each in training], shares(training))
+
+    @cached_property
+    def lines(self) -> dict[Method, Floats]:
+        return {method: self._line(method) for method in get_args(AverageMethod)}
+
+    @cached_property
+    def tolerance_m(self) -> Floats:
+        """How far from the original a candidate must be to differ from it."""
+        return tolerance_m(self._beside_robust.onto_first(self.averages.standard_error_m))
+
+    @property
+    def misfit_m(self) -> float:
+        return float(self._beside_robust.apart_m.max())
+
+    @property
+    def profile(self) -> Profile | None:
+        return Profile.measured(self.training, self.averages.votes)
+
+    def changes_at_a_fork(self) -> bool:
+        """Whether the robust line leaves the original where the passes split between two routes."""
+        quiet = self.averages.shares @ is_muted(self.averages.votes.slack_m) / len(self.training)
+        forked = (self._beside_robust.onto_first(quiet) >= SPLIT_SHARE).astype(np.float64)
+        if not forked.any():
+            return False
+        changes = Changes.between(even(self.original), even(self.lines["robust"]), self.tolerance_m)
+        return bool(sums_over(forked, changes.on_original).any())
+
+    @cached_property
+    def _beside_robust(self) -> Alignment:
+        return Alignment.of(even(self.original), self.averages.robust)
+
+    def _line(self, method: AverageMethod) -> Floats:
+        line = with_level_ends(self.averages.by(method), self.original)
+        if method == "medoid":
+            return simplified(line)
+        return spliced(self.original, line, self.tolerance_m)

@@ -1,0 +1,68 @@
+"""Small steps on lines in metres, and on masks along them."""
+
+import numpy as np
+
+from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.kernels.geo import resample, simplify
+
+# Denser than this, DTW starts to align noise with noise and the line saw-tooths.
+STEP_M = 4.0
+
+# Well under the error of any average, so that simplifying costs no accuracy.
+SIMPLIFY_M = 0.3
+
+# A pass is evidence only where its slack is below this: a chord between sparse fixes cuts corners.
+TRUSTED_SLACK_M = 5.0
+
+
+def even(line: Floats) -> Floats:
+    return resample(line, STEP_M)
+
+
+def simplified(line: Floats, tolerance_m: float = SIMPLIFY_M) -> Floats:
+    return line[simplify(line, tolerance_m)]
+
+
+def steps(distance_m: float) -> int:
+    return round(distance_m / STEP_M)
+
+
+def along_m(line: Floats) -> Floats:
+    """The length of the line up to each of its points."""
+    return np.concatenate([[0], np.cumsum(np.hypot(*np.diff(line, axis=0).T))])
+
+
+def points_at(line: Floats, places: Floats, at: Floats) -> Floats:
+    """The line interpolated `at`, given a rising place for each of its points."""
+    return np.column_stack([np.interp(at, places, axis) for axis in line.T])
+
+
+def lefts(line: Floats, reach: int = 2) -> Floats:
+    """The unit vector to the left at each point, across the chord `reach` points to each side."""
+    index = np.arange(len(line))
+    ahead = line[np.minimum(index + reach, len(line) - 1)] - line[np.maximum(index - reach, 0)]
+    left: Floats = ahead[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
+    return left
+
+
+def blurred(values: Floats, sigma: float) -> Floats:
+    """The sum of the values around each, under a Gaussian of height 1 that is `sigma` wide."""
+    reach = int(3 * sigma)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return np.convolve(values, bell)[reach : reach + len(values)]
+
+
+def runs(mask: Bools, seeds: Bools, pad: int = 0) -> Ints:
+    """Rows of (start, stop) for the runs of `mask`, widened by `pad`, that hold a seed."""
+    wide = np.convolve(mask, np.ones(2 * pad + 1))[pad : pad + len(mask)] > 0
+    found = np.flatnonzero(np.diff(wide, prepend=False, append=False)).reshape(-1, 2)
+    seeded: Ints = found[sums_over(seeds.astype(np.float64), found) > 0]
+    return seeded
+
+
+def sums_over(values: Floats, ranges: Ints) -> Floats:
+    """The sum along the last axis, over each (start, stop) range."""
+    totals = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    np.cumsum(values, axis=-1, out=totals[..., 1:])
+    sums: Floats = totals[..., ranges[:, 1]] - totals[..., ranges[:, 0]]
+    return sums

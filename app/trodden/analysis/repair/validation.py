@@ -1,0 +1,141 @@
+"""How well a line fits passes that had no part in drawing it, and whether it beats the original."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from trodden.analysis.repair.changes import Changes
+from trodden.analysis.repair.passes import Pass
+from trodden.analysis.repair.polylines import TRUSTED_SLACK_M, even, sums_over
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.repair import Validation
+from trodden.kernels import dtw, efforts
+from trodden.kernels.geo import Plane
+from trodden.kernels.repair import Gaps
+
+# A smaller gain is not worth a change. It tells right lines from bad ones on 800 m segments.
+MIN_GAIN_M = 0.5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over independent values, with Student's t for its uncertainty."""
+
+    mean: float
+    standard_error: float
+    count: int
+
+    @classmethod
+    def of(cls, values: Floats, units: Sequence[Hashable]) -> Self | None:
+        """Each unit, such as an athlete, gives the mean of its values that are not NaN."""
+        groups = defaultdict(list)
+        for unit, value in zip(units, values.tolist(), strict=True):
+            if not math.isnan(value):
+                groups[unit].append(value)
+        means = [math.fsum(group) / len(group) for group in groups.values()]
+        if len(means) < 2:
+            return None
+        mean = math.fsum(means) / len(means)
+        variance = math.fsum((each - mean) ** 2 for each in means) / (len(means) - 1)
+        return cls(mean, max(math.sqrt(variance / len(means)), 1e-6), len(means))
+
+    def p_above(self, least: float) -> float:
+        """The one-sided p-value for the claim that the true mean is above `least`."""
+        from scipy.special import stdtr
+
+        return float(stdtr(self.count - 1, (least - self.mean) / self.standard_error))
+
+    def p_below(self, most: float) -> float:
+        return 1 - self.p_above(most)
+
+    @property
+    def ci95(self) -> tuple[float, float]:
+        from scipy.special import stdtrit
+
+        reach = float(stdtrit(self.count - 1, 0.975)) * self.standard_error
+        return self.mean - reach, self.mean + reach
+
+
+class Fit:
+    """A line laid against test passes."""
+
+    def __init__(self, xy: Floats, plane: Plane, passes: Sequence[Pass]) -> None:
+        self.points = even(xy)
+        traces = [each.trace for each in passes]
+        gaps = Gaps.between(self.points, traces, TRUSTED_SLACK_M)
+        self._gaps = replace(gaps, offset_m=np.abs(gaps.offset_m))
+        corridor = efforts.Corridor(plane.to_lon_lat(xy))
+        self.efforts = [each.effort_on(corridor) for each in passes]
+        self.hausdorff_m = [dtw.hausdorff(self.points, trace.points) for trace in traces]
+        self.frechet_m = [dtw.frechet(self.points, trace.points) for trace in traces]
+        self.mean_offset_m = self.distances(np.array([[0, len(self.points)]]))[0][:, 0]
+
+    def distances(self, stretches: Ints) -> tuple[Floats, Floats]:
+        """For each pass and stretch, the mean distance and the number of points behind it.
+
+        The distance is the worse of the two directions: their mean nearly hides zigzags. It is NaN
+        where the pass has no fix.
+        """
+        gaps = self._gaps
+        there, count, back, back_count = (
+            sums_over(table, stretches)
+            for table in (gaps.offset_m, gaps.count, gaps.back_sum_m, gaps.back_count)
+        )
+        with np.errstate(invalid="ignore"):
+            return np.fmax(there / count, back / back_count), np.maximum(count, back_count)
+
+    @property
+    def offsets_m(self) -> Floats:
+        return self._gaps.offset_m[self._gaps.count > 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A candidate against the original, on the test passes of one fold."""
+
+    fit: Fit
+    changes: Changes
+    stretch_gains_m: Floats  # for each pass and changed stretch; NaN where the pass has no fix
+    gains_m: Floats  # for each pass, with the stretches weighted by how much they change
+
+    @classmethod
+    def of(cls, original: Fit, candidate: Fit, tolerance_m: Floats) -> Self:
+        changes = Changes.between(original.points, candidate.points, tolerance_m)
+        before, counts_before = original.distances(changes.on_original)
+        after, counts_after = candidate.distances(changes.on_candidate)
+        gains = before - after
+        weights = (counts_before + counts_after) * changes.apart_m * ~np.isnan(gains)
+        with np.errstate(invalid="ignore"):
+            overall = np.nansum(weights * gains, axis=1) / weights.sum(axis=1)
+        return cls(candidate, changes, gains, overall if gains.size else np.zeros(len(gains)))
+
+
+def summary(fits: Sequence[Fit], length_m: float, gain: Estimate | None = None) -> Validation:
+    """The figures of one line over all folds."""
+    matched, found = zip(*(effort for fit in fits for effort in fit.efforts), strict=True)
+    means_m = np.concatenate([fit.mean_offset_m for fit in fits])
+    offsets_m = np.concatenate([fit.offsets_m for fit in fits])
+    return Validation(
+        passes=len(found),
+        matched=sum(matched),
+        length_m=length_m,
+        progress=sum(each.progress for each in found) / len(found),
+        jump_quality=sum(each.jump_quality for each in found) / len(found),
+        mean_offset_m=float(np.nanmean(means_m)) if len(offsets_m) else None,
+        p95_offset_m=_quantile(offsets_m, 0.95) if len(offsets_m) else None,
+        hausdorff_m=_quantile(np.concatenate([fit.hausdorff_m for fit in fits]), 0.5),
+        frechet_m=_quantile(np.concatenate([fit.frechet_m for fit in fits]), 0.5),
+        gain_m=gain.mean if gain else None,
+        gain_ci95_m=gain.ci95 if gain else None,
+        p_value=gain.p_above(MIN_GAIN_M) if gain else None,
+    )
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """The nearest rank, which takes a tenth of the time of `np.quantile`."""
+    rank = round(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])

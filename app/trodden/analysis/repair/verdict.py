@@ -1,0 +1,100 @@
+"""From the trials of the candidates to a verdict, for one segment and for a batch."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from trodden.analysis.repair.validation import MIN_GAIN_M, Estimate, Fit, Trial
+from trodden.domain.arrays import Floats
+from trodden.domain.repair import Method, Verdict
+
+# For p-values that are corrected for the number of candidates. A gain that misses the first level
+# and meets the second is worth a person's look.
+ACCEPT_P = 0.05
+REVIEW_P = 0.4
+FALSE_DISCOVERY_RATE = 0.05
+
+# Good lines fit the test passes so alike that chance would pick among them. So a method goes before
+# the later ones here unless one of them fits better at this level.
+PREFERENCE: tuple[Method, ...] = ("robust", "ridge", "road", "dba", "medoid")
+BETTER_P = 0.05
+
+# A stretch is clearly worse if it loses more than this, at `ACCEPT_P` over all the stretches.
+WORSE_M = 0.5
+# The athletes that must have fixes where the line changes.
+MIN_WITNESSES = 3
+# A line that lies this far off for most of its length may mean another road that nobody has taken.
+ELSEWHERE_M = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A candidate's trials in each fold. `units` says whose each test pass is."""
+
+    trials: Sequence[Trial]
+    units: Sequence[Hashable]
+
+    @cached_property
+    def gain(self) -> Estimate | None:
+        return Estimate.of(np.concatenate([trial.gains_m for trial in self.trials]), self.units)
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [trial.fit for trial in self.trials]
+
+    @property
+    def mean_offsets_m(self) -> Floats:
+        return np.concatenate([fit.mean_offset_m for fit in self.fits])
+
+    def corrected_p(self, candidates: int) -> float:
+        """Bonferroni's correction, as the test passes also chose the candidate."""
+        return min(1.0, candidates * self.gain.p_above(MIN_GAIN_M)) if self.gain else 1.0
+
+
+def leader(evidence: Mapping[Method, Evidence]) -> Method:
+    """The candidate that fits the test passes best over the whole line."""
+    best, *rivals = (method for method in PREFERENCE if method in evidence)
+    for rival in rivals:
+        lead_m = evidence[best].mean_offsets_m - evidence[rival].mean_offsets_m
+        lead = Estimate.of(lead_m, evidence[rival].units)
+        if lead and lead.p_above(0) < BETTER_P:
+            best = rival
+    return best
+
+
+def objection(original: Fit, evidence: Evidence) -> str | None:
+    """Why a person should look at a candidate that has passed the test on one split, if at all."""
+    [trial] = evidence.trials
+    if evidence.gain is None or evidence.gain.count < MIN_WITNESSES:
+        return "few test athletes have fixes where it changes"
+    for gains_m in trial.stretch_gains_m.T:
+        gain = Estimate.of(gains_m, evidence.units)
+        if gain and gain.p_below(-WORSE_M) < ACCEPT_P / len(trial.changes.apart_m):
+            return f"one stretch fits {-gain.mean:.1f} m worse"
+    before, after = (sum(matched for matched, _ in fit.efforts) for fit in (original, trial.fit))
+    if after < before:
+        return f"only {after} test passes would be timed on it, against {before} now"
+    far = trial.changes.on_original[trial.changes.apart_m > ELSEWHERE_M]
+    if np.diff(far).sum() > len(original.points) / 2:
+        return f"most of it lies over {ELSEWHERE_M:.0f} m away, perhaps on another road"
+    return None
+
+
+def control_false_discoveries(
+    verdicts: Sequence[Verdict],
+    p_values: Sequence[float | None],
+    rate: float = FALSE_DISCOVERY_RATE,
+) -> list[Verdict]:
+    """The verdicts of a batch, with `review` for each `accept` that Benjamini-Hochberg turns down.
+
+    Pass every repair of the batch, the kept ones too. A p-value of None means no test.
+    """
+    ranked = np.sort([p for p in p_values if p is not None])
+    discoveries = ranked[ranked * len(ranked) <= rate * np.arange(1, len(ranked) + 1)]
+    cutoff = discoveries.max(initial=-1.0)
+    return [
+        "review" if verdict == "accept" and (p is None or p > cutoff) else verdict
+        for verdict, p in zip(verdicts, p_values, strict=True)
+    ]

@@ -1,0 +1,101 @@
+"""Passes laid alongside a line by DTW, and the line that their votes agree on.
+
+Lines are in metres, with at least two points, evenly spaced a few metres apart. Tables have one row
+for each pass and one column for each point of the line.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trodden._core import repair as core
+from trodden._core.repair import smooth
+from trodden.domain.arrays import Floats
+
+__all__ = ["Alignment", "Gaps", "Trace", "Votes", "smooth"]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A pass at even steps, with the real fixes that it was drawn through.
+
+    A point's slack says how far the true path may be from it for want of fixes.
+    """
+
+    points: Floats
+    slack_m: Floats
+    fix_positions: Floats  # for each fix, a fractional index into `points`
+    fixes: Floats
+
+    @classmethod
+    def through(cls, fixes: Floats, step_m: float, before_m: float = 0, after_m: float = 0) -> Self:
+        """If an end was cut between two fixes, give the distance to the one that was cut off."""
+        return cls(*core.even_pass(fixes, step_m, before_m, after_m), fixes)
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """Where each pass puts each point of a line."""
+
+    line: Floats
+    table: Floats
+
+    @classmethod
+    def on(cls, line: Floats, traces: Sequence[Trace]) -> Self:
+        return cls(line, core.votes(line, [(each.points, each.slack_m) for each in traces]))
+
+    @property
+    def xy(self) -> Floats:
+        return self.table[..., :2]
+
+    @property
+    def slack_m(self) -> Floats:
+        return self.table[..., 2]
+
+    @property
+    def positions(self) -> Floats:
+        """Fractional indices into each trace's points."""
+        return self.table[..., 3]
+
+    def geometric_medians(self, shares: Floats) -> Floats:
+        return core.geometric_medians(self.table, shares, self.line)
+
+    def student_means(self, shares: Floats, degrees_of_freedom: float) -> tuple[Floats, Floats]:
+        """The centres under Student's t, and their precisions in 1/m²."""
+        return core.student_means(self.table, shares, self.line, degrees_of_freedom)
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """Distances both ways between a line and each pass, where the pass is near a real fix."""
+
+    offset_m: Floats  # from the point to the pass, positive to the left; 0 where not counted
+    count: Floats
+    back_sum_m: Floats  # from the points of the pass that are nearest to this one, to the line
+    back_count: Floats
+
+    @classmethod
+    def between(cls, line: Floats, traces: Sequence[Trace], max_slack_m: float) -> Self:
+        table = core.gaps(line, [(each.points, each.slack_m) for each in traces], max_slack_m)
+        return cls(*np.moveaxis(table, 2, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Two lines side by side."""
+
+    path: NDArray[np.int32]  # steps of an index into the first line and one into the second
+    apart_m: Floats  # for each step, the longer of the two ways to the other line
+    offset_m: Floats  # from each point of the first line to the second, positive to the left
+
+    @classmethod
+    def of(cls, first: Floats, second: Floats) -> Self:
+        return cls(*core.align(first, second))
+
+    def onto_first(self, values: Floats) -> Floats:
+        """Values at the second line's points, averaged at the first line's."""
+        first, second = self.path.T
+        return np.bincount(first, values[second]) / np.bincount(first)

@@ -1,0 +1,118 @@
+"""Segments that are right or bad in a known way, with the recordings of those who passed along."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from trodden.domain.arrays import Floats
+from trodden.domain.repair import Recording
+from trodden.kernels.geo import Plane, resample
+from trodden.simulate.tracks import (
+    FOOTHILLS,
+    MAY_MORNING_S,
+    along_m,
+    record,
+    winding_road,
+    with_bulge,
+)
+
+Fault = Literal["bulge", "cut_corner", "offset", "zigzags"]
+
+# People come from somewhere and go on, so a recording runs this much further than the segment.
+RUN_UP_M = 60.0
+POINT_STEP_M = 2.0
+HOUR_S = 3600.0
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """`truth` is where people went and `line` is the segment as drawn, both as lon/lat."""
+
+    truth: Floats
+    line: Floats
+    recordings: list[Recording]
+
+
+def fleet(
+    rng: np.random.Generator, xy: Floats, count: int, first_id: int = 0, **receiver: Any
+) -> list[Recording]:
+    """Journeys along `xy` by different athletes, each at its own speed and with its own noise.
+
+    `receiver` takes the options of `record`, other than elevations.
+    """
+    route = np.vstack([_beyond(xy[::-1]), xy, _beyond(xy)])
+    speed_mps, noise_m = receiver.pop("speed_mps", 7.0), receiver.pop("noise_m", 4.0)
+    return [
+        Recording(
+            number,
+            record(
+                rng,
+                route,
+                speed_mps=speed_mps * rng.uniform(0.75, 1.25),
+                noise_m=noise_m * rng.uniform(0.7, 1.3),
+                start_s=MAY_MORNING_S + number * HOUR_S,
+                **receiver,
+            ),
+            f"athlete-{number}",
+        )
+        for number in range(first_id, first_id + count)
+    ]
+
+
+def segment_case(
+    rng: np.random.Generator,
+    fault: Fault | None,
+    *,
+    length_m: float = 800.0,
+    passes: int = 40,
+    plane: Plane = FOOTHILLS,
+    **receiver: Any,
+) -> Case:
+    """A winding road with a square corner halfway, and a segment on it with the given fault."""
+    truth = cornered_road(rng, length_m)
+    line = truth if fault is None else spoiled(rng, truth, fault)
+    recordings = fleet(rng, truth, passes, plane=plane, **receiver)
+    return Case(plane.to_lon_lat(truth), plane.to_lon_lat(line), recordings)
+
+
+def cornered_road(rng: np.random.Generator, length_m: float) -> Floats:
+    first, second = (winding_road(rng, length_m / 2, bend_rad=0.4) for _ in range(2))
+    turned = second[1:, ::-1] * (-1, 1)
+    return resample(np.vstack([first, first[-1] + turned]), POINT_STEP_M)
+
+
+def spoiled(rng: np.random.Generator, xy: Floats, fault: Fault) -> Floats:
+    """A line with points close together, drawn badly."""
+    along = along_m(xy)
+    side = rng.choice([-1, 1])
+    match fault:
+        case "bulge":
+            length_m = min(rng.uniform(100, 200), along[-1] / 2)
+            start_m = rng.uniform(0.1, 0.9) * (along[-1] - length_m)
+            return with_bulge(xy, start_m, length_m, side * rng.uniform(15, 30))
+        case "cut_corner":
+            return np.delete(xy, np.abs(along - along[-1] / 2) < rng.uniform(30, 60), axis=0)
+        case "offset":
+            return beside(xy, side * rng.uniform(8, 20))
+        case "zigzags":
+            corners = resample(xy, rng.uniform(12, 30))
+            return beside(corners, rng.uniform(8, 15) * (-1.0) ** np.arange(len(corners)))
+
+
+def beside(xy: Floats, left_m: float | Floats) -> Floats:
+    """The line moved to its left, by one distance or by one for each point."""
+    along = along_m(xy)
+    reach_m = max(10.0, float(np.abs(left_m).max()))
+    dx, dy = (
+        np.interp(along + reach_m, along, axis) - np.interp(along - reach_m, along, axis)
+        for axis in xy.T
+    )
+    moved: Floats = xy + np.column_stack([-dy, dx]) * (left_m / np.hypot(dx, dy))[:, None]
+    return moved
+
+
+def _beyond(xy: Floats) -> Floats:
+    ahead = xy[-1] - xy[-2]
+    point: Floats = xy[-1] + ahead * RUN_UP_M / np.hypot(*ahead)
+    return point

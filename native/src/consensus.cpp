@@ -1,0 +1,123 @@
+#include "trodden/consensus.hpp"
+
+#include <array>
+
+namespace trodden {
+namespace {
+
+// Each search starts close to its answer, and the caller votes again afterwards.
+constexpr int kRounds = 4;
+
+// Votes are 4 m apart along a pass, so even a perfect one scatters by this much.
+constexpr double kLeastVarianceM2 = 2.0;
+
+double square(double value) { return value * value; }
+double distance2(Point a, Point b) { return dot(a - b, a - b); }
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+// Moves each point to the mean of its votes under weight(pass, vote, squared residual), repeatedly.
+template <class Weight>
+Consensus reweighted_means(std::span<const Vote> votes, size_t passes, LineView start,
+                           Weight weight) {
+  const size_t size = start.size();
+  Consensus found{Line(start.begin(), start.end()), {}};
+  for (int round = 0; round < kRounds; ++round) {
+    Line pull(size);
+    found.precision.assign(size, 0.0);
+    for (size_t pass = 0; pass < passes; ++pass) {
+      for (size_t i = 0; i < size; ++i) {
+        const Vote& vote = votes[pass * size + i];
+        const Point off = vote.at - found.line[i];
+        const double w = weight(pass, vote, dot(off, off));
+        pull[i] = pull[i] + off * w;
+        found.precision[i] += w;
+      }
+    }
+    for (size_t i = 0; i < size; ++i) {
+      found.line[i] = found.line[i] + pull[i] * (1 / found.precision[i]);
+    }
+  }
+  return found;
+}
+
+// Half from the pass's own median squared residual, and half from that of the median pass.
+std::vector<double> variances(std::span<const Vote> votes, size_t passes, LineView line) {
+  constexpr size_t kEvery = 3;  // neighbouring residuals are nearly the same
+  std::vector<double> own;
+  for (size_t pass = 0; pass < passes; ++pass) {
+    std::vector<double> residuals;
+    for (size_t i = 0; i < line.size(); i += kEvery) {
+      residuals.push_back(distance2(votes[pass * line.size() + i].at, line[i]));
+    }
+    own.push_back(median(std::move(residuals)));
+  }
+  const double common = median(own);
+  for (double& variance : own) variance = (variance + common) / 2 + kLeastVarianceM2;
+  return own;
+}
+
+// The upper half of a symmetric matrix with five diagonals: row i holds columns i to i + 2.
+using Bands = std::vector<std::array<double, 3>>;
+
+Line solve(Bands matrix, Line values) {
+  const size_t size = values.size();
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t k = 1; k < 3 && i + k < size; ++k) {
+      const double factor = matrix[i][k] / matrix[i][0];
+      for (size_t c = k; c < 3; ++c) matrix[i + k][c - k] -= factor * matrix[i][c];
+      values[i + k] = values[i + k] - values[i] * factor;
+    }
+  }
+  for (size_t i = size; i-- > 0;) {
+    for (size_t k = 1; k < 3 && i + k < size; ++k) {
+      values[i] = values[i] - values[i + k] * matrix[i][k];
+    }
+    values[i] = values[i] * (1 / matrix[i][0]);
+  }
+  return values;
+}
+
+}  // namespace
+
+Line geometric_medians(std::span<const Vote> votes, std::span<const double> shares, LineView line) {
+  const auto weight = [&](size_t pass, const Vote& vote, double residual2) {
+    return shares[pass] / std::sqrt(residual2 + kLeastVarianceM2 + square(vote.slack_m));
+  };
+  return reweighted_means(votes, shares.size(), line, weight).line;
+}
+
+Consensus student_means(std::span<const Vote> votes, std::span<const double> shares, LineView line,
+                        double degrees_of_freedom) {
+  const std::vector<double> variance = variances(votes, shares.size(), line);
+  const auto weight = [&](size_t pass, const Vote& vote, double residual2) {
+    const double expected = variance[pass] + square(vote.slack_m);
+    return shares[pass] * (degrees_of_freedom + 1) / (degrees_of_freedom * expected + residual2);
+  };
+  return reweighted_means(votes, shares.size(), line, weight);
+}
+
+Line smooth(LineView line, std::span<const double> precision, double stiffness, double corner_m) {
+  constexpr std::array kBend{1.0, -2.0, 1.0};
+  Line weighted, smoothed(line.begin(), line.end());
+  for (size_t i = 0; i < line.size(); ++i) weighted.push_back(line[i] * precision[i]);
+  for (int round = 0; round < kRounds; ++round) {
+    Bands matrix;
+    for (const double weight : precision) matrix.push_back({weight, 0, 0});
+    for (size_t i = 0; i + 2 < line.size(); ++i) {
+      const double bend_m = norm(smoothed[i] - smoothed[i + 1] * 2 + smoothed[i + 2]);
+      const double cost = stiffness * corner_m / std::max(bend_m, corner_m);
+      for (size_t r = 0; r < 3; ++r) {
+        for (size_t c = r; c < 3; ++c) matrix[i + r][c - r] += cost * kBend[r] * kBend[c];
+      }
+    }
+    smoothed = solve(std::move(matrix), weighted);
+  }
+  return smoothed;
+}
+
+}  // namespace trodden

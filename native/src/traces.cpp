@@ -1,0 +1,51 @@
+#include "trodden/traces.hpp"
+
+#include <stdexcept>
+
+namespace trodden {
+namespace {
+
+struct Huddles {
+  Line centres;
+  std::vector<size_t> of_fix;
+};
+
+// The first and the last fix stay as they are, so that the pass keeps its extent.
+Huddles huddles(LineView fixes, double radius_m) {
+  Huddles found;
+  double count = 0;
+  for (size_t i = 0; i < fixes.size(); ++i) {
+    if (i < 2 || i + 1 == fixes.size() || norm(fixes[i] - found.centres.back()) > radius_m) {
+      found.centres.push_back(fixes[i]);
+      count = 0;
+    }
+    found.centres.back() = between(found.centres.back(), fixes[i], 1 / ++count);
+    found.of_fix.push_back(found.centres.size() - 1);
+  }
+  return found;
+}
+
+}  // namespace
+
+EvenPass even_pass(LineView fixes, double step_m, double before_m, double after_m) {
+  if (fixes.empty()) throw std::invalid_argument("a pass needs a fix");
+  const auto [centres, of_fix] = huddles(fixes, step_m);
+  const std::vector<double> along = distances_along(centres);
+  EvenPass pass{resample(centres, step_m), {}, {}};
+  const double spacing_m = along.back() / static_cast<double>(pass.points.size() - 1);
+  std::vector<double> real{-before_m};
+  for (size_t i = 1; i + 1 < along.size(); ++i) real.push_back(along[i]);
+  real.push_back(along.back() + after_m);
+  for (size_t k = 0, next = 1; k < pass.points.size(); ++k) {
+    const double at = std::min(spacing_m * static_cast<double>(k), along.back());
+    while (real[next] < at) ++next;
+    const double a = at - real[next - 1], b = real[next] - at;
+    pass.slack_m.push_back(a + b > 0 ? a * b / (a + b) : 0);
+  }
+  for (const size_t huddle : of_fix) {
+    pass.fix_positions.push_back(spacing_m > 0 ? along[huddle] / spacing_m : 0);
+  }
+  return pass;
+}
+
+}  // namespace trodden
