@@ -6,7 +6,7 @@ NATIVE := $(shell find native -type f)
 CXX_FILES := $(filter %.cpp %.hpp,$(NATIVE))
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: build demo test lint format bench pins
+.PHONY: build demo test lint format bench migration pins
 
 build: .venv/.built
 
@@ -30,6 +30,11 @@ format: .venv/.group-lint
 
 bench: build .venv/.group-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+migration: build .venv/.group-lint
+	$(BIN)/python -m migrations.draft "$(NAME)"
+	sed -i.bak '/# ###/d' migrations/versions/*.py && rm migrations/versions/*.bak
+	$(MAKE) format
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

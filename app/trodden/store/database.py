@@ -1,0 +1,120 @@
+"""Connections, the schema's metadata, and the helpers that all queries share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+import orjson
+import psycopg
+import sqlalchemy as sa
+from psycopg.conninfo import make_conninfo
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from trodden.domain.access import Scope
+from trodden.domain.errors import InvalidInput, NotFound
+from trodden.settings import Settings
+
+Database = sa.Engine
+Tx = sa.Connection
+Row = sa.Row[*tuple[Any, ...]]
+Query = sa.Select[*tuple[Any, ...]]
+Condition = sa.ColumnElement[bool]
+
+# A database that is down, full or overloaded, as opposed to a statement that is wrong.
+OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, psycopg.OperationalError)
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+    }
+)
+
+
+def id_column() -> sa.Column[int]:
+    return sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True)
+
+
+def created_at_column() -> sa.Column[Any]:
+    return sa.Column(
+        "created_at", sa.DateTime(timezone=True), nullable=False, server_default=sa.func.now()
+    )
+
+
+def belongs_to(name: str, target: str, **options: Any) -> sa.Column[int]:
+    """A column whose row is deleted with the row of `target` that it names."""
+    return sa.Column(
+        name, sa.BigInteger, sa.ForeignKey(target, ondelete="CASCADE"), nullable=False, **options
+    )
+
+
+@contextmanager
+def database_url(settings: Settings) -> Iterator[str]:
+    """The external database's URL, or that of the embedded one, which runs meanwhile."""
+    if settings.database_url is not None:
+        yield settings.database_url.get_secret_value()
+        return
+    from trodden.store.embedded import embedded_postgres
+
+    with embedded_postgres(settings) as url:
+        yield url
+
+
+def connection_string(url: str) -> str:
+    # Compiling a query never pays at our sizes. The keep-alives free a lost machine's locks.
+    options = "-c timezone=UTC -c jit=off -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5"
+    try:
+        return make_conninfo(
+            url.replace("postgresql+psycopg://", "postgresql://", 1),
+            options=options,
+            connect_timeout=5,
+        )
+    except psycopg.ProgrammingError:
+        raise InvalidInput(
+            "TRODDEN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE."
+        ) from None
+
+
+def connect(url: str) -> Database:
+    target = connection_string(url)
+    return sa.create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: psycopg.connect(target),
+        pool_size=10,
+        max_overflow=10,
+        pool_timeout=10,
+        pool_use_lifo=True,
+        pool_pre_ping=True,
+        hide_parameters=True,
+        json_serializer=lambda value: orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY),
+        json_deserializer=orjson.loads,
+    )
+
+
+def driver(tx: Tx) -> psycopg.Connection[Any]:
+    """The psycopg connection under a transaction, for COPY and for binary results."""
+    return cast(psycopg.Connection[Any], tx.connection.driver_connection)
+
+
+def one(tx: Tx, query: sa.Executable, what: str) -> Row:
+    """The query's only row, where `what` is such as "segment 7"."""
+    row = tx.execute(query).one_or_none()
+    if row is None:
+        raise NotFound(f"There is no {what}.")
+    return row
+
+
+def owned(athlete: sa.ColumnElement[Any], scope: Scope) -> Condition:
+    """The rows that are the caller's own. An admin owns all."""
+    return sa.true() if scope.is_admin else athlete == scope.athlete
+
+
+def among(column: sa.ColumnElement[Any], values: Sequence[Any]) -> Condition:
+    """Like IN, with one parameter however many the values are."""
+    return column == sa.any_(sa.literal(list(values), ARRAY(column.type)))
+
+
+def equal_where_given(table: sa.FromClause, **values: Any) -> list[Condition]:
+    return [table.c[name] == value for name, value in values.items() if value is not None]

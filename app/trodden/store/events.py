@@ -1,0 +1,77 @@
+"""The feed of changes.
+
+Transactions commit in any order, so an event's id is no place to resume from. A reader first gives
+positions to the committed events that lack one, under a lock, so no event ever appears behind one
+that has been read.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
+
+from trodden.store import locks
+from trodden.store.database import Query, Row, Tx, created_at_column, id_column, metadata
+
+Kind = Literal[
+    "activity.saved",
+    "activity.deleted",
+    "segment.saved",
+    "segment.deleted",
+    "effort.saved",
+    "effort.deleted",
+    "record.personal",
+    "record.course",
+    "repair.accepted",
+    "repair.rejected",
+]
+
+# Bounds the work of the first reader after a long silence.
+NUMBERED_AT_ONCE = 20_000
+
+events = sa.Table(
+    "events",
+    metadata,
+    id_column(),
+    sa.Column("position", sa.BigInteger, unique=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("athlete", sa.Text, index=True),
+    sa.Column("data", JSONB, nullable=False),
+    created_at_column(),
+    sa.Index("events_unnumbered_idx", "id", postgresql_where=sa.text("position IS NULL")),
+)
+positions = sa.Sequence("event_positions", metadata=metadata)
+_c = events.c
+
+
+def add(tx: Tx, kind: Kind, items: Sequence[tuple[str | None, Mapping[str, Any]]]) -> None:
+    """An event for each (athlete, data)."""
+    if items:
+        rows = [{"kind": kind, "athlete": athlete, "data": data} for athlete, data in items]
+        tx.execute(events.insert(), rows)
+
+
+def from_query(query: Query) -> sa.Insert:
+    """The statement that adds an event for each (kind, athlete, data) that the query selects."""
+    return events.insert().from_select(["kind", "athlete", "data"], query)
+
+
+def number(tx: Tx) -> None:
+    locks.lock(tx, "events")
+    waiting = sa.select(_c.id).where(_c.position.is_(None)).order_by(_c.id).limit(NUMBERED_AT_ONCE)
+    numbered = sa.select(waiting.subquery(), positions.next_value().label("position")).subquery()
+    tx.execute(events.update().where(_c.id == numbered.c.id).values(position=numbered.c.position))
+
+
+def after(tx: Tx, position: int, limit: int) -> Sequence[Row]:
+    query = events.select().where(_c.position > position)
+    return tx.execute(query.order_by(_c.position).limit(limit)).all()
+
+
+def forget(tx: Tx, athlete: str) -> None:
+    """Drop an athlete's events. Deletions, which hold only ids, stay for readers that lag."""
+    locks.lock(tx, "events")
+    theirs = _c.athlete == athlete
+    tx.execute(events.delete().where(theirs, ~_c.kind.endswith(".deleted")))
+    tx.execute(events.update().where(theirs).values(athlete=None))

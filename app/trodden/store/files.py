@@ -1,0 +1,63 @@
+"""Files of any size, kept in the database in compressed chunks so that every machine has them."""
+
+import io
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+import sqlalchemy as sa
+import zstandard
+
+from trodden.store.database import (
+    Database,
+    Tx,
+    among,
+    belongs_to,
+    created_at_column,
+    id_column,
+    metadata,
+)
+
+CHUNK_BYTES = 4 << 20
+
+files = sa.Table("files", metadata, id_column(), created_at_column())
+chunks = sa.Table(
+    "file_chunks",
+    metadata,
+    belongs_to("file_id", "files.id", primary_key=True),
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+
+def add(tx: Tx, content: bytes | IO[bytes]) -> int:
+    """Store a file, in flat memory, and give its id."""
+    source = io.BytesIO(content) if isinstance(content, bytes) else content
+    file_id: int = tx.execute(files.insert().returning(files.c.id)).scalar_one()
+    for position, chunk in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
+        data = zstandard.compress(chunk, level=1)
+        tx.execute(chunks.insert(), {"file_id": file_id, "position": position, "data": data})
+    return file_id
+
+
+def stream(db: Database, file_id: int) -> Iterator[bytes]:
+    """The file's bytes, with no connection held between chunks."""
+    of_file = chunks.c.file_id == file_id
+    with db.connect() as tx:
+        count = tx.execute(sa.select(sa.func.count()).where(of_file)).scalar_one()
+    for position in range(count):
+        with db.connect() as tx:
+            query = sa.select(chunks.c.data).where(of_file, chunks.c.position == position)
+            data = tx.execute(query).scalar_one()
+        yield zstandard.decompress(data)
+
+
+def delete_unused(tx: Tx, file_ids: Sequence[int]) -> None:
+    """Delete those of the files to which no table refers."""
+    references = [
+        key.parent
+        for table in metadata.tables.values()
+        for key in table.foreign_keys
+        if key.references(files) and table is not chunks
+    ]
+    unused = [~sa.exists().where(column == files.c.id) for column in references]
+    tx.execute(files.delete().where(among(files.c.id, file_ids), *unused))

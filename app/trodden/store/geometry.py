@@ -1,0 +1,92 @@
+"""Geometry columns that take and give Shapely's objects, and the shapes that index a line."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import shapely
+import sqlalchemy as sa
+from geoalchemy2 import Geometry
+
+from trodden.domain.arrays import Floats
+from trodden.kernels.geo import Plane, simplify, steps_m
+from trodden.store.database import Condition
+
+# The least that a degree of latitude measures.
+DEGREE_M = 110_500.0
+# A flight gets longer pieces, so that no track fills the index.
+MAX_PIECES = 2000
+# Searches reach a few hundred metres, which is less than this up to 89.8° north.
+SEAM_MARGIN_DEGREES = 1.0
+
+
+class Shape(Geometry):
+    """WGS84 geometry that travels as WKB. A table declares its own index, with `gist_index`."""
+
+    cache_ok = True
+
+    def __init__(self, geometry_type: str = "GEOMETRY", **_: Any) -> None:
+        super().__init__(geometry_type, srid=4326, spatial_index=False)
+
+    def bind_expression(self, bindvalue: Any) -> sa.ColumnElement[Any]:
+        return sa.Function("ST_GeomFromWKB", bindvalue, sa.literal_column("4326"), type_=self)
+
+    def bind_processor(self, dialect: Any) -> Callable[[Any], Any]:
+        return shapely.to_wkb
+
+    def result_processor(self, dialect: Any, coltype: Any) -> Callable[[Any], Any]:
+        return shapely.from_wkb
+
+
+def gist_index(table: str, column: str) -> sa.Index:
+    return sa.Index(f"{table}_{column}_idx", column, postgresql_using="gist")
+
+
+class Box(NamedTuple):
+    """Degrees. West is greater than east in a box across the antimeridian."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+
+
+def within_box(column: sa.ColumnElement[Any], box: Box) -> Condition:
+    spans = [(box.west, box.east)] if box.west <= box.east else [(box.west, 180), (-180, box.east)]
+    envelopes = [sa.func.ST_MakeEnvelope(w, box.south, e, box.north, 4326) for w, e in spans]
+    return sa.or_(*(sa.func.ST_Intersects(column, envelope) for envelope in envelopes))
+
+
+def degrees(metres: float, lon_lat: Floats) -> float:
+    """Enough degrees to span `metres` in any direction, anywhere on the line."""
+    narrowest = np.cos(np.radians(np.abs(lon_lat[:, 1]).max()))
+    return float(min(360, metres / DEGREE_M / narrowest))
+
+
+def pieces(lon_lat: Floats, tolerance_m: float, piece_m: float) -> shapely.MultiLineString:
+    """The simplified line in pieces, since GiST sees only their bounding boxes.
+
+    A piece at the antimeridian runs on past it, and has a twin on the other side of the map, so
+    that flat geometry finds it from either side.
+    """
+    line = lon_lat[simplify(Plane.around(lon_lat).to_xy(lon_lat), tolerance_m)]
+    along = np.concatenate([[0], np.cumsum(steps_m(line))])
+    count = int(np.clip(np.ceil(along[-1] / piece_m), 1, MAX_PIECES))
+    cuts = np.linspace(0, along[-1], count + 1)
+    # Each cut ends one piece and starts the next.
+    at = np.concatenate([cuts[:-1], along[1:-1], cuts[1:]])
+    inner = np.minimum(np.searchsorted(cuts, along[1:-1], side="right") - 1, count - 1)
+    piece = np.concatenate([np.arange(count), inner, np.arange(count)])
+    order = np.argsort(piece, kind="stable")
+    at, piece = at[order], piece[order]
+    lon = np.interp(at, along, np.unwrap(line[:, 0], period=360))
+    lon -= 360 * np.round(lon[np.searchsorted(piece, piece)] / 360)
+    points = np.column_stack([lon, np.interp(at, along, line[:, 1])])
+    lines = np.asarray(shapely.linestrings(points, indices=piece))
+    west, _, east, _ = shapely.bounds(lines).T
+    edge = 180 - SEAM_MARGIN_DEGREES
+    for at_seam, shift in ((east > edge, -360), (west < -edge, 360)):
+        if at_seam.any():
+            twins = shapely.transform(lines[:count][at_seam], np.array([shift, 0]).__add__)
+            lines = np.concatenate([lines, twins])
+    return cast(shapely.MultiLineString, shapely.multilinestrings(lines))

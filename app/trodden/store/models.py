@@ -1,0 +1,56 @@
+"""Learned models. Each training adds a version, and the newest of a kind is the one in use."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+from sqlalchemy.dialects.postgresql import JSONB
+
+from trodden.store.database import Row, Tx, created_at_column, id_column, metadata, one
+from trodden.store.paging import Page, Paging, paged
+
+models = sa.Table(
+    "models",
+    metadata,
+    id_column(),
+    sa.Column("kind", sa.Text, nullable=False, index=True),
+    sa.Column("report", JSONB, nullable=False),
+    sa.Column("arrays", sa.LargeBinary, nullable=False),
+    created_at_column(),
+)
+_SHOWN = (models.c.id, models.c.report, models.c.created_at)
+
+
+def add(tx: Tx, kind: str, arrays: Mapping[str, Any], report: Mapping[str, Any]) -> int:
+    """`report` holds its held-out scores, and whatever else is shown about it."""
+    packed = io.BytesIO()
+    np.savez_compressed(packed, allow_pickle=False, **arrays)
+    query = models.insert().values(kind=kind, report=report, arrays=packed.getvalue())
+    return int(tx.execute(query.returning(models.c.id)).scalar_one())
+
+
+def newest_id(tx: Tx, kind: str) -> int | None:
+    newest: int | None = tx.scalar(sa.select(sa.func.max(models.c.id)).where(models.c.kind == kind))
+    return newest
+
+
+def load_arrays(tx: Tx, model_id: int) -> dict[str, NDArray[Any]]:
+    row = one(tx, sa.select(models.c.arrays).where(models.c.id == model_id), f"model {model_id}")
+    return dict(np.load(io.BytesIO(row.arrays), allow_pickle=False))
+
+
+def get(tx: Tx, kind: str, model_id: int) -> Row:
+    query = sa.select(*_SHOWN).where(models.c.kind == kind, models.c.id == model_id)
+    return one(tx, query, f"{kind} model {model_id}")
+
+
+def page(tx: Tx, kind: str, paging: Paging) -> Page[Row]:
+    return paged(tx, sa.select(*_SHOWN).where(models.c.kind == kind), paging, models.c.id)
+
+
+def delete(tx: Tx, kind: str, model_id: int) -> None:
+    get(tx, kind, model_id)
+    tx.execute(models.delete().where(models.c.id == model_id))

@@ -1,0 +1,282 @@
+"""Segments, and the versions of their lines, which are never overwritten."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import shapely
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from trodden.domain.access import Scope, Visibility
+from trodden.domain.activities import Activity
+from trodden.domain.arrays import Floats
+from trodden.domain.track import Sport
+from trodden.kernels.geo import length_m
+from trodden.store import geometry
+from trodden.store.activities import REACH_M, pieces
+from trodden.store.database import (
+    Condition,
+    Query,
+    Row,
+    Tx,
+    among,
+    belongs_to,
+    created_at_column,
+    equal_where_given,
+    id_column,
+    metadata,
+    one,
+    owned,
+)
+from trodden.store.geometry import Box, Shape, gist_index
+from trodden.store.jobs import jobs
+from trodden.store.paging import Page, Paging, paged
+
+Order = Literal["oldest", "newest", "worst_fit"]
+Cause = Literal["created", "repaired", "reverted", "edited"]
+
+FOOTPRINT_TOLERANCE_M = 0.5
+FOOTPRINT_PIECE_M = 50_000.0
+
+segments = sa.Table(
+    "segments",
+    metadata,
+    id_column(),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("sport", sa.Text, nullable=False),
+    sa.Column("athlete", sa.Text, index=True),
+    sa.Column("visibility", sa.Text, nullable=False),
+    sa.Column("external_id", sa.Text),
+    sa.Column("version", sa.Integer, nullable=False),
+    # The version whose efforts are complete, and so are shown. It trails `version` while `job_id`
+    # matches the stored activities, and is null until a new segment's first job ends.
+    sa.Column("board_version", sa.Integer),
+    sa.Column("job_id", sa.ForeignKey(jobs.c.id, ondelete="SET NULL"), index=True),
+    # How far the passes lie from the current line, as its last repair measured it.
+    sa.Column("misfit_m", sa.Double),
+    # The current line again, for maps and searches by area.
+    sa.Column("footprint", Shape("MULTILINESTRING"), nullable=False),
+    created_at_column(),
+    sa.UniqueConstraint("external_id", "athlete"),
+    sa.Index(
+        "segments_external_id_of_admin_idx",
+        "external_id",
+        unique=True,
+        postgresql_where=sa.text("athlete IS NULL"),
+    ),
+    gist_index("segments", "footprint"),
+)
+versions = sa.Table(
+    "segment_versions",
+    metadata,
+    belongs_to("segment_id", "segments.id", primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("cause", sa.Text, nullable=False),
+    sa.Column("length_m", sa.Double, nullable=False),
+    sa.Column("start_point", Shape("POINT"), nullable=False),
+    sa.Column("end_point", Shape("POINT"), nullable=False),
+    sa.Column("line", Shape("LINESTRING"), nullable=False),
+    sa.Column("ele_m", ARRAY(sa.Double)),
+    created_at_column(),
+    gist_index("segment_versions", "start_point"),
+)
+_c, _v = segments.c, versions.c
+_LINE = (_v.line, _v.ele_m, _v.length_m)
+_FIT = sa.func.coalesce(_c.misfit_m, sa.literal_column("-1", sa.Double))
+sa.Index("segments_fit_idx", _FIT, _c.id)
+
+_LIVE_VERSIONS_NEAR = sa.text("""
+    SELECT DISTINCT a.id AS activity_id, v.segment_id, v.version
+    FROM unnest(:ids, :sports, :reaches) AS a (id, sport, reach)
+    CROSS JOIN LATERAL (
+        SELECT ST_Collect(line) AS lines FROM activity_pieces WHERE activity_id = a.id
+    ) AS whole
+    CROSS JOIN LATERAL ST_Dump(whole.lines) AS piece
+    CROSS JOIN LATERAL (
+        SELECT segment_id, version, end_point FROM segment_versions
+        WHERE ST_DWithin(start_point, piece.geom, a.reach) OFFSET 0
+    ) AS v
+    CROSS JOIN LATERAL (
+        SELECT FROM segments
+        WHERE id = v.segment_id AND sport = a.sport AND v.version IN (version, board_version)
+        OFFSET 0
+    ) AS s
+    WHERE ST_DWithin(v.end_point, whole.lines, a.reach)
+""").bindparams(
+    sa.bindparam("ids", type_=ARRAY(pieces.c.activity_id.type)),
+    sa.bindparam("sports", type_=ARRAY(sa.Text)),
+    sa.bindparam("reaches", type_=ARRAY(sa.Double)),
+)
+
+
+@dataclass(frozen=True)
+class Filters:
+    athlete: str | None = None
+    sport: Sport | None = None
+    visibility: Visibility | None = None
+    external_id: str | None = None
+    name: str | None = None
+    bbox: Box | None = None
+    ids: Sequence[int] | None = None
+
+
+def visible(scope: Scope) -> Condition:
+    return (
+        sa.true() if scope.is_admin else (_c.visibility == "public") | (_c.athlete == scope.athlete)
+    )
+
+
+def chosen(scope: Scope, filters: Filters) -> list[Condition]:
+    plain = dict(vars(filters))
+    name, box, these = plain.pop("name"), plain.pop("bbox"), plain.pop("ids")
+    conditions = [visible(scope), *equal_where_given(segments, **plain)]
+    if filters.athlete is not None or filters.external_id is not None:
+        conditions.append(owned(_c.athlete, scope))
+    if name is not None:
+        conditions.append(_c.name.collate("und-x-icu").icontains(name, autoescape=True))
+    if box is not None:
+        conditions.append(geometry.within_box(_c.footprint, box))
+    if these is not None:
+        conditions.append(among(_c.id, these))
+    return conditions
+
+
+def line_of(row: Row) -> Floats:
+    """The line in a row of a segment or a version, with its elevations where it has them."""
+    lon_lat = shapely.get_coordinates(row.line)
+    return lon_lat if row.ele_m is None else np.column_stack([lon_lat, row.ele_m])
+
+
+def add(tx: Tx, values: Mapping[str, Any], line: Floats) -> int:
+    query = segments.insert().values(**values, version=1, footprint=_footprint(line))
+    segment_id: int = tx.execute(query.returning(_c.id)).scalar_one()
+    _add_line(tx, segment_id, 1, line, "created")
+    return segment_id
+
+
+def add_version(tx: Tx, segment_id: int, line: Floats, cause: Cause) -> None:
+    query = segments.update().where(_c.id == segment_id).returning(_c.version)
+    changed = query.values(version=_c.version + 1, footprint=_footprint(line), misfit_m=None)
+    _add_line(tx, segment_id, tx.execute(changed).scalar_one(), line, cause)
+
+
+def _footprint(line: Floats) -> shapely.MultiLineString:
+    return geometry.pieces(line[:, :2], FOOTPRINT_TOLERANCE_M, FOOTPRINT_PIECE_M)
+
+
+def _add_line(tx: Tx, segment_id: int, version: int, line: Floats, cause: Cause) -> None:
+    lon_lat = line[:, :2]
+    values = {
+        "segment_id": segment_id,
+        "version": version,
+        "cause": cause,
+        "length_m": length_m(lon_lat),
+        "start_point": shapely.Point(lon_lat[0]),
+        "end_point": shapely.Point(lon_lat[-1]),
+        "line": shapely.LineString(lon_lat),
+        "ele_m": line[:, 2].tolist() if line.shape[1] == 3 else None,
+    }
+    tx.execute(versions.insert(), values)
+
+
+def update(tx: Tx, segment_id: int, **values: Any) -> None:
+    tx.execute(segments.update().where(_c.id == segment_id).values(values))
+
+
+def set_misfit(tx: Tx, segment_id: int, version: int, misfit_m: float | None) -> None:
+    query = segments.update().where(_c.id == segment_id, _c.version == version)
+    tx.execute(query.values(misfit_m=misfit_m))
+
+
+def delete(tx: Tx, segment_id: int) -> None:
+    tx.execute(segments.delete().where(_c.id == segment_id))
+
+
+def _with_lines() -> Query:
+    shown = [column for column in _c if column.name != "footprint"]
+    current = (_v.segment_id == _c.id) & (_v.version == _c.version)
+    return sa.select(*shown, *_LINE, _v.cause).join_from(segments, versions, current)
+
+
+_WITH_LINES = _with_lines()
+
+
+def get(tx: Tx, scope: Scope, segment_id: int) -> Row:
+    return one(tx, _WITH_LINES.where(_c.id == segment_id, visible(scope)), f"segment {segment_id}")
+
+
+def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Row]:
+    keys = (_FIT, _c.id) if order == "worst_fit" else (_c.id,)
+    query = _WITH_LINES.where(*chosen(scope, filters))
+    return paged(tx, query, paging, *keys, descending=order != "oldest")
+
+
+def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
+    """Those never measured come first, and then the worst fit."""
+    query = sa.select(_c.id).where(*chosen(scope, filters))
+    return tx.scalars(query.order_by(_c.misfit_m.desc().nulls_first(), _c.id)).all()
+
+
+_VERSIONS = sa.select(_v.segment_id, _v.version, _v.cause, _v.created_at, *_LINE)
+
+
+def get_version(tx: Tx, segment_id: int, version: int) -> Row:
+    query = _VERSIONS.where(_v.segment_id == segment_id, _v.version == version)
+    return one(tx, query, f"version {version} of segment {segment_id}")
+
+
+def page_of_versions(tx: Tx, segment_id: int, paging: Paging) -> Page[Row]:
+    return paged(tx, _VERSIONS.where(_v.segment_id == segment_id), paging, _v.version)
+
+
+def live_versions_near(tx: Tx, searches: Sequence[tuple[int, str, float]]) -> Sequence[Row]:
+    """For each (activity id, sport, reach in degrees), the lines that start and end near it.
+
+    A row is (activity_id, segment_id, version). The live versions of a segment are the one on
+    show and the one being matched. The query's lateral joins fix its order: by place first.
+    """
+    activity_ids, sports, reaches = map(list, zip(*searches, strict=True))
+    arguments = {"ids": activity_ids, "sports": sports, "reaches": reaches}
+    return tx.execute(_LIVE_VERSIONS_NEAR, arguments).all()
+
+
+_LINES = sa.text("""
+    SELECT segment_id, version, ST_AsBinary(line)
+    FROM unnest(CAST(:ids AS bigint[]), CAST(:versions AS int[])) AS wanted (segment_id, version)
+    JOIN segment_versions USING (segment_id, version)
+""")
+
+
+def lines(tx: Tx, keys: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Floats]:
+    """The lon/lat line of each (segment id, version)."""
+    rows = tx.execute(
+        _LINES, {"ids": [key[0] for key in keys], "versions": [key[1] for key in keys]}
+    )
+    return {
+        (segment_id, version): shapely.get_coordinates(shapely.from_wkb(line))
+        for segment_id, version, line in rows
+    }
+
+
+def live_versions(tx: Tx, segment_ids: Sequence[int]) -> Sequence[Row]:
+    """Rows of (segment_id, version, sport)."""
+    live = (_v.segment_id == _c.id) & _v.version.in_([_c.version, _c.board_version])
+    query = sa.select(_v.segment_id, _v.version, _c.sport).join(segments, live)
+    return tx.execute(query.where(among(_c.id, segment_ids))).all()
+
+
+def id_of(tx: Tx, athlete: str | None, external_id: str) -> int | None:
+    theirs = _c.athlete.is_not_distinct_from(athlete)
+    found: int | None = tx.scalar(sa.select(_c.id).where(_c.external_id == external_id, theirs))
+    return found
+
+
+def beside(tx: Tx, scope: Scope, activity: Activity, most: int) -> Sequence[Row]:
+    """The segments that come near an activity anywhere."""
+    reach = geometry.degrees(REACH_M, activity.track.positions())
+    near = sa.select(_c.id).join(pieces, sa.func.ST_DWithin(_c.footprint, pieces.c.line, reach))
+    near = near.where(pieces.c.activity_id == activity.id).correlate(None)
+    query = _WITH_LINES.where(_c.id.in_(near), visible(scope))
+    return tx.execute(query.order_by(_c.sport != activity.sport, _c.id).limit(most)).all()
