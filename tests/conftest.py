@@ -1,6 +1,15 @@
+import itertools
+
 import numpy as np
+import psycopg
 import pytest
 from hypothesis import settings
+
+from tests.service import ADMIN_TOKEN, Client, serving
+from trodden.settings import Settings
+from trodden.store.database import connect, metadata
+from trodden.store.embedded import embedded_postgres
+from trodden.store.migrate import migrate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -9,3 +18,59 @@ settings.load_profile("seeded")
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def new_database(tmp_path_factory):
+    """Gives the URL of a new, empty database in a real PostgreSQL."""
+    numbers = itertools.count()
+    with embedded_postgres(Settings(data_dir=tmp_path_factory.mktemp("postgres"))) as url:
+
+        def create():
+            name = f"test_{next(numbers)}"
+            with psycopg.connect(url, autocommit=True) as admin:
+                admin.execute(f"CREATE DATABASE {name}")
+            return url.replace("@/postgres?", f"@/{name}?")
+
+        yield create
+
+
+@pytest.fixture(scope="session")
+def _app_client(new_database):
+    from fastapi.testclient import TestClient
+
+    from trodden.main import create_app
+
+    migrate(connect(url := new_database()))
+    with TestClient(create_app(url, ADMIN_TOKEN)) as http:
+        yield Client(http, db=http.app.state.db)
+
+
+def _emptied(db):
+    with db.begin() as tx:
+        tables = ["procrastinate_jobs", *(table.name for table in reversed(metadata.sorted_tables))]
+        tx.exec_driver_sql("; ".join(f"DELETE FROM {table}" for table in tables))
+
+
+@pytest.fixture
+def api(_app_client):
+    """An admin's Client of an empty service in this process. Jobs run on `wait` or `settle`."""
+    _emptied(_app_client.db)
+    return _app_client
+
+
+@pytest.fixture(scope="session")
+def _served(new_database, tmp_path_factory):
+    url = new_database()
+    with serving(database_url=url, data_dir=tmp_path_factory.mktemp("served")) as client:
+        client.database_url = url
+        yield client, connect(url)
+
+
+@pytest.fixture
+def live(_served):
+    """An admin's Client of an empty `trodden serve` at `.address`, with its real worker."""
+    client, db = _served
+    client.settle()
+    _emptied(db)
+    return client

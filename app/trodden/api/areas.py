@@ -1,0 +1,80 @@
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import shapely
+from fastapi import APIRouter
+from pydantic import BaseModel, Field, field_validator
+
+from trodden.api.params import Bbox, Caller, Db, Id, Pages
+from trodden.api.schemas import In, Out, PageOut, Position, Rename, Text
+from trodden.domain.lines import checked_line
+from trodden.services import areas
+
+router = APIRouter(prefix="/v1/areas", tags=["areas"])
+
+Rings = Annotated[list[Annotated[list[Position], Field(min_length=4)]], Field(min_length=1)]
+
+
+class Polygon(BaseModel):
+    type: Literal["Polygon"]
+    coordinates: Rings
+
+    def shape(self) -> shapely.Geometry:
+        return _polygon(self.coordinates)
+
+
+class MultiPolygon(BaseModel):
+    type: Literal["MultiPolygon"]
+    coordinates: list[Rings] = Field(min_length=1)
+
+    def shape(self) -> shapely.Geometry:
+        return shapely.MultiPolygon([_polygon(rings) for rings in self.coordinates])
+
+
+def _polygon(rings: Rings) -> shapely.Polygon:
+    shell, *holes = (checked_line(ring, "A ring of the area")[:, :2] for ring in rings)
+    return shapely.Polygon(shell, holes)
+
+
+class AreaIn(In):
+    name: Text
+    geometry: Polygon | MultiPolygon = Field(discriminator="type")
+
+
+class AreaOut(Out):
+    id: int
+    name: str
+    athlete: str | None = Field(description="Its owner, who alone sees it. Null if all share it.")
+    source: str | None = Field(description="The OpenStreetMap boundary that it came from.")
+    geometry: Polygon | MultiPolygon = Field(discriminator="type")
+    created_at: datetime
+
+    @field_validator("geometry", mode="before")
+    @classmethod
+    def _from_shape(cls, shape: Any) -> Any:
+        return getattr(shape, "__geo_interface__", shape)
+
+
+@router.post("", status_code=201)
+def create_area(body: AreaIn, db: Db, scope: Caller) -> AreaOut:
+    return AreaOut.of(areas.create(db, scope, body.name, body.geometry.shape()))
+
+
+@router.get("")
+def list_areas(db: Db, scope: Caller, bbox: Bbox, paging: Pages) -> PageOut[AreaOut]:
+    return PageOut[AreaOut].of(areas.page(db, scope, bbox, paging))
+
+
+@router.get("/{area_id}")
+def get_area(area_id: Id, db: Db, scope: Caller) -> AreaOut:
+    return AreaOut.of(areas.get(db, scope, area_id))
+
+
+@router.patch("/{area_id}")
+def rename_area(area_id: Id, body: Rename, db: Db, scope: Caller) -> AreaOut:
+    return AreaOut.of(areas.rename(db, scope, area_id, body.name))
+
+
+@router.delete("/{area_id}", status_code=204)
+def delete_area(area_id: Id, db: Db, scope: Caller) -> None:
+    areas.delete(db, scope, area_id)

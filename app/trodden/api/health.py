@@ -1,0 +1,26 @@
+from typing import Literal
+
+from fastapi import APIRouter
+
+from trodden.api.params import Db
+from trodden.api.schemas import Out
+from trodden.services import health
+
+router = APIRouter(tags=["operation"])
+
+
+class HealthOut(Out):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/healthz")
+async def alive() -> HealthOut:
+    """The process answers."""
+    return HealthOut()
+
+
+@router.get("/readyz")
+def ready(db: Db) -> HealthOut:
+    """The database is reachable and migrated."""
+    health.check_ready(db)
+    return HealthOut()

@@ -1,0 +1,63 @@
+from datetime import datetime
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from trodden.api.params import Admin, Caller, Db, Id, Pages
+from trodden.api.schemas import In, Out, PageOut, Rename, Text
+from trodden.services import tokens
+
+router = APIRouter(prefix="/v1", tags=["tokens"])
+
+
+class TokenIn(In):
+    athlete: Text | None = Field(None, description="Without it, the token is an admin's.")
+    name: Text | None = None
+
+
+class TokenOut(Out):
+    id: int
+    athlete: str | None
+    name: str | None
+    created_at: datetime
+
+
+class NewTokenOut(TokenOut):
+    token: str = Field(description="Shown only now.")
+
+
+class CallerOut(Out):
+    athlete: str | None
+    is_admin: bool
+
+
+@router.get("/me")
+async def get_caller(scope: Caller) -> CallerOut:
+    """Whose token this is."""
+    return CallerOut.of(scope)
+
+
+@router.post("/tokens", status_code=201)
+def create_token(body: TokenIn, db: Db, _: Admin) -> NewTokenOut:
+    row, token = tokens.issue(db, body.athlete, body.name)
+    return NewTokenOut.of({**row._mapping, "token": token})
+
+
+@router.get("/tokens")
+def list_tokens(db: Db, _: Admin, paging: Pages, athlete: Text | None = None) -> PageOut[TokenOut]:
+    return PageOut[TokenOut].of(tokens.page(db, athlete, paging))
+
+
+@router.get("/tokens/{token_id}")
+def get_token(token_id: Id, db: Db, _: Admin) -> TokenOut:
+    return TokenOut.of(tokens.get(db, token_id))
+
+
+@router.patch("/tokens/{token_id}")
+def rename_token(token_id: Id, body: Rename, db: Db, _: Admin) -> TokenOut:
+    return TokenOut.of(tokens.rename(db, token_id, body.name))
+
+
+@router.delete("/tokens/{token_id}", status_code=204)
+def revoke_token(token_id: Id, db: Db, _: Admin) -> None:
+    tokens.revoke(db, token_id)

@@ -1,0 +1,160 @@
+"""Runs the database, the API's processes and the job workers, started and stopped as one."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from trodden.domain.errors import Unavailable
+from trodden.logs import start_logging
+from trodden.settings import Settings
+from trodden.store.database import Database, connect, database_url
+from trodden.store.migrate import migrate
+
+# Requests and a job's current step get this long to end. A job that is cut off resumes.
+GRACE_S = 10
+RESTART_PAUSE_S = 1.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    url: str
+    db: Database
+
+
+def read_settings() -> Settings:
+    settings = Settings.read()
+    start_logging(settings)
+    return settings
+
+
+@contextmanager
+def prepared_database(settings: Settings) -> Iterator[Prepared]:
+    """The database, running and migrated. SIGTERM unwinds like SIGINT, so that it stops cleanly."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with database_url(settings) as url:
+        db = connect(url)
+        try:
+            migrate(db)
+            yield Prepared(url, db)
+        finally:
+            db.dispose()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise Unavailable(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def sign_in_link(address: str, token: str, view: str = "/") -> str:
+    # A browser sends nothing after the # to any server, so no log sees the token.
+    return f"{address}/admin/#{view}?token={token}"
+
+
+@contextmanager
+def running(
+    settings: Settings,
+    url: str,
+    listener: socket.socket | None,
+    *,
+    api_processes: int = 1,
+    job_workers: int = 1,
+) -> Iterator[None]:
+    """Keep the processes running meanwhile. Any that dies is started again."""
+    with ExitStack() as stack:
+        for _ in range(api_processes if listener else 0):
+            stack.enter_context(_supervised(_serve_api, settings, url, listener))
+        for _ in range(job_workers):
+            stack.enter_context(_supervised(_work, settings, url))
+        yield
+
+
+def wait_for_signal() -> None:
+    try:
+        threading.Event().wait()
+    except KeyboardInterrupt:
+        log.info("Stopping")
+        for stopper in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stopper, signal.SIG_IGN)
+
+
+@contextmanager
+def _supervised(target: Callable[..., None], *args: Any) -> Iterator[None]:
+    stopped, stop = multiprocessing.Pipe(duplex=False)
+
+    def supervise() -> None:
+        while True:
+            process = multiprocessing.get_context("spawn").Process(
+                target=_child, args=(target, *args)
+            )
+            process.start()
+            wait([process.sentinel, stopped])
+            _end(process)
+            if stopped.poll(RESTART_PAUSE_S):
+                return
+            log.warning("A process ended with status %s; starting another", process.exitcode)
+
+    supervisor = threading.Thread(target=supervise)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stop.close()
+        supervisor.join()
+
+
+def _end(process: BaseProcess) -> None:
+    process.terminate()
+    process.join(GRACE_S + 1)
+    process.kill()
+    process.join()
+
+
+def _child(target: Callable[..., None], settings: Settings, *args: Any) -> None:
+    # A terminal's Ctrl-C goes to the parent alone, which stops its children in order.
+    os.setpgid(0, 0)
+    start_logging(settings)
+
+    def die_with(parent: BaseProcess) -> None:
+        wait([parent.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=die_with, args=[multiprocessing.parent_process()], daemon=True).start()
+    target(settings, *args)
+
+
+def _serve_api(settings: Settings, url: str, listener: socket.socket) -> None:
+    import uvicorn
+
+    from trodden.main import create_app
+
+    app = create_app(url, settings.admin_token.get_secret_value() if settings.admin_token else None)
+    # The gate writes the access log, without URLs.
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, timeout_graceful_shutdown=GRACE_S
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def _work(_: Settings, url: str) -> None:
+    from trodden.worker.runner import work
+
+    work(url)

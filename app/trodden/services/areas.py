@@ -1,0 +1,46 @@
+"""Districts, for coverage and travel statistics."""
+
+import shapely
+
+from trodden.domain.access import Scope
+from trodden.domain.errors import Forbidden, InvalidInput
+from trodden.store import areas
+from trodden.store.database import Database, Row, Tx
+from trodden.store.geometry import Box
+from trodden.store.paging import Page, Paging
+
+
+def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Row:
+    if not shapely.is_valid(shape):
+        reason = shapely.is_valid_reason(shape)
+        raise InvalidInput(f"The area's outline is faulty: {reason}.", "invalid_geometry")
+    with db.begin() as tx:
+        return areas.save(tx, name, shape, athlete=scope.athlete)
+
+
+def get(db: Database, scope: Scope, area_id: int) -> Row:
+    with db.connect() as tx:
+        return areas.get(tx, scope, area_id)
+
+
+def page(db: Database, scope: Scope, box: Box | None, paging: Paging) -> Page[Row]:
+    with db.connect() as tx:
+        return areas.page(tx, scope, box, paging)
+
+
+def rename(db: Database, scope: Scope, area_id: int, name: str) -> Row:
+    with db.begin() as tx:
+        _must_own(tx, scope, area_id)
+        areas.update(tx, area_id, name=name)
+        return areas.get(tx, scope, area_id)
+
+
+def delete(db: Database, scope: Scope, area_id: int) -> None:
+    with db.begin() as tx:
+        _must_own(tx, scope, area_id)
+        areas.delete(tx, area_id)
+
+
+def _must_own(tx: Tx, scope: Scope, area_id: int) -> None:
+    if scope.athlete not in (None, areas.get(tx, scope, area_id).athlete):
+        raise Forbidden("Only an admin can change an area that everyone shares.")

@@ -1,0 +1,12 @@
+"""Reading the feed of changes."""
+
+from collections.abc import Sequence
+
+from trodden.store import events
+from trodden.store.database import Database, Row
+
+
+def after(db: Database, position: int, limit: int) -> Sequence[Row]:
+    with db.begin() as tx:
+        events.number(tx)
+        return events.after(tx, position, limit)

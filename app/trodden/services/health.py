@@ -1,0 +1,11 @@
+"""Whether the service can do its work."""
+
+from trodden.domain.errors import Unavailable
+from trodden.store import migrate
+from trodden.store.database import Database
+
+
+def check_ready(db: Database) -> None:
+    with db.connect() as tx:
+        if migrate.revision(tx) != migrate.known_revisions()[0]:
+            raise Unavailable("The database's schema is not this version's.", "not_migrated")

@@ -1,0 +1,164 @@
+"""Long work: how a service declares and queues it, and how one attempt at it runs."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from trodden.domain.access import Scope
+from trodden.domain.errors import Conflict, TroddenError
+from trodden.services.hooks import load_features
+from trodden.store import jobs
+from trodden.store.database import OUTAGES, Database, Row, Tx
+from trodden.store.jobs import Priority
+from trodden.store.paging import Page, Paging
+
+# A job that takes its worker down this often, with no progress in between, has failed.
+MAX_STRIKES = 5
+
+Result = Mapping[str, Any] | None
+
+log = logging.getLogger(__name__)
+
+
+class Interrupted(Exception):
+    """This attempt must stop: the job is cancelled, another has it, or the worker is leaving."""
+
+
+class _Waiting(Exception):
+    """The job goes on when its parts have ended."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One attempt at a job. A job may be attempted again, so it resumes from `job.checkpoint`."""
+
+    db: Database
+    job: Row
+    leaving: threading.Event
+
+    def advance(
+        self, tx: Tx, done: int = 0, *, total: int | None = None, checkpoint: Any = None
+    ) -> None:
+        """Count `done` more, in the transaction that stores that work, as its last statement.
+
+        Raises Interrupted, which undoes the transaction, where the job must not go on.
+        """
+        given = {"total": total, "checkpoint": checkpoint}
+        values = {name: value for name, value in given.items() if value is not None}
+        if self.leaving.is_set() or not jobs.record(tx, self.job, add_done=done, **values):
+            raise Interrupted
+
+    def finish(self, tx: Tx, result: Result = None) -> None:
+        """End the job in the transaction of its last step, where that step must happen once."""
+        if not jobs.finish(tx, self.job, "done", result=result):
+            raise Interrupted
+
+    def split(self, kind: "JobKind", parts: Sequence[Mapping[str, Any]], *, total: int) -> None:
+        """Have any number of workers run `parts`, whose progress counts as this job's.
+
+        The handler is left here, and is called again when all have ended. Then this returns.
+        """
+        if self.job.checkpoint is not None or not parts:
+            return
+        with self.db.begin() as tx:
+            self.advance(tx, total=total, checkpoint={})
+            for args in parts:
+                jobs.add(tx, kind.name, args, kind.priority, parent_id=self.job.id)
+        raise _Waiting
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    priority: Priority
+    handler: Callable[..., Result]
+
+    def queue(
+        self, tx: Tx, *, owner: str | None = None, total: int | None = None, **args: Any
+    ) -> Row:
+        """`owner` is the athlete who may see the job. `args` must be JSON."""
+        return jobs.add(tx, self.name, args, self.priority, athlete=owner, total=total)
+
+
+_KINDS: dict[str, JobKind] = {}
+
+
+def job(name: str, priority: Priority) -> Callable[[Callable[..., Result]], JobKind]:
+    """Declare `handler(run, **args)`. What it returns is the result; a TroddenError fails it."""
+
+    def declare(handler: Callable[..., Result]) -> JobKind:
+        _KINDS[name] = JobKind(name, priority, handler)
+        return _KINDS[name]
+
+    return declare
+
+
+def attempt(db: Database, job_id: int, leaving: threading.Event) -> None:
+    """Run a job to its end, or raise if it has to be attempted again."""
+    load_features()
+    with jobs.held(db, job_id):
+        with db.begin() as tx:
+            claimed = jobs.claim(tx, job_id)
+        if claimed is None:
+            return
+        try:
+            state, outcome = _outcome(Run(db, claimed, leaving))
+            with db.begin() as tx:
+                if not jobs.finish(tx, claimed, state, **outcome):
+                    raise Interrupted
+        except _Waiting:
+            pass
+        except (Interrupted, *OUTAGES):
+            with db.begin() as tx:
+                # Neither is the job's own fault, so its strikes are cleared.
+                jobs.record(tx, claimed)
+                unfinished = jobs.is_unfinished(tx, job_id)
+            if unfinished:
+                raise
+
+
+def _outcome(run: Run) -> tuple[jobs.State, dict[str, Any]]:
+    if run.job.strikes > MAX_STRIKES:
+        return _failure("worker_died", f"The job's worker died {MAX_STRIKES} times in a row.")
+    try:
+        return "done", {"result": _KINDS[run.job.kind].handler(run, **run.job.args)}
+    except (_Waiting, Interrupted, *OUTAGES):
+        raise
+    except TroddenError as error:
+        return _failure(error.code, error.detail)
+    except Exception:
+        log.exception("Job %s (%s) failed", run.job.id, run.job.kind)
+        return _failure("internal_error", "The job met a fault in trodden; the log has its trace.")
+
+
+def _failure(code: str, detail: str) -> tuple[jobs.State, dict[str, Any]]:
+    return "failed", {"error": {"code": code, "detail": detail}}
+
+
+def get(db: Database, scope: Scope, job_id: int) -> Row:
+    with db.connect() as tx:
+        return jobs.get(tx, scope, job_id)
+
+
+def page(
+    db: Database, scope: Scope, paging: Paging, *, newest_first: bool, **filters: str | None
+) -> Page[Row]:
+    with db.connect() as tx:
+        return jobs.page(tx, scope, paging, newest_first=newest_first, **filters)
+
+
+def cancel(db: Database, scope: Scope, job_id: int) -> Row:
+    """What the job has already stored stays. A job that has ended is left as it is."""
+    with db.begin() as tx:
+        jobs.get(tx, scope, job_id)
+        jobs.cancel(tx, job_id)
+        return jobs.get(tx, scope, job_id)
+
+
+def delete(db: Database, scope: Scope, job_id: int) -> None:
+    with db.begin() as tx:
+        if jobs.get(tx, scope, job_id).state in jobs.UNFINISHED:
+            raise Conflict(f"Job {job_id} has not ended. Cancel it first.", "job_unfinished")
+        jobs.delete(tx, job_id)

@@ -1,0 +1,51 @@
+"""Privacy zones. Each change is followed at once by the efforts that it hides or shows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from trodden.domain.access import Scope
+from trodden.domain.errors import TooLarge
+from trodden.store import efforts, locks, zones
+from trodden.store.database import Database, Row, Tx
+from trodden.store.paging import Page, Paging
+
+MAX_ZONES_PER_ATHLETE = 100
+
+
+def create(db: Database, scope: Scope, athlete: str | None, circle: Mapping[str, Any]) -> Row:
+    owner = scope.acting_as(athlete)
+    with db.begin() as tx:
+        locks.change_lines(tx)
+        if zones.count(tx, owner) >= MAX_ZONES_PER_ATHLETE:
+            raise TooLarge(f"An athlete may have {MAX_ZONES_PER_ATHLETE} privacy zones.")
+        zone = zones.add(tx, {**circle, "athlete": owner})
+        _follow(tx, owner)
+        return zone
+
+
+def get(db: Database, scope: Scope, zone_id: int) -> Row:
+    with db.connect() as tx:
+        return zones.get(tx, scope, zone_id)
+
+
+def page(db: Database, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
+    with db.connect() as tx:
+        return zones.page(tx, scope, athlete, paging)
+
+
+def rename(db: Database, scope: Scope, zone_id: int, name: str | None) -> Row:
+    with db.begin() as tx:
+        zones.rename(tx, zones.get(tx, scope, zone_id).id, name)
+        return zones.get(tx, scope, zone_id)
+
+
+def delete(db: Database, scope: Scope, zone_id: int) -> None:
+    with db.begin() as tx:
+        locks.change_lines(tx)
+        zone = zones.get(tx, scope, zone_id)
+        zones.delete(tx, zone_id)
+        _follow(tx, zone.athlete)
+
+
+def _follow(tx: Tx, athlete: str) -> None:
+    efforts.announce_saved(tx, efforts.with_ids(efforts.refresh_public(tx, athlete)))

@@ -1,0 +1,97 @@
+"""A worker process: takes jobs from the queue until it is told to stop."""
+
+import asyncio
+import logging
+import signal
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import procrastinate
+
+from trodden.services import jobs
+from trodden.store.database import OUTAGES, Database, connect, connection_string
+from trodden.store.jobs import TASK, Priority, unheld_entries
+
+RECOVER_EVERY_S = 1.0
+POLL_EVERY_S = 1.0
+# One lane takes any job. The other keeps short work from waiting behind an import or a batch.
+LANES = (list(Priority), [Priority.AWAITED, Priority.FOLLOW_UP])
+
+log = logging.getLogger(__name__)
+
+
+def work(database_url: str) -> None:
+    asyncio.run(_work(database_url))
+
+
+async def _work(database_url: str) -> None:
+    db, leaving = connect(database_url), threading.Event()
+    stop = asyncio.Event()
+    for stopper in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(stopper, stop.set)
+    serving = asyncio.create_task(_keep_serving(db, database_url, leaving))
+    await stop.wait()
+    leaving.set()
+    serving.cancel()
+    with suppress(asyncio.CancelledError):
+        await serving
+    db.dispose()
+
+
+async def _keep_serving(db: Database, database_url: str, leaving: threading.Event) -> None:
+    while not leaving.is_set():
+        try:
+            await _serve(db, database_url, leaving)
+        except Exception as error:
+            log.warning("The worker lost the database (%s); trying again", type(error).__name__)
+        await asyncio.sleep(RECOVER_EVERY_S)
+
+
+async def _serve(db: Database, database_url: str, leaving: threading.Event) -> None:
+    """Run the lanes until one of them stops, as it does when the database goes."""
+    connector = procrastinate.PsycopgConnector(
+        conninfo=connection_string(database_url), min_size=1, max_size=4, timeout=5
+    )
+    queue = procrastinate.App(connector=connector)
+
+    # A job's own faults end it as failed. What is raised here is worth another attempt.
+    @queue.task(name=TASK, retry=procrastinate.RetryStrategy(wait=1))
+    def run_job(job_id: int) -> None:
+        jobs.attempt(db, job_id, leaving)
+
+    async with queue.open_async():
+        lanes = [
+            queue.run_worker_async(
+                queues=[priority.name for priority in lane],
+                delete_jobs="always",
+                install_signal_handlers=False,
+                fetch_job_polling_interval=POLL_EVERY_S,
+            )
+            for lane in LANES
+        ]
+        tasks = [asyncio.create_task(each) for each in (*lanes, _recover(db, queue))]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _recover(db: Database, queue: procrastinate.App) -> None:
+    """Put the jobs of dead workers back in the queue."""
+
+    def unheld() -> set[int]:
+        with db.begin() as tx:
+            return unheld_entries(tx)
+
+    before: set[int] = set()
+    while True:
+        with suppress(procrastinate.exceptions.ConnectorException, *OUTAGES):
+            now = await asyncio.to_thread(unheld)
+            # A live worker holds its job within moments of taking it.
+            for entry in now & before:
+                await queue.job_manager.retry_job_by_id_async(entry, datetime.now(UTC))
+            before = now - before
+        await asyncio.sleep(RECOVER_EVERY_S)

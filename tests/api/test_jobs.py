@@ -1,0 +1,79 @@
+import threading
+
+import pytest
+
+from trodden.domain.access import ADMIN
+from trodden.domain.errors import InvalidInput
+from trodden.services.jobs import MAX_STRIKES, attempt, cancel, job
+from trodden.store.jobs import Priority
+
+
+@job("test_count", Priority.BULK)
+def count(run, up_to, cancel_at=None):
+    for number in range(run.job.checkpoint or 0, up_to):
+        if number == cancel_at:
+            cancel(run.db, ADMIN, run.job.id)
+        with run.db.begin() as tx:
+            run.advance(tx, 1, checkpoint=number + 1)
+    return {"counted": up_to}
+
+
+@job("test_share", Priority.BULK)
+def share(run):
+    run.split(count, [{"up_to": 2}, {"up_to": 3}], total=5)
+    return {"done": run.job.done}
+
+
+@job("test_fail", Priority.BULK)
+def fail(run, how):
+    raise {
+        "input": InvalidInput("No roads.", "no_roads"),
+        "bug": KeyError("secret"),
+        "death": SystemExit(),
+    }[how]
+
+
+def queue(api, kind, **args):
+    with api.db.begin() as tx:
+        return kind.queue(tx, **args).id
+
+
+def test_a_job_reports_its_progress_and_result(api):
+    ended = api.wait(queue(api, count, up_to=3))
+    assert (ended["done"], ended["total"], ended["result"]) == (3, 3, {"counted": 3})
+    assert api.post(f"/v1/jobs/{ended['id']}/cancel") == ended
+    api.delete(f"/v1/jobs/{ended['id']}")
+    assert api.all("/v1/jobs") == []
+
+
+def test_a_running_job_stores_nothing_after_it_is_cancelled(api):
+    job_id = queue(api, count, up_to=5, cancel_at=2)
+    api.delete(f"/v1/jobs/{job_id}", expect=409)
+    assert api.wait(job_id, "cancelled")["done"] == 2
+
+
+def test_a_job_goes_on_when_its_parts_have_ended(api):
+    assert api.wait(queue(api, share))["result"] == {"done": 5}
+    assert len(api.all("/v1/jobs")) == 1
+
+
+def test_a_failure_names_its_cause_but_not_the_insides_of_a_bug(api):
+    assert api.wait(queue(api, fail, how="input"), "failed")["error"]["code"] == "no_roads"
+    error = api.wait(queue(api, fail, how="bug"), "failed")["error"]
+    assert error["code"] == "internal_error"
+    assert "secret" not in error["detail"]
+
+
+def test_a_job_that_always_kills_its_worker_ends_as_failed(api):
+    job_id = queue(api, fail, how="death")
+    for _ in range(MAX_STRIKES):
+        with pytest.raises(SystemExit):
+            attempt(api.db, job_id, threading.Event())
+    assert api.wait(job_id, "failed")["error"]["code"] == "worker_died"
+
+
+def test_an_athlete_sees_only_their_own_jobs(api):
+    theirs, admins = queue(api, count, owner="a", up_to=1), queue(api, count, up_to=1)
+    athlete = api.as_athlete("a")
+    assert [each["id"] for each in athlete.all("/v1/jobs")] == [theirs]
+    athlete.post(f"/v1/jobs/{admins}/cancel", expect=404)

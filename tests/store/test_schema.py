@@ -1,0 +1,24 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic import command
+
+from trodden.domain.errors import Unavailable
+from trodden.store import migrate
+from trodden.store.database import connect
+
+
+def test_the_migrations_build_the_declared_tables(api):
+    with api.db.connect() as tx:
+        command.check(migrate.config(tx))
+        assert migrate.revision(tx) == migrate.known_revisions()[0]
+
+
+def test_replicas_that_start_together_migrate_once_and_refuse_a_newer_schema(new_database):
+    db = connect(new_database())
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(migrate.migrate, [db] * 3))
+    with db.begin() as tx:
+        assert tx.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'").rowcount == 1
+    with pytest.raises(Unavailable, match="newer trodden"):
+        migrate.migrate(db)
