@@ -1,0 +1,22 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from trodden.domain.arrays import Floats
+from trodden.domain.networks import Network
+
+_Bytes = NDArray[np.uint8]
+
+def survey(
+    points: NDArray[np.int32], edge_starts: NDArray[np.uint32], /
+) -> tuple[NDArray[np.float32], _Bytes, NDArray[np.uint64]]: ...
+def match(
+    network: Network,
+    tolls: NDArray[np.float32],
+    banned_turns: NDArray[np.uint64],
+    brisk_mps: float,
+    top_mps: float,
+    lon_lat: Floats,
+    time_s: Floats,
+    accuracy_m: Floats,
+    /,
+) -> tuple[Floats, _Bytes, _Bytes, _Bytes, float]: ...

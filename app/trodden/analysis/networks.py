@@ -1,0 +1,103 @@
+"""Cuts ways into edges at their junctions, and links them into a graph."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from trodden.domain.arrays import Bools, Ints
+from trodden.domain.errors import InvalidInput
+from trodden.domain.networks import UNITS_PER_DEGREE, Network, Restriction, Ways
+from trodden.domain.profiles import PROFILES
+from trodden.kernels.matching import survey
+
+# Nodes of a road are never this many degrees of latitude apart, or twice as many of longitude. One
+# of them is misplaced, and the line between them would cross a country.
+LONGEST_PIECE_DEGREES = 2.0
+
+
+def build(ways: Ways) -> Network:
+    way_of = np.repeat(np.arange(len(ways.ids), dtype=np.uint32), np.diff(ways.starts))
+    first, last = _edge_ends(ways.nodes, _linked(ways, way_of))
+    if not len(first):
+        raise InvalidInput(
+            "The extract has no roads: no way has a road's or a path's `highway` tag and two nodes"
+            " whose places are in the file.",
+            "no_roads",
+        )
+    sizes = last - first + 1
+    edge_starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.uint32)
+    taken = np.arange(edge_starts[-1]) + np.repeat(first - edge_starts[:-1], sizes)
+    points = ways.points[taken]
+    point_along_m, arc_bearings, cells = survey(points, edge_starts)
+    arc_nodes = ways.nodes[np.column_stack([first, last]).ravel()]
+    junction_nodes, arc_junctions, arc_counts = np.unique(
+        arc_nodes, return_inverse=True, return_counts=True
+    )
+    network = Network(
+        edge_starts=edge_starts,
+        points=points,
+        point_nodes=ways.nodes[taken],
+        point_along_m=point_along_m,
+        edge_ways=ways.ids[way_of[first]],
+        edge_kinds=ways.way_kinds[way_of[first]],
+        edge_names=ways.way_names[way_of[first]],
+        arc_junctions=arc_junctions.astype(np.uint32),
+        arc_bearings=arc_bearings,
+        junction_starts=np.concatenate([[0], np.cumsum(arc_counts)]).astype(np.uint32),
+        junction_arcs=np.argsort(arc_junctions, kind="stable").astype(np.uint32),
+        banned_turns=np.empty(0, np.uint64),
+        banned_profiles=np.empty(0, np.uint8),
+        cells=cells,
+        kinds=ways.kinds,
+        names=ways.names,
+    )
+    return _restricted(network, junction_nodes, ways.restrictions)
+
+
+def _linked(ways: Ways, way_of: np.typing.NDArray[np.uint32]) -> Bools:
+    """Whether a straight piece of road runs from each node of the ways to the next."""
+    lon, lat = (ways.points.astype(np.float32) / np.float32(UNITS_PER_DEGREE)).T
+    # Extracts that were merged hold some ways twice.
+    is_original = np.zeros(len(ways.ids), bool)
+    is_original[np.unique(ways.ids, return_index=True)[1]] = True
+    usable = (np.abs(lon) <= 180) & (np.abs(lat) <= 90) & is_original[way_of]
+    east = 180 - np.abs(180 - np.abs(np.diff(lon)))
+    near = np.maximum(east / 2, np.abs(np.diff(lat))) < LONGEST_PIECE_DEGREES
+    linked: Bools = usable[:-1] & usable[1:] & near & (np.diff(way_of) == 0)
+    linked[np.diff(ways.nodes) == 0] = False
+    return linked
+
+
+def _edge_ends(nodes: Ints, linked: Bools) -> tuple[Ints, Ints]:
+    """The index in `nodes` of each edge's first and last. A node used twice is a junction."""
+    ordered = np.sort(nodes)
+    is_junction = np.isin(nodes, ordered[1:][ordered[1:] == ordered[:-1]])
+    is_end = is_junction | ~np.append(linked, False) | ~np.append(False, linked)
+    return np.flatnonzero(linked & is_end[:-1]), np.flatnonzero(linked & is_end[1:]) + 1
+
+
+def _restricted(
+    network: Network, junction_nodes: Ints, restrictions: Sequence[Restriction]
+) -> Network:
+    profiles_of: dict[int, int] = defaultdict(int)
+    for rule in restrictions:
+        junction = int(np.searchsorted(junction_nodes, rule.via_node))
+        if junction == len(junction_nodes) or junction_nodes[junction] != rule.via_node:
+            continue
+        arcs = network.junction_arcs[slice(*network.junction_starts[junction : junction + 2])]
+        ways = network.edge_ways[arcs >> 1]
+        if rule.to_way not in ways:
+            continue
+        for back in arcs[ways == rule.from_way].tolist():
+            for onward in arcs[(ways == rule.to_way) != rule.only].tolist():
+                # From a way to itself, the rule is about turning round.
+                if rule.only or rule.from_way != rule.to_way or onward == back:
+                    profiles_of[(back ^ 1) << 32 | onward] |= 1 << PROFILES.index(rule.profile)
+    turns = sorted(profiles_of)
+    return dataclasses.replace(
+        network,
+        banned_turns=np.array(turns, np.uint64),
+        banned_profiles=np.array([profiles_of[turn] for turn in turns], np.uint8),
+    )

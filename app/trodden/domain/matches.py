@@ -1,0 +1,66 @@
+"""A track matched to a network."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.networks import Network
+
+# One pass over an edge. Its line is Match.lon_lat[first_point:end_point]. The distances count from
+# the edge's first point, so they fall on a pass against the way. Times are NaN if the track has
+# none. The confidence is the probability that the edge was travelled.
+EDGE = np.dtype(
+    [(name, "i8") for name in ("arc", "first_point", "end_point")]
+    + [(name, "f8") for name in ("from_m", "to_m", "enter_s", "exit_s", "confidence")]
+)
+
+# Where a fix was. `along_m` counts from the start of its part; `edge` indexes Match.edges. A fix
+# off the road stays where it is, with edge -1. An outlier has part -1 too, and NaN for the rest.
+FIX = np.dtype(
+    [("lon_lat", "f8", 2), ("offset_m", "f8"), ("along_m", "f8"), ("part", "i4"), ("edge", "i4")]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A stretch on the network, or one off it. Each part begins where the last one ended."""
+
+    lon_lat: Floats = field(repr=False)
+    confidence: float  # the share of its length that is expected to be right; 0 off the road
+    edges: slice  # of Match.edges
+    fixes: slice  # of Match.fixes; empty where the route jumps between two fixes
+
+    @property
+    def kind(self) -> Literal["road", "off_road"]:
+        return "road" if self.edges.stop > self.edges.start else "off_road"
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    network: Network = field(repr=False)
+    parts: list[Part]
+    lon_lat: Floats = field(repr=False)  # the lines of all parts, one after another
+    edges: NDArray[np.void] = field(repr=False)  # EDGE records, in the order of travel
+    fixes: NDArray[np.void] = field(repr=False)  # a FIX record for each fix of the track
+    noise_m: float  # the standard deviation on each axis that the track was found to have
+
+    @property
+    def edge_indices(self) -> Ints:
+        """The network's index of each of `edges`."""
+        return self.edges["arc"].astype(np.int64) >> 1
+
+    @property
+    def forward(self) -> Bools:
+        """Whether each of `edges` was travelled in the direction of its way."""
+        return (self.edges["arc"].astype(np.int64) & 1 ^ 1).astype(np.bool_)
+
+    @property
+    def way_ids(self) -> Ints:
+        return self.network.edge_ways[self.edge_indices]
+
+    @property
+    def names(self) -> list[str | None]:
+        return [self.network.names[i] for i in self.network.edge_names[self.edge_indices].tolist()]

@@ -1,0 +1,148 @@
+"""What a way's tags mean to a driver, a cyclist and a walker."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trodden.domain.errors import InvalidInput
+from trodden.domain.networks import Network, Tags
+
+Profile = Literal["car", "bike", "foot"]
+PROFILES: tuple[Profile, ...] = ("car", "bike", "foot")
+
+# `private` ways are open to some, and `closed` ones to none. Nobody could use an `unfit` one.
+Access = Literal["open", "private", "closed", "unfit"]
+
+# The tags that a network keeps of each way, besides its name.
+KEPT_TAGS = frozenset(
+    {"highway", "service", "footway", "cycleway", "junction", "area", "tunnel", "bridge"}
+    | {"access", "vehicle", "motor_vehicle", "motorcar", "bicycle", "foot", "motorroad"}
+    | {"oneway", "oneway:bicycle", "oneway:foot", "maxspeed"}
+)
+
+# For each class of way, how long a metre of it feels by car, by bike and on foot. For a car that is
+# near the ratio of travel times. A string is the access that the class has unless tags say more.
+CLASSES: dict[str, tuple[float | Access, float | Access, float | Access]] = {
+    "motorway": (1.0, "closed", "closed"),
+    "motorway_link": (1.15, "closed", "closed"),
+    "trunk": (1.0, 1.3, 1.2),
+    "trunk_link": (1.15, 1.3, 1.2),
+    "primary": (1.1, 1.15, 1.0),
+    "primary_link": (1.3, 1.15, 1.0),
+    "secondary": (1.2, 1.1, 1.0),
+    "secondary_link": (1.4, 1.1, 1.0),
+    "tertiary": (1.3, 1.05, 1.0),
+    "tertiary_link": (1.5, 1.05, 1.0),
+    "unclassified": (1.6, 1.05, 1.0),
+    "road": (1.6, 1.05, 1.0),
+    "residential": (1.7, 1.05, 1.0),
+    "living_street": (2.4, 1.05, 1.0),
+    "service": (2.4, 1.15, 1.0),
+    "track": (2.4, 1.15, 1.0),
+    "busway": ("closed", "closed", "closed"),
+    "construction": ("closed", "closed", "closed"),
+    "raceway": ("closed", "closed", "closed"),
+    "pedestrian": ("closed", 1.3, 1.0),
+    "cycleway": ("unfit", 1.0, 1.05),
+    "path": ("unfit", 1.1, 1.0),
+    "bridleway": ("unfit", "private", 1.0),
+    "footway": ("unfit", "private", 1.0),
+    "platform": ("unfit", "private", 1.0),
+    "corridor": ("unfit", "closed", 1.0),
+    "steps": ("unfit", "closed", 1.0),
+}
+
+# The most specific of these tags decides.
+ACCESS_TAGS = {
+    "car": ("motorcar", "motor_vehicle", "vehicle", "access"),
+    "bike": ("bicycle", "vehicle", "access"),
+    "foot": ("foot", "access"),
+}
+PERMITTED = frozenset({"yes", "designated", "permissive", "official", "destination"})
+
+# People break rules, so each has a price and none is a wall: how much longer a metre feels, and the
+# cost of entering, in nats.
+BREACHES: dict[Access, tuple[float, float]] = {
+    "open": (1.0, 0.0),
+    "private": (1.1, 2.0),
+    "closed": (1.2, 5.0),
+    "unfit": (1.4, 9.0),
+}
+WRONG_WAY = {"car": (1.4, 8.0), "bike": (1.15, 3.0), "foot": (1.05, 1.0)}
+# How long a metre feels on a class of way that is not meant for the profile.
+FOREIGN_WEIGHT = {"car": 2.4, "bike": 1.15, "foot": 1.1}
+
+# A brisk speed, assumed where a track has no times, and a speed that no detour may call for.
+PACES_MPS = {"car": (20.0, 55.0), "bike": (10.0, 22.0), "foot": (5.0, 7.0)}
+
+SPEED = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(mph|knots|km/h|)")
+UNITS_MPS = {"": 1 / 3.6, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600}
+
+
+def maxspeed_mps(tags: Tags) -> float | None:
+    found = SPEED.fullmatch(tags.get("maxspeed", ""))
+    return float(found[1]) * UNITS_MPS[found[2]] if found else None
+
+
+def access(tags: Tags, profile: Profile) -> Access:
+    by_class = CLASSES[tags["highway"]][PROFILES.index(profile)]
+    if tags.get("motorroad") == "yes" and profile != "car":
+        by_class = "closed"
+    keys = ACCESS_TAGS[profile]
+    # `access=yes` on a footpath does not invite cars.
+    if isinstance(by_class, str):
+        return "open" if any(tags.get(key) in PERMITTED for key in keys[:-1]) else by_class
+    value = next((tags[key] for key in keys if key in tags), "yes")
+    return "open" if value in PERMITTED else "closed" if value == "no" else "private"
+
+
+def directions(tags: Tags, profile: Profile) -> tuple[bool, bool]:
+    """Whether the profile may go along the way, and against it."""
+    implied = tags["highway"] == "motorway" or tags.get("junction") in ("roundabout", "circular")
+    oneway = tags.get("oneway", "yes" if implied else "no")
+    if profile == "bike":
+        contraflow = tags.get("cycleway", "").startswith("opposite")
+        oneway = tags.get("oneway:bicycle", "no" if contraflow else oneway)
+    elif profile == "foot":
+        oneway = tags.get("oneway:foot", "no")
+    return oneway not in ("-1", "reverse"), oneway not in ("yes", "true", "1")
+
+
+def tolls(tags: Tags, profile: Profile) -> list[tuple[float, float]]:
+    """How long a metre feels and what entering costs, along the way and against it."""
+    by_class = CLASSES[tags["highway"]][PROFILES.index(profile)]
+    factor, cost = BREACHES[access(tags, profile)]
+    weight = factor * (FOREIGN_WEIGHT[profile] if isinstance(by_class, str) else by_class)
+    wrong_factor, wrong_cost = WRONG_WAY[profile]
+    return [
+        (weight, cost) if allowed else (weight * wrong_factor, cost + wrong_cost)
+        for allowed in directions(tags, profile)
+    ]
+
+
+def checked_profile(name: str) -> Profile:
+    if name not in PROFILES:
+        raise InvalidInput(f"The profile must be car, bike or foot, not {name!r}.")
+    return name
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """A profile, worked out for one network. It is small, and quick to make."""
+
+    tolls: NDArray[np.float32]  # `tolls` of each of the network's kinds
+    banned_turns: NDArray[np.uint64]
+    brisk_mps: float
+    top_mps: float
+
+    @classmethod
+    def of(cls, network: Network, profile: Profile) -> Self:
+        applies = network.banned_profiles >> PROFILES.index(profile) & 1
+        return cls(
+            np.array([tolls(tags, profile) for tags in network.kinds], np.float32),
+            network.banned_turns[applies == 1],
+            *PACES_MPS[profile],
+        )

@@ -1,0 +1,91 @@
+"""A match as JSON, and as GeoJSON features. Lines stay arrays, for orjson's OPT_SERIALIZE_NUMPY."""
+
+from typing import Any
+
+import numpy as np
+
+from trodden.domain.arrays import Floats
+from trodden.domain.matches import Match
+from trodden.domain.profiles import maxspeed_mps
+
+Json = dict[str, Any]
+
+# A centimetre, which is as finely as OpenStreetMap draws.
+DEGREE_DIGITS = 7
+# The last second of the year 9999.
+LATEST_DATE_S = 253_402_300_799
+
+
+def document(match: Match) -> Json:
+    """The parts with their edges, and where each fix was. `edge_index` counts within the part."""
+    edges = edge_documents(match)
+    parts = [
+        {
+            "kind": part.kind,
+            "geometry": _line(part.lon_lat.round(DEGREE_DIGITS)),
+            "confidence": round(part.confidence, 3),
+            "edges": edges[part.edges],
+        }
+        for part in match.parts
+    ]
+    return {"parts": parts, "fixes": _fix_documents(match), "noise_m": round(match.noise_m, 1)}
+
+
+def edge_documents(match: Match) -> list[Json]:
+    """`from_node` and `to_node` are the junctions at the edge's ends, in the order of travel."""
+    network, edges, indices = match.network, match.edges, match.edge_indices
+    first = network.point_nodes[network.edge_starts[indices]]
+    last = network.point_nodes[network.edge_starts[indices + 1] - 1]
+    kinds = network.edge_kinds[indices].tolist()
+    limits = {kind: maxspeed_mps(network.kinds[kind]) for kind in set(kinds)}
+    lon_lat = match.lon_lat.round(DEGREE_DIGITS)
+    columns: dict[str, list[Any]] = {
+        "way_id": match.way_ids.tolist(),
+        "from_node": np.where(match.forward, first, last).tolist(),
+        "to_node": np.where(match.forward, last, first).tolist(),
+        "forward": match.forward.tolist(),
+        "name": match.names,
+        "highway": [network.kinds[kind]["highway"] for kind in kinds],
+        "maxspeed_mps": [limits[kind] for kind in kinds],
+        "length_m": np.abs(np.subtract(edges["to_m"], edges["from_m"])).round(2).tolist(),
+        "geometry": [_line(lon_lat[a:b]) for a, b in edges[["first_point", "end_point"]].tolist()],
+        "enter_time": _times(edges["enter_s"]),
+        "exit_time": _times(edges["exit_s"]),
+        "confidence": edges["confidence"].round(3).tolist(),
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _fix_documents(match: Match) -> list[Json | None]:
+    fixes = match.fixes
+    first_edges = np.array([part.edges.start for part in match.parts])
+    return [
+        None
+        if part < 0
+        else {
+            "lon": lon,
+            "lat": lat,
+            "offset_m": offset_m,
+            "part_index": part,
+            "edge_index": None if edge < 0 else edge,
+        }
+        for lon, lat, offset_m, part, edge in zip(
+            *fixes["lon_lat"].round(DEGREE_DIGITS).T.tolist(),
+            fixes["offset_m"].round(2).tolist(),
+            fixes["part"].tolist(),
+            (fixes["edge"] - first_edges[fixes["part"]]).tolist(),
+            strict=True,
+        )
+    ]
+
+
+def _line(lon_lat: Floats) -> Json:
+    return {"type": "LineString", "coordinates": lon_lat}
+
+
+def _times(time_s: Floats) -> list[Any]:
+    if not (np.abs(time_s) < LATEST_DATE_S).all():
+        return [None] * len(time_s)
+    moments = np.rint(time_s * 1e3).astype("datetime64[ms]")
+    texts: list[str] = np.datetime_as_string(moments, timezone="UTC").tolist()
+    return texts

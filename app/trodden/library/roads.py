@@ -1,0 +1,57 @@
+"""Map matching with no database."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from trodden.analysis import matching
+from trodden.analysis.networks import build
+from trodden.domain.matches import Match
+from trodden.domain.networks import Network
+from trodden.domain.profiles import Rules, checked_profile
+from trodden.domain.track import Track
+from trodden.formats import networks
+from trodden.formats.osm import Extract, Source
+
+
+class Roads:
+    """A network as one profile sees it. Threads may share it, and profiles may share a network."""
+
+    def __init__(self, network: Network, profile: str = "car") -> None:
+        self.network = network
+        self.profile = checked_profile(profile)
+        self._rules = Rules.of(network, self.profile)
+
+    @classmethod
+    def load(cls, source: Source, profile: str = "car") -> Self:
+        """Reads an OpenStreetMap extract, or maps a file that `save` wrote."""
+        checked_profile(profile)
+        if not isinstance(source, bytes) and networks.is_saved(source):
+            return cls(networks.from_file(source), profile)
+        return cls(build(Extract(source).ways()), profile)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the network, for all profiles. Whoever has loaded the old file keeps that."""
+        with TemporaryDirectory(dir=Path(path).parent) as folder:
+            draft = Path(folder, "network")
+            draft.write_bytes(networks.to_bytes(self.network))
+            draft.replace(path)
+
+    def match(
+        self,
+        lon_lat: ArrayLike | Track,
+        time_s: ArrayLike | None = None,
+        accuracy_m: ArrayLike | None = None,
+    ) -> Match:
+        """The route that was travelled. A Track brings its own times and accuracies.
+
+        `accuracy_m` is each fix's standard deviation as the receiver states it, or NaN.
+        """
+        if isinstance(lon_lat, Track):
+            time_s = lon_lat.time_s if time_s is None else time_s
+            accuracy_m = lon_lat.channels.get("accuracy_m") if accuracy_m is None else accuracy_m
+            lon_lat = lon_lat.positions()
+        return matching.match(self.network, self._rules, lon_lat, time_s, accuracy_m)

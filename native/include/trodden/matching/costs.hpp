@@ -1,0 +1,72 @@
+// What the hidden Markov model believes: every cost, in nats (negative log-likelihood).
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "trodden/matching/fixes.hpp"
+#include "trodden/matching/graph.hpp"
+
+namespace trodden::matching {
+
+// Leaving the map and coming back must cost more than a bad patch of GPS does.
+inline constexpr double kLeaveCost = 12;
+inline constexpr double kRejoinCost = 10;
+// Passing over an anchor as an outlier.
+inline constexpr double kOutlierCost = 10;
+// Turning round in a street or at a junction, and where the road gives no choice.
+inline constexpr double kUTurnCost = 9;
+inline constexpr double kDeadEndCost = 3;
+inline constexpr double kBannedTurnCost = 5;
+// People keep straight on at most junctions.
+inline constexpr double kRightAngleCost = 1;
+// A route is e times less likely for each so many metres by which it is longer than another. Over a
+// long step, people stray further from the best route: by this share of the step.
+inline constexpr double kDetourM = 20;
+inline constexpr double kDetourShare = 0.03;
+// Off the road a metre feels this long, and a fix fits as badly as one on the road that is
+// unusually far from where it was expected, and has drifted by four standard deviations.
+inline constexpr double kOffRoadWeight = 2;
+inline constexpr double kOffRoadFixCost = 2;
+inline constexpr double kOffRoadDriftCost = 8;
+// Beyond this many standard deviations, costs grow linearly: real errors have heavy tails.
+inline constexpr double kTailDeviations = 2.5;
+// Lanes and the map's own errors move a track by this variance for each metre travelled.
+inline constexpr double kMapErrorM2PerM = 0.1;
+
+// The emission cost of a squared Mahalanobis distance.
+inline double misfit_cost(double distance2) {
+  if (distance2 <= kTailDeviations * kTailDeviations) return distance2 / 2;
+  return kTailDeviations * (std::sqrt(distance2) - kTailDeviations / 2);
+}
+
+// The cost of breaking a rule is paid once, however many edges the breach lasts.
+inline double breach_cost(const Graph& graph, Arc from, Arc to) {
+  return std::max(0.0f, graph.toll(to).breach - graph.toll(from).breach);
+}
+
+// The cost of going from one arc to the next, at a junction with so many arcs.
+inline double turn_cost(const Graph& graph, Arc from, Arc to, size_t choices) {
+  const double breach = breach_cost(graph, from, to);
+  if (to == reversed(from)) return breach + (choices == 1 ? kDeadEndCost : kUTurnCost);
+  if (choices == 2) return breach;
+  const auto turn =
+      static_cast<int8_t>(graph.arc_bearings[to] - graph.arc_bearings[reversed(from)] - 128);
+  const double right_angles = turn / 64.0;
+  return breach + kRightAngleCost * right_angles * right_angles +
+         (graph.is_banned(from, to) ? kBannedTurnCost : 0);
+}
+
+// What the model expects between two anchors, which need not be neighbours.
+struct Step {
+  double advance_m, advance_m2;  // the distance travelled, and its variance
+  double longest_m;              // that the time allows
+  double drift_kept, drift_m2;   // the share of the drift that lasts, and the variance that is new
+  double cost_per_m;
+  double off_road_cost;
+};
+
+// The step from the first of the anchors to the last.
+Step step_over(std::span<const Anchor> anchors, Noise noise, Pace pace);
+
+}  // namespace trodden::matching

@@ -1,0 +1,48 @@
+// The hypotheses at one anchor: a column of the Viterbi lattice, with at most one for each arc.
+#pragma once
+
+#include <vector>
+
+#include "trodden/matching/arc_map.hpp"
+#include "trodden/matching/belief.hpp"
+#include "trodden/matching/routes.hpp"
+
+namespace trodden::matching {
+
+struct Hypothesis {
+  double cost;
+  uint32_t link;
+  uint32_t trace;  // the last position that it has put on record
+  Arc arc = kNone;
+  Candidate place{};
+  Belief belief{};
+};
+
+class Layer {
+ public:
+  // Hypotheses that cost `beam` more than the best are dropped.
+  Layer(RouteTree& routes, double beam) : routes_(routes), beam_(beam) {}
+
+  // Starts afresh, knowing that the anchor can be explained at this cost.
+  void open(double cost);
+  // What a hypothesis must cost less than.
+  double limit() const { return best_cost_ + beam_; }
+  void offer(Hypothesis hypothesis, const Forecast& forecast);
+  // The survivors, best first.
+  void close(std::vector<Hypothesis>& survivors);
+
+ private:
+  struct Slot {
+    Hypothesis best;
+    double rival_cost = INFINITY;
+    uint32_t rival_link = kNone;
+  };
+
+  RouteTree& routes_;
+  double beam_, best_cost_ = 0;
+  ArcMap slot_of_;
+  std::vector<Slot> slots_;
+  std::vector<std::pair<double, uint32_t>> ranking_;
+};
+
+}  // namespace trodden::matching

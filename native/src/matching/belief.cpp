@@ -1,0 +1,57 @@
+#include "trodden/matching/belief.hpp"
+
+#include <utility>
+
+namespace trodden::matching {
+
+constexpr double kReachDeviations = 6;
+
+Forecast::Forecast(const Belief& belief, const Anchor& anchor)
+    : anchor_(&anchor),
+      along_precision_(1 / belief.along_m2),
+      reach_m_(kReachDeviations * std::sqrt(belief.along_m2)),
+      drift_(belief.drift),
+      drift_per_m_(belief.covariance * along_precision_),
+      precision_((belief.drift_m2 + Matrix::outer(belief.covariance) * -along_precision_ +
+                  Matrix::diagonal(anchor.scatter_m2))
+                     .inverse()) {}
+
+Candidate Forecast::best_on(const Shape& shape, double expected_m, double reach_m) const {
+  Candidate best;
+  size_t i = expected_m > reach_m ? shape.piece_at(expected_m - reach_m) : 0;
+  Point end = anchor_->frame.xy(shape.place(i));
+  for (double end_m = shape.along_m(i); i + 1 < shape.size() && end_m < expected_m + reach_m; ++i) {
+    const Point start = std::exchange(end, anchor_->frame.xy(shape.place(i + 1)));
+    const double start_m = std::exchange(end_m, shape.along_m(i + 1));
+    if (end_m <= start_m) continue;
+    // Along a straight piece the distance is a parabola.
+    const Point heading = (end - start) * (1 / (end_m - start_m));
+    const double start_ahead_m = start_m - expected_m;
+    const Point miss = start + drift_ + drift_per_m_ * start_ahead_m,
+                slope = heading + drift_per_m_;
+    const Point pull = precision_ * slope;
+    const double lowest_m = -(dot(pull, miss) + start_ahead_m * along_precision_) /
+                            (dot(pull, slope) + along_precision_);
+    const double on_m = std::clamp(lowest_m, 0.0, end_m - start_m);
+    const Point left = miss + slope * on_m;
+    const double distance2 = dot(left, precision_ * left) + lag2(start_ahead_m + on_m);
+    if (distance2 < best.distance2) {
+      best = {distance2, start_m + on_m, start_ahead_m + on_m, start + heading * on_m, heading};
+    }
+  }
+  if (dot(best.xy, best.xy) > anchor_->radius_m * anchor_->radius_m) return {};
+  return best;
+}
+
+Belief Forecast::updated(const Candidate& candidate) const {
+  const double scatter_m2 = anchor_->scatter_m2;
+  const Matrix gain = Matrix::diagonal(1) + precision_ * -scatter_m2;
+  const Point expected = drift_ + drift_per_m_ * candidate.ahead_m;
+  const Point slope = candidate.heading + drift_per_m_;
+  const Point drift_per_m = drift_per_m_ - gain * slope;
+  const double along_m2 = 1 / (along_precision_ + dot(slope, precision_ * slope));
+  return {along_m2, expected - gain * (candidate.xy + expected), drift_per_m * along_m2,
+          gain * scatter_m2 + Matrix::outer(drift_per_m) * along_m2};
+}
+
+}  // namespace trodden::matching

@@ -1,0 +1,51 @@
+#include "trodden/matching/layer.hpp"
+
+#include <algorithm>
+
+namespace trodden::matching {
+namespace {
+
+// This bounds the work in a tangle of paths.
+constexpr double kMostSurvivors = 48;
+
+}  // namespace
+
+void Layer::open(double cost) {
+  best_cost_ = cost;
+  slot_of_.clear();
+  slots_.clear();
+}
+
+void Layer::offer(Hypothesis hypothesis, const Forecast& forecast) {
+  uint32_t& index = slot_of_[hypothesis.arc];
+  if (index == kNone) {
+    index = slots_.size();
+    slots_.push_back({{INFINITY, hypothesis.link, kNone}});
+  }
+  Slot& slot = slots_[index];
+  if (hypothesis.cost < slot.best.cost) {
+    best_cost_ = std::min(best_cost_, hypothesis.cost);
+    hypothesis.belief = forecast.updated(hypothesis.place);
+    std::swap(slot.best, hypothesis);
+  }
+  if (hypothesis.link != slot.best.link && hypothesis.cost < slot.rival_cost) {
+    slot.rival_cost = hypothesis.cost;
+    slot.rival_link = hypothesis.link;
+  }
+}
+
+void Layer::close(std::vector<Hypothesis>& survivors) {
+  ranking_.clear();
+  for (uint32_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].best.cost < limit()) ranking_.emplace_back(slots_[i].best.cost, i);
+  }
+  std::ranges::sort(ranking_);
+  ranking_.resize(std::min<size_t>(ranking_.size(), kMostSurvivors));
+  survivors.clear();
+  for (const auto& [cost, i] : ranking_) {
+    survivors.push_back(slots_[i].best);
+    routes_.note_rival(slots_[i].best.link, slots_[i].rival_link, slots_[i].rival_cost - cost);
+  }
+}
+
+}  // namespace trodden::matching

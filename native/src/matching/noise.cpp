@@ -1,0 +1,83 @@
+#include "trodden/matching/noise.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <vector>
+
+#include "trodden/lines.hpp"
+
+namespace trodden::matching {
+namespace {
+
+// Lanes, pavements and the map's own errors keep even a perfect receiver this far from the line.
+constexpr double kLeastDriftM = 5;
+// Beyond this, a track is more likely off the map than so noisy.
+constexpr double kMostNoiseM = 50;
+constexpr size_t kLeastSamples = 8, kMostSamples = 600;
+// With fixes further apart than this, turning and braking look like noise.
+constexpr double kDenseS = 3, kDenseM = 45;
+// The median of a squared standard normal.
+constexpr double kMedianSquare = 0.455;
+
+double median(std::vector<double>& values) {
+  const auto middle = values.begin() + values.size() / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+// The variance on each axis of a fix about the line between the fixes `lag` before and after it.
+double roughness_m2(std::span<const Fix> fixes, size_t lag, size_t stride) {
+  std::vector<double> squares;
+  for (size_t i = lag; i + lag < fixes.size(); i += stride) {
+    const Fix &a = fixes[i - lag], &b = fixes[i + lag];
+    const double span_s = b.time_s - a.time_s;
+    const double share = span_s > 0 ? (fixes[i].time_s - a.time_s) / span_s : 0.5;
+    const Point off = fixes[i].xy - between(a.xy, b.xy, share);
+    squares.push_back(dot(off, off));
+  }
+  return median(squares) / (2 * std::numbers::ln2);
+}
+
+Noise bounded(double drift_m2, double scatter_m2) {
+  const double allowed_m2 = std::max(drift_m2, kLeastDriftM * kLeastDriftM);
+  return {std::min(std::sqrt(allowed_m2), kMostNoiseM),
+          std::min(std::sqrt(scatter_m2), kMostNoiseM),
+          (drift_m2 + scatter_m2) / (allowed_m2 + scatter_m2)};
+}
+
+}  // namespace
+
+std::optional<Noise> noise_from_roughness(std::span<const Fix> fixes) {
+  if (fixes.size() < kLeastSamples + 4) return std::nullopt;
+  const size_t stride = 1 + fixes.size() / kMostSamples;
+  std::vector<double> steps_s, steps_m2;
+  for (size_t i = 1; i < fixes.size(); i += 4 * stride - 3) {
+    const Point step = fixes[i].xy - fixes[i - 1].xy;
+    steps_s.push_back(fixes[i].time_s - fixes[i - 1].time_s);
+    steps_m2.push_back(dot(step, step));
+  }
+  const double step_s = std::max(median(steps_s), 0.1);
+  if (step_s > kDenseS || median(steps_m2) > kDenseM * kDenseM) return std::nullopt;
+  // Scatter adds 1.5 times its variance at any lag. Drift adds in proportion to the lag.
+  const double near_m2 = roughness_m2(fixes, 1, stride), far_m2 = roughness_m2(fixes, 2, stride);
+  const double drifted_m2 = std::clamp(far_m2 - near_m2, 0.0, near_m2);
+  return bounded(drifted_m2 * kDriftTimeS / step_s, (near_m2 - drifted_m2) / 1.5);
+}
+
+std::optional<Noise> noise_from_residuals(std::span<const Residual> residuals) {
+  if (residuals.size() < kLeastSamples) return std::nullopt;
+  std::vector<double> squares, changes, steps_s;
+  for (size_t i = 1; i < residuals.size(); i += 1 + residuals.size() / kMostSamples) {
+    squares.push_back(std::pow(residuals[i].left_m, 2));
+    changes.push_back(std::pow(residuals[i].left_m - residuals[i - 1].left_m, 2) / 2);
+    steps_s.push_back(residuals[i].time_s - residuals[i - 1].time_s);
+  }
+  // Half the variance of a change is the scatter's, and the share of the drift's that is not kept.
+  const double total_m2 = median(squares) / kMedianSquare;
+  const double change_m2 = median(changes) / kMedianSquare;
+  const double kept = std::max(std::exp(-median(steps_s) / kDriftTimeS), 1e-3);
+  const double drift_m2 = std::clamp((total_m2 - change_m2) / kept, total_m2 / 4, total_m2);
+  return bounded(drift_m2, total_m2 - drift_m2);
+}
+
+}  // namespace trodden::matching

@@ -1,0 +1,135 @@
+#include "trodden/matching/viterbi.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "trodden/matching/search.hpp"
+
+namespace trodden::matching {
+namespace {
+
+// Hypotheses that cost this much more than the best are dropped.
+constexpr double kBeam = 14;
+// So many anchors in a row can be passed over as outliers.
+constexpr size_t kMostOutliers = 2;
+
+// A position that some hypothesis held, and the one that it held before.
+struct Trace {
+  uint32_t previous, link, anchor;
+  float at_m, left_m;
+};
+
+class Viterbi {
+ public:
+  Viterbi(const Graph& graph, std::span<const Anchor> anchors, Noise noise, Pace pace)
+      : anchors_(anchors), noise_(noise), pace_(pace), search_(graph, routes_, layer_) {}
+
+  Path run() {
+    start();
+    for (uint32_t anchor = 1; anchor < anchors_.size(); ++anchor) advance_to(anchor);
+    return best_path();
+  }
+
+ private:
+  std::vector<Hypothesis>& survivors(size_t anchor) { return recent_[anchor % recent_.size()]; }
+
+  const Hypothesis& best_at(size_t anchor) {
+    const auto& on_road = survivors(anchor);
+    return on_road.empty() || off_road_.cost < on_road[0].cost ? off_road_ : on_road[0];
+  }
+
+  void start() {
+    off_road_ = {kLeaveCost, routes_.extend(RouteTree::kRoot, kNone, Entry::kOffRoad), kNone};
+    layer_.open(off_road_.cost);
+    search_.begin(anchors_[0], {});
+    search_.join({0, RouteTree::kRoot, kNone}, noise_);
+    record(0);
+  }
+
+  void advance_to(uint32_t anchor) {
+    const Step step = step_over(anchors_.subspan(anchor - 1, 2), noise_, pace_);
+    go_off_road(survivors(anchor - 1), step);
+    layer_.open(off_road_.cost);
+    search_.begin(anchors_[anchor], step);
+    for (const Hypothesis& from : survivors(anchor - 1)) search_.advance(from);
+    search_.join({off_road_.cost + kRejoinCost, off_road_.link, off_road_.trace}, noise_);
+    for (size_t outliers = 1; outliers <= kMostOutliers && outliers < anchor; ++outliers) {
+      pass_over(anchor, outliers);
+    }
+    record(anchor);
+  }
+
+  // The one hypothesis off the road either stays there, or is replaced by the best on the road.
+  void go_off_road(std::span<const Hypothesis> on_road, const Step& step) {
+    if (!on_road.empty() && on_road[0].cost + kLeaveCost < off_road_.cost) {
+      const uint32_t link = routes_.extend(on_road[0].link, kNone, Entry::kOffRoad);
+      off_road_ = {on_road[0].cost + kLeaveCost, link, on_road[0].trace};
+    }
+    off_road_.cost += step.off_road_cost;
+  }
+
+  // Reaches the anchor straight from before the outliers. It is tried only where they fitted badly.
+  void pass_over(uint32_t anchor, size_t outliers) {
+    const size_t before = anchor - 1 - outliers;
+    const double cost = outliers * kOutlierCost;
+    if (survivors(before).empty() || survivors(before)[0].cost + cost >= layer_.limit() - kBeam) {
+      return;
+    }
+    search_.begin(anchors_[anchor],
+                  step_over(anchors_.subspan(before, outliers + 2), noise_, pace_));
+    for (Hypothesis from : survivors(before)) {
+      from.cost += cost;
+      search_.advance(from);
+    }
+  }
+
+  void record(uint32_t anchor) {
+    const auto trace = [&](Hypothesis& hypothesis) {
+      const Candidate& place = hypothesis.place;
+      traces_.push_back({hypothesis.trace, hypothesis.link, anchor, static_cast<float>(place.at_m),
+                         static_cast<float>(cross(place.xy, place.heading))});
+      hypothesis.trace = traces_.size() - 1;
+    };
+    layer_.close(survivors(anchor));
+    std::ranges::for_each(survivors(anchor), trace);
+    trace(off_road_);
+  }
+
+  Path best_path() {
+    const Hypothesis& best = best_at(anchors_.size() - 1);
+    for (const Hypothesis& other : survivors(anchors_.size() - 1)) {
+      routes_.note_rival(best.link, other.link, other.cost - best.cost);
+    }
+    const std::vector<uint32_t> route = routes_.route_to(best.link);
+    const std::vector<double> probabilities = routes_.probabilities(route);
+    Path path;
+    for (size_t i = 0; i < route.size(); ++i) {
+      path.visits.push_back({routes_[route[i]].arc, routes_[route[i]].entry, probabilities[i]});
+    }
+    uint32_t visit = route.size() - 1;
+    for (uint32_t i = best.trace; i != kNone; i = traces_[i].previous) {
+      while (route[visit] != traces_[i].link) --visit;
+      path.positions.push_back({traces_[i].anchor, visit, traces_[i].at_m, traces_[i].left_m});
+    }
+    std::ranges::reverse(path.positions);
+    return path;
+  }
+
+  std::span<const Anchor> anchors_;
+  Noise noise_;
+  Pace pace_;
+  RouteTree routes_;
+  Layer layer_{routes_, kBeam};
+  Search search_;
+  std::array<std::vector<Hypothesis>, kMostOutliers + 2> recent_;
+  Hypothesis off_road_{};
+  std::vector<Trace> traces_;
+};
+
+}  // namespace
+
+Path most_likely_path(const Graph& graph, std::span<const Anchor> anchors, Noise noise, Pace pace) {
+  return Viterbi(graph, anchors, noise, pace).run();
+}
+
+}  // namespace trodden::matching
