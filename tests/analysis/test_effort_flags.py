@@ -70,6 +70,14 @@ def test_a_climb_at_a_cars_speed_is_flagged_but_not_the_descent_or_a_leap_in_ele
         assert flag(replace(track, ele_m=ele_m), "ride") is None
 
 
+def test_a_descenders_speed_is_flagged_where_the_ground_is_known_to_be_level():
+    track = journey(WAY, speed_mps=25)
+    share = np.linspace(0, 1, len(track))
+    assert flag(replace(track, ele_m=100 + 5 * np.sin(9 * share)), "ride") == "impossible_speed"
+    for ele_m in 1000 - 350 * share, 0 * share, np.where(share < 0.1, share, np.nan):
+        assert flag(replace(track, ele_m=ele_m), "ride") is None
+
+
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize(("sport", "speed_mps"), [("run", 5.5), ("ride", 12), ("ride", 23)])
 def test_noise_spikes_and_jumps_flag_no_honest_effort(sport, speed_mps, seed):

@@ -3,9 +3,11 @@
 import math
 from bisect import bisect
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
+
+import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.efforts import Effort, Explanation, Flag, MissReason
@@ -14,16 +16,17 @@ from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
 from trodden.kernels.efforts import MAX_SEGMENT_M, Corridor, Pass, PreparedTrack
 from trodden.kernels.geo import length_m
 
-DURATIONS_S = (20.0, 60.0, 300.0, 1800.0)
+DURATIONS_S = (10.0, 30.0, 60.0, 300.0, 1800.0)
 
 
 @dataclass(frozen=True)
 class Limits:
-    """What nobody exceeds in a sport, downhill and with the wind behind them."""
+    """What nobody exceeds in a sport, even with the wind behind them."""
 
-    speeds_mps: tuple[float, ...]  # Held for each of DURATIONS_S.
+    speeds_mps: tuple[float, ...]  # Held for each of DURATIONS_S, downhill.
     acceleration_mps2: float = math.inf  # Held for eight seconds.
-    climb_mps: float = math.inf  # Upwards, held for a minute or more.
+    level_mps: float = math.inf  # Held on level ground, for STEADY_S or more.
+    climb_mps: float = math.inf  # Upwards, likewise.
 
     def speed_mps(self, duration_s: float) -> float:
         """The limit for any duration: that of the longest one that it lasts."""
@@ -31,11 +34,11 @@ class Limits:
 
 
 # World records on the flat average 10.4 m/s over 200 m, 9.3 over 400 m and 6.4 over 10 km.
-# Climbing at 1.2 m/s takes 12 W/kg, which is more than the best can hold for a minute.
-ON_FOOT = Limits((12.0, 10.0, 8.5, 7.5), acceleration_mps2=3.0, climb_mps=1.2)
+ON_FOOT = Limits((12.5, 11.0, 10.0, 8.5, 7.5), acceleration_mps2=3.0)
 # Racers touch 130 km/h (36 m/s) on alpine descents, and average far less for minutes on end.
-ON_A_BIKE = Limits((37.0, 30.0, 27.0, 22.0), acceleration_mps2=3.0, climb_mps=1.2)
-ON_AN_EBIKE = Limits(ON_A_BIKE.speeds_mps, ON_A_BIKE.acceleration_mps2)
+ON_AN_EBIKE = Limits((37.0, 31.0, 29.0, 27.0, 22.0), acceleration_mps2=3.0, level_mps=22.0)
+# Climbing at 1.2 m/s takes 12 W for each kilogram of rider and bike.
+ON_A_BIKE = replace(ON_AN_EBIKE, climb_mps=1.2)
 # Faster than any road car.
 OTHERWISE = Limits((140.0,) * len(DURATIONS_S))
 LIMITS: dict[Sport | None, Limits] = {
@@ -46,6 +49,10 @@ LIMITS: dict[Sport | None, Limits] = {
     "ebike": ON_AN_EBIKE,
 }
 
+# In less time than this, elevations are too coarse to judge by, and momentum carries a rider.
+STEADY_S = 40.0
+# Ground that falls by less than this cannot carry a rider near the limit for level ground.
+LEVEL_GRADE = 0.02
 # By how much a receiver's elevation may wander during an effort.
 ELEVATION_ERROR_M = 50.0
 # Few roads are steeper for long, so a steeper rise is a fault of the altimeter.
@@ -141,11 +148,20 @@ def _flag(
         return "impossible_speed"
     if pace.acceleration_mps2 > limits.acceleration_mps2:
         return "impossible_acceleration"
-    could_climb = elapsed_s >= 60 and pace.mean_mps * STEEPEST_GRADE > limits.climb_mps
-    if could_climb and ele_m is not None:
-        climbed_m = _steady_rise_m(ele_m[found.start_index : found.end_index + 1])
-        if climbed_m - ELEVATION_ERROR_M > limits.climb_mps * elapsed_s:
-            return "impossible_climb"
+    if ele_m is None or elapsed_s < STEADY_S:
+        return None
+    return _terrain_flag(
+        ele_m[found.start_index : found.end_index + 1], pace.mean_mps, elapsed_s, limits
+    )
+
+
+def _terrain_flag(ele_m: Floats, speed_mps: float, elapsed_s: float, limits: Limits) -> Flag | None:
+    # Elevations that never change are a device's stand-in for having none.
+    if speed_mps > limits.level_mps and 0 < np.ptp(ele_m) < LEVEL_GRADE * speed_mps * elapsed_s:
+        return "impossible_speed"
+    could_climb = speed_mps * STEEPEST_GRADE > limits.climb_mps
+    if could_climb and _steady_rise_m(ele_m) - ELEVATION_ERROR_M > limits.climb_mps * elapsed_s:
+        return "impossible_climb"
     return None
 
 

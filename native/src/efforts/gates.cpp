@@ -81,7 +81,8 @@ double after_waiting(const Pairing& pairing, const Passage& start, int last) {
   const double past_m = std::max(0.0, station * corridor.spacing_m - dot(start.offset, gate.ahead));
   const double stood_s = pairing.time_s(set_off) - crossed_s;
   if (stood_s < kWaitS || past_m > kDriftM || moving(past_m, stood_s)) return start.position;
-  return pairing.track.position_at(pairing.time_s(set_off) - past_m / speed_mps);
+  const double start_s = pairing.time_s(set_off) - past_m / speed_mps;
+  return std::min<double>(set_off, pairing.track.position_at(start_s));
 }
 
 // The position of someone who rests short of the finish, and then goes on, may drift across it
@@ -107,6 +108,7 @@ double on_arriving(const Pairing& pairing, const Passage& finish, int first) {
   const double level_m = dot(finish.offset, corridor.finish.ahead);
   const auto to_go_m = [&](int i) { return level_m - corridor.finish.past_m(pairing.point(i)); };
   int arrived = static_cast<int>(finish.position);
+  if (arrived < first) return finish.position;
   for (int i = arrived; i > first; --i) {
     const Point fix = pairing.point(i);
     if (corridor.finish.distance_m(fix) > corridor.visit_m) break;
