@@ -103,7 +103,7 @@ def test_a_name_stays_text_in_each_export():
         (FILES["kmz"][:-99], "cut short"),
         (b'<!DOCTYPE gpx [<!ENTITY a "1">]><gpx>&a;</gpx>', "entities"),
         (re.sub(rb'lat="[^"]*', b'lat="NaN', GPX, count=1), "latitude of fix 1 is 'NaN'"),
-        (re.sub(rb'lon="[^"]*', b'lon="181', GPX, count=1), "longitude of fix 1 .* out of range"),
+        (re.sub(rb'lon="[^"]*', b'lon="181', GPX, count=1), "longitude 181, which is out of range"),
         (re.sub(rb'lon="[^"]*', b'lon="east', GPX, count=1), "'east' is not a number"),
         (b'{"type": "LineString", "coordinates": [[1]]}', r"not \[longitude, latitude\]"),
     ],
@@ -130,6 +130,21 @@ def test_damage_gives_a_valid_track_or_a_clear_error(format):
             for track in read_many(bytes(data)):
                 assert (np.abs(track.lon_lat) <= (180, 90)).all()
                 assert track.time_s is None or (np.diff(track.time_s) >= 0).all()
+
+
+def test_readings_that_some_points_lack_stay_with_their_fixes():
+    gaps = {
+        name: np.where(np.arange(60) % step, values, np.nan)
+        for step, (name, values) in enumerate(RIDE.channels.items(), 2)
+    }
+    np.testing.assert_equal(
+        read(write_tracks([replace(RIDE, channels=gaps)], "gpx")).channels, gaps
+    )
+
+
+def test_an_undeclared_prefix_and_capitals_lose_no_reading():
+    sloppy = re.sub(rb' xmlns:tpx="[^"]*"', b"", GPX).replace(b"ele>", b"ELE>")
+    assert write_tracks([read(sloppy)], "gpx") == GPX
 
 
 def test_geojson_points_with_times_are_a_track():

@@ -76,15 +76,16 @@ def _positions(
     """The real positions and their rows, or None and all rows."""
     if lon is None or lat is None:
         return None, np.arange(count)
-    for (name, what), values, limit in zip(COORDINATES.items(), (lon, lat), (180, 90), strict=True):
-        if (outside := np.abs(values) > limit).any():
-            index = int(np.argmax(outside))
+    sizes = np.abs(lon), np.abs(lat)
+    for (name, what), size, limit in zip(COORDINATES.items(), sizes, (180, 90), strict=True):
+        if np.fmax.reduce(size, initial=0) > limit:
+            index = int(np.argmax(size > limit))
             raise UnreadableFile(
-                f"The {what} of fix {index + 1} is {values[index]:g}, which is out of range:"
-                f" `{name}` runs from -{limit} to {limit}."
+                f"Fix {index + 1} has the {what} {(lon if name == 'lon' else lat)[index]:g}, which"
+                f" is out of range: `{name}` runs from -{limit} to {limit}."
             )
-    size = np.abs(lon) + np.abs(lat)
-    kept = np.flatnonzero(size > 0)
+    size = sizes[0] + sizes[1]
+    (kept,) = (size > 0).nonzero()
     if not len(kept):
         return None, np.arange(count)
     if len(kept) < count:
@@ -165,10 +166,9 @@ def _readings(columns: dict[str, Floats], kept: Ints) -> dict[str, Floats]:
     readings = {}
     for name, column in columns.items():
         values = column[kept]
-        real = np.abs(values) < LARGEST_READING
         # Phones write -1 for a speed or an accuracy that they do not know.
-        if name in ("speed_mps", "accuracy_m"):
-            real &= values >= 0
+        least = 0 if name in ("speed_mps", "accuracy_m") else -LARGEST_READING
+        real = (values >= least) & (values < LARGEST_READING)
         if found := np.count_nonzero(real):
             readings[name] = values if found == len(values) else np.where(real, values, np.nan)
     return readings

@@ -8,7 +8,7 @@ from trodden.domain.track import Track
 from trodden.formats import sports
 from trodden.formats.cells import number_cells, stretches, time_cells
 from trodden.formats.clean import tidy_name
-from trodden.formats.markup import elements, local_name, parent_name
+from trodden.formats.markup import Run, elements, local_name, parent_name
 from trodden.formats.recording import Hints, Recording, Tracks
 
 # The children of a point, and of the extensions of Garmin, Cluetrust, Apple and OpenTracks.
@@ -18,9 +18,9 @@ READINGS = {
     "speed": "speed_mps",
     **dict.fromkeys(["hr", "heartrate"], "heart_rate_bpm"),
     **dict.fromkeys(["cad", "cadence"], "cadence_rpm"),
-    **dict.fromkeys(["power", "powerinwatts"], "power_w"),
+    **dict.fromkeys(["power", "PowerInWatts"], "power_w"),
     **dict.fromkeys(["atemp", "temp"], "temperature_c"),
-    **dict.fromkeys(["hacc", "accuracy", "accuracy_horizontal"], "accuracy_m"),
+    **dict.fromkeys(["hAcc", "accuracy", "accuracy_horizontal"], "accuracy_m"),
     "rpm": "rpm",
 }
 # Garmin's route planner keeps the road between two route points as `rpt`.
@@ -50,7 +50,11 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
     tracks = Tracks(hints.zone)
     rows, creator, title = tracks.begin(), "", None
     point: dict[str, Any] = {}
-    for element in elements(file, root_name):
+    for element in elements(file, root_name, "trkseg"):
+        if isinstance(element, Run):
+            points, columns = element.columns("trkpt", READINGS)
+            rows.extend(columns | {axis: [p.get(axis) for p in points] for axis in ("lon", "lat")})
+            continue
         name = local_name(element.tag)
         if name in READINGS:
             point[READINGS[name]] = element.text

@@ -44,7 +44,7 @@ def _shallow_chunks(file: IO[bytes], item_depth: int) -> Iterator[bytes]:
             depths = depth + np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1))
             limits.check(depths.max(initial=0), limits.MAX_JSON_DEPTH, "levels of nesting")
             item_bytes = 0 if (depths <= item_depth).any() else item_bytes + len(chunk)
-            limits.check(item_bytes, limits.MAX_JSON_ITEM_BYTES, "bytes in one entry")
+            limits.check(item_bytes, limits.MAX_ENTRY_BYTES, "bytes in one entry")
             in_string = bool(quotes[-1] % 2) if len(quotes) else in_string
             depth = int(depths[-1]) if len(depths) else depth
             yield chunk

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import limits, sports
-from trodden.formats.markup import elements, local_name, parent_name
+from trodden.formats.markup import Run, elements, local_name, parent_name
 from trodden.formats.recording import Hints, Recording, Rows, Tracks
 
 READINGS = {
@@ -50,6 +50,7 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
     timed = TimedTrack(rows)
     cells: list[Any] = []
     for element in elements(file, root_name):
+        assert not isinstance(element, Run)
         name = local_name(element.tag)
         if name == "coord":
             timed.coords.append(element.text or "")

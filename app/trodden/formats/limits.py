@@ -20,7 +20,8 @@ MAX_TABLE_BYTES = 2 * GB
 MAX_TRACKS = 100_000
 MAX_SESSIONS = 1_000
 MAX_JSON_DEPTH = 64
-MAX_JSON_ITEM_BYTES = 4 * MB
+# One point of an XML file, or one entry of a location history.
+MAX_ENTRY_BYTES = 4 * MB
 
 # Garmin's export has zips in a zip, and people zip that again.
 MAX_ARCHIVE_DEPTH = 5

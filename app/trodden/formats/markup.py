@@ -1,18 +1,20 @@
 """XML of any size, as a stream of elements in flat memory."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain
 from typing import IO
 
 from lxml import etree
 
 from trodden.domain.errors import TooLarge, UnreadableFile
+from trodden.formats import limits
 from trodden.formats.text import as_text
 
 Element = etree._Element
-CHUNK_CHARS = 2**16
+Columns = dict[str, list[str | None]]
+CHUNK_CHARS = 2**17
 # A declaration of UTF-8 or UTF-16 is often stale after an editor has saved the file, so only these
 # are believed.
 DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](iso-8859-[1-9]5?|windows-125\d)["']""", re.I)
@@ -32,15 +34,70 @@ def parent_name(element: Element) -> str:
     return "" if parent is None else local_name(parent.tag)
 
 
-def elements(file: IO[bytes], root_name: str) -> Iterator[Element]:
-    """Each element in document order, with its attributes, text and ancestors but no children."""
-    return chain.from_iterable(_batches(file, root_name))
+@dataclass(frozen=True)
+class Run:
+    """Whole children of one element, to be read a column at a time, which is twice as fast."""
+
+    parent: Element
+    # A last child that may not have ended yet, and so comes with the next run.
+    unfinished: Element | None
+
+    def columns(self, child: str, readings: Mapping[str, str]) -> tuple[list[Element], Columns]:
+        """The children of a name, and for each of `readings` the text that each child holds."""
+        first = next((e for e in self.parent if local_name(e.tag) == child.lower()), None)
+        if first is None or first is self.unfinished:
+            return [], {}
+        points = list(self.parent.iterchildren(str(first.tag)))
+        if points[-1] is self.unfinished:
+            points.pop()
+        columns: Columns = {}
+        for tag, reading in self._tags(first, readings):
+            cells = self._cells(tag, points)
+            earlier = columns.get(reading)
+            columns[reading] = (
+                [a or b for a, b in zip(earlier, cells, strict=True)] if earlier else cells
+            )
+        return points, columns
+
+    def _tags(self, first: Element, readings: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """The first child's readings, however spelled, and any others in their usual spelling."""
+        wanted = {name.lower(): name for name in readings}
+        for element in first.iterdescendants(etree.Element):
+            if name := wanted.pop(local_name(element.tag), None):
+                yield "{*}" + str(element.tag).rpartition("}")[2], readings[name]
+        while wanted:
+            other = next(self.parent.iter(["{*}" + name for name in wanted.values()]), None)
+            if other is None:
+                return
+            name = wanted.pop(local_name(other.tag))
+            yield "{*}" + name, readings[name]
+
+    def _cells(self, tag: str, points: list[Element]) -> list[str | None]:
+        cells = [element.text for element in self.parent.iter(tag)]
+        late = [] if self.unfinished is None else list(self.unfinished.iter(tag))
+        if len(cells) - len(late) == len(points):
+            return cells[: len(points)]
+        by_point: dict[Element | None, str | None] = dict.fromkeys([*points, self.unfinished])
+        point = None
+        for element in self.parent.iter(str(points[0].tag), tag):
+            if element in by_point:
+                point = element
+            else:
+                by_point[point] = element.text
+        return [by_point[point] for point in points]
 
 
-def _batches(file: IO[bytes], root_name: str) -> Iterator[list[Element]]:
+def elements(file: IO[bytes], root_name: str, list_name: str = "") -> Iterator[Element | Run]:
+    """Each element in document order, with its attributes, text and ancestors but no children.
+
+    The children of an element called `list_name` follow it as runs.
+    """
+    chunks = _chunks(file)
+    chunk, following = next(chunks, ""), next(chunks, None)
     # Recovery lets an undeclared prefix pass; `_check` refuses what is worse.
     parser = etree.XMLPullParser(
-        ["start"],
+        # The event hands over the root before the end, but slows the parser by a quarter.
+        [] if following is None else ["start"],
         tag="{*}" + root_name,
         encoding="utf-8",
         recover=True,
@@ -50,21 +107,54 @@ def _batches(file: IO[bytes], root_name: str) -> Iterator[list[Element]]:
         remove_pis=True,
         collect_ids=False,
     )
-    root, seen = None, 0
-    for chunk in _chunks(file):
+    root: Element | None = None
+    path: list[Element] = []
+    waiting_chars = 0
+    while following is not None:
         parser.feed(chunk)
         _check(parser)
         for _, started in parser.read_events():
             root = started if root is None else root
         if root is not None:
-            # The newest element may lack the end of its text, so it waits for the next batch.
-            batch = list(root.iter(etree.Element))[seen:-1]
-            yield batch
-            batch.clear()
-            seen = _prune(root)
-    last = parser.close()
+            before, path = path, _path_to_newest(root, list_name)
+            yield from _walk(root, list_name, set(before[:-1]), path)
+            for ancestor in path[:-1]:
+                del ancestor[:-1]
+            waiting_chars = waiting_chars + len(chunk) if before[-1:] == path[-1:] else 0
+            if len(path[-1]):
+                limits.check(waiting_chars, limits.MAX_ENTRY_BYTES, "bytes in one point")
+        chunk, following = following, next(chunks, None)
+    parser.feed(chunk)
+    _check(parser)
+    root = parser.close()
     _check(parser, at_end=True)
-    yield list(last.iter(etree.Element))[seen:]
+    if root is not None:
+        yield from _walk(root, list_name, set(path[:-1]), [])
+
+
+def _path_to_newest(root: Element, list_name: str) -> list[Element]:
+    """All that lies before it has ended. The path goes no deeper than a list's child."""
+    path = [root]
+    while (last := next(reversed(path[-1]), None)) is not None:
+        path.append(last)
+        if local_name(path[-2].tag) == list_name:
+            break
+    return path
+
+
+def _walk(
+    root: Element, list_name: str, seen: set[Element], path: list[Element]
+) -> Iterator[Element | Run]:
+    """The newest element may lack the end of its text, so it waits for the next walk."""
+    walker = etree.iterwalk(root, ["start"])
+    for _, element in walker:
+        if path and element is path[-1]:
+            return
+        if element not in seen:
+            yield element
+        if list_name and local_name(element.tag) == list_name:
+            walker.skip_subtree()
+            yield Run(element, path[-1] if element in path else None)
 
 
 def _chunks(file: IO[bytes]) -> Iterator[str]:
@@ -87,12 +177,3 @@ def _check(parser: "etree.XMLPullParser[Element]", at_end: bool = False) -> None
             raise TooLarge(f"The XML is past a limit of nesting or size. {cause}.")
         state = "is cut short or broken" if at_end else "is broken"
         raise UnreadableFile(f"The XML {state} at line {error.line}: {cause}.")
-
-
-def _prune(root: Element) -> int:
-    """Drops all but the path to the newest element, and counts that element's ancestors."""
-    depth = 0
-    while len(root):
-        del root[:-1]
-        root, depth = root[0], depth + 1
-    return depth

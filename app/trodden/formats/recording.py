@@ -107,19 +107,23 @@ class Rows:
             recording.warnings += self._times.warnings
         return recording
 
-    def convert(self) -> None:
-        if not self._rows:
-            return
-        limits.check(self._earlier + len(self), self._limit, "fixes")
-        self._times.add([row.get("time_s") for row in self._rows])
-        for name in sorted(set().union(*self._rows) - {"time_s"}):
-            cells = [row.get(name) for row in self._rows]
-            values = numbers(cells, COORDINATES.get(name, name))
+    def extend(self, columns: Mapping[str, list[Any]]) -> None:
+        """Adds many fixes at once."""
+        self.convert()
+        count = max(map(len, columns.values()), default=0)
+        limits.check(self._earlier + len(self) + count, self._limit, "fixes")
+        self._times.add(columns.get("time_s") or [None] * count)
+        for name in sorted(columns.keys() - {"time_s"}):
+            values = numbers(columns[name], COORDINATES.get(name, name))
             if name in COORDINATES:
-                self._refuse_nan(COORDINATES[name], cells, values)
+                self._refuse_nan(COORDINATES[name], columns[name], values)
             self._columns.setdefault(name, []).append((self._converted, values))
-        self._converted += len(self._rows)
-        self._rows = []
+        self._converted += count
+
+    def convert(self) -> None:
+        rows, self._rows = self._rows, []
+        if rows:
+            self.extend({name: [row.get(name) for row in rows] for name in {"lon"}.union(*rows)})
 
     def _refuse_nan(self, what: str, cells: list[Any], values: Floats) -> None:
         for index in np.flatnonzero(np.isnan(values)).tolist():

@@ -1,44 +1,39 @@
 """Garmin's Training Center XML: activities and courses."""
 
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 from trodden.formats import sports
-from trodden.formats.markup import elements, local_name, parent_name
+from trodden.formats.markup import Run, elements, local_name, parent_name
 from trodden.formats.recording import Hints, Recording, Tracks
 
 READINGS = {
-    "time": "time_s",
-    "latitudedegrees": "lat",
-    "longitudedegrees": "lon",
-    "altitudemeters": "ele_m",
-    "value": "heart_rate_bpm",
-    "cadence": "cadence_rpm",
-    "runcadence": "cadence_rpm",
-    "speed": "speed_mps",
-    "watts": "power_w",
+    "Time": "time_s",
+    "LatitudeDegrees": "lat",
+    "LongitudeDegrees": "lon",
+    "AltitudeMeters": "ele_m",
+    "Value": "heart_rate_bpm",
+    "Cadence": "cadence_rpm",
+    "RunCadence": "cadence_rpm",
+    "Speed": "speed_mps",
+    "Watts": "power_w",
 }
 
 
 def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
     tracks = Tracks(hints.zone)
-    rows, tracks_in_lap = tracks.begin(), 0
-    point: dict[str, Any] = {}
-    for element in elements(file, root_name):
+    rows, lap_has_track = tracks.begin(), False
+    for element in elements(file, root_name, "track"):
+        if isinstance(element, Run):
+            rows.extend(element.columns("Trackpoint", READINGS)[1])
+            continue
         name = local_name(element.tag)
-        if name in READINGS:
-            point[READINGS[name]] = element.text
-        elif name == "trackpoint":
-            point = rows.add({})
-        elif name in ("lap", "coursepoint"):
-            # These have readings of their own, which belong to no fix.
-            point, tracks_in_lap = {}, 0
-        elif name == "track":
-            if tracks_in_lap:
+        if name in ("lap", "track"):
+            if name == "track" and lap_has_track:
                 rows.pause()
-            tracks_in_lap += 1
+            lap_has_track = name == "track"
         elif name in ("activity", "course"):
-            rows, point = tracks.begin(), {}
+            rows = tracks.begin()
             label = "course" if name == "course" else element.get("Sport")
             rows.recording.sport = sports.sport_named(label)
         elif name == "name" and parent_name(element) == "course":
