@@ -31,7 +31,7 @@ def plain_alignment(a, b, window=None, combine=operator.add):
     path = [(n - 1, m - 1)]
     while path[-1] != (0, 0):
         i, j = path[-1]
-        before = [(i - 1, j - 1), (i - 1, j), (i, j - 1)]
+        before = [(i - 1, j - 1), (i, j - 1), (i - 1, j)]
         path.append(min(before, key=lambda cell: totals[cell[0] + 1][cell[1] + 1]))
     return np.sqrt(totals[n][m]), np.array(path[::-1])
 
@@ -78,3 +78,47 @@ def test_frechet_and_hausdorff_agree_with_plain_references(instruction_set):
         assert dtw.frechet(a, b) == plain_alignment(a, b, combine=max)[0]
         squared = squared_distances(a, b)
         assert dtw.hausdorff(a, b) == np.sqrt(max(squared.min(0).max(), squared.min(1).max()))
+
+
+def test_frechet_between_laps_of_one_loop_counts_the_laps(instruction_set):
+    def laps(count):
+        angle = np.linspace(0, 2 * np.pi * count, 150 * count)
+        return 50 * np.c_[np.cos(angle), np.sin(angle)]
+
+    assert dtw.hausdorff(laps(2), laps(3)) < 1.1
+    assert dtw.frechet(laps(2), laps(3)) == plain_alignment(laps(2), laps(3), combine=max)[0] > 90
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 18])
+def test_a_matrix_holds_the_distance_of_every_pair(rng, count):
+    series, others = walks(rng, count, 2), walks(rng, 5, 2)
+    for columns in (None, others):
+        expected = [[dtw.distance(a, b, dtw.Reach(5)) for b in columns or series] for a in series]
+        np.testing.assert_array_equal(dtw.distances(series, columns, dtw.Reach(5)), expected)
+
+
+def test_the_medoid_is_the_series_in_the_middle():
+    assert dtw.medoid([np.full(9, level) for level in (0.0, 10, 4, 3, 6)], dtw.EXACT) == 2
+
+
+@pytest.mark.parametrize("reach", [dtw.EXACT, dtw.Reach(7), dtw.COARSE_TO_FINE])
+def test_every_instruction_set_and_thread_count_gives_the_same_bits(rng, instruction_set, reach):
+    # Whole numbers make ties, which all kernels must break alike.
+    series = [walk.round() for walk in walks(rng, 27, 2, 20, 200)]
+
+    def results(threads):
+        centre = dtw.dba(series, series[0], 4, 0.0, reach, threads)
+        return dtw.distances(series, None, reach, threads).tobytes(), centre.tobytes()
+
+    found = [results(threads) for threads in (1, 2, 5)]
+    dtw.use_instruction_set("baseline")
+    assert found == [results(1)] * 3
+
+
+def test_a_path_between_long_lines_is_whole_and_keeps_to_the_road(rng):
+    a, b = passes(rng, 2, 75_000)
+    (path,) = dtw.warp_paths(a, [b], dtw.COARSE_TO_FINE)
+    assert path[0].tolist() == [0, 0] and path[-1].tolist() == [len(a) - 1, len(b) - 1]
+    assert np.unique(np.diff(path, axis=0), axis=0).tolist() == [[0, 1], [1, 0], [1, 1]]
+    gaps = np.hypot(*(a[path[:, 0]] - b[path[:, 1]]).T)
+    assert dtw.hausdorff(a, b) <= dtw.frechet(a, b) <= gaps.max() < 30

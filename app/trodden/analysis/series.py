@@ -43,16 +43,19 @@ def reach_of(window: int | None, coarse_to_fine: bool = False) -> dtw.Reach:
 def as_series(values: ArrayLike, name: str) -> Floats:
     """Floats of shape (n,) or (n, d), with NaN for None and for masked values."""
     try:
-        if np.iscomplexobj(values):
-            raise TypeError("its numbers are complex")
-        series = np.asarray(values, dtype=np.float64)
+        series = np.asarray(values)
+        if series.dtype.kind not in "fiubO":
+            raise TypeError(f"it holds {series.dtype.name}")
+        series = series.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InvalidInput(f"{name} is not an array of real numbers: {error}") from None
     if series.ndim not in (1, 2):
         raise InvalidInput(f"{name} must have shape (n,) or (n, d), not {series.shape}.")
     if series.size == 0:
         raise InvalidInput(f"{name} is empty.")
-    return np.where(values.mask, np.nan, series) if np.ma.isMaskedArray(values) else series
+    return (
+        np.where(values.mask, np.nan, series) if isinstance(values, np.ma.MaskedArray) else series
+    )
 
 
 def as_many(values: Iterable[ArrayLike], name: str) -> Many:

@@ -37,7 +37,7 @@ struct Step {
 // From (0, 0) to the two last points; each step adds one to i, to j or to both.
 using Path = std::vector<Step>;
 
-// Which alignments are tried. A path needs two bits for each cell that is tried.
+// Which alignments are tried. A path needs up to a byte for each cell that is tried.
 struct Reach {
   // Cells with |i - j| <= window, widened by the difference in length.
   size_t window = std::numeric_limits<int32_t>::max();
@@ -49,7 +49,7 @@ struct Reach {
 inline constexpr Reach kExact{};
 inline constexpr Reach kCoarseToFine{.coarse_to_fine = true};
 
-// Thrown where a path would need more than a gigabyte.
+// Thrown where a path would take more than two billion cells to find.
 struct TooManyCells : std::length_error {
   using std::length_error::length_error;
 };

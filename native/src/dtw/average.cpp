@@ -9,19 +9,27 @@ namespace {
 // Series aligned at once: enough to keep every lane and thread busy, few enough to hold the paths.
 constexpr size_t kSeriesAtOnce = 256;
 
+// Dims is 0 where the number of dimensions is not known in advance.
+template <size_t Dims>
+void add_votes(Series series, const Path& path, double* __restrict sums,
+               size_t* __restrict counts) {
+  const size_t dims = Dims ? Dims : series.dims;
+  for (const auto [i, j] : path) {
+    for (size_t d = 0; d < dims; ++d) sums[i * dims + d] += series.values[j * dims + d];
+    ++counts[i];
+  }
+}
+
 // The mean of the points aligned with each point of the centre.
 std::vector<double> aligned_means(Series centre, SeriesList series, Reach reach, size_t threads) {
   const size_t dims = centre.dims;
-  std::vector<double> sums(centre.size * dims), counts(centre.size);
+  std::vector<double> sums(centre.size * dims);
+  std::vector<size_t> counts(centre.size);
+  const auto vote = dims == 1 ? add_votes<1> : dims == 2 ? add_votes<2> : add_votes<0>;
   for (size_t first = 0; first < series.size(); first += kSeriesAtOnce) {
     const auto some = series.subspan(first, std::min(kSeriesAtOnce, series.size() - first));
     const auto paths = warp_paths(centre, some, reach, threads);
-    for (size_t k = 0; k < some.size(); ++k) {
-      for (const auto [i, j] : paths[k]) {
-        for (size_t d = 0; d < dims; ++d) sums[i * dims + d] += some[k][j][d];
-        ++counts[i];
-      }
-    }
+    for (size_t k = 0; k < some.size(); ++k) vote(some[k], paths[k], sums.data(), counts.data());
   }
   for (size_t i = 0; i < centre.size; ++i) {
     for (size_t d = 0; d < dims; ++d) sums[i * dims + d] /= counts[i];

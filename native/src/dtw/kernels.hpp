@@ -48,34 +48,31 @@ struct Alignment {
 };
 
 // A series to align with another. If that would cost more than the limit, `best` may stay infinite.
+// A path takes no limit.
 struct Match {
   Series series;
   double limit = kInfinity;
   Alignment best = {};
 };
 
-// How a cell was reached takes two bits. With neither set, it was along the diagonal.
-inline constexpr uint64_t kFromAbove = 1, kFromLeft = 2;
-inline constexpr int kMovesPerWord = 32;
-// Enough for all the cells of two series of 65,000 points.
-inline constexpr size_t kMostBytesForMoves = size_t{1} << 30;
+// The cells of two series of 46,000 points. Their moves take 0.5 GB with AVX-512, and 2 GB at most.
+inline constexpr size_t kMostCellsForPath = size_t{1} << 31;
 
-// Walks back from the last cell. The low bits of move_at(i, j) say how that cell was reached.
-template <class MoveAt>
-Path trace_back(size_t rows, size_t columns, MoveAt move_at) {
-  Path path(rows + columns - 1);
-  auto step = path.end();
-  size_t i = rows - 1, j = columns - 1;
-  while (true) {
-    *--step = {static_cast<int32_t>(i), static_cast<int32_t>(j)};
-    if (i == 0 && j == 0) break;
-    const uint64_t move = move_at(i, j) & (kFromAbove | kFromLeft);
-    i -= move < kFromLeft;
-    j -= move != kFromAbove;
-  }
-  path.erase(path.begin(), step);
-  return path;
-}
+// Uninitialised items that start on a cache line: a vector across two lines costs two loads.
+template <class Item>
+class Buffer {
+ public:
+  explicit Buffer(size_t size = 0)
+      : items_(std::make_unique_for_overwrite<Item[]>(size + kLine / sizeof(Item))),
+        start_(items_.get() + -reinterpret_cast<uintptr_t>(items_.get()) % kLine / sizeof(Item)) {}
+
+  Item* at(size_t index) const { return start_ + index; }
+
+ private:
+  static constexpr size_t kLine = 64;
+  std::unique_ptr<Item[]> items_;
+  Item* start_;
+};
 
 struct Kernels {
   // One pair, within any band that holds a path.

@@ -1,4 +1,4 @@
-// One series against several, one in each lane. Unlike a wavefront, no lane idles at the band's
+// One series against several, one in each lane. Unlike in a wavefront, no lane idles at the band's
 // edges or in a short series. Cells whose totals are past the limit in every lane cannot be on a
 // best path, so each row shrinks to those that are not (Silva and Batista, 2016).
 #pragma once
@@ -15,54 +15,63 @@ class Lanes {
     size_t i = 0;
     for (; i + kRows <= a.size && lanes.alive(); i += kRows) lanes.fill<kRows>(i);
     for (; i < a.size && lanes.alive(); ++i) lanes.fill<1>(i);
-    if (!lanes.alive()) return;
-    for (size_t lane = 0; lane < matches.size(); ++lane) lanes.finish(matches[lane], lane);
+    if (lanes.alive()) lanes.finish(matches);
   }
 
  private:
   using V = Vectors<Width>;
   using Values = typename V::Values;
-  using Bits = typename V::Bits;
 
   // Rows filled together, to hide the latency of one.
   static constexpr int kRows = 4;
 
   Lanes(Series a, std::span<const Match> matches, size_t window)
       : a_(a), outer_(a.size, matches[0].series.size, window), inner_(outer_) {
-    // Spare lanes repeat the last series.
-    const auto in_lane = [&](size_t lane) -> auto& {
-      return matches[std::min(lane, matches.size() - 1)];
-    };
     for (size_t lane = 0; lane < Width; ++lane) {
-      const Match& match = in_lane(lane);
+      const Match& match = matches[std::min(lane, matches.size() - 1)];  // spare lanes repeat
       const Diagonals own(a.size, match.series.size, window);
       lowest_[lane] = own.lowest, highest_[lane] = own.highest;
       outer_.lowest = std::min(outer_.lowest, own.lowest);
       outer_.highest = std::max(outer_.highest, own.highest);
       inner_.lowest = std::max(inner_.lowest, own.lowest);
       inner_.highest = std::min(inner_.highest, own.highest);
-      sizes_[lane] = match.series.size;
+      series_[lane] = &match.series;
       limit_[lane] = match.limit;
       size_ = std::max<int64_t>(size_, match.series.size);
     }
-    columns_.resize(size_ * dims() * Width);
-    for (size_t lane = 0; lane < Width; ++lane) interleave(in_lane(lane).series, lane);
+    interleave();
     limit_ = V::min(limit_, cost_of_diagonal());
-    above_.assign((size_ + 1) * Width, kInfinity);
+    above_ = Buffer<double>((size_ + 1) * Width);
     V::store(total_at(-1), Values{});
-    if constexpr (goal == Goal::kPath) make_room_for_moves();
+    for (int64_t j = 0; j < size_; ++j) V::store(total_at(j), V::all(kInfinity));
+    if constexpr (goal == Goal::kPath) {
+      stride_ = std::min(size_, outer_.highest - outer_.lowest + 2 * kRows);
+      moves_ = Buffer<Moves>(a.size * stride_ + size_);
+    }
   }
 
   size_t dims() const { return Dims ? Dims : a_.dims; }
   bool alive() const { return live_begin_ < live_end_; }
-  double* total_at(int64_t j) { return above_.data() + (j + 1) * Width; }
+  double* total_at(int64_t j) const { return above_.at((j + 1) * Width); }
+  double* column_at(int64_t j) const { return columns_.at(j * dims() * Width); }
 
   // A short series is padded with its last point.
-  void interleave(Series b, size_t lane) {
-    double* to = columns_.data() + lane;
-    for (size_t k = 0; k < b.size * dims(); ++k, to += Width) *to = b.values[k];
-    for (size_t k = b.size * dims(); k < size_ * dims(); ++k, to += Width) {
-      *to = *(to - dims() * Width);
+  void interleave() {
+    columns_ = Buffer<double>(size_ * dims() * Width);
+    const double* values[Width];
+    int64_t shortest = size_;
+    for (size_t lane = 0; lane < Width; ++lane) {
+      values[lane] = series_[lane]->values;
+      shortest = std::min<int64_t>(shortest, series_[lane]->size);
+    }
+    double* to = column_at(0);
+    for (size_t k = 0; k < shortest * dims(); ++k) {
+      for (const double* from : values) *to++ = from[k];
+    }
+    for (size_t j = shortest; to != column_at(size_); ++j) {
+      for (size_t d = 0; d < dims(); ++d) {
+        for (const Series* b : series_) *to++ = (*b)[std::min(j, b->size - 1)][d];
+      }
     }
   }
 
@@ -75,21 +84,14 @@ class Lanes {
   // No best path costs more than the one down the diagonal and then along the edge.
   Values cost_of_diagonal() const {
     const int64_t rows = a_.size;
-    const Values steps = V::max(sizes_, V::all(rows));
-    Values total{};
-    for (int64_t k = 0; k < std::max(rows, size_); ++k) {
-      const double* column = &columns_[std::min(k, size_ - 1) * dims() * Width];
-      const Values step = cost(a_[std::min(k, rows - 1)], column);
-      total = V::template add<goal>(V::all(k) < steps ? step : Values{}, total);
+    Values steps{}, total{};
+    for (size_t lane = 0; lane < Width; ++lane)
+      steps[lane] = std::max(a_.size, series_[lane]->size);
+    for (int64_t k = 0; k < std::max(rows, size_); ++k, steps -= 1) {
+      const Values step = cost(a_[std::min(k, rows - 1)], column_at(std::min(k, size_ - 1)));
+      total = V::template add<goal>(steps > 0 ? step : Values{}, total);
     }
     return total;
-  }
-
-  void make_room_for_moves() {
-    const int64_t widest = std::min(size_, outer_.highest - outer_.lowest + kRows);
-    words_per_row_ = (widest + kMovesPerWord - 1) / kMovesPerWord;
-    moves_ = std::make_unique_for_overwrite<uint64_t[]>(a_.size * words_per_row_ * Width);
-    starts_.resize(a_.size);
   }
 
   // Fills rows from i on, a column at a time, and leaves the last of them in above_.
@@ -97,82 +99,126 @@ class Lanes {
   void fill(int64_t i) {
     const int64_t start = std::max({int64_t{0}, live_begin_, i + outer_.lowest});
     const int64_t end = std::min(size_, i + Rows + outer_.highest);
-    const int64_t inner_first = i + Rows - 1 + inner_.lowest, inner_last = i + inner_.highest;
-    const int64_t live_end = live_end_;
-    const double* __restrict points = a_[i];
-    const double* __restrict column = columns_.data() + start * dims() * Width;
-    double* __restrict totals = total_at(start);
-    Values left[Rows], corner = V::load(totals - Width);
-    V::store(totals - Width, V::all(kInfinity));
-    for (Values& total : left) total = V::all(kInfinity);
-
-    int64_t j = start;
-    for (size_t word = 0; j < end; ++word) {
-      Bits moves[Rows] = {}, slot = Bits{} + 1;
-      const int64_t until = goal == Goal::kPath ? std::min(end, j + kMovesPerWord) : end;
-      bool spent = false;
-      for (; j < until && !spent; ++j, column += dims() * Width, totals += Width, slot <<= 2) {
-        Values costs[Rows];
-        for (int r = 0; r < Rows; ++r) costs[r] = cost(points + r * dims(), column);
-        if (j < inner_first || j > inner_last) [[unlikely]] {
-          for (int r = 0; r < Rows; ++r) costs[r] = within_window(costs[r], j - i - r);
-        }
-        Values above = V::load(totals), diagonal = std::exchange(corner, above);
-        for (int r = 0; r < Rows; ++r) {
-          above = V::template total<goal>(costs[r], diagonal, above, left[r], moves[r], slot);
-          diagonal = std::exchange(left[r], above);
-        }
-        V::store(totals, above);
-        if (j >= live_end) [[unlikely]] {
-          for (int r = 0; r < Rows - 1; ++r) above = V::min(above, left[r]);
-          spent = !V::any_within(above, limit_);
-        }
-      }
-      if constexpr (goal == Goal::kPath) {
-        for (int r = 0; r < Rows; ++r) V::store(word_at(i + r, word), moves[r]);
-      }
-      if (spent) break;
-    }
-    if constexpr (goal == Goal::kPath) std::fill_n(&starts_[i], Rows, start);
-    keep_live(start, j);
+    Column<Rows> column(*this, i, start);
+    const int64_t sure_end = std::min(end, live_end_ + Rows);
+    while (column.j < std::min(sure_end, i + Rows - 1 + inner_.lowest))
+      column.template fill<true>();
+    const int64_t inner_end = std::min(sure_end, i + inner_.highest + 1);
+    while (column.j < inner_end) column.template fill<false>();
+    while (column.j < sure_end || (column.j < end && column.alive())) column.template fill<true>();
+    keep_live(start, column.j);
   }
 
-  Values within_window(Values cost, double diagonal) const {
-    cost = V::all(diagonal) < lowest_ ? V::all(kInfinity) : cost;
-    return V::all(diagonal) > highest_ ? V::all(kInfinity) : cost;
+  // The cells of some rows in one column, as it moves to the right.
+  template <int Rows>
+  struct Column {
+    const Lanes& lanes;
+    int64_t i, j, stride;
+    const double* values;
+    double* above_row;
+    Moves* moves;
+    Values corner, totals[Rows];
+    double points[Rows * std::max(Dims, 1)];  // a copy stays in registers
+
+    Column(const Lanes& lanes, int64_t i, int64_t j)
+        : lanes(lanes),
+          i(i),
+          j(j),
+          stride(lanes.stride_),
+          values(lanes.column_at(j)),
+          above_row(lanes.total_at(j)),
+          moves(lanes.moves_.at(i * lanes.stride_)),
+          corner(V::load(above_row - Width)) {
+      V::store(above_row - Width, V::all(kInfinity));
+      for (Values& total : totals) total = V::all(kInfinity);
+      for (int k = 0; k < Rows * Dims; ++k) points[k] = lanes.a_[i][k];
+    }
+
+    template <bool AtEdge>
+    [[gnu::always_inline]] void fill() {
+      Values costs[Rows];
+      for (int r = 0; r < Rows; ++r) {
+        costs[r] = lanes.cost(Dims ? points + r * Dims : lanes.a_[i + r], values);
+        if constexpr (AtEdge) costs[r] = lanes.within_window(costs[r], j - i - r);
+      }
+      Values above = V::load(above_row), diagonal = corner;
+      corner = above;
+      for (int r = 0; r < Rows; ++r) {
+        above = V::template total<goal>(costs[r], diagonal, above, totals[r],
+                                        goal == Goal::kPath ? moves + r * stride + j : nullptr);
+        diagonal = totals[r];
+        totals[r] = above;
+      }
+      V::store(above_row, above);
+      ++j, values += lanes.dims() * Width, above_row += Width;
+    }
+
+    bool alive() const {
+      Values least = totals[0];
+      for (const Values& total : totals) least = V::min(least, total);
+      return !V::all_less(lanes.limit_, least);
+    }
+  };
+
+  Values within_window(Values cost, int64_t diagonal) const {
+    using Counts = typename V::Counts;
+    return (Counts{} + diagonal) - lowest_ > highest_ - lowest_ ? V::all(kInfinity) : cost;
   }
 
   void keep_live(int64_t begin, int64_t end) {
-    const auto dead = [&](int64_t j) { return !V::any_within(V::load(total_at(j)), limit_); };
-    while (begin < end && dead(begin)) ++begin;
-    while (begin < end && dead(end - 1)) --end;
+    while (begin < end && V::all_less(limit_, V::load(total_at(begin)))) ++begin;
+    while (begin < end && V::all_less(limit_, V::load(total_at(end - 1)))) --end;
     live_begin_ = begin, live_end_ = end;
   }
 
-  uint64_t* word_at(size_t i, size_t word) { return &moves_[(i * words_per_row_ + word) * Width]; }
+  void finish(std::span<Match> matches) const {
+    for (size_t lane = 0; lane < matches.size(); ++lane) {
+      const double total = total_at(series_[lane]->size - 1)[lane];
+      if (total <= matches[lane].limit) matches[lane].best.cost = total;
+    }
+    if constexpr (goal == Goal::kPath) trace_back(matches);
+  }
 
-  void finish(Match& match, size_t lane) {
-    const double total = total_at(match.series.size - 1)[lane];
-    if (total > match.limit) return;
-    match.best.cost = total;
-    if constexpr (goal == Goal::kPath) {
-      match.best.path = trace_back(a_.size, match.series.size, [&](size_t i, size_t j) {
-        const size_t age = j - starts_[i];
-        return word_at(i, age / kMovesPerWord)[lane] >> (age % kMovesPerWord * 2);
-      });
+  // The lanes step back in turn, so that none waits for its own last step.
+  void trace_back(std::span<Match> matches) const {
+    const int64_t cells_back[] = {stride_ + 1, 1, stride_, stride_};
+    int64_t cell[Width] = {};
+    Step* step[Width];
+    for (size_t lane = 0; lane < matches.size(); ++lane) {
+      const Step last{static_cast<int32_t>(a_.size - 1),
+                      static_cast<int32_t>(series_[lane]->size - 1)};
+      matches[lane].best.path.resize(last.i + last.j + 1);
+      step[lane] = &(matches[lane].best.path.back() = last);
+      cell[lane] = last.i * stride_ + last.j;
+    }
+    for (bool walking = true; std::exchange(walking, false);) {
+#pragma GCC unroll 8
+      for (size_t lane = 0; lane < Width; ++lane) {
+        if (cell[lane] == 0) continue;
+        const size_t move = moves_.at(cell[lane])->of(lane);
+        const Step from = *step[lane], back = kStepsBack[move];
+        *--step[lane] = {from.i - back.i, from.j - back.j};
+        cell[lane] -= cells_back[move];
+        walking = true;
+      }
+    }
+    for (size_t lane = 0; lane < matches.size(); ++lane) {
+      Path& path = matches[lane].best.path;
+      path.erase(path.begin(), path.begin() + (step[lane] - path.data()));
     }
   }
 
   Series a_;
+  const Series* series_[Width];
   Diagonals outer_, inner_;  // in the window of some lane, and of every lane
-  Values lowest_{}, highest_{}, sizes_{}, limit_{};
+  typename V::Counts lowest_{}, highest_{};
+  Values limit_{};
   int64_t size_ = 0;                        // of the longest series
-  std::vector<double> columns_;             // the series' points, lane by lane within each number
-  std::vector<double> above_;               // the totals in the last row filled, from column -1
+  Buffer<double> columns_;                  // the series' points, lane by lane within each number
+  Buffer<double> above_;                    // the totals in the last row filled, from column -1
   int64_t live_begin_ = -1, live_end_ = 0;  // its columns that are within the limit in some lane
-  std::unique_ptr<uint64_t[]> moves_;
-  std::vector<int64_t> starts_;  // the column of each row's first move
-  size_t words_per_row_ = 0;
+  Buffer<Moves> moves_;                     // those of cell (i, j) are at i * stride_ + j
+  int64_t stride_ = 0;
 };
 
 template <int Width>

@@ -7,32 +7,32 @@
 namespace trodden::dtw {
 namespace {
 
-// Series aligned together: enough to fill the widest lanes.
+// Series in one task: enough to fill the widest lanes.
 constexpr size_t kGroup = 8;
 
-// Indices of series, in groups of like length.
-class Groups {
+size_t groups_in(size_t series) { return (series + kGroup - 1) / kGroup; }
+
+// The series in order of length, so that those in neighbouring lanes are alike.
+class ByLength {
  public:
-  explicit Groups(SeriesList series) : series_(series), order_(series.size()) {
+  explicit ByLength(SeriesList series) : series_(series), order_(series.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::stable_sort(order_, {}, [&](size_t k) { return series[k].size; });
   }
 
-  size_t size() const { return (order_.size() + kGroup - 1) / kGroup; }
-  size_t index(size_t place) const { return order_[place]; }
+  // Places wrap around.
+  size_t index(size_t place) const { return order_[place % order_.size()]; }
 
-  // Aligns a with a group's series before the place `end`, and calls take(index, alignment) on
-  // each.
+  // Aligns a with a group of series from the place `first`, and calls take(index, best) on each.
   template <class Take>
-  void align(Series a, size_t group, size_t end, Reach reach, Goal goal, Take take) const {
-    const size_t first = group * kGroup;
+  void align(Series a, size_t first, size_t end, Reach reach, Goal goal, Take take) const {
     std::vector<Match> matches;
     matches.reserve(kGroup);
     for (size_t place = first; place < std::min(end, first + kGroup); ++place) {
-      matches.push_back({series_[order_[place]]});
+      matches.push_back({series_[index(place)]});
     }
     dtw::align(a, matches, reach, goal);
-    for (size_t k = 0; k < matches.size(); ++k) take(order_[first + k], matches[k].best);
+    for (size_t k = 0; k < matches.size(); ++k) take(index(first + k), matches[k].best);
   }
 
  private:
@@ -53,24 +53,25 @@ double largest_magnitude(SeriesList series) {
 }
 
 std::vector<Path> warp_paths(Series reference, SeriesList series, Reach reach, size_t threads) {
-  const Groups groups(series);
+  const ByLength sorted(series);
   std::vector<Path> paths(series.size());
-  in_parallel(groups.size(), threads, [&](size_t group) {
-    groups.align(reference, group, series.size(), reach, Goal::kPath,
+  in_parallel(groups_in(series.size()), threads, [&](size_t group) {
+    sorted.align(reference, group * kGroup, series.size(), reach, Goal::kPath,
                  [&](size_t k, Alignment& best) { paths[k] = std::move(best.path); });
   });
   return paths;
 }
 
+// Each series meets the half of the others that follow it round a circle. That covers every pair
+// once, like a triangle of the matrix, but has no short rows that leave lanes empty.
 std::vector<double> distances(SeriesList series, Reach reach, size_t threads) {
-  const Groups groups(series);
+  const ByLength sorted(series);
   const size_t count = series.size();
   std::vector<double> matrix(count * count);
-  in_parallel(count, threads, [&](size_t task) {
-    // The longest rows go first, so that the threads finish together.
-    const size_t place = count - 1 - task, i = groups.index(place);
-    for (size_t group = 0; group * kGroup < place; ++group) {
-      groups.align(series[i], group, place, reach, Goal::kSum, [&](size_t j, Alignment& best) {
+  in_parallel(count, threads, [&](size_t place) {
+    const size_t i = sorted.index(place), partners = (2 * place < count ? count : count - 1) / 2;
+    for (size_t first = place + 1, end = first + partners; first < end; first += kGroup) {
+      sorted.align(series[i], first, end, reach, Goal::kSum, [&](size_t j, Alignment& best) {
         matrix[i * count + j] = matrix[j * count + i] = std::sqrt(best.cost);
       });
     }
@@ -82,11 +83,11 @@ std::vector<double> distances(SeriesList series, SeriesList others, Reach reach,
   // The larger side fills the lanes.
   const bool turned = series.size() > others.size();
   const SeriesList few = turned ? others : series, many = turned ? series : others;
-  const Groups groups(many);
+  const ByLength sorted(many);
   std::vector<double> matrix(few.size() * many.size());
-  in_parallel(few.size() * groups.size(), threads, [&](size_t task) {
-    const size_t i = task % few.size(), group = task / few.size();
-    groups.align(few[i], group, many.size(), reach, Goal::kSum, [&](size_t j, Alignment& best) {
+  in_parallel(few.size() * groups_in(many.size()), threads, [&](size_t task) {
+    const size_t i = task % few.size(), first = task / few.size() * kGroup;
+    sorted.align(few[i], first, many.size(), reach, Goal::kSum, [&](size_t j, Alignment& best) {
       matrix[turned ? j * few.size() + i : i * many.size() + j] = std::sqrt(best.cost);
     });
   });

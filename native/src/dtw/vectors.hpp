@@ -11,26 +11,48 @@ struct Register {
   typedef Item Type __attribute__((vector_size(Width * sizeof(Item)), aligned(sizeof(Item))));
 };
 
+// How the cells of a vector were reached, a bit for each lane. Above overrides left; with neither,
+// it was along the diagonal. These are no character type, which could alias the totals.
+struct Moves {
+  enum Mask : uint8_t {} from_above, from_left;
+
+  // An index into kStepsBack.
+  size_t of(size_t lane) const { return (from_above >> lane & 1) * 2 + (from_left >> lane & 1); }
+};
+
+inline constexpr Step kStepsBack[] = {{1, 1}, {0, 1}, {1, 0}, {1, 0}};
+
 template <int Width>
 struct Vectors {
   using Values = typename Register<double, Width>::Type;
-  using Bits = typename Register<uint64_t, Width>::Type;
+  using Counts = typename Register<uint64_t, Width>::Type;
 
   static Values all(double value) { return value - Values{}; }
   static Values load(const double* from) { return *reinterpret_cast<const Values*>(from); }
   static void store(double* to, Values values) { *reinterpret_cast<Values*>(to) = values; }
-  static void store(uint64_t* to, Bits bits) { *reinterpret_cast<Bits*>(to) = bits; }
-  static Values min(Values a, Values b) { return a < b ? a : b; }
   static Values max(Values a, Values b) { return a > b ? a : b; }
   static Values square(Values a) { return a * a; }
 
-  static bool any_within(Values values, Values limits) {
-#ifdef __x86_64__
-    if constexpr (Width == 8) return _mm512_cmp_pd_mask(values, limits, _CMP_LE_OQ);
-    if constexpr (Width == 4) return _mm256_movemask_pd(_mm256_cmp_pd(values, limits, _CMP_LE_OQ));
-#endif
-    return (values[0] <= limits[0]) | (values[Width - 1] <= limits[Width - 1]);
+  // Totals are never negative, so they are in the order of their bits. AVX-512 has a minimum of
+  // integers, which leaves the floating-point adders free.
+  static Values min(Values a, Values b) {
+    if constexpr (Width == 8) return Values(Counts(a) < Counts(b) ? Counts(a) : Counts(b));
+    return a < b ? a : b;
   }
+
+  // A bit for each lane in which a < b.
+  static uint8_t less(Values a, Values b) {
+#ifdef __x86_64__
+    if constexpr (Width == 8) return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+    if constexpr (Width == 4) return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ));
+    if constexpr (Width == 2) return _mm_movemask_pd(_mm_cmplt_pd(a, b));
+#else
+    const auto is_less = a < b;
+    return (is_less[0] & 1) | (is_less[1] & 2);
+#endif
+  }
+
+  static bool all_less(Values a, Values b) { return less(a, b) == (1 << Width) - 1; }
 
   // The last lane of `before`, then all of `values` but its last.
   static Values shifted(Values before, Values values) {
@@ -42,7 +64,7 @@ struct Vectors {
 #ifdef __clang__
     return __builtin_shufflevector(before, values, (Lane + Width - 1)...);
 #else
-    return __builtin_shuffle(before, values, Bits{(Lane + Width - 1)...});
+    return __builtin_shuffle(before, values, Counts{(Lane + Width - 1)...});
 #endif
   }
 
@@ -51,17 +73,17 @@ struct Vectors {
     return goal == Goal::kLargest ? max(cost, total) : cost + total;
   }
 
-  // A cell's total, from its own cost and its neighbours' totals. For a path, the move is noted in
-  // `moves` at the place of the bit `slot`. Ties go to the diagonal, then to the cell above.
+  // A cell's total, from its own cost and its neighbours' totals. For a path, it notes the
+  // moves. Ties go to the diagonal, then to the left, as in Petitjean's code.
   template <Goal goal>
-  static Values total(Values cost, Values diagonal, Values above, Values left, Bits& moves,
-                      Bits slot) {
-    const Values upper = min(above, diagonal);
+  static Values total(Values cost, Values diagonal, Values above, Values left, Moves* moves) {
+    const Values earlier = min(left, diagonal);
     if constexpr (goal == Goal::kPath) {
-      moves = above < diagonal ? moves | slot : moves;
-      moves = left < upper ? moves | (slot + slot) : moves;
+      volatile Moves* noted = moves;  // or the compiler merges the bytes, which is slower
+      noted->from_left = Moves::Mask{less(left, diagonal)};
+      noted->from_above = Moves::Mask{less(above, earlier)};
     }
-    return add<goal>(cost, min(left, upper));
+    return add<goal>(cost, min(above, earlier));
   }
 };
 
