@@ -1,0 +1,80 @@
+"""A profile of any amount of driving, from its totals and perhaps a fleet's model."""
+
+from dataclasses import dataclass
+
+from trodden.analysis.drivers.denoise import shares, smoothed
+from trodden.analysis.drivers.factors import weights
+from trodden.analysis.drivers.fuel import fuel_l, saving_l
+from trodden.analysis.drivers.model import Model
+from trodden.analysis.drivers.traits import HIGHWAY, LEAST_TRAIT_S, Persona, Traits, persona, traits
+from trodden.analysis.drivers.trips import moving_s
+from trodden.domain.arrays import Floats
+from trodden.domain.drivers import Driving
+from trodden.domain.errors import InvalidInput
+
+LEAST_MOVING_S = 60.0
+# A factor has a trait if this share of its time is at the trait's speeds.
+FACTOR_TRAIT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Habits:
+    """What needs no model. All but `local_conditions` are None if the readings are sparse."""
+
+    traits: Traits
+    fuel_saving_percent: float | None
+    fuel_saving_l: float | None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Histograms are shares of time. Without a model, `denoised` is only smoothed, and there are
+    no factors and no persona."""
+
+    driving: Driving
+    raw: Floats
+    denoised: Floats
+    habits: Habits
+    factors: Floats | None = None
+    dominant_factor: int | None = None
+    persona: Persona | None = None
+
+
+def is_enough(driving: Driving) -> bool:
+    return moving_s(driving.seconds) >= LEAST_MOVING_S
+
+
+def profile(driving: Driving, model: Model | None = None) -> Profile:
+    """Raises InvalidInput if there is too little driving."""
+    seconds = driving.seconds
+    if not is_enough(driving):
+        raise InvalidInput(
+            f"A profile needs {LEAST_MOVING_S:.0f} s of driving with readings at most 30 s apart,"
+            f" and there are {moving_s(seconds):.0f} s.",
+            "too_little_driving",
+        )
+    if model is None:
+        return Profile(driving, shares(seconds), smoothed(seconds), habits(driving))
+    mix = weights(seconds, model.factors.histograms)
+    dominant = int(mix.argmax())
+    _, named = character(model.factors.histograms[dominant])
+    denoised = model.denoiser(seconds)
+    return Profile(driving, shares(seconds), denoised, habits(driving), mix, dominant, named)
+
+
+def habits(driving: Driving) -> Habits:
+    """From the raw histogram, so that no model moves a driver's scores."""
+    found = traits(driving.seconds)
+    if 2 * driving.sparse_s > driving.seconds.sum():
+        warning = "Most readings are over 6 s apart, which hides how hard the pedals were pressed."
+        return Habits(Traits(None, None, found.local_conditions), None, None, (warning,))
+    if not is_enough(driving):
+        return Habits(found, None, None)
+    saved_l = saving_l(driving.seconds)
+    return Habits(found, 100 * saved_l / fuel_l(driving.seconds), saved_l)
+
+
+def character(factor: Floats) -> tuple[Traits, Persona]:
+    found = traits(factor * LEAST_TRAIT_S / FACTOR_TRAIT_SHARE)
+    return found, persona(found, float(factor[HIGHWAY].sum()))

@@ -1,0 +1,108 @@
+"""Driver profiles and gears from arrays. This module is `trodden.drivers`."""
+
+import operator
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trodden.analysis.drivers import factors as nmf
+from trodden.analysis.drivers import model as models
+from trodden.analysis.drivers import profile as profiles
+from trodden.analysis.drivers.gears import Gearbox, gearbox
+from trodden.analysis.drivers.model import Model
+from trodden.analysis.drivers.profile import Profile
+from trodden.analysis.drivers.trips import summarise
+from trodden.domain.arrays import Floats
+from trodden.domain.drivers import Driving, Trip
+from trodden.domain.errors import InvalidInput
+from trodden.domain.track import Track
+from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
+
+__all__ = [
+    "ACCELERATION_EDGES_MPS2",
+    "RPM_EDGES",
+    "SPEED_EDGES_MPS",
+    "factorise",
+    "gears",
+    "profile",
+    "summarise",
+    "train",
+    "trip",
+]
+
+
+def trip(
+    speed_mps: ArrayLike | None = None,
+    time_s: ArrayLike | None = None,
+    *,
+    rpm: ArrayLike | None = None,
+    lon_lat: ArrayLike | None = None,
+) -> Trip:
+    """One drive's histograms and events, from its speeds or else its positions.
+
+    Without `time_s` there is one reading a second. A NaN is a missing speed or rpm.
+    """
+    given = {"speed_mps": speed_mps, "time_s": time_s, "rpm": rpm, "lon_lat": lon_lat}
+    arrays = {name: _numbers(values, name) for name, values in given.items() if values is not None}
+    count = next((len(array) for array in arrays.values()), 0)
+    for name, array in arrays.items():
+        if array.shape != (shape := (count, 2) if name == "lon_lat" else (count,)):
+            raise InvalidInput(f"`{name}` has the shape {array.shape}, and needs {shape}.")
+    times = arrays.pop("time_s") if time_s is not None else np.arange(count, dtype=np.float64)
+    if not (np.isfinite(times).all() and (times[1:] >= times[:-1]).all()):
+        raise InvalidInput("`time_s` must be finite and never fall.")
+    places = arrays.pop("lon_lat", None)
+    if places is not None and not (np.abs(places) <= (180, 90)).all():
+        raise InvalidInput("`lon_lat` must hold longitudes and latitudes, in that order.")
+    return summarise(Track(places, times, channels=arrays))
+
+
+def profile(trips: Trip | Driving | Iterable[Trip], model: Model | None = None) -> Profile:
+    """Of one trip, of several together, or of a running total of their `driving`."""
+    if isinstance(trips, Driving):
+        return profiles.profile(trips, model)
+    totals = [each.driving for each in _listed(trips)]
+    if not totals:
+        raise InvalidInput("A profile needs at least one trip.", "too_little_driving")
+    return profiles.profile(reduce(operator.add, totals), model)
+
+
+def gears(trips: Trip | Iterable[Trip]) -> Gearbox:
+    """Of the one vehicle that made these trips."""
+    engines = [each.engine for each in _listed(trips) if each.engine is not None]
+    return gearbox(reduce(operator.add, engines) if engines else None)
+
+
+def train(drivers: Collection[Sequence[Trip]], seed: int = 0) -> Model:
+    """The denoiser and the factors, from a list of trips for each driver."""
+    return models.train(drivers, len(drivers), seed=seed)
+
+
+def factorise(histograms: ArrayLike, count: int, seed: int = 0) -> tuple[Floats, Floats]:
+    """`count` factors of a stack of 2-D histograms, and each histogram's weights on them."""
+    stack = _numbers(histograms, "histograms")
+    if stack.ndim != 3 or not (np.isfinite(stack) & (stack >= 0)).all():
+        raise InvalidInput("`histograms` must be a stack of finite, non-negative 2-D arrays.")
+    if not stack.any(axis=(1, 2)).all():
+        raise InvalidInput("One of the histograms is empty.")
+    if not 1 <= count <= len(stack):
+        raise InvalidInput(f"`count` must be from 1 to the number of histograms, {len(stack)}.")
+    factors = nmf.factorise(stack, count, seed)
+    return factors, np.array([nmf.weights(histogram, factors) for histogram in stack])
+
+
+def _listed(trips: Trip | Iterable[Trip]) -> Iterable[Trip]:
+    return [trips] if isinstance(trips, Trip) else trips
+
+
+def _numbers(values: ArrayLike, name: str) -> Floats:
+    try:
+        array = np.atleast_1d(values)
+        # A date or a duration would turn into a count of whatever unit it happens to have.
+        if array.dtype.kind in "Mm":
+            array = (array - array.dtype.type(0, "s")) / np.timedelta64(1, "s")
+        return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"`{name}` must be an array of numbers: {error}") from error

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import NMF
+
+from tests.data import needs_real_data
+from tests.drivers import real
+from tests.drivers.test_trips import in_style
+from trodden.analysis.drivers import denoise
+from trodden.analysis.drivers.denoise import hellinger
+from trodden.analysis.drivers.examples import examples
+from trodden.analysis.drivers.factors import agreement
+from trodden.domain.errors import InvalidInput
+from trodden.library import drivers
+from trodden.simulate.drivers import STYLES, fleet
+
+
+def simulated(seed, count, **options):
+    mixes, tracks = fleet(np.random.default_rng(seed), count, **options)
+    return mixes, [[drivers.summarise(track) for track in own] for own in tracks]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return drivers.train(simulated(0, 150)[1])
+
+
+def test_the_autoencoder_wins_on_a_large_fleet_and_on_newcomers(model):
+    assert model.denoiser.method == "autoencoder"
+    assert model.scores.autoencoder < model.scores.shrinkage < model.scores.raw
+    raw, denoised = [], []
+    for first, *others in simulated(1, 30)[1]:
+        found = drivers.profile(drivers.trip(first.speed_mps[:300]), model)
+        raw.append(hellinger(found.raw, drivers.profile(others).raw))
+        denoised.append(hellinger(found.denoised, drivers.profile(others).raw))
+    assert np.mean(denoised) < 0.75 * np.mean(raw)
+
+
+def test_much_driving_speaks_for_itself(model):
+    unusual = drivers.trip(np.full(1201, 21.0))
+    found = drivers.profile([unusual] * 1000, model)
+    assert hellinger(found.denoised, found.raw) < 0.05
+
+
+def test_planted_styles_come_back_as_factors_with_fitting_personas(model):
+    pure = [drivers.profile(drivers.trip(in_style(style, 20_000)), model) for style in STYLES]
+    assert agreement(model.factors.histograms, np.array([p.raw for p in pure])) > 0.9
+    assert [p.persona.name for p in pure] == [
+        "Smooth local",
+        "City sprinter",
+        "Traffic sitter",
+        "Steady cruiser",
+        "Fast-lane chaser",
+    ]
+    mixes, newcomers = simulated(2, 20, trips=20)
+    found = np.array([drivers.profile(trips, model).factors for trips in newcomers])
+    assert np.abs(found[:, [p.dominant_factor for p in pure]] - mixes).mean() < 0.04
+
+
+def test_the_factorisation_is_seeded_and_as_close_as_scikit_learns():
+    stack = np.array([drivers.profile(trips).raw for trips in simulated(3, 30, trips=2)[1]])
+    cells = stack.reshape(30, -1)
+
+    def divergence(fitted):
+        return (cells * np.log((cells + 1e-12) / (fitted + 1e-12)) - cells + fitted).sum()
+
+    factors, weights = drivers.factorise(stack, 4, seed=7)
+    peer = NMF(4, solver="mu", beta_loss="kullback-leibler", max_iter=2000)
+    peer_fit = peer.fit_transform(cells) @ peer.components_
+    assert divergence(weights @ factors.reshape(4, -1)) <= 1.01 * divergence(peer_fit)
+    assert np.array_equal(factors, drivers.factorise(stack, 4, seed=7)[0])
+
+
+def test_three_drivers_with_a_trip_each_get_shrinkage_and_two_get_an_error():
+    _, trips = simulated(4, 3, trips=1)
+    assert drivers.train(trips).denoiser.method == "shrinkage"
+    with pytest.raises(InvalidInput, match=r"needs 3 drivers .* there are 2"):
+        drivers.train([*trips[:2], [drivers.trip(np.full(100, 9.0))], []])
+
+
+@needs_real_data
+def test_five_real_minutes_come_close_to_a_held_out_drivers_other_trips():
+    rng = np.random.default_rng(0)
+    found = {driver: examples(rng, trips, 30) for driver, trips in real.trips("cmap").items()}
+    denoisers = {
+        driver: denoise.fit("shrinkage", [e for other, e in found.items() if other != driver], 0)
+        for driver in found
+    }
+    assert real.denoised_distance(denoisers, seeds=[0, 1]) <= 0.285
