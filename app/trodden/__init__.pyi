@@ -1,7 +1,10 @@
 from .domain.errors import TroddenError as TroddenError
+from .domain.repair import Repair as Repair
 from .domain.track import Track as Track
 from .library.dtw import dba as dba
 from .library.dtw import dtw as dtw
 from .library.dtw import dtw_matrix as dtw_matrix
 from .library.read import read as read
 from .library.read import read_many as read_many
+from .library.repair import average as average
+from .library.repair import repair as repair

@@ -2,11 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trodden.domain.access import Scope
+from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Conflict, TroddenError
 from trodden.services.hooks import load_features
 from trodden.store import jobs
@@ -16,6 +17,7 @@ from trodden.store.paging import Page, Paging
 
 # A job that takes its worker down this often, with no progress in between, has failed.
 MAX_STRIKES = 5
+FOLLOW_EVERY_S = 0.05
 
 Result = Mapping[str, Any] | None
 
@@ -140,6 +142,25 @@ def _failure(code: str, detail: str) -> tuple[jobs.State, dict[str, Any]]:
 def get(db: Database, scope: Scope, job_id: int) -> Row:
     with db.connect() as tx:
         return jobs.get(tx, scope, job_id)
+
+
+def follow(db: Database, job_id: int) -> Iterator[Row]:
+    """The job as it goes on, and last as it ended. Raises unless it ends as done."""
+    while (seen := get(db, ADMIN, job_id)).state in jobs.UNFINISHED:
+        yield seen
+        time.sleep(FOLLOW_EVERY_S)
+    if seen.state != "done":
+        cause = f": {seen.error['detail']}" if seen.error else "."
+        raise Conflict(f"Job {job_id} ({seen.kind}) ended as {seen.state}{cause}")
+    yield seen
+
+
+def wait_for_all(db: Database, kind: str | None = None) -> None:
+    while any(
+        page(db, ADMIN, Paging(1), newest_first=False, kind=kind, state=state).items
+        for state in jobs.UNFINISHED
+    ):
+        time.sleep(FOLLOW_EVERY_S)
 
 
 def page(

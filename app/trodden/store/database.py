@@ -7,7 +7,7 @@ from typing import Any, cast
 import orjson
 import psycopg
 import sqlalchemy as sa
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.domain.access import Scope
@@ -78,10 +78,9 @@ def connection_string(url: str) -> str:
 
 
 def connect(url: str) -> Database:
-    target = connection_string(url)
     return sa.create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(target),
+        connect_args=conninfo_to_dict(connection_string(url)),
         pool_size=10,
         max_overflow=10,
         pool_timeout=10,

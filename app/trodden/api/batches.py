@@ -1,0 +1,41 @@
+from fastapi import APIRouter
+from pydantic import Field
+
+from trodden.api.params import Admin, Db, Id, NewestFirst, Pages, checked_box
+from trodden.api.schemas import BodyId, In, JobOut, PageOut
+from trodden.services import batches, jobs
+
+router = APIRouter(prefix="/v1/batch-repairs", tags=["repairs"])
+
+
+class BatchIn(In):
+    apply: bool = Field(False, description="Without it, a dry run: proposals, and no change.")
+    bbox: list[float] | None = Field(None, description="West, south, east and north.")
+    segment_ids: list[BodyId] | None = Field(None, max_length=100_000)
+
+
+@router.post("", status_code=202)
+def start_batch_repair(body: BatchIn, db: Db, _: Admin) -> JobOut:
+    """The result counts `accepted`, `kept`, `review`, `too_few_passes`, `skipped` and `failed`."""
+    box = None if body.bbox is None else checked_box(body.bbox)
+    return JobOut.of(batches.start(db, apply=body.apply, box=box, segment_ids=body.segment_ids))
+
+
+@router.get("")
+def list_batch_repairs(
+    db: Db, scope: Admin, paging: Pages, newest_first: NewestFirst
+) -> PageOut[JobOut]:
+    found = jobs.page(db, scope, paging, newest_first=newest_first, kind=batches.batch_repair.name)
+    return PageOut[JobOut].of(found)
+
+
+@router.get("/{batch_id}")
+def get_batch_repair(batch_id: Id, db: Db, _: Admin) -> JobOut:
+    """A batch's id is its job's. Its proposals are at `/v1/repairs?batch_id=`."""
+    return JobOut.of(batches.get(db, batch_id))
+
+
+@router.post("/{batch_id}/undo", status_code=202)
+def undo_batch_repair(batch_id: Id, db: Db, _: Admin) -> JobOut:
+    """Revert each segment that the batch changed, unless it has changed again since."""
+    return JobOut.of(batches.start_undo(db, batch_id))

@@ -1,0 +1,105 @@
+"""Segments on a made-up hillside, some badly recorded, with the rides that pass them."""
+
+import io
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from trodden.demo.jobs import wait
+from trodden.domain.access import ADMIN
+from trodden.domain.activities import Details
+from trodden.domain.arrays import Floats
+from trodden.domain.track import Track
+from trodden.formats.write import write_tracks
+from trodden.kernels.geo import Plane, resample
+from trodden.services import leaderboards, repairs, segments, uploads
+from trodden.simulate.fleets import Fault, cornered_road, fleet, spoiled
+from trodden.simulate.tracks import along_m, drift
+from trodden.store.database import Database, Row
+from trodden.store.leaderboards import Filters
+from trodden.store.paging import Paging
+
+# A name, what is wrong with its line, and the number of rides.
+SEGMENTS: list[tuple[str, Fault | None, int]] = [
+    ("Quarry climb", "bulge", 60),
+    ("Orchard bend", "cut_corner", 40),
+    ("Mill lane", "zigzags", 6),
+    ("Reservoir road", "offset", 7),
+    ("Ridge sprint", None, 30),
+]
+LENGTH_M = 1200.0
+GRADE = 0.05
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The repair that the demo opens on, and what it prints about it."""
+
+    repair_id: int
+    lines: list[str]
+
+
+def repair_one(db: Database) -> Shown:
+    """Upload all rides, propose a repair of each segment, and accept the first."""
+    rng = np.random.default_rng(11)
+    made = []
+    for index, (name, fault, rides) in enumerate(SEGMENTS):
+        plane, truth = Plane(5.80 + 0.02 * index, 45.25), cornered_road(rng, LENGTH_M)
+        segment = _ridden_segment(db, rng, name, plane, truth, fault, rides)
+        made.append((segment, repairs.propose(db, segment.id), plane, truth))
+    segment, repair, plane, truth = made[0]
+    efforts_before = _effort_count(db, segment)
+    repaired = repairs.accept(db, repair.id, None)
+    wait(db, repaired.job_id)
+
+    def row(title: str, version: Row, efforts: int) -> str:
+        line = resample(plane.to_xy(shapely.get_coordinates(version.line)), 1.0)
+        off_m = shapely.distance(shapely.points(line), shapely.LineString(truth))
+        errors = f"{off_m.mean():10.1f} m{off_m.max():10.1f} m"
+        return f"  {title:8}{errors}{version.length_m:9.0f} m{efforts:9}"
+
+    lines = [
+        f"{segment.name}, from {SEGMENTS[0][2]} simulated rides: {repair.verdict}. {repair.reason}",
+        f"  {'':8}{'mean error':>12}{'worst error':>12}{'length':>11}{'efforts':>9}",
+        row("before", segment, efforts_before),
+        row("after", repaired, _effort_count(db, segment)),
+    ]
+    return Shown(repair.id, lines)
+
+
+def _ridden_segment(
+    db: Database,
+    rng: np.random.Generator,
+    name: str,
+    plane: Plane,
+    truth: Floats,
+    fault: Fault | None,
+    rides: int,
+) -> Row:
+    for ride in fleet(rng, truth, rides, plane=plane):
+        # The same athletes ride each segment, on days of their own.
+        assert ride.track.time_s is not None
+        time_s = ride.track.time_s + 86_400 * rng.integers(0, 200)
+        ele_m = _climb(rng, plane.to_xy(ride.track.positions()), truth, scatter_m=1.5)
+        track: Track = replace(ride.track, time_s=time_s, ele_m=ele_m)
+        details = Details(str(ride.athlete), "ride", f"Ride over {name}", "public")
+        uploads.upload(db, io.BytesIO(write_tracks([track], "gpx")), details, None)
+    drawn = truth if fault is None else spoiled(rng, truth, fault)
+    line = np.column_stack([plane.to_lon_lat(drawn), _climb(rng, drawn, truth, scatter_m=5.0)])
+    segment = segments.create(db, ADMIN, segments.Details(name, "ride"), line)
+    wait(db, segment.job_id)
+    return segment
+
+
+def _climb(rng: np.random.Generator, xy: Floats, road: Floats, scatter_m: float) -> Floats:
+    """Elevations as one device reads them along a road that rises, more steeply in the middle."""
+    along = shapely.line_locate_point(shapely.LineString(road), shapely.points(xy))
+    length_m = along_m(road)[-1]
+    truth = 400 + GRADE * (along - length_m / 10 * np.sin(2 * np.pi * along / length_m))
+    heights: Floats = truth + scatter_m * (rng.normal() + drift(rng, len(xy), memory=20))
+    return heights
+
+
+def _effort_count(db: Database, segment: Row) -> int:
+    return len(leaderboards.page(db, ADMIN, Filters(segment.id), Paging(1000)).items)

@@ -1,0 +1,106 @@
+import threading
+
+import numpy as np
+import pytest
+
+from tests.rides import BULGED, LINE, ROAD, ride
+from trodden.services import batches
+from trodden.services.jobs import Interrupted
+from trodden.simulate.tracks import FOOTHILLS, with_bulge
+
+OUTCOMES = ("accepted", "kept", "review", "too_few_passes", "skipped", "failed")
+
+
+@pytest.fixture
+def bad(api):
+    """A bad segment's path, beside a good segment and one that nobody rides."""
+    for day in range(24):
+        api.upload(ride(day), athlete=str(day))
+    api.segment(LINE)
+    api.segment(LINE + np.array([1, 0]))
+    return f"/v1/segments/{api.segment(BULGED)['id']}"
+
+
+def counts(job):
+    return {name: job["result"][name] for name in OUTCOMES if job["result"][name]}
+
+
+def run(api, **body):
+    return counts(api.wait(api.post("/v1/batch-repairs", body, expect=202)))
+
+
+def test_a_dry_run_foretells_what_applying_does_and_a_second_run_skips(api, bad):
+    expected = {"accepted": 1, "kept": 1, "too_few_passes": 1}
+    assert run(api) == expected
+    assert api.get(bad)["version"] == 1
+    assert api.all("/v1/segments", order="worst_fit")[0] == api.get(bad)
+    assert run(api, apply=True) == expected
+    assert (api.get(bad)["version"], api.get(bad)["job_id"]) == (2, None)
+    assert run(api, apply=True) == {"skipped": 3}
+    api.upload(ride(99))
+    assert run(api, apply=True) == {"kept": 2, "skipped": 1}
+
+
+def test_a_batch_keeps_to_its_box_or_its_segments(api, bad):
+    assert run(api, bbox=[6.5, 45, 7, 46]) == {"too_few_passes": 1}
+    assert run(api, segment_ids=[api.get(bad)["id"]]) == {"accepted": 1}
+    assert run(api, segment_ids=[]) == {}
+    api.post("/v1/batch-repairs", {"segment_ids": [0]}, expect=404)
+
+
+def test_an_undone_batch_is_not_done_again_even_with_new_passes(api, bad):
+    before = api.get(bad)["geometry"]
+    batch = api.wait(api.post("/v1/batch-repairs", {"apply": True}))
+    undo = f"/v1/batch-repairs/{batch['id']}/undo"
+    assert api.wait(api.post(undo))["result"] == {"reverted": 1, "changed_since": 0}
+    assert api.wait(api.post(undo))["result"] == {"reverted": 0, "changed_since": 1}
+    api.upload(ride(99))
+    assert run(api, apply=True) == {"review": 1, "kept": 1, "skipped": 1}
+    assert api.get(bad)["geometry"] == before
+
+
+def test_no_batch_overturns_a_rejection(api, bad):
+    api.post(f"/v1/repairs/{api.post(f'{bad}/repairs')['id']}/reject")
+    assert "accepted" not in run(api, apply=True)
+    api.upload(ride(99))
+    assert run(api, apply=True)["review"] == 1
+    [queued] = api.all("/v1/repairs", verdict="review", state="proposed", current=True)
+    assert "turned down" in queued["reason"]
+    assert api.get(bad)["version"] == 1
+
+
+def test_a_repair_that_would_cost_an_effort_goes_to_review(api):
+    for day in range(60):
+        api.upload(ride(day), athlete=str(day))
+    segment = api.segment(FOOTHILLS.to_lon_lat(with_bulge(ROAD, 400, 400, 25)[40:201]))
+    assert run(api) == {"accepted": 1}
+    outside = api.upload(ride(99, with_bulge(ROAD, 400, 400, 55), noise_m=0))
+    assert len(outside["efforts"]) == 1
+    assert run(api, apply=True) == {"review": 1}
+    assert "cost athletes 1 of" in api.all(f"/v1/segments/{segment['id']}/repairs")[-1]["reason"]
+
+
+def test_a_batch_that_is_stopped_at_every_step_tests_and_changes_each_segment_once(
+    api, bad, monkeypatch
+):
+    class LeavesAtEverySecondStep(threading.Event):
+        steps = 0
+
+        def is_set(self):
+            self.steps += 1
+            return self.steps % 2 == 0
+
+    monkeypatch.setattr(batches, "SEGMENTS_PER_PART", 2)
+    batch, leaving, stops = (
+        api.post("/v1/batch-repairs", {"apply": True}),
+        LeavesAtEverySecondStep(),
+        0,
+    )
+    while api.get(f"/v1/jobs/{batch['id']}")["state"] != "done":
+        try:
+            api.step(leaving)
+        except Interrupted:
+            stops += 1
+    assert stops >= 4
+    assert counts(api.wait(batch)) == {"accepted": 1, "kept": 1, "too_few_passes": 1}
+    assert (len(api.all("/v1/repairs")), api.get(bad)["version"]) == (3, 2)

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+import shapely
+
+from tests.rides import BULGED, LINE, STRETCH, ride
+from tests.service import line_string
+from trodden.simulate.tracks import FOOTHILLS
+
+
+def worst_error_m(geometry):
+    line = FOOTHILLS.to_xy(np.array(geometry["coordinates"])[:, :2])
+    return shapely.hausdorff_distance(shapely.LineString(line), shapely.LineString(STRETCH))
+
+
+def upload_rides(api, days):
+    return [api.upload(ride(day), athlete=str(day))["id"] for day in days]
+
+
+@pytest.fixture
+def path(api):
+    upload_rides(api, range(24))
+    return f"/v1/segments/{api.segment(BULGED)['id']}"
+
+
+def test_a_repair_changes_nothing_until_it_is_accepted_and_is_then_kept(api, path):
+    repair = api.post(f"{path}/repairs", {}, expect=201)
+    assert (repair["verdict"], repair["state"]) == ("accept", "proposed")
+    assert [each["method"] for each in repair["candidates"]] == ["medoid", "dba", "robust", "ridge"]
+    assert repair["original"]["validation"]["passes"] == len(repair["test_activity_ids"])
+    assert not set(repair["test_activity_ids"]) & set(repair["training_activity_ids"])
+    assert api.get(f"/v1/repairs/{repair['id']}") == repair
+    assert (api.get(path)["version"], api.get(path)["misfit_m"]) == (1, pytest.approx(20, abs=4))
+
+    segment = api.post(f"/v1/repairs/{repair['id']}/accept")
+    assert segment["version"] == 2
+    assert worst_error_m(segment["geometry"]) < 4
+    api.wait(segment["job_id"])
+    assert len(api.all(f"{path}/efforts")) == 24
+    assert api.post(f"{path}/repairs", {})["verdict"] == "keep"
+
+
+def test_a_repair_can_be_looked_into(api, path):
+    repair = api.post(f"{path}/repairs", {})
+    at = f"/v1/repairs/{repair['id']}"
+    assert min(api.get(f"{at}/offsets")["offset_m"]) == pytest.approx(-20, abs=3)
+    assert api.get(f"{at}/preview", method="medoid") == {"kept": 24, "won": [], "lost": []}
+    gone, *tested = repair["test_activity_ids"]
+    api.delete(f"/v1/activities/{gone}")
+    passes = api.all(f"{at}/passes")
+    assert sorted(each["activity_id"] for each in passes if each["role"] == "test") == tested
+
+
+def test_a_repair_is_decided_once_and_only_on_the_line_that_it_tested(api, path):
+    first, second, third = (f"/v1/repairs/{api.post(f'{path}/repairs')['id']}" for _ in range(3))
+    assert api.post(f"{third}/reject")["state"] == "rejected"
+    assert api.post(f"{third}/accept", expect=409)["code"] == "already_decided"
+    assert (
+        api.post(f"{first}/accept", {"method": "road"}, expect=422)["code"] == "no_such_candidate"
+    )
+    api.post(f"{first}/accept", {"method": "dba"})
+    assert api.get(first)["accepted_method"] == "dba"
+    assert api.post(f"{second}/accept", expect=409)["code"] == "segment_changed"
+    assert api.all("/v1/repairs", current=True) == []
+
+
+def test_the_order_of_uploads_changes_nothing(api, path):
+    before = api.post(f"{path}/repairs")["candidates"]
+    for activity in api.all("/v1/activities"):
+        api.delete(f"/v1/activities/{activity['id']}")
+    upload_rides(api, reversed(range(24)))
+    assert api.post(f"{path}/repairs")["candidates"] == before
+
+
+def test_a_segment_that_nobody_passes_has_nothing_to_accept(api):
+    repair = api.post(f"/v1/segments/{api.segment(LINE)['id']}/repairs", {})
+    assert (repair["verdict"], repair["best"]) == ("too_few_passes", None)
+    assert api.post(f"/v1/repairs/{repair['id']}/accept", expect=409)["code"] == "no_best"
+
+
+def test_lines_are_averaged_without_being_stored(api):
+    lines = [line_string(ride(day, STRETCH).lon_lat) for day in range(12)]
+    assert worst_error_m(api.post("/v1/average", {"lines": lines})["geometry"]) < 3
+    bad = api.post("/v1/average", {"lines": [lines[0], line_string([[0, 0]])]}, expect=422)
+    assert "Line 1" in bad["detail"]
