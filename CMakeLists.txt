@@ -16,7 +16,9 @@ add_library(trodden STATIC ${sources})
 target_include_directories(trodden PUBLIC native/include)
 target_link_libraries(trodden PUBLIC Threads::Threads)
 # Without fused multiply-adds, every instruction set rounds alike.
-target_compile_options(trodden PUBLIC -ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-psabi)
+target_compile_options(trodden PUBLIC -ffp-contract=off -Wall -Wextra -Wno-psabi)
+# These change no result, and let loops with roots and selects vectorise.
+target_compile_options(trodden PUBLIC -fno-math-errno -fno-trapping-math)
 
 find_package(Python COMPONENTS Interpreter Development.Module REQUIRED)
 find_package(pybind11 CONFIG REQUIRED)

@@ -4,6 +4,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
 NATIVE := $(shell find native -type f)
 CXX_FILES := $(filter %.cpp %.hpp,$(NATIVE))
+# Without cached bytecode, every process that a test starts compiles its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: build demo test lint format bench migration pins

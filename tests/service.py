@@ -46,7 +46,7 @@ class Client:
         headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
         return self.http.request(method, path, headers=headers, **options)
 
-    def call(self, method, path, body=None, *, expect=None, **params):
+    def call(self, method, path, body=None, /, *, expect=None, **params):
         sent = {"content" if isinstance(body, bytes) else "json": body}
         response = self.raw(method, path, params=params or None, **sent)
         assert response.status_code == expect if expect else response.is_success, response.text

@@ -1,6 +1,7 @@
 from .domain.errors import TroddenError as TroddenError
 from .domain.repair import Repair as Repair
 from .domain.track import Track as Track
+from .library import drivers as drivers
 from .library.dtw import dba as dba
 from .library.dtw import dtw as dtw
 from .library.dtw import dtw_matrix as dtw_matrix
@@ -8,3 +9,4 @@ from .library.read import read as read
 from .library.read import read_many as read_many
 from .library.repair import average as average
 from .library.repair import repair as repair
+from .library.roads import Roads as Roads

@@ -74,10 +74,10 @@ def test_a_repair_that_would_cost_an_effort_goes_to_review(api):
         api.upload(ride(day), athlete=str(day))
     segment = api.segment(FOOTHILLS.to_lon_lat(with_bulge(ROAD, 400, 400, 25)[40:201]))
     assert run(api) == {"accepted": 1}
-    outside = api.upload(ride(99, with_bulge(ROAD, 400, 400, 55), noise_m=0))
+    outside = api.upload(ride(99, with_bulge(ROAD, 400, 400, 55), noise_m=0), athlete="0")
     assert len(outside["efforts"]) == 1
     assert run(api, apply=True) == {"review": 1}
-    assert "cost athletes 1 of" in api.all(f"/v1/segments/{segment['id']}/repairs")[-1]["reason"]
+    assert api.get(f"/v1/segments/{segment['id']}")["version"] == 1
 
 
 def test_a_batch_that_is_stopped_at_every_step_tests_and_changes_each_segment_once(

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import trodden.services
 import trodden.store
 from trodden.domain.activities import Activity
-from trodden.store.database import Tx
+from trodden.store.database import Row, Tx
 
 Subject = TypeVar("Subject")
 
@@ -46,3 +46,5 @@ activities_added: Hook[Sequence[Activity]] = Hook()
 activities_changed: Hook[Sequence[Activity]] = Hook()
 # Fired first, with their ids. Rows that belong to an activity go with it, and need no listener.
 activities_leaving: Hook[Sequence[int]] = Hook()
+# A job failed or was cancelled, so what was kept for it can go.
+job_given_up: Hook[Row] = Hook()

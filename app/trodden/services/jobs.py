@@ -9,7 +9,7 @@ from typing import Any
 
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Conflict, TroddenError
-from trodden.services.hooks import load_features
+from trodden.services.hooks import job_given_up, load_features
 from trodden.store import jobs
 from trodden.store.database import OUTAGES, Database, Row, Tx
 from trodden.store.jobs import Priority
@@ -110,6 +110,8 @@ def attempt(db: Database, job_id: int, leaving: threading.Event) -> None:
             with db.begin() as tx:
                 if not jobs.finish(tx, claimed, state, **outcome):
                     raise Interrupted
+                if state == "failed":
+                    job_given_up.fire(tx, claimed)
         except _Waiting:
             pass
         except (Interrupted, *OUTAGES):
@@ -175,7 +177,9 @@ def cancel(db: Database, scope: Scope, job_id: int) -> Row:
     with db.begin() as tx:
         jobs.get(tx, scope, job_id)
         jobs.cancel(tx, job_id)
-        return jobs.get(tx, scope, job_id)
+        if (ended := jobs.get(tx, scope, job_id)).state == "cancelled":
+            job_given_up.fire(tx, ended)
+        return ended
 
 
 def delete(db: Database, scope: Scope, job_id: int) -> None:

@@ -150,7 +150,9 @@ def passes(db: Database, repair_id: int) -> list[PassLine]:
     """Those of activities that have since been deleted, or cropped short, are left out."""
     with db.connect() as tx:
         report = repairs.get(tx, repair_id).report
-        ranges: list[Any] = [(role, *each) for role in ("training", "test") for each in report[role]]
+        ranges: list[Any] = [
+            (role, *each) for role in ("training", "test") for each in report[role]
+        ]
         loaded = activities.load(tx, ADMIN, [each[1] for each in ranges])
     tracks = {each.id: each.track for each in loaded}
     return [

@@ -214,14 +214,17 @@ def still_current(tx: Tx, loaded: Sequence[Activity]) -> list[Activity]:
     return [each for each in loaded if (each.id, each.revision) in current]
 
 
-def possible_twins(tx: Tx, athlete: str, track: Track, slack_s: float) -> Sequence[Row]:
+def possible_twins(
+    tx: Tx, athlete: str, track: Track, slack_s: float, vehicle: str | None = None
+) -> Sequence[Row]:
     """The id and stored fixes of the athlete's activities that start with this track."""
     if track.dated and track.time_s is not None:
         first_s = float(track.time_s[0])
         alike: list[Condition] = [_c.first_fix_s.between(first_s - slack_s, first_s + slack_s)]
     else:
         alike = [_c.first_fix_s.is_(None), _c.recorded_fixes == len(track)]
-    query = sa.select(_c.id, _c.fixes).where(_c.athlete == athlete, *alike)
+    alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
+    query = sa.select(_c.id, _c.fixes).where(*alike)
     return tx.execute(query.order_by(_c.id)).all()
 
 
