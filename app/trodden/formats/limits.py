@@ -23,6 +23,7 @@ MAX_JSON_DEPTH = 64
 # One point of an XML file, or one entry of a location history.
 MAX_ENTRY_BYTES = 4 * MB
 
+MAX_IMPORT_BYTES = 8 * GB
 # Garmin's export has zips in a zip, and people zip that again.
 MAX_ARCHIVE_DEPTH = 5
 MAX_ARCHIVE_MEMBERS = 500_000

@@ -20,7 +20,7 @@ from trodden.formats.text import as_text, quoted
 XML_READERS = {"gpx": gpx.read, "kml": kml.read, "trainingcenterdatabase": tcx.read}
 HEAD_CHARS = 2**14
 # In an archive, a file with one of these endings is meant to be a track, so its failure is news.
-TRACK_SUFFIXES = (".gpx", ".tcx", ".kml", ".geojson", ".fit")
+TRACK_SUFFIXES = (".gpx", ".tcx", ".kml", ".geojson", ".fit", ".csv")
 
 
 @dataclass(frozen=True)

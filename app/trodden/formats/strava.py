@@ -20,6 +20,8 @@ MANIFEST = "activities.csv"
 # The columns are found by place: id, date, name, sport, and somewhere later the file.
 NAME_COLUMN, SPORT_COLUMN = 2, 3
 FILE_CELL = re.compile(r"activities/[^/\n]+\.\w+")
+# trodden's own export has Strava's layout, and these folders besides.
+OWN_FOLDERS = ("originals", "segments", "data")
 # Room for 50,000 activities with long descriptions.
 MAX_MANIFEST_BYTES = 64 * limits.MB
 
@@ -66,6 +68,8 @@ class Export:
     def is_bookkeeping(self, filename: str) -> bool:
         """The other tables hold no tracks, though some have positions, such as privacy zones."""
         path = PurePosixPath(filename)
+        if path.parent.name in OWN_FOLDERS:
+            return path.parent.parent in self.folders
         return path.suffix in (".csv", ".json") and path.parent in self.folders
 
     def _read(self, file: IO[bytes], folder: PurePosixPath) -> None:
@@ -73,6 +77,7 @@ class Export:
             separator = max(",;\t", key=text.readline(2**16).count)
             for row in csv.reader(text, delimiter=separator):
                 if name := next(filter(FILE_CELL.fullmatch, reversed(row[SPORT_COLUMN + 1 :])), ""):
-                    label = Label(tidy_name(row[NAME_COLUMN]), sport_named(row[SPORT_COLUMN]))
+                    title = re.sub("^'(?=[-=+@])", "", row[NAME_COLUMN])
+                    label = Label(tidy_name(title), sport_named(row[SPORT_COLUMN]))
                     self.labels[str(folder / name).removesuffix(".gz")] = label
                     self.folders.add(folder)
