@@ -65,12 +65,17 @@ def test_deleting_an_athlete_leaves_no_trace_of_them_in_any_table(api, ann):
     api.settle()
     ann.get("/v1/activities", expect=401)
     with api.db.connect() as tx:
-        rows = {t.name: tx.scalars(sa.text(f"SELECT t::text FROM {t.name} t")).all() for t in metadata.sorted_tables}
+        rows = {
+            t.name: tx.scalars(sa.text(f"SELECT t::text FROM {t.name} t")).all()
+            for t in metadata.sorted_tables
+        }
     assert [name for name, texts in rows.items() if ANN in "".join(texts)] == []
     assert len(rows["activities"]) == len(rows["files"]) == 1
     (segment,) = api.all("/v1/segments")
     assert segment["name"] == "For all"
-    assert [row["athlete"] for row in api.all(f"/v1/segments/{segment['id']}/leaderboard")] == ["bob"]
+    assert [row["athlete"] for row in api.all(f"/v1/segments/{segment['id']}/leaderboard")] == [
+        "bob"
+    ]
 
 
 @pytest.mark.parametrize("format", ["gpx", "geojson", "csv"])

@@ -133,7 +133,10 @@ def test_an_import_is_its_athletes_alone(api):
 
 def test_a_fleet_needs_its_columns_and_gives_each_vehicle_its_trips(api):
     data = fleet_csv(vehicles=3, trips=2, fixes=30)
-    assert "split_by=vehicle,trip" in api.post("/v1/activities", data, athlete="a", expect=422)["detail"]
+    assert (
+        "split_by=vehicle,trip"
+        in api.post("/v1/activities", data, athlete="a", expect=422)["detail"]
+    )
     assert "split_by=vehicle,trip" in imported(api, data)["result"]["failed"][0]["detail"]
     imported(api, data, split_by="vehicle,trip", sport="drive")
     found = [(each["vehicle"], each["sport"]) for each in api.all("/v1/activities")]
