@@ -19,7 +19,7 @@ from trodden.formats.write import write_tracks
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, winding_road
 
 DAY_S = 86_400
-ROADS = [winding_road(np.random.default_rng(n), 7 * 3599) + (0, 3000 * n) for n in range(10)]
+ROADS = [winding_road(np.random.default_rng(n), 7 * 3599) + 3000 * n for n in range(10)]
 SEGMENTS_PER_ROAD = 5
 WRITERS = {"gpx": lambda track: write_tracks([track], "gpx"), "fit": as_fit}
 PEERS = {"gpx": gpxpy.parse, "fit": by_fitdecode}
@@ -33,7 +33,9 @@ def one_hour(day, format):
 def write_export(path, formats):
     with zipfile.ZipFile(path, "w") as archive:
         for day, format in enumerate(formats):
-            archive.writestr(f"activities/{day}.{format}.gz", gzip.compress(one_hour(day, format), 1))
+            archive.writestr(
+                f"activities/{day}.{format}.gz", gzip.compress(one_hour(day, format), 1)
+            )
 
 
 def peers_s(formats):

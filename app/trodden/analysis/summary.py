@@ -68,9 +68,11 @@ def _spikes(lon_lat: Floats, time_s: Floats, steps: Floats) -> Ints:
         return leaps
     speeds = steps / np.maximum(np.diff(time_s), 1e-3)
     leaps = leaps[speeds[leaps] > LEAP_MPS]
-    around = sliding_window_view(np.pad(speeds, NEIGHBOURS, "reflect"), 2 * NEIGHBOURS + 1)
+    padded = np.pad(speeds.astype(np.float32), NEIGHBOURS, "reflect")
+    around = sliding_window_view(padded, 2 * NEIGHBOURS + 1)[leaps]
     # The lower quartile, since a burst of spikes may take up half of the window.
-    usual = np.partition(around[leaps], NEIGHBOURS // 2, axis=1)[:, NEIGHBOURS // 2]
+    around.partition(NEIGHBOURS // 2)
+    usual = around[:, NEIGHBOURS // 2]
     return _between_leaps(lon_lat, steps, speeds, leaps[speeds[leaps] > LEAP_RATIO * usual])
 
 

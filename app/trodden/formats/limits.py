@@ -10,6 +10,8 @@ GB = 2**30
 MAX_ACTIVITY_FIXES = 2_000_000
 MAX_FIT_BYTES = 128 * MB
 MAX_XML_BYTES = 256 * MB
+# Elements outside the points of GPX and TCX are visited one by one. 48 hours of KML have a million.
+MAX_XML_ELEMENTS = 3_000_000
 MAX_GEOJSON_BYTES = 128 * MB
 # GeoJSON is parsed whole, at about 100 bytes of memory for each value.
 MAX_GEOJSON_VALUES = 5_000_000
@@ -19,6 +21,7 @@ MAX_FILE_FIXES = 6_000_000
 MAX_TABLE_BYTES = 2 * GB
 MAX_TRACKS = 100_000
 MAX_SESSIONS = 1_000
+MAX_RESTARTS = 10_000
 MAX_JSON_DEPTH = 64
 # One point of an XML file, or one entry of a location history.
 MAX_ENTRY_BYTES = 4 * MB

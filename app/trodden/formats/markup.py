@@ -92,6 +92,16 @@ def elements(file: IO[bytes], root_name: str, list_name: str = "") -> Iterator[E
 
     The children of an element called `list_name` follow it as runs.
     """
+    runs = 0
+    for count, item in enumerate(_parsed(file, root_name, list_name)):
+        runs += isinstance(item, Run)
+        if count > limits.MAX_XML_ELEMENTS or runs > limits.MAX_TRACKS:
+            limits.check(count, limits.MAX_XML_ELEMENTS, "XML elements outside points")
+            limits.check(runs, limits.MAX_TRACKS, "lists of points")
+        yield item
+
+
+def _parsed(file: IO[bytes], root_name: str, list_name: str) -> Iterator[Element | Run]:
     chunks = _chunks(file)
     chunk, following = next(chunks, ""), next(chunks, None)
     # Recovery lets an undeclared prefix pass; `_check` refuses what is worse.

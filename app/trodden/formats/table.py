@@ -37,7 +37,7 @@ class Table:
     def _batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
         header, rows = self._below_units()
         batch: list[list[str]] = []
-        title, width, shrank = self.header[0].strip().lower(), 0, False
+        title, width, shrank, restarts = self.header[0].strip().lower(), 0, False, 0
         for count, (line, row) in enumerate(rows):
             if len(batch) == BATCH_ROWS or len(batch) * len(header) > BATCH_CELLS:
                 limits.check(count, limits.MAX_FILE_FIXES, "rows")
@@ -46,6 +46,7 @@ class Table:
             first = row[0].strip().lower()
             # Torque writes a new header whenever it restarts.
             if first == title and not any(map(NUMBER.fullmatch, row)) and headers.is_header(row):
+                limits.check(restarts := restarts + 1, limits.MAX_RESTARTS, "headers in a table")
                 yield header, batch
                 header, batch, shrank = row, [], False
             elif first not in TOTALS and not first.startswith("# "):

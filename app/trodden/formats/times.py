@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -123,9 +124,9 @@ class TimeColumn:
         if all(TIME_OF_DAY.fullmatch(hour.strip()) for hour in self._hours):
             return self._from_clock(index, within)
         day_first = _day_comes_first(list(self._hours))
-        hours = [_parse(hour, day_first) for hour in self._hours]
-        if not any(hours):
+        if not any(_parse(hour, day_first) for hour in islice(self._hours, 100)):
             raise UnreadableFile(f"The time {quoted(next(iter(self._hours)))} is not understood.")
+        hours = [_parse(hour, day_first) for hour in self._hours]
         if self._zone is None and any(hour and not hour.tzinfo for hour in hours):
             self.warnings.append(NO_ZONE)
         early, late = (
