@@ -24,10 +24,10 @@ def upgrade() -> None:
     op.create_table(
         "import_files",
         sa.Column("file_id", sa.BigInteger(), nullable=False),
-        sa.Column("job_id", sa.BigInteger(), nullable=True),
+        sa.Column("job_id", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["file_id"], ["files.id"], name=op.f("import_files_file_id_fkey")),
         sa.ForeignKeyConstraint(
-            ["job_id"], ["jobs.id"], name=op.f("import_files_job_id_fkey"), ondelete="SET NULL"
+            ["job_id"], ["jobs.id"], name=op.f("import_files_job_id_fkey"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("file_id", name=op.f("import_files_pkey")),
     )

@@ -122,6 +122,18 @@ def test_undoing_deletes_what_the_import_added_and_nothing_else(api):
     assert (api.all("/v1/imports"), stored_files(api)) == ([], 1)
 
 
+def test_cancelling_frees_the_upload(api):
+    job = api.post("/v1/imports", zipped(MEMBERS), athlete="a")
+    api.post(f"/v1/jobs/{job['id']}/cancel")
+    assert stored_files(api) == 0
+
+
+def test_two_vehicles_that_do_the_same_are_no_duplicates(api):
+    data = b"car,t_s,speed_mps\nA,0,1\nB,0,1\nA,1,2\nB,1,2\n"
+    assert imported(api, data, split_by="car")["result"]["imported"] == 2
+    assert imported(api, data, split_by="car")["result"]["duplicates"] == 2
+
+
 def test_an_import_is_its_athletes_alone(api):
     job = imported(api, MEMBERS["a.gpx"])
     other = api.as_athlete("b")

@@ -24,10 +24,12 @@ def fixes(count: int | np.integer) -> str:
 
 
 def clean(recording: Recording) -> Track:
-    """The track, which is empty or has no positions if the recording has none."""
-    columns, warnings = dict(recording.columns), list(recording.warnings)
-    lon, lat = columns.pop("lon", None), columns.pop("lat", None)
-    lon_lat, kept = _positions(lon, lat, len(recording), warnings)
+    """The track, which is empty or has no positions if the recording has none.
+
+    The recording gives up its columns one by one, so that a long one is not held twice.
+    """
+    count, columns, warnings = len(recording), recording.columns, list(recording.warnings)
+    lon_lat, kept = _positions(columns.pop("lon", None), columns.pop("lat", None), count, warnings)
     time_s = columns.pop("time_s", None)
     untimed = time_s is None or np.isnan(time_s).all()
     if time_s is not None:
@@ -84,7 +86,7 @@ def _positions(
                 f"Fix {index + 1} has the {what} {(lon if name == 'lon' else lat)[index]:g}, which"
                 f" is out of range: `{name}` runs from -{limit} to {limit}."
             )
-    size = sizes[0] + sizes[1]
+    size = np.add(*sizes, out=sizes[0])
     (kept,) = (size > 0).nonzero()
     if not len(kept):
         return None, np.arange(count)
@@ -164,8 +166,8 @@ def _longest_rise(time_s: Floats) -> Ints:
 
 def _readings(columns: dict[str, Floats], kept: Ints) -> dict[str, Floats]:
     readings = {}
-    for name, column in columns.items():
-        values = column[kept]
+    for name in list(columns):
+        values = columns.pop(name)[kept]
         # Phones write -1 for a speed or an accuracy that they do not know.
         least = 0 if name in ("speed_mps", "accuracy_m") else -LARGEST_READING
         real = (values >= least) & (values < LARGEST_READING)

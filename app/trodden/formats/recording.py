@@ -114,6 +114,8 @@ class Rows:
         limits.check(self._earlier + len(self) + count, self._limit, "fixes")
         self._times.add(columns.get("time_s") or [None] * count)
         for name in sorted(columns.keys() - {"time_s"}):
+            if all(cell is None for cell in columns[name]):
+                continue
             values = numbers(columns[name], COORDINATES.get(name, name))
             if name in COORDINATES:
                 self._refuse_nan(COORDINATES[name], columns[name], values)
@@ -123,7 +125,7 @@ class Rows:
     def convert(self) -> None:
         rows, self._rows = self._rows, []
         if rows:
-            self.extend({name: [row.get(name) for row in rows] for name in {"lon"}.union(*rows)})
+            self.extend({name: [row.get(name) for row in rows] for name in {"time_s"}.union(*rows)})
 
     def _refuse_nan(self, what: str, cells: list[Any], values: Floats) -> None:
         for index in np.flatnonzero(np.isnan(values)).tolist():

@@ -104,10 +104,11 @@ class TimeColumn:
             self._batches.append((np.array(within), np.array(hours)))
 
     def seconds(self, unit_s: float | None = None) -> Floats:
-        """NaN where blank. `unit_s` is the unit of numbers, where the file states one."""
+        """Ends the column. NaN where blank. `unit_s` is the unit that the file gives numbers."""
         seconds = np.concatenate([seconds for seconds, _ in self._batches])
+        batches, self._batches = self._batches, []
         if self._hours:
-            hours = [np.full(len(s), -1) if index is None else index for s, index in self._batches]
+            hours = [np.full(len(s), -1) if index is None else index for s, index in batches]
             return self._from_hours(np.concatenate(hours), seconds)
         return self._from_numbers(seconds, unit_s) if self._numeric else seconds
 

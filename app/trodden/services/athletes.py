@@ -19,8 +19,8 @@ from trodden.formats.write import ExportFormat, write_tracks
 from trodden.services import activities as activity_service
 from trodden.services import hooks, segment_files
 from trodden.services import segments as segment_service
-from trodden.services.imports import import_files
-from trodden.store import activities, athletes, events, files, imports, locks, segments
+from trodden.services.imports import import_files, stop_import
+from trodden.store import activities, athletes, events, files, locks, segments
 from trodden.store.database import Database, Tx
 from trodden.store.paging import Paging
 
@@ -105,7 +105,7 @@ def delete(db: Database, athlete: str) -> None:
     """Their public segments stay, with no owner, since other people race on them."""
     hooks.load_features()
     with db.begin() as tx:
-        athletes.cancel_jobs(tx, athlete, import_files.name)
+        _stop_imports(tx, athlete)
         theirs = _activity_ids(tx, athlete)
     # In chunks first, because the last step keeps every upload waiting.
     for start in range(0, len(theirs), DELETED_AT_ONCE):
@@ -118,9 +118,14 @@ def delete(db: Database, athlete: str) -> None:
         for segment_id in segments.ids(tx, ADMIN, segments.Filters(athlete, visibility="private")):
             segment_service.remove(tx, segments.get(tx, ADMIN, segment_id))
         athletes.disown_segments(tx, athlete)
+        _stop_imports(tx, athlete)
         athletes.delete_rows(tx, athlete)
-        imports.release(tx)
         events.forget(tx, athlete)
+
+
+def _stop_imports(tx: Tx, athlete: str) -> None:
+    for import_id in athletes.job_ids(tx, athlete, import_files.name):
+        stop_import(tx, import_id)
 
 
 def _activity_ids(tx: Tx, athlete: str) -> Sequence[int]:

@@ -19,7 +19,7 @@ from trodden.formats.clean import tidy_name
 from trodden.formats.limits import MB
 from trodden.formats.read import activities_in
 from trodden.formats.recording import Hints
-from trodden.services import uploads
+from trodden.services import hooks, uploads
 from trodden.services.activities import remove
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.store import activities, files, imports, jobs, locks
@@ -68,7 +68,6 @@ def start(db: Database, file: IO[bytes], options: Options) -> Row:
     file.seek(0)
     with db.begin() as tx:
         file_id = files.add(tx, file)
-        imports.release(tx)
         queued = import_files.queue(
             tx, owner=options.athlete, total=size, file_id=file_id, options=asdict(options)
         )
@@ -87,8 +86,14 @@ def import_files(run: Run, file_id: int, options: dict[str, Any]) -> Result:
         listed = imports.page_of_failures(tx, run.job.id, Paging(LISTED_FAILURES)).items
         failed = [{"file": row.file, "code": row.code, "detail": row.detail} for row in listed]
         run.finish(tx, {**importer.position.counts, "failed": failed})
-        imports.release(tx)
+        imports.release(tx, run.job.id)
     return None
+
+
+@hooks.job_given_up.listen
+def free_files(tx: Tx, ended: Row) -> None:
+    if ended.kind == import_files.name:
+        imports.release(tx, ended.id)
 
 
 @dataclass
@@ -222,11 +227,16 @@ def failures(db: Database, scope: Scope, import_id: int, paging: Paging) -> Page
         return imports.page_of_failures(tx, _get(tx, scope, import_id).id, paging)
 
 
+def stop_import(tx: Tx, import_id: int) -> None:
+    jobs.cancel(tx, import_id)
+    imports.release(tx, import_id)
+
+
 def undo(db: Database, scope: Scope, import_id: int) -> Row:
     """Stop the import, and queue the job that deletes what it added."""
     with db.begin() as tx:
         owner = _get(tx, scope, import_id).athlete
-        jobs.cancel(tx, import_id)
+        stop_import(tx, import_id)
         return undo_import.queue(tx, owner=owner, import_id=import_id)
 
 
@@ -241,6 +251,5 @@ def undo_import(run: Run, import_id: int) -> Result:
             run.advance(tx, len(chunk), total=total)
     with run.db.begin() as tx:
         jobs.delete(tx, import_id)
-        imports.release(tx)
         run.finish(tx, {"deleted": total})
     return None

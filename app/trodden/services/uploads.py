@@ -30,6 +30,8 @@ class Prepared:
     values: dict[str, Any]
     shape: shapely.MultiLineString | None
     original: bytes | IO[bytes] | int
+    # Two vehicles of a fleet may do the same at the same time, and neither is a duplicate.
+    of_a_fleet: bool
 
 
 class Stored(NamedTuple):
@@ -63,7 +65,7 @@ def prepare(track: Track, details: Details, original: bytes | IO[bytes] | int) -
         "file_warnings": list(track.warnings),
         **describe(stored),
     }
-    return Prepared(stored, values, activities.index_shape(stored), original)
+    return Prepared(stored, values, activities.index_shape(stored), original, bool(track.group))
 
 
 def describe(track: Track) -> dict[str, Any]:
@@ -100,7 +102,8 @@ def store(tx: Tx, tracks: Sequence[Prepared], job_id: int | None = None) -> list
 
 def _twin(tx: Tx, prepared: Prepared) -> int | None:
     athlete, track = prepared.values["athlete"], prepared.track
-    for row in activities.possible_twins(tx, athlete, track, END_SLACK_S):
+    vehicle = prepared.values["vehicle"] if prepared.of_a_fleet else None
+    for row in activities.possible_twins(tx, athlete, track, END_SLACK_S, vehicle):
         if same_recording(track, fixes.decode(row.fixes)):
             return int(row.id)
     return None

@@ -3,7 +3,7 @@
 A row is theirs if its `athlete` column names them, or if it belongs to an activity of theirs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
@@ -13,7 +13,7 @@ from trodden.store.database import Condition, Tx, metadata
 from trodden.store.efforts import efforts
 from trodden.store.events import events
 from trodden.store.geometry import Shape
-from trodden.store.jobs import UNFINISHED, jobs
+from trodden.store.jobs import jobs
 from trodden.store.segments import segments
 
 
@@ -45,10 +45,9 @@ def rows_as_json(tx: Tx, table: sa.Table, athlete: str) -> Iterator[str]:
     yield from tx.scalars(query.execution_options(yield_per=1000))
 
 
-def cancel_jobs(tx: Tx, athlete: str, kind: str) -> None:
-    theirs = jobs.update().where(jobs.c.athlete == athlete, jobs.c.kind == kind)
-    query = theirs.where(jobs.c.state.in_(UNFINISHED))
-    tx.execute(query.values(state="cancelled", finished_at=sa.func.now()))
+def job_ids(tx: Tx, athlete: str, kind: str) -> Sequence[int]:
+    theirs = sa.select(jobs.c.id).where(jobs.c.athlete == athlete, jobs.c.kind == kind)
+    return tx.scalars(theirs.order_by(jobs.c.id)).all()
 
 
 def disown_segments(tx: Tx, athlete: str) -> None:

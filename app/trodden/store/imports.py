@@ -6,15 +6,14 @@ import sqlalchemy as sa
 
 from trodden.store import files
 from trodden.store.database import Row, Tx, belongs_to, id_column, metadata
-from trodden.store.jobs import UNFINISHED, jobs
 from trodden.store.paging import Page, Paging, paged
 
-# A row keeps its file from being deleted as unused. It outlives its job, for `release` to find.
+# A row keeps its file from being deleted as unused.
 held_files = sa.Table(
     "import_files",
     metadata,
     sa.Column("file_id", sa.ForeignKey(files.files.c.id), primary_key=True),
-    sa.Column("job_id", sa.ForeignKey(jobs.c.id, ondelete="SET NULL"), index=True),
+    belongs_to("job_id", "jobs.id", index=True),
 )
 failures = sa.Table(
     "import_failures",
@@ -31,10 +30,9 @@ def hold(tx: Tx, job_id: int, file_id: int) -> None:
     tx.execute(held_files.insert(), {"file_id": file_id, "job_id": job_id})
 
 
-def release(tx: Tx) -> None:
-    """Delete the files of imports that have ended, but for those that are activities' originals."""
-    under_way = sa.exists().where(jobs.c.id == held_files.c.job_id, jobs.c.state.in_(UNFINISHED))
-    query = held_files.delete().where(~under_way).returning(held_files.c.file_id)
+def release(tx: Tx, job_id: int) -> None:
+    """Delete an import's files, but for those that have become activities' originals."""
+    query = held_files.delete().where(held_files.c.job_id == job_id).returning(held_files.c.file_id)
     files.delete_unused(tx, tx.scalars(query).all())
 
 
