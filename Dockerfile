@@ -1,0 +1,23 @@
+FROM python:3.13-slim AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends g++ \
+    && rm -rf /var/lib/apt/lists/*
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/trodden \
+    && /opt/trodden/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.13-slim
+# osmium's wheel leaves expat to the system.
+RUN apt-get update && apt-get install --yes --no-install-recommends libexpat1 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 trodden \
+    && install --directory --owner trodden /data
+COPY --from=build /opt/trodden /opt/trodden
+ENV PATH=/opt/trodden/bin:$PATH TRODDEN_DATA_DIR=/data TRODDEN_CACHE_DIR=/data/cache
+USER trodden
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
+ENTRYPOINT ["trodden"]
+CMD ["serve", "--host", "0.0.0.0"]
