@@ -84,30 +84,34 @@ def match_segment(run: Run, segment_id: int, version: int) -> Result:
             segment = _still_at(tx, segment_id, version)
             candidates = _candidates(tx, segment)
         waiting = [each for each in candidates if each > (run.job.checkpoint or 0)]
-        for matches in match_stored(run.db, segment, segments.line_of(segment), waiting):
+        parts, line = chunks(waiting), segments.line_of(segment)
+        for part in parts:
+            matches = match_stored(run.db, segment, line, part)
             with run.db.begin() as tx:
-                locks.hold_lines(tx)
+                (locks.change_lines if part is parts[-1] else locks.hold_lines)(tx)
                 _still_at(tx, segment_id, version)
-                _store_unless_timed(tx, matches)
-                last_id = matches[-1].activity.id
-                run.advance(tx, len(matches), total=len(candidates), checkpoint=last_id)
-        with run.db.begin() as tx:
-            locks.change_lines(tx)
-            _still_at(tx, segment_id, version)
-            efforts.switch_board(tx, segment_id, version)
-            run.finish(tx, {"segment_id": segment_id, "version": version})
+                _store_unless_timed(tx, segment, matches)
+                if part is parts[-1]:
+                    efforts.switch_board(tx, segment_id, version)
+                    run.finish(tx, {"activities": len(candidates)}, total=len(candidates))
+                else:
+                    run.advance(tx, len(part), total=len(candidates), checkpoint=part[-1])
     return None
+
+
+def chunks(activity_ids: Sequence[int]) -> list[Sequence[int]]:
+    """At least one, though it may be empty."""
+    starts = range(0, max(1, len(activity_ids)), ACTIVITIES_PER_CHUNK)
+    return [activity_ids[start : start + ACTIVITIES_PER_CHUNK] for start in starts]
 
 
 def match_stored(
     db: Database, segment: Row, line: Floats, activity_ids: Sequence[int]
-) -> Iterator[list[Match]]:
-    """The activities against a line for this segment, in chunks and with no transaction open."""
-    for start in range(0, len(activity_ids), ACTIVITIES_PER_CHUNK):
-        with db.connect() as tx:
-            loaded = activities.load(tx, ADMIN, activity_ids[start : start + ACTIVITIES_PER_CHUNK])
-        if matches := match_loaded(segment, line, loaded):
-            yield matches
+) -> list[Match]:
+    """The activities against a line for this segment, with no transaction open meanwhile."""
+    with db.connect() as tx:
+        loaded = activities.load(tx, ADMIN, activity_ids) if activity_ids else []
+    return match_loaded(segment, line, loaded)
 
 
 def match_loaded(segment: Row, line: Floats, loaded: Sequence[Activity]) -> list[Match]:
@@ -131,13 +135,11 @@ def _candidates(tx: Tx, segment: Row) -> list[int]:
     return sorted({*passing, *efforts.activities_granted(tx, segment.id)})
 
 
-def _store_unless_timed(tx: Tx, matches: Sequence[Match]) -> None:
+def _store_unless_timed(tx: Tx, segment: Row, matches: Sequence[Match]) -> None:
     """An upload or an edit that raced with the job has already timed its own activity."""
     current = [each.id for each in activities.still_current(tx, [m.activity for m in matches])]
-    earlier = efforts.of_activities(tx, current, matches[0].segment_id)
-    untimed = set(current) - {
-        row.activity_id for row in earlier if row.version == matches[0].version
-    }
+    earlier = efforts.of_activities(tx, current, segment.id)
+    untimed = set(current) - {row.activity_id for row in earlier if row.version == segment.version}
     fresh = [match for match in matches if match.activity.id in untimed]
     efforts.add(tx, _rows(tx, fresh, efforts.rulings_on(tx, current), earlier))
 

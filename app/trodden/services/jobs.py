@@ -52,9 +52,9 @@ class Run:
         if self.leaving.is_set() or not jobs.record(tx, self.job, add_done=done, **values):
             raise Interrupted
 
-    def finish(self, tx: Tx, result: Result = None) -> None:
+    def finish(self, tx: Tx, result: Result = None, *, total: int | None = None) -> None:
         """End the job in the transaction of its last step, where that step must happen once."""
-        if not jobs.finish(tx, self.job, "done", result=result):
+        if not jobs.finish(tx, self.job, "done", result=result, total=total):
             raise Interrupted
 
     def split(self, kind: "JobKind", parts: Sequence[Mapping[str, Any]], *, total: int) -> None:

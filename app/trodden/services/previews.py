@@ -9,7 +9,7 @@ from typing import Any
 from trodden.analysis.rulings import same_pass
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
-from trodden.services.efforts import match_loaded, match_stored, row_of, ruled, span_of
+from trodden.services.efforts import chunks, match_loaded, match_stored, row_of, ruled, span_of
 from trodden.store import activities, efforts
 from trodden.store.database import Database, Row
 
@@ -31,7 +31,8 @@ def preview(db: Database, segment: Row, line: Floats, loaded: Sequence[Activity]
     unclaimed = defaultdict(list)
     for row in shown:
         unclaimed[row.activity_id].append(row)
-    stored = match_stored(db, segment, line, sorted(concerned - {each.id for each in loaded}))
+    others = sorted(concerned - {each.id for each in loaded})
+    stored = (match_stored(db, segment, line, part) for part in chunks(others))
     won = []
     for matches in chain([match_loaded(segment, line, loaded)], stored):
         for match, effort in ruled(matches, rulings):

@@ -49,23 +49,34 @@ _c = efforts.c
 ON_BOARD = (segments.c.id == _c.segment_id) & (segments.c.board_version == _c.version)
 
 
-def _is_public(*key: sa.ColumnElement[Any]) -> sa.Exists:
-    activity_id, segment_id, version = key
+def _is_public(effort: sa.FromClause) -> sa.ScalarSelect[bool]:
+    # Not EXISTS, which PostgreSQL may answer by working it out for every activity and version.
+    public = (activities.c.visibility == "public") & ~zones.touches(
+        activities.c.athlete, versions.c.line
+    )
     return (
-        sa.exists()
-        .select_from(activities.join(versions, sa.true()))
-        .where(activities.c.id == activity_id, activities.c.visibility == "public")
-        .where(versions.c.segment_id == segment_id, versions.c.version == version)
-        .where(~zones.touches(activities.c.athlete, versions.c.line))
-        .correlate_except(activities, versions)
+        sa.select(public)
+        .join_from(activities, versions, sa.true())
+        .where(activities.c.id == effort.c.activity_id)
+        .where(versions.c.segment_id == effort.c.segment_id, versions.c.version == effort.c.version)
+        .correlate(effort)
+        .scalar_subquery()
     )
 
 
-_KEY = {
-    name: sa.bindparam(name, type_=_c[name].type)
-    for name in ("activity_id", "segment_id", "version")
-}
-_ADD = efforts.insert().values(**_KEY, public=_is_public(*_KEY.values())).inline()
+def _adding() -> sa.Insert:
+    """Takes all rows as one JSON value, which is several times as fast as a statement for each."""
+    given = [column for column in _c if column is not _c.public]
+    rows = (
+        sa.func.json_to_recordset(sa.bindparam("rows", type_=sa.JSON))
+        .table_valued(*(sa.column(column.name, column.type) for column in given))
+        .render_derived(with_types=True)
+    )
+    public = _is_public(rows)
+    return efforts.insert().from_select([*given, _c.public], sa.select(*rows.c, public))
+
+
+_ADD = _adding()
 
 
 def new_ids(tx: Tx, count: int) -> Sequence[int]:
@@ -75,7 +86,7 @@ def new_ids(tx: Tx, count: int) -> Sequence[int]:
 
 def add(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
-        tx.execute(_ADD, rows)
+        tx.execute(_ADD, {"rows": rows})
 
 
 def of_activities(
@@ -99,7 +110,7 @@ def delete_of_activities(tx: Tx, activity_ids: Sequence[int]) -> None:
 
 def refresh_public(tx: Tx, athlete: str) -> Sequence[int]:
     """Follow a change of privacy zones, and give the ids of the efforts that it touched."""
-    public = _is_public(_c.activity_id, _c.segment_id, _c.version)
+    public = _is_public(efforts)
     query = efforts.update().where(_c.athlete == athlete, _c.public != public)
     return tx.scalars(query.values(public=~_c.public).returning(_c.id)).all()
 

@@ -158,11 +158,10 @@ def record(tx: Tx, job: Row, *, add_done: int = 0, **values: Any) -> bool:
     return tx.execute(query.values(values)).rowcount == 1
 
 
-def finish(tx: Tx, job: Row, state: State, **outcome: Any) -> bool:
+def finish(tx: Tx, job: Row, state: State, total: int | None = None, **outcome: Any) -> bool:
     """End an attempt as `record` would. The last part to end queues its parent again."""
     if state == "done":
-        total = sa.func.coalesce(jobs.c.total, jobs.c.done)
-        outcome |= {"done": total, "total": total}
+        outcome["done"] = outcome["total"] = total or sa.func.coalesce(jobs.c.total, jobs.c.done)
     if not record(tx, job, state=state, finished_at=sa.func.now(), **outcome):
         return False
     if job.parent_id is not None and not tx.scalar(sa.select(_has_open_parts(job.parent_id))):
