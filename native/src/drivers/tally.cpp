@@ -141,8 +141,9 @@ bool count_driving(Driving& driving, const Steps& steps) {
     cells[i] = kSpeedAxis.bin(v) * kAccelerationAxis.bins + kAccelerationAxis.bin(a);
     counted_s[i] = steps.counts(i) ? step_s : 0;
     covered_m[i] = steps.counts(i) ? v * step_s : 0;
-    extremes += (std::abs(a) >= kHardMps2) | (v * a > kStrongestWPerKg) | (v > kFastestMps) |
-                (counted_s[i] > kSparseStepS);
+    const bool extreme = (std::abs(a) >= kHardMps2) | (v * a > kStrongestWPerKg) | (v > kFastestMps) |
+                (step_s > kSparseStepS);
+    extremes += extreme ? 1 : 0;
   }
   double distance_m = 0;
   for (size_t i = 0; i < steps.count; ++i) {
