@@ -1,14 +1,18 @@
 """Driver profiles: the denoiser, traits, factors, gears, and the speed of the kernel."""
 
 import time
+from functools import partial
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.harness import Figure, ratio
 from tests.data import DATA
 from tests.drivers import real, reference
+from tests.service import serving
 from trodden.analysis.drivers.denoise import hellinger, smoothed
 from trodden.analysis.drivers.factors import agreement
+from trodden.formats.write import write_tracks
 from trodden.kernels.drivers import tally_speeds
 from trodden.library import drivers
 from trodden.simulate.cars import continuous_rpm, stepped_rpm
@@ -19,6 +23,7 @@ ANY_STYLE = np.ones(len(STYLES))
 
 def run():
     yield from kernel()
+    yield from many_trips()
     yield from simulated_fleet()
     yield from simulated_cvts()
     if DATA.is_dir():
@@ -38,6 +43,19 @@ def kernel():
             ]
             name = f"Kernel against NumPy, 20 trips of {minutes} min with {has} (×)"
             yield ratio(name, *works, (">=", 10), rounds=15, clock=time.process_time)
+
+
+def many_trips():
+    """Over HTTP, with a model in use."""
+    rng = np.random.default_rng(3)
+    with TemporaryDirectory() as folder, serving(data_dir=folder) as api:
+        for athlete, count in (("few", 10), ("many", 1000), ("third", 10)):
+            for track in fleet(rng, 1, count, trip_s=600)[1][0]:
+                api.upload(write_tracks([track], "csv"), athlete, "drive")
+        api.wait(api.post("/v1/driver-models", {}))
+        many, few = (partial(api.get, f"/v1/athletes/{a}/driver-profile") for a in ("many", "few"))
+        assert (many()["trips"], few()["trips"]) == (1000, 10)
+        yield ratio("A profile over 1,000 trips against 10 (×)", many, few, ("<=", 2), rounds=50)
 
 
 def simulated_trips(rng, count):

@@ -16,6 +16,9 @@ SPEED_EDGES_MPS = _edges(*core.SPEED_AXIS)
 ACCELERATION_EDGES_MPS2 = _edges(*core.ACCELERATION_AXIS)
 RPM_EDGES = _edges(*core.RPM_AXIS)
 LOG_RATIO_EDGES = _edges(*core.LOG_RATIO_AXIS)
+DRIVING_SHAPE = core.SPEED_AXIS[2], core.ACCELERATION_AXIS[2]
+ENGINE_SHAPE = core.SPEED_AXIS[2], core.RPM_AXIS[2]
+RATIO_BINS = core.LOG_RATIO_AXIS[2]
 
 
 def middles(edges: Floats) -> Floats:

@@ -141,8 +141,8 @@ bool count_driving(Driving& driving, const Steps& steps) {
     cells[i] = kSpeedAxis.bin(v) * kAccelerationAxis.bins + kAccelerationAxis.bin(a);
     counted_s[i] = steps.counts(i) ? step_s : 0;
     covered_m[i] = steps.counts(i) ? v * step_s : 0;
-    const bool extreme = (std::abs(a) >= kHardMps2) | (v * a > kStrongestWPerKg) | (v > kFastestMps) |
-                (step_s > kSparseStepS);
+    const bool extreme = (std::abs(a) >= kHardMps2) | (v * a > kStrongestWPerKg) |
+                         (v > kFastestMps) | (step_s > kSparseStepS);
     extremes += extreme ? 1 : 0;
   }
   double distance_m = 0;

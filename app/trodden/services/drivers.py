@@ -1,0 +1,145 @@
+"""The profiles of drives and drivers, and the gears of vehicles."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from trodden.analysis.drivers.denoise import shares
+from trodden.analysis.drivers.factors import weights
+from trodden.analysis.drivers.gears import gearbox
+from trodden.analysis.drivers.model import Model
+from trodden.analysis.drivers.profile import habits, is_enough, profile
+from trodden.analysis.drivers.trips import summarise
+from trodden.domain.access import Scope
+from trodden.domain.drivers import Driving
+from trodden.domain.errors import InvalidInput, NotFound
+from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
+from trodden.services import driver_models
+from trodden.store import activities, drivers
+from trodden.store.database import Database
+from trodden.store.drivers import Ranking
+from trodden.store.paging import Page, Paging
+
+Fields = dict[str, Any]
+
+
+def of_activity(db: Database, scope: Scope, activity_id: int) -> Fields:
+    with db.connect() as tx:
+        row = activities.get(tx, scope, activity_id)
+        if row.sport != "drive":
+            raise InvalidInput(
+                f"Activity {activity_id} has the sport `{row.sport}`, and only a `drive` has a"
+                " driver profile.",
+                "not_a_drive",
+            )
+        track = activities.load_one(tx, scope, activity_id).track
+    trip = summarise(track)
+    events = [
+        vars(event) | {"time": row.start_time and row.start_time + timedelta(0, event.offset_s)}
+        for event in trip.events
+    ]
+    return _profile(db, trip.driving) | {"events": events}
+
+
+def of_athlete(
+    db: Database, athlete: str, since: datetime | None, until: datetime | None
+) -> Fields:
+    with db.connect() as tx:
+        driving = drivers.driving_of(tx, athlete, since, until)
+        refused = drivers.refused(tx, athlete, since, until)
+    left_out = []
+    if refused is not None:
+        left_out.append(
+            f"Drives left out: {refused.total}, such as activity {refused.activity_id}."
+            f" {refused.refusal}"
+        )
+        if driving is None or not is_enough(driving):
+            raise InvalidInput(left_out[0], refused.refusal_code)
+    if driving is None:
+        when = " in this period" if since or until else ""
+        raise NotFound(f"This athlete has no activity with the sport `drive`{when}.", "no_drives")
+    return _profile(db, driving, left_out)
+
+
+def _summary(driving: Driving) -> Fields:
+    return vars(driving) | vars(habits(driving)) | {"duration_s": driving.seconds.sum()}
+
+
+def _profile(db: Database, driving: Driving, warnings: Sequence[str] = ()) -> Fields:
+    model_id, model = driver_models.in_use(db)
+    found = profile(driving, model)
+    return _summary(driving) | {
+        "histogram": {
+            "speed_edges_mps": SPEED_EDGES_MPS.tolist(),
+            "acceleration_edges_mps2": ACCELERATION_EDGES_MPS2.tolist(),
+            "raw": found.raw.tolist(),
+            "denoised": found.denoised.tolist(),
+        },
+        "model_id": model_id,
+        "factors": None if found.factors is None else found.factors.tolist(),
+        "dominant_factor": found.dominant_factor,
+        "persona": found.persona,
+        "warnings": [*found.habits.warnings, *warnings],
+    }
+
+
+def ranked(db: Database, scope: Scope, ranking: Ranking, paging: Paging) -> Page[Fields]:
+    with db.connect() as tx:
+        found = drivers.page_of_drivers(tx, scope, ranking, paging)
+    _, model = driver_models.in_use(db)
+    items = [
+        _listed(drivers.as_driving(row.totals), model, athlete=row.athlete) for row in found.items
+    ]
+    return Page(items, found.next)
+
+
+def months(db: Database, athlete: str, paging: Paging) -> Page[Fields]:
+    with db.connect() as tx:
+        found = drivers.page_of_months(tx, athlete, paging)
+    _, model = driver_models.in_use(db)
+    items = [
+        _listed(
+            drivers.as_driving(row.totals), model, month=f"{row.month // 100}-{row.month % 100:02}"
+        )
+        for row in found.items
+    ]
+    return Page(items, found.next)
+
+
+def _listed(driving: Driving, model: Model | None, **label: str) -> Fields:
+    persona = profile(driving, model).persona if model and is_enough(driving) else None
+    return _summary(driving) | {"persona": persona} | label
+
+
+def gears(db: Database, scope: Scope, vehicle: str) -> Fields:
+    with db.connect() as tx:
+        engine = drivers.engines_of(tx, scope, [vehicle]).get(vehicle)
+        if engine is None and not drivers.has_driven(tx, scope, vehicle):
+            raise NotFound("There is no drive in this vehicle.")
+    found = asdict(gearbox(engine)) | {"vehicle": vehicle}
+    if engine is None:
+        return found
+    found["histogram"] = {
+        "speed_edges_mps": SPEED_EDGES_MPS.tolist(),
+        "rpm_edges": RPM_EDGES.tolist(),
+        "raw": shares(engine.seconds).tolist(),
+    }
+    model_id, model = driver_models.in_use(db)
+    if model is None or model.vehicle_factors is None:
+        return found
+    mix = weights(engine.seconds, model.vehicle_factors.histograms)
+    return found | {
+        "model_id": model_id,
+        "factors": mix.tolist(),
+        "dominant_factor": int(mix.argmax()),
+    }
+
+
+def vehicles(db: Database, scope: Scope, athlete: str | None, paging: Paging) -> Page[Fields]:
+    with db.connect() as tx:
+        found = drivers.page_of_vehicles(tx, scope, athlete, paging)
+        names = [row.vehicle for row in found.items]
+        engines = drivers.engines_of(tx, scope, names)
+    items = [asdict(gearbox(engines.get(name))) | {"vehicle": name} for name in names]
+    return Page(items, found.next)

@@ -1,0 +1,206 @@
+"""Each drive's totals, and their running sums by driver, by month and by vehicle.
+
+Totals are whole thousandths, so taking a drive out of a sum leaves exactly the sum of the others.
+Every sum belongs to one athlete, whose lock the caller holds while changing it.
+"""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+import numpy as np
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from trodden.domain.access import Scope
+from trodden.domain.arrays import Ints
+from trodden.domain.drivers import Driving, Engine
+from trodden.kernels.drivers import DRIVING_SHAPE, ENGINE_SHAPE, RATIO_BINS
+from trodden.store.activities import during
+from trodden.store.database import (
+    Row,
+    Tx,
+    among,
+    belongs_to,
+    equal_where_given,
+    id_column,
+    metadata,
+    owned,
+)
+from trodden.store.paging import Page, Paging, paged
+
+Ranking = Literal["fuel_saving_l", "fuel_saving_percent"]
+PARTS = 1000
+
+
+class Totals(sa.TypeDecorator[Ints]):
+    """A vector of integers, most of which are zero."""
+
+    impl = sa.LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Ints | None, dialect: sa.Dialect) -> bytes | None:
+        return None if value is None else zlib.compress(value.astype("<i8").tobytes(), 1)
+
+    def process_result_value(self, value: bytes | None, dialect: sa.Dialect) -> Ints | None:
+        return None if value is None else np.frombuffer(zlib.decompress(value), "<i8")
+
+
+trips = sa.Table(
+    "driver_trips",
+    metadata,
+    belongs_to("activity_id", "activities.id", primary_key=True),
+    sa.Column("athlete", sa.Text, nullable=False),
+    sa.Column("vehicle", sa.Text, nullable=False, index=True),
+    sa.Column("start_time", sa.DateTime(timezone=True)),
+    sa.Column("driving", Totals),
+    sa.Column("engine", Totals),
+    # The code and the sentence that say why a drive has no totals.
+    sa.Column("refusal_code", sa.Text),
+    sa.Column("refusal", sa.Text),
+    sa.Index("driver_trips_athlete_idx", "athlete", "start_time"),
+    sa.Index(
+        "driver_trips_refused_idx", "athlete", postgresql_where=sa.text("refusal IS NOT NULL")
+    ),
+)
+
+
+def _sums(name: str, keys: Sequence[sa.Column[Any]], *more: sa.Column[Any]) -> sa.Table:
+    return sa.Table(
+        name,
+        metadata,
+        id_column(),
+        sa.Column("athlete", sa.Text, nullable=False),
+        *keys,
+        sa.Column("totals", Totals, nullable=False),
+        *more,
+        sa.UniqueConstraint("athlete", *(key.name for key in keys)),
+    )
+
+
+drivers = _sums(
+    "driver_sums",
+    [],
+    # Zero where unknown. They only order the list of drivers.
+    sa.Column("fuel_saving_l", sa.Double, nullable=False, server_default="0"),
+    sa.Column("fuel_saving_percent", sa.Double, nullable=False, server_default="0"),
+)
+# A month is such as 202405, in UTC.
+months = _sums("driver_month_sums", [sa.Column("month", sa.Integer, nullable=False)])
+vehicles = _sums("vehicle_sums", [sa.Column("vehicle", sa.Text, nullable=False, index=True)])
+
+
+def packed(totals: Driving | Engine) -> Ints:
+    flat = np.concatenate([np.ravel(value) for value in vars(totals).values()])
+    return np.asarray(np.rint(flat * PARTS), np.int64)
+
+
+def as_driving(totals: Ints) -> Driving:
+    cells, rest = np.split(totals / PARTS, [np.prod(DRIVING_SHAPE)])
+    count, distance_m, sparse_s, brakes, starts = rest.tolist()
+    seconds = cells.reshape(DRIVING_SHAPE)
+    return Driving(seconds, round(count), distance_m, sparse_s, round(brakes), round(starts))
+
+
+def as_engine(totals: Ints) -> Engine:
+    cells, by_ratio = np.split(totals / PARTS, [np.prod(ENGINE_SHAPE)])
+    return Engine(cells.reshape(ENGINE_SHAPE), by_ratio.reshape(-1, RATIO_BINS))
+
+
+def add_trips(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:
+    tx.execute(trips.insert(), rows)
+
+
+def take_trips(tx: Tx, activity_ids: Sequence[int]) -> list[dict[str, Any]]:
+    """Delete these, and give what they held."""
+    query = trips.delete().where(among(trips.c.activity_id, activity_ids)).returning(trips)
+    return [dict(row) for row in tx.execute(query).mappings()]
+
+
+def add_to_sum(tx: Tx, table: sa.Table, key: Mapping[str, Any], change: Ints) -> Ints:
+    """Gives the new sum. One that comes to nothing is deleted."""
+    this = equal_where_given(table, **key)
+    before: Ints | None = tx.scalar(sa.select(table.c.totals).where(*this))
+    totals = change if before is None else before + change
+    if totals.any():
+        upsert = insert(table).values(totals=totals, **key)
+        tx.execute(upsert.on_conflict_do_update(index_elements=list(key), set_={"totals": totals}))
+    else:
+        tx.execute(table.delete().where(*this))
+    return totals
+
+
+def rank(tx: Tx, athlete: str, saving_l: float, saving_percent: float) -> None:
+    query = drivers.update().where(drivers.c.athlete == athlete)
+    tx.execute(query.values(fuel_saving_l=saving_l, fuel_saving_percent=saving_percent))
+
+
+def driving_of(
+    tx: Tx, athlete: str, since: datetime | None, until: datetime | None
+) -> Driving | None:
+    """One row for all time; a period adds up its drives."""
+    query = sa.select(drivers.c.totals).where(drivers.c.athlete == athlete)
+    if period := during(trips.c.start_time, since, until):
+        query = sa.select(trips.c.driving).where(
+            trips.c.athlete == athlete, trips.c.refusal.is_(None), *period
+        )
+    found = tx.scalars(query).all()
+    return as_driving(np.sum(found, axis=0)) if found else None
+
+
+def refused(tx: Tx, athlete: str, since: datetime | None, until: datetime | None) -> Row | None:
+    """The newest of the athlete's drives that have no totals, with the `total` of them."""
+    c = trips.c
+    query = sa.select(
+        c.activity_id, c.refusal_code, c.refusal, sa.func.count().over().label("total")
+    )
+    query = query.where(
+        c.athlete == athlete, c.refusal.is_not(None), *during(c.start_time, since, until)
+    )
+    return tx.execute(query.order_by(c.activity_id.desc()).limit(1)).first()
+
+
+def page_of_drivers(tx: Tx, scope: Scope, ranking: Ranking, paging: Paging) -> Page[Row]:
+    query = drivers.select().where(owned(drivers.c.athlete, scope))
+    return paged(tx, query, paging, drivers.c[ranking], drivers.c.id, descending=True)
+
+
+def page_of_months(tx: Tx, athlete: str, paging: Paging) -> Page[Row]:
+    return paged(tx, months.select().where(months.c.athlete == athlete), paging, months.c.month)
+
+
+def page_of_vehicles(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
+    c = vehicles.c
+    named = sa.select(c.vehicle, sa.func.min(c.id).label("id")).group_by(c.vehicle)
+    mine = named.where(owned(c.athlete, scope), *equal_where_given(vehicles, athlete=athlete))
+    listed = mine.subquery()
+    return paged(tx, sa.select(listed.c.vehicle), paging, listed.c.id)
+
+
+def engines_of(tx: Tx, scope: Scope, names: Sequence[str]) -> dict[str, Engine]:
+    """From the drives in scope, for those of the vehicles that have any with rpm."""
+    query = vehicles.select().where(
+        among(vehicles.c.vehicle, names), owned(vehicles.c.athlete, scope)
+    )
+    sums: dict[str, Ints] = {}
+    for row in tx.execute(query.order_by(vehicles.c.vehicle)):
+        sums[row.vehicle] = row.totals + sums.get(row.vehicle, 0)
+    return {vehicle: as_engine(totals) for vehicle, totals in sums.items()}
+
+
+def has_driven(tx: Tx, scope: Scope, vehicle: str) -> bool:
+    found = sa.exists().where(trips.c.vehicle == vehicle, owned(trips.c.athlete, scope))
+    return tx.execute(sa.select(found)).scalar_one()
+
+
+def sample_of(tx: Tx, name: sa.Column[str], most: int) -> Sequence[str]:
+    """Up to `most` of a column's names, chosen by their hash and not by the order of upload."""
+    return tx.scalars(sa.select(name).group_by(name).order_by(sa.func.md5(name)).limit(most)).all()
+
+
+def newest_trip_ids(tx: Tx, athlete: str, most: int) -> Sequence[int]:
+    c = trips.c
+    query = sa.select(c.activity_id).where(c.athlete == athlete, c.refusal.is_(None))
+    newest = query.order_by(c.start_time.desc().nulls_last(), c.activity_id.desc())
+    return tx.scalars(newest.limit(most)).all()
