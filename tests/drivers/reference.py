@@ -37,10 +37,12 @@ def without_spikes(time_s, a, allowance):
     before, after = known[:-2], known[2:]
     beyond = np.maximum(a - np.maximum(before, after), np.minimum(before, after) - a)
     size = np.abs(a)
-    jumps = np.flatnonzero((size > 2.5) & ((beyond > 2.5 + allowance) | (size > 12 + allowance)))
-    a[jumps] = np.nan
+    impossible = size > 12 + allowance
+    jumps = np.flatnonzero((size > 2.5) & ((beyond > 2.5 + allowance) | impossible))
+    real = ~impossible[jumps] & (a[jumps] < 0) & (before[jumps] + after[jumps] <= 0.4 * a[jumps])
+    a[jumps[~real]] = np.nan
     for first in np.flatnonzero(np.diff(time_s[jumps]) <= 6):
-        a[jumps[first] : jumps[first + 1]] = np.nan
+        a[jumps[first] : jumps[first + 1] + 1] = np.nan
     return a
 
 

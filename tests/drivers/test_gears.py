@@ -40,6 +40,16 @@ def test_a_cvt_is_continuous_wherever_it_is_driven(mix, seed):
     assert (found.transmission, found.gears) == ("continuous", [])
 
 
+def test_speed_and_rpm_may_take_turns(rng):
+    speed = speeds(rng, np.ones(5), 3600)
+    rpm = stepped_rpm(rng, speed)
+    speed[::2], rpm[1::2] = np.nan, np.nan
+    found = drivers.gears(drivers.trip(speed, rpm=rpm))
+    assert [gear.rpm_per_mps for gear in found.gears][-4:] == pytest.approx(
+        FIVE_SPEED[1:], rel=0.02
+    )
+
+
 def test_one_ratio_or_one_minute_or_no_rpm_decide_nothing():
     one_ratio = gears_of(lambda _, speed: 250 * speed, mix=(1, 0, 0, 1, 0))
     assert [round(gear.rpm_per_mps, -1) for gear in one_ratio.gears] == [250]

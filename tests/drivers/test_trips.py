@@ -47,6 +47,13 @@ def test_spikes_and_dropouts_make_no_events(width, error_mps):
     assert drivers.trip(speed).events == []
 
 
+@pytest.mark.parametrize("phase_s", np.arange(0, 1, 0.1))
+def test_an_emergency_stop_of_under_two_seconds_is_no_spike(phase_s):
+    speed = np.interp(np.arange(100) + phase_s, [50, 51.5], [12, 0])
+    (event,) = drivers.trip(speed).events
+    assert event.peak_mps2 <= -5.9
+
+
 def test_a_gap_is_no_braking_and_no_time():
     trip = drivers.trip([30.0] * 50 + [0.0] * 50, np.r_[0:50, 55:105])
     assert trip.events == []

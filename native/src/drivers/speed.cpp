@@ -22,8 +22,10 @@ constexpr double kShortestStepS = 0.5;
 
 // Tyres grip with little more than 1 g.
 constexpr double kGripMps2 = 12.0;
-// A pedal takes time to press, so a real acceleration is never this far beyond both neighbours.
+// A pedal takes time to press, so an acceleration is seldom this far beyond both neighbours.
 constexpr double kJumpMps2 = 2.5;
+// In the shortest real stops, the two neighbours together still brake by this share of the peak.
+constexpr double kLeastSpill = 0.4;
 // Both limits widen by this many standard deviations of the noise.
 constexpr double kNoiseAllowance = 4.0;
 // Readings between two jumps that are this close are a spike or a dropout.
@@ -132,17 +134,24 @@ double noise_mps2(const Signal& signal) {
   return median / (0.6745 * std::sqrt(10.0));
 }
 
-// The steps that no car can make, or that stand alone. A missing neighbour counts as steady.
-std::vector<size_t> find_jumps(std::span<const double> a, double noise_mps2) {
+struct Jump {
+  size_t step;
+  // An emergency stop can be over in two seconds, but it spills into the neighbouring steps.
+  bool could_be_real;
+};
+
+// The steps that no car can make, or that stand out. A missing neighbour counts as steady.
+std::vector<Jump> find_jumps(std::span<const double> a, double noise_mps2) {
   const double allowance = kNoiseAllowance * noise_mps2;
   const auto known = [&](size_t i) { return i < a.size() && !std::isnan(a[i]) ? a[i] : 0.0; };
-  std::vector<size_t> jumps;
+  std::vector<Jump> jumps;
   for (size_t i = 0; i < a.size(); ++i) {
     if (!(std::abs(a[i]) > kJumpMps2)) continue;
     const double before = known(i - 1), after = known(i + 1);
     const double beyond = std::max(a[i] - std::max(before, after), std::min(before, after) - a[i]);
-    if (beyond > kJumpMps2 + allowance || std::abs(a[i]) > kGripMps2 + allowance) {
-      jumps.push_back(i);
+    const bool possible = std::abs(a[i]) <= kGripMps2 + allowance;
+    if (beyond > kJumpMps2 + allowance || !possible) {
+      jumps.push_back({i, possible && a[i] < 0 && before + after <= kLeastSpill * a[i]});
     }
   }
   return jumps;
@@ -150,11 +159,13 @@ std::vector<size_t> find_jumps(std::span<const double> a, double noise_mps2) {
 
 void drop_spikes(Signal& signal, double noise_mps2) {
   const auto jumps = find_jumps(signal.acceleration_mps2, noise_mps2);
+  const auto steps = signal.acceleration_mps2.begin();
   for (size_t j = 0; j < jumps.size(); ++j) {
-    const bool returns = j + 1 < jumps.size() &&
-                         signal.time_s[jumps[j + 1]] - signal.time_s[jumps[j]] <= kLongestSpikeS;
-    const auto steps = signal.acceleration_mps2.begin();
-    std::fill(steps + jumps[j], steps + (returns ? jumps[j + 1] : jumps[j]) + 1, kMissing);
+    const size_t step = jumps[j].step;
+    if (!jumps[j].could_be_real) steps[step] = kMissing;
+    if (j > 0 && signal.time_s[step] - signal.time_s[jumps[j - 1].step] <= kLongestSpikeS) {
+      std::fill(steps + jumps[j - 1].step, steps + step + 1, kMissing);
+    }
   }
 }
 
