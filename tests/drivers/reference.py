@@ -17,6 +17,16 @@ def sampled_median(values):
     return sample[len(sample) // 2] if len(sample) else 0.0
 
 
+def with_short_holes_filled(time_s, rpm):
+    holes = np.isnan(rpm)
+    if not holes.any():
+        return rpm
+    known_s, hole_s, filled = time_s[~holes], time_s[holes], rpm.copy()
+    span_s = np.diff(known_s, prepend=-np.inf, append=np.inf)[known_s.searchsorted(hole_s)]
+    filled[holes] = np.where(span_s <= 3, np.interp(hole_s, known_s, rpm[~holes]), np.nan)
+    return filled
+
+
 def mean_of_each_second(time_s, speed, rpm):
     second = np.floor(time_s - time_s[0] + 0.5).astype(int)
 
@@ -28,6 +38,7 @@ def mean_of_each_second(time_s, speed, rpm):
     means = mean(speed, read)
     kept = ~np.isnan(means)
     if rpm is not None:
+        rpm = with_short_holes_filled(time_s, rpm)
         rpm = mean(rpm, np.isfinite(rpm) & (rpm >= 0))[kept]
     return mean(time_s, read)[kept], means[kept], rpm
 

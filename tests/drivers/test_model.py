@@ -45,10 +45,10 @@ def test_planted_styles_come_back_as_factors_with_fitting_personas(model):
     pure = [drivers.profile(drivers.trip(in_style(style, 20_000)), model) for style in STYLES]
     assert agreement(model.factors.histograms, np.array([p.raw for p in pure])) > 0.9
     assert [p.persona.name for p in pure] == [
-        "Smooth local",
+        "Local regular",
         "City sprinter",
         "Traffic sitter",
-        "Steady cruiser",
+        "Highway regular",
         "Fast-lane chaser",
     ]
     mixes, newcomers = simulated(2, 20, trips=20)

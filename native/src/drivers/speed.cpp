@@ -87,13 +87,30 @@ TRODDEN_ALSO_AVX2 bool is_plain(std::span<const double> time_s, std::span<const 
   return faults == 0 && (speed_mps.empty() || is_reading(speed_mps[0]));
 }
 
+// Loggers ask for one value at a time, so a row with a speed may have no rpm.
+std::vector<double> with_short_holes_filled(std::span<const double> time_s,
+                                            std::span<const double> rpm) {
+  std::vector<double> filled(rpm.begin(), rpm.end());
+  const auto is_hole = [](double value) { return std::isnan(value); };
+  for (auto hole = std::ranges::find_if(rpm, is_hole); hole != rpm.end();) {
+    const auto resumed = std::find_if_not(hole, rpm.end(), is_hole);
+    const size_t first = hole - rpm.begin(), end = resumed - rpm.begin();
+    const double span_s = first > 0 && end < rpm.size() ? time_s[end] - time_s[first - 1] : 0;
+    if (span_s > 0 && span_s <= kBridgedStepS) {
+      for (size_t i = first; i < end; ++i) {
+        filled[i] = std::lerp(rpm[first - 1], rpm[end], (time_s[i] - time_s[first - 1]) / span_s);
+      }
+    }
+    hole = std::find_if(resumed, rpm.end(), is_hole);
+  }
+  return filled;
+}
+
 Signal mean_of_each_second(std::span<const double> time_s, std::span<const double> speed_mps,
-                           std::span<const double> rpm) {
+                           std::vector<double> rpm) {
   if (is_plain(time_s, speed_mps)) {
-    return {{time_s.begin(), time_s.end()},
-            {speed_mps.begin(), speed_mps.end()},
-            {rpm.begin(), rpm.end()},
-            {}};
+    return {
+        {time_s.begin(), time_s.end()}, {speed_mps.begin(), speed_mps.end()}, std::move(rpm), {}};
   }
   Signal signal;
   for (size_t first = 0, end; first < time_s.size(); first = end) {
@@ -205,7 +222,8 @@ Signal cleaned(Signal signal, double tolerated_noise_mps2) {
 
 Signal clean_speeds(std::span<const double> time_s, std::span<const double> speed_mps,
                     std::span<const double> rpm) {
-  return cleaned(mean_of_each_second(time_s, speed_mps, rpm), kSpeedometerNoiseMps2);
+  return cleaned(mean_of_each_second(time_s, speed_mps, with_short_holes_filled(time_s, rpm)),
+                 kSpeedometerNoiseMps2);
 }
 
 Signal clean_positions(std::span<const double> time_s, std::span<const LonLat> places) {

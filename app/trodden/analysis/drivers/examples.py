@@ -20,6 +20,8 @@ LEAST_REST_S = 240.0
 FILLED_FLEET = 240
 SPEED_SPREAD = 0.1
 TIME_SPREAD = 0.2
+# A driver who is not copied gives two rounds of samples, with time and speed scaled by 1.
+AS_RECORDED = np.ones((2, 2))
 
 Trace = tuple[Floats, Floats]
 
@@ -38,9 +40,7 @@ def examples(rng: np.random.Generator, trips: Sequence[Trip], copies: int = 0) -
     if len(traces) == 1:
         # The other half stands in for other trips.
         traces = list(zip(*(np.array_split(values, 2) for values in traces[0]), strict=True))
-    paces = (
-        rng.lognormal(0, (TIME_SPREAD, SPEED_SPREAD), (copies, 2)) if copies else np.ones((2, 2))
-    )
+    paces = rng.lognormal(0, (TIME_SPREAD, SPEED_SPREAD), (copies, 2)) if copies else AS_RECORDED
     pairs = [
         pair
         for slower, faster in paces

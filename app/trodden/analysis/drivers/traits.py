@@ -77,7 +77,8 @@ def _aggression(seconds: Floats) -> float:
 
 
 def persona(found: Traits, highway_share: float) -> Persona:
-    """The persona of a factor, by the first of its traits that stands out."""
+    """The persona of a factor, by the first of its traits that stands out. Where none does, it
+    gives no praise, since a harsh driver on the same roads may share the factor."""
     on_highway = highway_share >= 0.5
     impatient, aggressive, held_up = (
         (trait or 0) >= 0.5
@@ -91,7 +92,8 @@ def persona(found: Traits, highway_share: float) -> Persona:
         )
     if on_highway:
         return Persona(
-            "Steady cruiser", "You hold an even pace on the highway, which is where it saves most."
+            "Highway regular",
+            "You mostly drive on the highway, where an even pace saves the most fuel.",
         )
     if impatient:
         return Persona(
@@ -106,5 +108,6 @@ def persona(found: Traits, highway_share: float) -> Persona:
             " spare you some of it.",
         )
     return Persona(
-        "Smooth local", "You gain and lose speed gently on local roads, so keep looking well ahead."
+        "Local regular",
+        "You mostly drive on local roads, where looking well ahead saves the most fuel.",
     )

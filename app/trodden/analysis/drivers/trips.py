@@ -21,8 +21,6 @@ MOST_SPEED_OVER_GROUND = 1.6
 COMPARED_S = 5.0
 COMPARED_STRETCHES = 64
 COMPARED_ABOVE_MPS = 3.0
-# A whole shift and back can hide between readings of rpm that are further apart.
-BRIDGED_RPM_S = 3.0
 
 
 def moving_s(seconds: Floats) -> float:
@@ -51,8 +49,7 @@ def _best_tally(track: Track, time_s: Floats) -> Tally:
         if track.lon_lat is None:
             raise InvalidInput("The track has neither speeds nor positions.", "no_speeds")
         return tally_positions(time_s, track.lon_lat)
-    rpm = track.channels.get("rpm")
-    measured = tally_speeds(time_s, speed_mps, None if rpm is None else _bridged(time_s, rpm))
+    measured = tally_speeds(time_s, speed_mps, track.channels.get("rpm"))
     if track.lon_lat is None:
         return measured
     _check_against_ground(time_s, speed_mps, track.lon_lat)
@@ -62,19 +59,6 @@ def _best_tally(track: Track, time_s: Floats) -> Tally:
     derived = tally_positions(time_s, track.lon_lat)
     # A parked receiver's fixes wander, so the positions must show real travel to be preferred.
     return derived if derived.seconds[2:].sum() > 2 * measured_s else measured
-
-
-def _bridged(time_s: Floats, rpm: Floats) -> Floats:
-    """Loggers ask for one value at a time, so a row with a speed may have no rpm."""
-    missing = np.isnan(rpm)
-    if missing.all() or not missing.any():
-        return rpm
-    known_s = time_s[~missing]
-    after = np.searchsorted(known_s, time_s)
-    hole_s = np.diff(known_s, prepend=-np.inf, append=np.inf)[after]
-    return np.where(
-        missing & (hole_s <= BRIDGED_RPM_S), np.interp(time_s, known_s, rpm[~missing]), rpm
-    )
 
 
 def _not_mps(evidence: str) -> InvalidInput:
