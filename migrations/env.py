@@ -6,12 +6,7 @@ from alembic import context
 
 from trodden.store.database import metadata
 from trodden.store.geometry import Shape
-
-
-def is_ours(name: str | None, kind: str, _: Any) -> bool:
-    return kind != "table" or not (
-        name == "spatial_ref_sys" or str(name).startswith("procrastinate_")
-    )
+from trodden.store.migrate import is_ours
 
 
 def render_shape(kind: str, item: Any, draft: Any) -> str | Literal[False]:
@@ -24,7 +19,7 @@ def render_shape(kind: str, item: Any, draft: Any) -> str | Literal[False]:
 context.configure(
     connection=context.config.attributes["tx"],
     target_metadata=metadata,
-    include_name=is_ours,
+    include_name=lambda name, kind, _: kind != "table" or is_ours(str(name)),
     render_item=render_shape,
 )
 context.run_migrations()

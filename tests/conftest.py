@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import numpy as np
 import psycopg
@@ -36,11 +37,12 @@ def new_database(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def _app_client(new_database):
+def _app_client(new_database, tmp_path_factory):
     from fastapi.testclient import TestClient
 
     from trodden.main import create_app
 
+    os.environ["TRODDEN_DATA_DIR"] = str(tmp_path_factory.mktemp("caches"))
     migrate(connect(url := new_database()))
     with TestClient(create_app(url, ADMIN_TOKEN)) as http:
         yield Client(http, db=http.app.state.db)

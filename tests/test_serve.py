@@ -90,7 +90,7 @@ def test_the_first_token_is_shown_once_and_on_a_terminal_only(new_database):
     ("settings", "cause"),
     [
         ({"database_url": "not a url"}, "TRODDEN_DATABASE_URL must look like"),
-        ({"database_url": "postgresql:///x?host=/nowhere"}, "could not be prepared"),
+        ({"database_url": "postgresql:///x?host=/nowhere"}, "The database failed"),
         ({"log_level": "loud"}, "TRODDEN_LOG_LEVEL"),
     ],
 )

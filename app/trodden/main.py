@@ -14,6 +14,7 @@ import trodden.admin
 import trodden.api
 from trodden.api import problems
 from trodden.api.gate import Gate
+from trodden.api.overload import Turns
 from trodden.services.hooks import load_features
 from trodden.store.database import connect
 
@@ -38,7 +39,7 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
     )
-    app.state.db = db
+    app.state.db, app.state.turns = db, Turns()
     load_features()
     for package in (trodden.api, trodden.admin):
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):

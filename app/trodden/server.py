@@ -5,6 +5,8 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +14,9 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
+
+import psycopg
+import sqlalchemy as sa
 
 from trodden.domain.errors import Unavailable
 from trodden.logs import start_logging
@@ -22,12 +27,15 @@ from trodden.store.migrate import migrate
 # Requests and a job's current step get this long to end. A job that is cut off resumes.
 GRACE_S = 10
 RESTART_PAUSE_S = 1.0
+MAX_HEAD_BYTES = 2 << 20
+# A small request waits this long for the interpreter at each of its steps, behind each heavy one.
+SWITCH_INTERVAL_S = 0.001
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Opened:
     url: str
     db: Database
 
@@ -39,16 +47,25 @@ def read_settings() -> Settings:
 
 
 @contextmanager
-def prepared_database(settings: Settings) -> Iterator[Prepared]:
-    """The database, running and migrated. SIGTERM unwinds like SIGINT, so that it stops cleanly."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def opened_database(settings: Settings) -> Iterator[Opened]:
+    """The database, running. SIGTERM then unwinds like SIGINT, so that it stops cleanly."""
+    for stopper in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopper, signal.default_int_handler)
     with database_url(settings) as url:
         db = connect(url)
         try:
-            migrate(db)
-            yield Prepared(url, db)
+            yield Opened(url, db)
+        except (sa.exc.DBAPIError, psycopg.Error) as error:
+            raise Unavailable(f"The database failed: {getattr(error, 'orig', error)}") from error
         finally:
             db.dispose()
+
+
+@contextmanager
+def prepared_database(settings: Settings) -> Iterator[Opened]:
+    with opened_database(settings) as database:
+        migrate(database.db)
+        yield database
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -80,8 +97,9 @@ def running(
 ) -> Iterator[None]:
     """Keep the processes running meanwhile. Any that dies is started again."""
     with ExitStack() as stack:
+        counters = stack.enter_context(tempfile.TemporaryDirectory(prefix="trodden-metrics-"))
         for _ in range(api_processes if listener else 0):
-            stack.enter_context(_supervised(_serve_api, settings, url, listener))
+            stack.enter_context(_supervised(_serve_api, settings, url, listener, counters))
         for _ in range(job_workers):
             stack.enter_context(_supervised(_work, settings, url))
         yield
@@ -141,15 +159,23 @@ def _child(target: Callable[..., None], settings: Settings, *args: Any) -> None:
     target(settings, *args)
 
 
-def _serve_api(settings: Settings, url: str, listener: socket.socket) -> None:
+def _serve_api(settings: Settings, url: str, listener: socket.socket, counters: str) -> None:
+    # Prometheus's client reads this as it is imported, and then shares its counts through files.
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = counters
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     import uvicorn
 
     from trodden.main import create_app
 
     app = create_app(url, settings.admin_token.get_secret_value() if settings.admin_token else None)
-    # The gate writes the access log, without URLs.
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, timeout_graceful_shutdown=GRACE_S
+        app,
+        # httptools takes no URL over 64 kB, and OSRM's clients put whole tracks in theirs.
+        http="h11",
+        h11_max_incomplete_event_size=MAX_HEAD_BYTES,
+        log_config=None,
+        access_log=False,  # the gate writes one without URLs
+        timeout_graceful_shutdown=GRACE_S,
     )
     uvicorn.Server(config).run([listener])
 

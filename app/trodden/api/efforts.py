@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
+from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, OptionalId, Pages, QueryId
 from trodden.api.schemas import BodyId, In, Index, Out, PageOut, Text
 from trodden.services import explanations, leaderboards
@@ -180,7 +181,7 @@ def explain_match(segment_id: Id, activity_id: QueryId, db: Db, scope: Caller) -
     return ExplanationOut.of(explanations.explain(db, scope, segment_id, activity_id))
 
 
-@router.get("/activities/{activity_id}/near-misses")
+@router.get("/activities/{activity_id}/near-misses", dependencies=HEAVY)
 def list_near_misses(activity_id: Id, db: Db, scope: Caller) -> PageOut[ExplanationOut]:
     """The segments that it followed some way but has no effort on, the nearest first."""
     misses = explanations.near_misses(db, scope, activity_id)

@@ -3,18 +3,24 @@
 import base64
 import hmac
 import logging
+import re
+import secrets
 import time
 from contextlib import suppress
+from http import HTTPMethod
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Send
 from starlette.types import Scope as Connection
 
+from trodden.api.metrics import REQUESTS
 from trodden.api.problems import problem_for
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Unauthorized
+from trodden.logs import request_id
 from trodden.services import tokens
 from trodden.store.database import Database
 
@@ -25,6 +31,7 @@ OPEN_FOLDERS = ("/admin/", "/docs/")
 TOKEN_IN_URL_FOLDER = "/match/"
 # A line of 500,000 points fits. A route that takes a file raises `request.state.max_body_bytes`.
 MAX_JSON_BYTES = 32 << 20
+REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 log = logging.getLogger("trodden.requests")
 
@@ -40,12 +47,15 @@ class Gate:
             await self.app(connection, receive, send)
             return
         request, began, status = Request(connection), time.perf_counter(), None
+        given = request.headers.get("x-request-id", "")
+        request_id.set(own_id := given if REQUEST_ID.fullmatch(given) else secrets.token_hex(8))
 
         async def answer(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-content-type-options", b"nosniff")]
+                headers = MutableHeaders(scope=message)
+                headers["X-Request-Id"], headers["X-Content-Type-Options"] = own_id, "nosniff"
             await send(message)
 
         try:
@@ -58,10 +68,7 @@ class Gate:
                 raise
             await problem_for(error)(connection, receive, answer)
         finally:
-            # The template, never the URL, which can hold tokens and coordinates.
-            route = getattr(connection.get("route"), "path", "-")
-            elapsed_ms = (time.perf_counter() - began) * 1000
-            log.info("%s %s %s %.1f ms", request.method, route, status, elapsed_ms)
+            _record(connection, status, time.perf_counter() - began)
 
     async def _identify(self, request: Request) -> Scope:
         if not (token := _token(request)):
@@ -69,6 +76,15 @@ class Gate:
         if hmac.compare_digest(tokens.digest(token), self.admin_digest):
             return ADMIN
         return await run_in_threadpool(tokens.scope_of, self.db, token)
+
+
+def _record(connection: Connection, status: int | None, elapsed_s: float) -> None:
+    # The template, never the URL, which can hold tokens and coordinates.
+    route = getattr(connection.get("route"), "path", "other")
+    method = connection["method"] if connection["method"] in HTTPMethod.__members__ else "other"
+    REQUESTS.labels(method, route, status).observe(elapsed_s)
+    fields = {"method": method, "route": route, "status": status}
+    log.info("request", extra={"fields": fields | {"elapsed_ms": round(elapsed_s * 1000, 1)}})
 
 
 def _token(request: Request) -> str | None:

@@ -1,10 +1,12 @@
 """Every error as an RFC 9457 problem."""
 
+import errno
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
+import psycopg
 import sqlalchemy as sa
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -24,10 +26,15 @@ STATUSES: dict[type[errors.TroddenError], int] = {
     errors.Conflict: 409,
     errors.TooLarge: 413,
     errors.InvalidInput: 422,
+    errors.TooManyRequests: 429,
     errors.Unavailable: 503,
 }
 HTTP_CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
-HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "2"},
+    503: {"Retry-After": "2"},
+}
 MAX_FAULTS_NAMED = 3
 
 log = logging.getLogger(__name__)
@@ -65,15 +72,21 @@ def problem_for(error: Exception) -> JSONResponse:
             return problem(400, "bad_request", "The body was cut short.")
         case sa.exc.DataError():
             return problem(422, "invalid_request", f"A value cannot be stored: {error.orig}")
+        case sa.exc.OperationalError(orig=psycopg.errors.ProgramLimitExceeded()):
+            return problem(413, "too_large", "A value is larger than the database can hold.")
+        case sa.exc.OperationalError(orig=psycopg.errors.DiskFull()) | OSError(errno=errno.ENOSPC):
+            return _outage(error, "disk_full", "The disk is full.")
     if isinstance(error, OUTAGES):
-        log.warning(
-            "The database is unavailable (%s)", type(getattr(error, "orig", error)).__name__
-        )
-        return problem(503, "unavailable", "The database is down, full or busy. Try again.")
+        return _outage(error, "unavailable", "The database is down or busy.")
     log.error("A request failed", exc_info=error)
     return problem(
         500, "internal_error", "The request met a fault in trodden; the log has its trace."
     )
+
+
+def _outage(error: Exception, code: str, detail: str) -> JSONResponse:
+    log.warning(detail, extra={"fields": {"error": type(getattr(error, "orig", error)).__name__}})
+    return problem(503, code, f"{detail} Try again.")
 
 
 def _fault(fault: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import Field, model_validator
 
 from trodden.api.efforts import PreviewOut
+from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Caller, Db, Id, NewestFirst, OptionalId, Pages
 from trodden.api.schemas import In, LineString, Out, PageOut
 from trodden.api.segments import SegmentOut
@@ -92,7 +93,7 @@ async def _filters(
     return Filters(segment_id, batch_id, state, verdict, current)
 
 
-@router.post("/segments/{segment_id}/repairs", status_code=201)
+@router.post("/segments/{segment_id}/repairs", status_code=201, dependencies=HEAVY)
 def propose_repair(segment_id: Id, db: Db, _: Admin, body: RepairIn | None = None) -> RepairOut:
     """Build candidate lines and test them on held-out passes. The segment stays as it is."""
     return RepairOut.of(repairs.propose(db, segment_id))
@@ -141,7 +142,7 @@ def reject_repair(repair_id: Id, db: Db, _: Admin) -> RepairOut:
     return RepairOut.of(repairs.reject(db, repair_id))
 
 
-@router.get("/repairs/{repair_id}/preview")
+@router.get("/repairs/{repair_id}/preview", dependencies=HEAVY)
 def preview_repair(repair_id: Id, db: Db, _: Admin, method: Method | None = None) -> PreviewOut:
     """The efforts that accepting a candidate would win and lose."""
     return PreviewOut.of(repairs.preview(db, repair_id, method))
@@ -153,7 +154,7 @@ def get_offsets(repair_id: Id, db: Db, _: Admin, method: Method | None = None) -
     return OffsetsOut(along_m=along_m.tolist(), offset_m=offset_m.tolist())
 
 
-@router.get("/repairs/{repair_id}/passes")
+@router.get("/repairs/{repair_id}/passes", dependencies=HEAVY)
 def list_passes(repair_id: Id, db: Db, _: Admin) -> PageOut[PassOut]:
     """The stretches of activities that trained and tested the candidates."""
     items = [
@@ -163,7 +164,7 @@ def list_passes(repair_id: Id, db: Db, _: Admin) -> PageOut[PassOut]:
     return PageOut(items=items, next=None)
 
 
-@router.post("/average")
+@router.post("/average", dependencies=HEAVY)
 def average_lines(body: AverageIn, _: Caller) -> AverageOut:
     """The line that several recordings of one stretch have in common. Stores nothing."""
     lines = [each.line(f"Line {index}") for index, each in enumerate(body.lines)]

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import Field, model_validator
 
 from trodden.api.efforts import PreviewOut
+from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Bbox, Caller, Db, Id, Pages
 from trodden.api.schemas import BodyId, In, Index, LineString, Out, PageOut, Text, unchanged
 from trodden.domain.access import Visibility
@@ -152,7 +153,7 @@ def edit_line(segment_id: Id, body: LineIn, db: Db, scope: Caller) -> SegmentOut
     return SegmentOut.of(segments.edit(db, scope, segment_id, line, body.version))
 
 
-@router.post("/{segment_id}/preview")
+@router.post("/{segment_id}/preview", dependencies=HEAVY)
 def preview_line(segment_id: Id, body: LineIn, db: Db, scope: Admin) -> PreviewOut:
     """The efforts that this line would win and lose. Stores nothing."""
     line = segments.fit_for_racing(body.geometry.line("A segment"))

@@ -1,10 +1,10 @@
 """Runs the demo."""
 
 import importlib
+import os
 import pkgutil
 import tempfile
 from contextlib import ExitStack
-from pathlib import Path
 
 import trodden.demo
 from trodden import server
@@ -15,10 +15,11 @@ from trodden.services import tokens
 def show(host: str, port: int) -> None:
     with ExitStack() as stack:
         # Whatever the settings say, made-up data and a printed token never meet a real database.
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="trodden-demo-")))
-        settings = server.read_settings().model_copy(
-            update={"database_url": None, "data_dir": folder, "log_level": "warning"}
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="trodden-demo-"))
+        os.environ.update(
+            TRODDEN_DATA_DIR=folder, TRODDEN_DATABASE_URL="", TRODDEN_LOG_LEVEL="warning"
         )
+        settings = server.read_settings()
         listener = stack.enter_context(server.listen(host, port))
         database = stack.enter_context(server.prepared_database(settings))
         stack.enter_context(server.running(settings, database.url, listener))

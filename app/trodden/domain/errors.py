@@ -45,5 +45,9 @@ class Conflict(TroddenError):
     code = "conflict"
 
 
+class TooManyRequests(TroddenError):
+    code = "too_many_requests"
+
+
 class Unavailable(TroddenError):
     code = "unavailable"

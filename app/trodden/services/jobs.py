@@ -133,7 +133,9 @@ def _outcome(run: Run) -> tuple[jobs.State, dict[str, Any]]:
     except TroddenError as error:
         return _failure(error.code, error.detail)
     except Exception:
-        log.exception("Job %s (%s) failed", run.job.id, run.job.kind)
+        log.exception(
+            "A job failed", extra={"fields": {"job_id": run.job.id, "kind": run.job.kind}}
+        )
         return _failure("internal_error", "The job met a fault in trodden; the log has its trace.")
 
 

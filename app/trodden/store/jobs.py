@@ -93,6 +93,11 @@ def _enqueue(tx: Tx, job: Row) -> None:
     ).defer(job_id=job.id)
 
 
+def requeue_unfinished(tx: Tx) -> None:
+    for job in tx.execute(jobs.select().where(_unfinished).order_by(jobs.c.id)).all():
+        _enqueue(tx, job)
+
+
 def get(tx: Tx, scope: Scope, job_id: int) -> Row:
     query = jobs.select().where(jobs.c.id == job_id, owned(jobs.c.athlete, scope))
     return one(tx, query, f"job {job_id}")

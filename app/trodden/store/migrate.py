@@ -4,7 +4,6 @@ import importlib
 from functools import cache
 from pathlib import Path
 
-import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
@@ -32,13 +31,19 @@ def revision(tx: Tx) -> str | None:
     return MigrationContext.configure(tx).get_current_revision()
 
 
-def migrate(db: Database, target: str = "head") -> None:
+def is_ours(name: str) -> bool:
+    """Whether a table or a sequence is trodden's, and not that of a library."""
+    return not name.startswith(("alembic_", "procrastinate_", "spatial_ref_sys"))
+
+
+def upgrade(tx: Tx, target: str = "head") -> None:
+    locks.lock(tx, "migrations")
+    if revision(tx) not in (None, *known_revisions()):
+        raise Unavailable("A newer trodden has written this database. Upgrade trodden.")
+    command.upgrade(config(tx), target)
+
+
+def migrate(db: Database) -> None:
     """All or nothing, and once, however many replicas start together."""
-    try:
-        with db.begin() as tx:
-            locks.lock(tx, "migrations")
-            if revision(tx) not in (None, *known_revisions()):
-                raise Unavailable("A newer trodden has written this database. Upgrade trodden.")
-            command.upgrade(config(tx), target)
-    except sa.exc.DBAPIError as error:
-        raise Unavailable(f"The database could not be prepared: {error.orig}") from error
+    with db.begin() as tx:
+        upgrade(tx)

@@ -1,0 +1,102 @@
+"""The whole database as one file, and back.
+
+A backup is a zip of `manifest.json` and, for each table, its rows in COPY's text format under
+Zstandard. Unlike pg_dump's output it needs no client programs, and moves between any versions of
+PostgreSQL and PostGIS, since the migrations build the schema.
+"""
+
+import zipfile
+from typing import IO, Any
+
+import orjson
+import sqlalchemy as sa
+import zstandard
+from psycopg import sql
+
+from trodden.domain.errors import Conflict, UnreadableFile
+from trodden.store import jobs, locks, migrate
+from trodden.store.database import Database, Tx, driver
+
+MANIFEST = "manifest.json"
+BLOCK_BYTES = 1 << 20
+
+
+def write(db: Database, file: IO[bytes]) -> None:
+    """One moment's state, while the service runs on."""
+    with (
+        db.connect().execution_options(isolation_level="REPEATABLE READ") as tx,
+        zipfile.ZipFile(file, "w") as archive,
+    ):
+        if (revision := migrate.revision(tx)) is None:
+            raise Conflict("This database has never held trodden's data.")
+        tables = _tables(tx)
+        for table, columns in tables.items():
+            with (
+                archive.open(f"{table}.zst", "w", force_zip64=True) as member,
+                zstandard.ZstdCompressor().stream_writer(member) as rows,
+                driver(tx).cursor().copy(_copy(table, columns, "TO STDOUT")) as copy,
+            ):
+                for block in copy:
+                    rows.write(block)
+        sequences = tx.exec_driver_sql(
+            "SELECT sequencename, last_value FROM pg_sequences"
+            " WHERE schemaname = current_schema AND last_value IS NOT NULL"
+        )
+        ours = {name: last for name, last in sequences if migrate.is_ours(name)}
+        manifest = {"revision": revision, "tables": tables, "sequences": ours}
+        archive.writestr(MANIFEST, orjson.dumps(manifest))
+
+
+def restore(db: Database, file: IO[bytes]) -> None:
+    """All or nothing, into a database with no data. An older backup is then migrated."""
+    try:
+        with zipfile.ZipFile(file) as archive, db.begin() as tx:
+            manifest = orjson.loads(archive.read(MANIFEST))
+            _prepare(tx, manifest["revision"])
+            _fill(tx, archive, manifest)
+            migrate.upgrade(tx)
+            jobs.requeue_unfinished(tx)
+            tx.exec_driver_sql("ANALYZE")
+    except (zipfile.BadZipFile, zstandard.ZstdError, KeyError, orjson.JSONDecodeError) as error:
+        raise UnreadableFile(f"The file is no trodden backup, or is damaged: {error}") from error
+
+
+def _prepare(tx: Tx, revision: str) -> None:
+    locks.lock(tx, "migrations")
+    if revision not in migrate.known_revisions():
+        raise Conflict("A newer trodden made this backup. Upgrade trodden.")
+    filled = (tx.scalar(sa.select(sa.exists().select_from(sa.table(name)))) for name in _tables(tx))
+    if migrate.revision(tx) not in (None, revision) or any(filled):
+        raise Conflict(
+            "The database is already in use, and a restore replaces nothing. Point TRODDEN_DATA_DIR"
+            " or TRODDEN_DATABASE_URL at a new one."
+        )
+    migrate.upgrade(tx, revision)
+
+
+def _fill(tx: Tx, archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
+    for table, columns in manifest["tables"].items():
+        with (
+            archive.open(f"{table}.zst") as member,
+            zstandard.ZstdDecompressor().stream_reader(member) as rows,
+            driver(tx).cursor().copy(_copy(table, columns, "FROM STDIN")) as copy,
+        ):
+            while block := rows.read(BLOCK_BYTES):
+                copy.write(block)
+    for name, last in manifest["sequences"].items():
+        tx.execute(sa.text("SELECT setval(:name, :last)"), {"name": name, "last": last})
+
+
+def _tables(tx: Tx) -> dict[str, list[str]]:
+    """The stored columns of each table, those that others refer to first."""
+    found = sa.MetaData()
+    found.reflect(tx, only=lambda name, _: migrate.is_ours(name))
+    return {
+        str(table.name): [str(column.name) for column in table.columns if column.computed is None]
+        for table in found.sorted_tables
+    }
+
+
+def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+    return sql.SQL("COPY {} ({}) {}").format(sql.Identifier(table), names, sql.SQL(direction))
