@@ -1,0 +1,154 @@
+// Buttons, forms, dialogs and keys.
+import { h } from "./dom.js";
+import { address, remember, viewSignal } from "./router.js";
+import { notifyFailure } from "./states.js";
+
+export const SPORTS = ["ride", "ebike", "run", "walk", "hike", "drive", "other"];
+const TYPING_PAUSE_MS = 250;
+
+/** Runs an action once at a time, and shows its failure. `disabled` would drop the focus. */
+async function busyWith(element, action) {
+  if (element.ariaBusy === "true") return;
+  element.ariaBusy = "true";
+  try {
+    await action();
+  } catch (error) {
+    notifyFailure(error);
+  } finally {
+    element.ariaBusy = null;
+  }
+}
+
+/** `kind` is primary, danger or small. `key` presses it from the keyboard. */
+export function button(label, action, { kind, key, ...attributes } = {}) {
+  const element = h(
+    "button",
+    { type: "button", class: kind, "aria-keyshortcuts": key, ...attributes },
+    label,
+    key && h("kbd", { "aria-hidden": "true" }, key.toUpperCase()),
+  );
+  element.addEventListener("click", () => busyWith(element, action));
+  if (key) onKey(key, () => element.isConnected && element.click());
+  return element;
+}
+
+/** A key of this view. It rests while someone types, or a dialog is open. */
+export function onKey(key, action) {
+  const listener = (event) => {
+    const modified = event.ctrlKey || event.metaKey || event.altKey || event.repeat;
+    const typing = event.target.matches("input:not([type=checkbox], [type=radio]), select");
+    if (event.key.toLowerCase() !== key || modified || typing) return;
+    if (document.querySelector("dialog[open]") === null) action();
+  };
+  document.addEventListener("keydown", listener, { signal: viewSignal() });
+}
+
+export const input = (name, attributes) => h("input", { name, ...attributes });
+
+/** Each option is a value, or `[value, label]`. */
+export function select(name, options, { value, ...attributes } = {}) {
+  const choices = options.map((option) => {
+    const [key, label] = Array.isArray(option) ? option : [option, option];
+    return h("option", { value: key, selected: String(key) === String(value) }, label);
+  });
+  return h("select", { name, ...attributes }, choices);
+}
+
+export const field = (label, control) =>
+  h("label", { class: "field" }, h("span", null, label), control);
+
+export const checkbox = (label, attributes) =>
+  h("label", { class: "check" }, h("input", { type: "checkbox", ...attributes }), label);
+
+export const valuesOf = (form) => Object.fromEntries(new FormData(form));
+
+/** `action` gets the fields' values by name. */
+export function form(fields, label, action) {
+  const submit = h("button", { class: "primary" }, label);
+  const onsubmit = (event) => {
+    event.preventDefault();
+    busyWith(submit, () => action(valuesOf(event.target)));
+  };
+  return h("form", { class: "fields", onsubmit }, fields, submit);
+}
+
+/** Fields whose values live in the address. `onChange` follows each change. */
+export function filters(fields, onChange) {
+  const element = h("form", { class: "fields", role: "search" }, fields);
+  for (const [name, value] of Object.entries(address().query)) {
+    element.querySelectorAll(`[name="${CSS.escape(name)}"]`).forEach((each) => {
+      if (each.type === "checkbox") each.checked = true;
+      else each.value = value;
+    });
+  }
+  let timer;
+  viewSignal().addEventListener("abort", () => clearTimeout(timer));
+  element.addEventListener("submit", (event) => event.preventDefault());
+  element.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      const cleared = Object.fromEntries([...element.elements].map(({ name }) => [name, null]));
+      remember({ ...cleared, ...valuesOf(element) });
+      onChange(valuesOf(element));
+    }, TYPING_PAUSE_MS);
+  });
+  return element;
+}
+
+/** Asks in a dialog. Gives the values of the fields in `content`, or null if it is cancelled. */
+export function ask(title, content, label, kind = "primary") {
+  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const buttons = h("div", { class: "row end" }, cancel, h("button", { class: kind }, label));
+  const body = h("form", { class: "stack" }, h("h2", null, title), content, buttons);
+  const dialog = h("dialog", { "aria-label": title }, body);
+  document.body.append(dialog);
+  dialog.showModal();
+  viewSignal().addEventListener("abort", () => dialog.close());
+  return new Promise((resolve) => {
+    body.addEventListener("submit", (event) => {
+      event.preventDefault();
+      resolve(valuesOf(body));
+      dialog.close();
+    });
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(null);
+    });
+  });
+}
+
+/** A button for what cannot be undone, which asks first. */
+export function dangerButton(label, question, consequence, action, options) {
+  return button(label, async () => {
+    if (await ask(question, h("p", null, consequence), label, "danger")) await action();
+  }, options);
+}
+
+export function renameButton(name, rename, options) {
+  return button("Rename", async () => {
+    const control = input("name", { value: name, required: true, maxlength: 255 });
+    const answer = await ask("Rename", field("Name", control), "Save");
+    if (answer) await rename(answer.name);
+  }, options);
+}
+
+/** Takes files that are dropped anywhere on the view, or chosen. */
+export function dropZone(title, hint, onFiles) {
+  const chooser = h("input", { type: "file", multiple: true });
+  const take = (files) => Promise.resolve(onFiles([...files])).catch(notifyFailure);
+  chooser.addEventListener("change", () => {
+    take(chooser.files);
+    chooser.value = "";
+  });
+  const texts = [h("strong", null, title), h("span", { class: "muted" }, hint)];
+  const zone = h("label", { class: "drop-zone" }, chooser, texts);
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      zone.classList.toggle("over", type === "dragover");
+      if (type === "drop") take(event.dataTransfer.files);
+    }, { signal: viewSignal() });
+  }
+  return zone;
+}

@@ -1,0 +1,43 @@
+import * as api from "./api.js";
+import { button } from "./controls.js";
+import { h } from "./dom.js";
+import { deferred } from "./states.js";
+
+const PAGE_SIZE = 50;
+
+/** A column is `{title, cell(item), numeric?}`. `rowOf(item)` gives a row's attributes. */
+export function table(columns, items, rowOf = () => null) {
+  const align = (column) => column.numeric && "numeric";
+  const titles = columns.map((each) => h("th", { scope: "col", class: align(each) }, each.title));
+  const body = h("tbody");
+  const grid = h("table", null, h("thead", null, h("tr", null, titles)), body);
+  const element = h("div", { class: "table" }, grid);
+  element.add = (more) =>
+    body.append(...more.map((item) => {
+      const cells = columns.map((each) => h("td", { class: align(each) }, each.cell(item)));
+      return h("tr", rowOf(item), cells);
+    }));
+  element.add(items);
+  return element;
+}
+
+/** A list of the API, a page at a time. `query` is a function, so `reload()` sees new filters. */
+export function pagedTable({ path, query = () => ({}), columns, ifEmpty, rowOf, onPage }) {
+  return deferred(async () => {
+    const asked = { limit: PAGE_SIZE, ...query() };
+    const load = async (after) => {
+      const page = await api.get(path, { ...asked, after });
+      await onPage?.(page);
+      return page;
+    };
+    let page = await load(null);
+    if (page.items.length === 0) return ifEmpty();
+    const element = table(columns, page.items, rowOf);
+    const more = button("Show more", async () => {
+      page = await load(page.next);
+      element.add(page.items);
+      more.hidden = page.next === null;
+    }, { hidden: page.next === null });
+    return [element, more];
+  });
+}

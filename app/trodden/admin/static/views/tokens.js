@@ -1,0 +1,50 @@
+import * as api from "../lib/api.js";
+import { ask, dangerButton, field, form, input, renameButton } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import * as format from "../lib/format.js";
+import { badge, card, header, muted, row } from "../lib/layout.js";
+import { empty } from "../lib/states.js";
+import { pagedTable } from "../lib/tables.js";
+
+export const menu = { title: "Tokens", path: "/tokens", order: 92 };
+export const routes = { "/tokens": tokens };
+
+function tokens() {
+  const list = pagedTable({
+    path: "/v1/tokens",
+    columns: [
+      { title: "Name", cell: (token) => token.name ?? muted(`Token ${token.id}`) },
+      { title: "Reaches", cell: (token) => token.athlete ?? badge("Everything", "warn") },
+      { title: "Issued", cell: (token) => format.dateTime(token.created_at) },
+      { title: "Actions", cell: (token) => actions(token, list.reload), numeric: true },
+    ],
+    ifEmpty: () => empty("No tokens issued", "Issue one above for each app or person."),
+  });
+  const fields = [
+    field("Name", input("name", { required: true, maxlength: 255 })),
+    field("Athlete", input("athlete", { maxlength: 255, placeholder: "Empty for an admin" })),
+  ];
+  const issue = async ({ name, athlete }) => {
+    const { token } = await api.post("/v1/tokens", { name, athlete: athlete || null });
+    list.reload();
+    const onfocus = (event) => event.target.select();
+    const secret = field("Token", input("token", { value: token, readonly: true, onfocus }));
+    await ask("Copy the token now", [h("p", null, "It is not shown again."), secret], "Done");
+  };
+  return [
+    header("Tokens", { about: "An athlete's token reaches only that athlete's own data." }),
+    card("Issue a token", form(fields, "Issue", issue)),
+    card("Issued tokens", list),
+  ];
+}
+
+function actions({ id, name }, reload) {
+  const path = `/v1/tokens/${id}`;
+  const small = { kind: "small" };
+  const consequence = "Whatever uses it is locked out at once.";
+  const revoke = () => api.remove(path).then(reload);
+  return row(
+    renameButton(name, (name) => api.patch(path, { name }).then(reload), small),
+    dangerButton("Revoke", "Revoke this token?", consequence, revoke, small),
+  );
+}

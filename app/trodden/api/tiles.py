@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Response
+from pydantic import Field
+
+from trodden.api.files import gives
+from trodden.api.params import Admin, Caller, Db
+from trodden.api.schemas import Out
+from trodden.domain.errors import NotFound
+from trodden.services import tiles
+from trodden.store.tiles import Tile
+
+router = APIRouter(prefix="/v1/tiles", tags=["tiles"])
+
+MEDIA_TYPE = "application/vnd.mapbox-vector-tile"
+MAX_ZOOM = 22
+
+
+class MapOut(Out):
+    tile_url: str | None = Field(description="An outside server of raster tiles, if one is set.")
+    tile_attribution: str
+
+
+async def _tile(z: Annotated[int, Path(ge=0, le=MAX_ZOOM)], x: int, y: int) -> Tile:
+    if not (0 <= x < 2**z and 0 <= y < 2**z):
+        raise NotFound(f"At zoom {z}, x and y run from 0 to {2**z - 1}.")
+    return Tile(z, x, y)
+
+
+ChosenTile = Annotated[Tile, Depends(_tile)]
+
+
+@router.get("")
+def get_map(_: Admin) -> MapOut:
+    """What a map needs to know before it asks for tiles."""
+    return MapOut.of(tiles.MapSettings.read())
+
+
+@router.get("/segments/{z}/{x}/{y}", response_class=Response, responses=gives(MEDIA_TYPE))
+def get_segment_tile(tile: ChosenTile, db: Db, scope: Caller) -> Response:
+    """The layer `segments` has lines with `id`, `name`, `sport` and `misfit_m`."""
+    return Response(tiles.of_segments(db, scope, tile), media_type=MEDIA_TYPE)
