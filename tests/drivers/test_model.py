@@ -11,7 +11,7 @@ from trodden.analysis.drivers.examples import examples
 from trodden.analysis.drivers.factors import agreement
 from trodden.domain.errors import InvalidInput
 from trodden.library import drivers
-from trodden.simulate.drivers import STYLES, fleet
+from trodden.simulate.drivers import STYLES, fleet, speeds
 
 
 def simulated(seed, count, **options):
@@ -54,6 +54,14 @@ def test_planted_styles_come_back_as_factors_with_fitting_personas(model):
     mixes, newcomers = simulated(2, 20, trips=20)
     found = np.array([drivers.profile(trips, model).factors for trips in newcomers])
     assert np.abs(found[:, [p.dominant_factor for p in pure]] - mixes).mean() < 0.04
+
+
+def test_three_styles_give_three_factors_and_not_five(rng):
+    styles = np.eye(len(STYLES))[[0, 1, 4] * 3]
+    trips = [[drivers.trip(speeds(rng, style, 900)) for _ in range(4)] for style in styles]
+    found = drivers.train(trips)
+    assert len(found.factors.histograms) == 3
+    assert [drivers.profile(own, found).dominant_factor for own in trips] == [0, 1, 2] * 3
 
 
 def test_the_factorisation_is_seeded_and_as_close_as_scikit_learns():

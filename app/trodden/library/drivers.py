@@ -89,7 +89,7 @@ def factorise(histograms: ArrayLike, count: int, seed: int = 0) -> tuple[Floats,
         raise InvalidInput("One of the histograms is empty.")
     if not 1 <= count <= len(stack):
         raise InvalidInput(f"`count` must be from 1 to the number of histograms, {len(stack)}.")
-    factors = nmf.factorise(stack, count, seed)
+    factors = nmf.factorise(stack, count, seed).factors
     return factors, np.array([nmf.weights(histogram, factors) for histogram in stack])
 
 

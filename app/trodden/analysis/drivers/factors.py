@@ -5,6 +5,7 @@ weights of one histogram in under a millisecond, without loading scikit-learn.
 """
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,12 @@ WEIGHT_ITERATIONS = 50
 TINY = 1e-12
 
 
-def factorise(histograms: Floats, count: int, seed: int = 0) -> Floats:
+class Factorisation(NamedTuple):
+    factors: Floats
+    divergence: float
+
+
+def factorise(histograms: Floats, count: int, seed: int = 0) -> Factorisation:
     """`count` histograms that each sum to 1, whose mixtures best make up the given ones. These
     weigh by their sums. The factors are in order of their mean along the first axis."""
     rng = np.random.default_rng(seed)
@@ -27,11 +33,16 @@ def factorise(histograms: Floats, count: int, seed: int = 0) -> Floats:
     used = cells.any(axis=0)
     data = cells[:, used] / cells.sum() * len(cells)
     raced = [_improved(data, *_start(rng, data, count), RACE_ITERATIONS) for _ in range(STARTS)]
-    best = max(raced, key=lambda fit: np.vdot(data, np.log(fit[0] @ fit[1] + TINY)))
+    best = _improved(data, *min(raced, key=lambda fit: _divergence(data, *fit)), FINAL_ITERATIONS)
     factors = np.zeros((count, cells.shape[1]))
-    factors[:, used] = _improved(data, *best, FINAL_ITERATIONS)[1]
+    factors[:, used] = best[1]
     shaped = factors.reshape(count, *histograms.shape[1:])
-    return shaped[np.argsort(shaped.sum(axis=2) @ np.arange(shaped.shape[1]))]
+    order = np.argsort(shaped.sum(axis=2) @ np.arange(shaped.shape[1]))
+    return Factorisation(shaped[order], _divergence(data, *best))
+
+
+def _divergence(data: Floats, mixes: Floats, factors: Floats) -> float:
+    return float(np.vdot(data, np.log((data + TINY) / (mixes @ factors + TINY))))
 
 
 def _start(rng: np.random.Generator, data: Floats, count: int) -> tuple[Floats, Floats]:

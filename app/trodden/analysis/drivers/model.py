@@ -23,6 +23,9 @@ WINNING_LEAD = 2.0
 # More factors than this are hard to tell apart, and each needs a few histograms behind it.
 MOST_FACTORS = 5
 HISTOGRAMS_PER_FACTOR = 2
+# A further factor must explain this share of all that differs between histograms. One that
+# explains less only splits a style in two.
+LEAST_GAIN = 0.05
 # Factors that another seed does not find again this closely are not in the data.
 STABLE_COSINE = 0.98
 # A small fleet's factors are found in its trips, which differ more than its drivers do.
@@ -121,11 +124,16 @@ def _compare(fleet: Sequence[_Driver], seed: int) -> tuple[Scores, Method]:
 
 
 def _stable_factors(histograms: Floats, seed: int) -> Factors:
-    """As many factors as two seeds agree on."""
-    count = int(np.clip(len(histograms) // HISTOGRAMS_PER_FACTOR, 2, MOST_FACTORS))
-    while True:
-        found = factorise(histograms, count, seed)
-        cosine = agreement(found, factorise(histograms, count, seed + 1))
-        if cosine >= STABLE_COSINE or count == 1:
-            return Factors(found, cosine)
-        count -= 1
+    """As many factors as each explain enough, and as two seeds agree on."""
+    most = int(np.clip(len(histograms) // HISTOGRAMS_PER_FACTOR, 2, MOST_FACTORS))
+    fits = [factorise(histograms, 1, seed)]
+    while len(fits) < most:
+        more = factorise(histograms, len(fits) + 1, seed)
+        if fits[-1].divergence - more.divergence <= LEAST_GAIN * fits[0].divergence:
+            break
+        fits.append(more)
+    for found, _ in reversed(fits):
+        cosine = agreement(found, factorise(histograms, len(found), seed + 1).factors)
+        if cosine >= STABLE_COSINE:
+            break
+    return Factors(found, cosine)
