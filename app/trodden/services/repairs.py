@@ -13,7 +13,7 @@ from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, InvalidInput
 from trodden.domain.repair import Candidate, Method, PassRange, Recording, Repair
-from trodden.services import previews
+from trodden.services import matching, previews
 from trodden.services.segments import fit_for_racing, must_be_at, set_line
 from trodden.store import activities, events, locks, repairs, segments
 from trodden.store.database import Database, Row, Tx
@@ -23,7 +23,7 @@ from trodden.store.repairs import Filters
 
 @dataclass(frozen=True)
 class Evidence:
-    """The activities that a repair draws on. `digest` changes when they do."""
+    """The activities that a repair draws on. `digest` changes when they do, or the map does."""
 
     activity_ids: list[int]
     digest: bytes
@@ -47,14 +47,18 @@ def propose(db: Database, segment_id: int) -> Row:
 
 
 def gather(tx: Tx, segment: Row) -> Evidence:
-    rows = activities.sample_passing(tx, segments.line_of(segment), segment.sport, MAX_PASSES)
+    line = segments.line_of(segment)
+    rows = activities.sample_passing(tx, line, segment.sport, MAX_PASSES)
     contents = sorted(row.digest + str(row.crop).encode() for row in rows)
+    if network := matching.network_around(tx, line):
+        contents.append(network.digest.encode())
     return Evidence([row.id for row in rows], hashlib.sha256(b"".join(contents)).digest())
 
 
 def compute(db: Database, segment: Row, loaded: Sequence[Activity]) -> Repair:
     recordings = [Recording(each.id, each.track, each.athlete) for each in loaded]
-    return repair(segments.line_of(segment), recordings)
+    line = segments.line_of(segment)
+    return repair(line, recordings, matching.road_along(db, line, segment.sport))
 
 
 def save(

@@ -71,6 +71,11 @@ def add_landmarks(tx: Tx, version_id: int, found: Landmarks) -> None:
     _copy(tx, railways, version_id, ["text"], ((each.kind,) for each in found.railways), lines)
 
 
+def analyze(tx: Tx) -> None:
+    """Without fresh statistics, the first searches of a new version would read all of it."""
+    tx.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {edges.name}")
+
+
 def _copy(
     tx: Tx,
     table: sa.Table,
