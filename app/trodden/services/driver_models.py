@@ -12,6 +12,7 @@ from trodden.analysis.drivers.trips import summarise
 from trodden.domain.access import ADMIN
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Trip
+from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
 from trodden.services.jobs import Result, Run, job
 from trodden.store import activities, drivers, models
 from trodden.store.database import Database, Row
@@ -71,6 +72,9 @@ def _shown(model: Model) -> dict[str, Any]:
 
     cars = model.vehicle_factors
     return {
+        "speed_edges_mps": SPEED_EDGES_MPS.tolist(),
+        "acceleration_edges_mps2": ACCELERATION_EDGES_MPS2.tolist(),
+        "rpm_edges": RPM_EDGES.tolist(),
         "factors": [described(factor) for factor in model.factors.histograms],
         "factor_agreement": model.factors.agreement,
         "vehicle_factors": [{"histogram": _rounded(h)} for h in cars.histograms] if cars else [],
