@@ -1,5 +1,6 @@
 #include "arrays.hpp"
 #include "trodden/matching/match.hpp"
+#include "trodden/matching/search.hpp"
 
 namespace trodden::bindings {
 namespace {
@@ -41,6 +42,7 @@ py::array to_bytes(std::vector<Record> records) {
 }  // namespace
 
 void bind_matching(py::module_ module) {
+  py::register_exception<TooMuchWork>(module, "TooMuchWork");
   module.def("survey", [](const Array<int32_t>& points, const Array<uint32_t>& edge_starts) {
     const auto places = items<Place>(points);
     const auto starts = values(edge_starts);
@@ -50,7 +52,7 @@ void bind_matching(py::module_ module) {
                           to_array(std::move(found.cells)));
   });
   module.def("match", [](const py::object& network, const py::array& tolls,
-                         const py::array& banned_turns, double brisk_mps, double top_mps,
+                         const py::array& banned_turns, std::array<double, 3> pace,
                          const Doubles& lon_lat, const Doubles& time_s, const Doubles& accuracy_m) {
     const Graph graph = graph_of(network, tolls, banned_turns);
     const Recording recording{pairs<LonLat>(lon_lat), values(time_s), values(accuracy_m)};
@@ -59,7 +61,7 @@ void bind_matching(py::module_ module) {
         throw py::value_error("expected one or more fixes, and one value for each or none at all");
       }
     }
-    Match found = without_gil([&] { return match(graph, recording, {brisk_mps, top_mps}); });
+    Match found = without_gil([&] { return match(graph, recording, {pace[0], pace[1], pace[2]}); });
     return py::make_tuple(to_pairs(std::move(found.points)), to_bytes(std::move(found.parts)),
                           to_bytes(std::move(found.edges)), to_bytes(std::move(found.fixes)),
                           found.noise_m);

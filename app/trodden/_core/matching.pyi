@@ -6,6 +6,8 @@ from trodden.domain.networks import Network
 
 _Bytes = NDArray[np.uint8]
 
+class TooMuchWork(Exception): ...
+
 def survey(
     points: NDArray[np.int32], edge_starts: NDArray[np.uint32], /
 ) -> tuple[NDArray[np.float32], _Bytes, NDArray[np.uint64]]: ...
@@ -13,8 +15,7 @@ def match(
     network: Network,
     tolls: NDArray[np.float32],
     banned_turns: NDArray[np.uint64],
-    brisk_mps: float,
-    top_mps: float,
+    pace: tuple[float, float, float],
     lon_lat: Floats,
     time_s: Floats,
     accuracy_m: Floats,

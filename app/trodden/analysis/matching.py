@@ -11,6 +11,8 @@ from trodden.domain.profiles import Rules
 from trodden.kernels import matching
 
 NOTHING = np.empty(0)
+# The end of the year 9999. Larger times are in some smaller unit.
+LATEST_DATE_S = 253_402_300_799
 
 
 def match(
@@ -23,8 +25,10 @@ def match(
     """A track with no road near it gives one `off_road` part."""
     places = _places(lon_lat)
     times = _per_fix(time_s, "time_s", len(places))
-    if not np.isfinite(times).all() or (times[1:] < times[:-1]).any():
-        raise InvalidInput("The times must be finite, and must never fall.")
+    if not (np.abs(times) < LATEST_DATE_S).all() or (times[1:] < times[:-1]).any():
+        raise InvalidInput(
+            "The times must be finite seconds, not milliseconds, and must never fall."
+        )
     # Planners and some exporters give every point the same time.
     if len(times) > 1 and times[0] == times[-1]:
         times = NOTHING

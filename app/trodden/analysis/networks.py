@@ -19,13 +19,14 @@ LONGEST_PIECE_DEGREES = 2.0
 
 def build(ways: Ways) -> Network:
     way_of = np.repeat(np.arange(len(ways.ids), dtype=np.uint32), np.diff(ways.starts))
-    first, last = _edge_ends(ways.nodes, _linked(ways, way_of))
-    if not len(first):
+    linked = _linked(ways, way_of)
+    if not linked.any():
         raise InvalidInput(
             "The extract has no roads: no way has a road's or a path's `highway` tag and two nodes"
             " whose places are in the file.",
             "no_roads",
         )
+    first, last = _edge_ends(ways.nodes, linked)
     sizes = last - first + 1
     edge_starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.uint32)
     taken = np.arange(edge_starts[-1]) + np.repeat(first - edge_starts[:-1], sizes)
@@ -72,9 +73,10 @@ def _linked(ways: Ways, way_of: np.typing.NDArray[np.uint32]) -> Bools:
 
 def _edge_ends(nodes: Ints, linked: Bools) -> tuple[Ints, Ints]:
     """The index in `nodes` of each edge's first and last. A node used twice is a junction."""
-    ordered = np.sort(nodes)
-    is_junction = np.isin(nodes, ordered[1:][ordered[1:] == ordered[:-1]])
-    is_end = is_junction | ~np.append(linked, False) | ~np.append(False, linked)
+    leads_on, follows = np.append(linked, False), np.append(False, linked)
+    used = np.sort(nodes[leads_on | follows])
+    is_junction = np.isin(nodes, used[1:][used[1:] == used[:-1]])
+    is_end = is_junction | ~leads_on | ~follows
     return np.flatnonzero(linked & is_end[:-1]), np.flatnonzero(linked & is_end[1:]) + 1
 
 

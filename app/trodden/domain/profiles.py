@@ -9,9 +9,18 @@ from numpy.typing import NDArray
 
 from trodden.domain.errors import InvalidInput
 from trodden.domain.networks import Network, Tags
+from trodden.domain.track import Sport
 
 Profile = Literal["car", "bike", "foot"]
 PROFILES: tuple[Profile, ...] = ("car", "bike", "foot")
+
+SPORT_PROFILES: dict[Sport | None, Profile] = {
+    "ride": "bike",
+    "ebike": "bike",
+    "run": "foot",
+    "walk": "foot",
+    "hike": "foot",
+}
 
 # `private` ways are open to some, and `closed` ones to none. Nobody could use an `unfit` one.
 Access = Literal["open", "private", "closed", "unfit"]
@@ -28,8 +37,8 @@ KEPT_TAGS = frozenset(
 CLASSES: dict[str, tuple[float | Access, float | Access, float | Access]] = {
     "motorway": (1.0, "closed", "closed"),
     "motorway_link": (1.15, "closed", "closed"),
-    "trunk": (1.0, 1.3, 1.2),
-    "trunk_link": (1.15, 1.3, 1.2),
+    "trunk": (1.0, 1.3, 1.05),
+    "trunk_link": (1.15, 1.3, 1.05),
     "primary": (1.1, 1.15, 1.0),
     "primary_link": (1.3, 1.15, 1.0),
     "secondary": (1.2, 1.1, 1.0),
@@ -46,7 +55,7 @@ CLASSES: dict[str, tuple[float | Access, float | Access, float | Access]] = {
     "construction": ("closed", "closed", "closed"),
     "raceway": ("closed", "closed", "closed"),
     "pedestrian": ("closed", 1.3, 1.0),
-    "cycleway": ("unfit", 1.0, 1.05),
+    "cycleway": ("unfit", 1.0, 1.02),
     "path": ("unfit", 1.1, 1.0),
     "bridleway": ("unfit", "private", 1.0),
     "footway": ("unfit", "private", 1.0),
@@ -75,8 +84,8 @@ WRONG_WAY = {"car": (1.4, 8.0), "bike": (1.15, 3.0), "foot": (1.05, 1.0)}
 # How long a metre feels on a class of way that is not meant for the profile.
 FOREIGN_WEIGHT = {"car": 2.4, "bike": 1.15, "foot": 1.1}
 
-# A brisk speed, assumed where a track has no times, and a speed that no detour may call for.
-PACES_MPS = {"car": (20.0, 55.0), "bike": (10.0, 22.0), "foot": (5.0, 7.0)}
+# A brisk speed, which is the most that a detour may call for, and a top speed.
+PACES_MPS = {"car": (25.0, 70.0), "bike": (11.0, 25.0), "foot": (5.0, 8.0)}
 
 SPEED = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(mph|knots|km/h|)")
 UNITS_MPS = {"": 1 / 3.6, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600}
@@ -123,6 +132,10 @@ def tolls(tags: Tags, profile: Profile) -> list[tuple[float, float]]:
     ]
 
 
+def profile_for(sport: Sport | None) -> Profile:
+    return SPORT_PROFILES.get(sport, "car")
+
+
 def checked_profile(name: str) -> Profile:
     if name not in PROFILES:
         raise InvalidInput(f"The profile must be car, bike or foot, not {name!r}.")
@@ -135,8 +148,7 @@ class Rules:
 
     tolls: NDArray[np.float32]  # `tolls` of each of the network's kinds
     banned_turns: NDArray[np.uint64]
-    brisk_mps: float
-    top_mps: float
+    pace: tuple[float, float, float]  # PACES_MPS, and FOREIGN_WEIGHT
 
     @classmethod
     def of(cls, network: Network, profile: Profile) -> Self:
@@ -144,5 +156,5 @@ class Rules:
         return cls(
             np.array([tolls(tags, profile) for tags in network.kinds], np.float32),
             network.banned_turns[applies == 1],
-            *PACES_MPS[profile],
+            (*PACES_MPS[profile], FOREIGN_WEIGHT[profile]),
         )

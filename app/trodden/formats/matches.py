@@ -1,5 +1,9 @@
-"""A match as JSON, and as GeoJSON features. Lines stay arrays, for orjson's OPT_SERIALIZE_NUMPY."""
+"""A match as JSON, as GeoJSON features and as a track.
 
+Lines stay arrays, for orjson's OPT_SERIALIZE_NUMPY.
+"""
+
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -7,13 +11,13 @@ import numpy as np
 from trodden.domain.arrays import Floats
 from trodden.domain.matches import Match
 from trodden.domain.profiles import maxspeed_mps
+from trodden.domain.track import Track
+from trodden.kernels.geo import length_m, steps_m
 
 Json = dict[str, Any]
 
 # A centimetre, which is as finely as OpenStreetMap draws.
 DEGREE_DIGITS = 7
-# The last second of the year 9999.
-LATEST_DATE_S = 253_402_300_799
 
 
 def document(match: Match) -> Json:
@@ -56,6 +60,43 @@ def edge_documents(match: Match) -> list[Json]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
+def features(match: Match, properties: Json, by_edge: bool = False) -> list[Json]:
+    """A GeoJSON feature for each part or, `by_edge`, for each edge and each part off the road."""
+    found = []
+    edges = edge_documents(match)
+    for index, part in enumerate(match.parts):
+        whole = {
+            "geometry": _line(part.lon_lat.round(DEGREE_DIGITS)),
+            "confidence": round(part.confidence, 3),
+            "length_m": round(length_m(part.lon_lat), 2),
+            "way_ids": [way for way, _ in groupby(edge["way_id"] for edge in edges[part.edges])],
+        }
+        for item in (by_edge and edges[part.edges]) or [whole]:
+            geometry = item.pop("geometry")
+            about = properties | {"part_index": index, "kind": part.kind} | item
+            found.append({"type": "Feature", "geometry": geometry, "properties": about})
+    return found
+
+
+def as_track(match: Match, track: Track) -> Track:
+    """The matched fixes of a track, and between them the bends of the road, all with times."""
+    lines, indices = [], []
+    for part in match.parts:
+        kept = part.fixes.start + np.flatnonzero(match.fixes["part"][part.fixes] >= 0)
+        line, index = match.fixes["lon_lat"][kept], kept.astype(np.float64)
+        if part.kind == "road":
+            along_m, bends_m = match.fixes["along_m"][kept], np.cumsum(steps_m(part.lon_lat))[:-1]
+            order = np.argsort(np.append(along_m, bends_m), kind="stable")
+            line = np.vstack([line, part.lon_lat[1:-1]])[order]
+            index = np.append(index, np.interp(bends_m, along_m, index))[order]
+        lines.append(line)
+        indices.append(index)
+    time_s = track.time_s
+    if time_s is not None:
+        time_s = np.interp(np.concatenate(indices), np.arange(len(track)), time_s)
+    return Track(np.vstack(lines), time_s, name=track.name, sport=track.sport)
+
+
 def _fix_documents(match: Match) -> list[Json | None]:
     fixes = match.fixes
     first_edges = np.array([part.edges.start for part in match.parts])
@@ -84,7 +125,7 @@ def _line(lon_lat: Floats) -> Json:
 
 
 def _times(time_s: Floats) -> list[Any]:
-    if not (np.abs(time_s) < LATEST_DATE_S).all():
+    if np.isnan(time_s).any():
         return [None] * len(time_s)
     moments = np.rint(time_s * 1e3).astype("datetime64[ms]")
     texts: list[str] = np.datetime_as_string(moments, timezone="UTC").tolist()

@@ -29,6 +29,7 @@ from trodden.domain.profiles import CLASSES, KEPT_TAGS
 
 Source = str | os.PathLike[str] | bytes
 
+OSMIUM_ERRORS = (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError)
 WAYS_PER_REPORT = 10_000
 RAILWAYS = ("rail", "light_rail", "subway", "tram", "narrow_gauge", "monorail", "funicular")
 BUS_STOPS = (("highway", "bus_stop"), ("amenity", "bus_station"))
@@ -56,7 +57,7 @@ class Extract:
             osmium.apply(reader, self._locator)
 
     def _read(self, entities: osmium.osm.osm_entity_bits, *filters: object) -> Iterator[Any]:
-        with osmium.io.Reader(self._file, entities) as reader:
+        with _reading(), osmium.io.Reader(self._file, entities) as reader:
             yield from osmium.OsmFileIterator(reader, *filters)
 
     def ways(self, progress: Progress | None = None) -> Ways:
@@ -67,7 +68,8 @@ class Extract:
         names: dict[str | None, int] = {}
         keys = sorted(KEPT_TAGS)
         roads = TagFilter(*(("highway", name) for name in CLASSES))
-        with _reading():
+        # Tags are decoded only here. Any other error is the callback's own.
+        with _reading((UnicodeError,)):
             for way in self._read(WAY, roads, self._locator):
                 tag = way.tags.get
                 ids.append(way.id)
@@ -149,10 +151,12 @@ def _format(head: bytes) -> str:
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def _reading(errors: tuple[type[Exception], ...] = OSMIUM_ERRORS) -> Iterator[None]:
     try:
         yield
-    except (RuntimeError, UnicodeError, IndexError, osmium.InvalidLocationError) as error:
+    except UnreadableFile:
+        raise
+    except errors as error:
         raise UnreadableFile(
             f"The file is no OpenStreetMap extract (.osm.pbf or .osm), or is damaged: {error}"
         ) from error

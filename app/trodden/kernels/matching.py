@@ -5,6 +5,7 @@ import numpy as np
 from trodden._core import matching
 from trodden._core.matching import survey
 from trodden.domain.arrays import Floats
+from trodden.domain.errors import TooLarge
 from trodden.domain.matches import EDGE, FIX, Match, Part
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Rules
@@ -18,16 +19,15 @@ def match(
     network: Network, rules: Rules, lon_lat: Floats, time_s: Floats, accuracy_m: Floats
 ) -> Match:
     """`time_s` and `accuracy_m` are empty where the track has none."""
-    points, parts, edges, fixes, noise_m = matching.match(
-        network,
-        rules.tolls,
-        rules.banned_turns,
-        rules.brisk_mps,
-        rules.top_mps,
-        lon_lat,
-        time_s,
-        accuracy_m,
-    )
+    try:
+        points, parts, edges, fixes, noise_m = matching.match(
+            network, rules.tolls, rules.banned_turns, rules.pace, lon_lat, time_s, accuracy_m
+        )
+    except matching.TooMuchWork as error:
+        raise TooLarge(
+            "The track has too many long steps to search routes for. Match it in pieces, and check"
+            " that it is one traveller's."
+        ) from error
     records = parts.view(PART)
     return Match(
         network,

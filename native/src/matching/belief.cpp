@@ -4,17 +4,30 @@
 
 namespace trodden::matching {
 
-constexpr double kReachDeviations = 6;
+// No position is sought beyond this many standard deviations of the expected one.
+constexpr double kReachDeviations = 4;
 
 Forecast::Forecast(const Belief& belief, const Anchor& anchor)
     : anchor_(&anchor),
-      along_precision_(1 / belief.along_m2),
-      reach_m_(kReachDeviations * std::sqrt(belief.along_m2)),
+      along_m2_(belief.along_m2),
+      along_precision_(1 / along_m2_),
+      reach_m_(kReachDeviations * std::sqrt(along_m2_)),
       drift_(belief.drift),
       drift_per_m_(belief.covariance * along_precision_),
-      precision_((belief.drift_m2 + Matrix::outer(belief.covariance) * -along_precision_ +
-                  Matrix::diagonal(anchor.scatter_m2))
-                     .inverse()) {}
+      error_m2_(belief.drift_m2 + Matrix::outer(belief.covariance) * -along_precision_ +
+                Matrix::diagonal(anchor.scatter_m2)),
+      precision_(error_m2_.inverse()) {}
+
+double Forecast::least_distance2(Point xy, double to_go_m) const {
+  // At best, the road leads straight to where the anchor says that the traveller is.
+  const Point away = xy + drift_;
+  const double away_m = norm(away) + 1e-9, short_m = away_m - to_go_m;
+  if (short_m <= 0) return 0;
+  const Point heading = away * (-1 / away_m);
+  const double gain = 1 + dot(heading, drift_per_m_);
+  const double spread_m2 = along_m2_ * gain * gain + dot(heading, error_m2_ * heading);
+  return std::max(short_m * short_m / spread_m2, to_go_m < 0 ? to_go_m * to_go_m / along_m2_ : 0);
+}
 
 Candidate Forecast::best_on(const Shape& shape, double expected_m, double reach_m) const {
   Candidate best;
@@ -32,11 +45,12 @@ Candidate Forecast::best_on(const Shape& shape, double expected_m, double reach_
     const Point pull = precision_ * slope;
     const double lowest_m = -(dot(pull, miss) + start_ahead_m * along_precision_) /
                             (dot(pull, slope) + along_precision_);
-    const double on_m = std::clamp(lowest_m, 0.0, end_m - start_m);
+    const double on_m = std::min(std::max(lowest_m, 0.0), end_m - start_m);
+    const double ahead_m = start_ahead_m + on_m;
     const Point left = miss + slope * on_m;
-    const double distance2 = dot(left, precision_ * left) + lag2(start_ahead_m + on_m);
+    const double distance2 = dot(left, precision_ * left) + ahead_m * ahead_m * along_precision_;
     if (distance2 < best.distance2) {
-      best = {distance2, start_m + on_m, start_ahead_m + on_m, start + heading * on_m, heading};
+      best = {distance2, start_m + on_m, ahead_m, start + heading * on_m, heading};
     }
   }
   if (dot(best.xy, best.xy) > anchor_->radius_m * anchor_->radius_m) return {};

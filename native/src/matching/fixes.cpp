@@ -5,33 +5,13 @@
 namespace trodden::matching {
 namespace {
 
-// A leap is a step this much longer than the steps on either side of it make likely.
+// A leap is a step this much longer than the step beside it makes likely.
 constexpr double kLeapM = 60;
 // A receiver that leaps is back within this many fixes and seconds, or else it really is elsewhere.
 constexpr size_t kLeapFixes = 30;
 constexpr double kLeapS = 40;
-
-// Anchors are about this far apart, in metres and in multiples of the noise.
-constexpr double kSpacingM = 15;
-constexpr double kSpacingNoises = 1;
-// At speed, junctions are further apart too.
-constexpr double kSpacingS = 3;
-// Scatter is averaged down to this, over no longer than the spacing.
-constexpr double kWantedScatterM = 2;
-// Corners are cut, and a road has a width, whatever the receiver.
-constexpr double kLeastScatterM = 1.5;
-constexpr double kRadiusM = 35;
-constexpr double kRadiusNoises = 3;
-// A stated accuracy worse than this says no more than that the fix is useless.
-constexpr double kWorstAccuracyM = 200;
-
-// The distance travelled differs from the expected by this share, and more so over a long step.
-constexpr double kAdvanceShare = 0.2;
-constexpr double kAdvanceSharePerS = 0.005;
-constexpr double kLargestAdvanceShare = 0.6;
-constexpr double kAdvanceNoise = 0.05;
-// A noisy step's speed is that of the steps around it, over this many times its noise.
-constexpr double kSpeedWindowNoises = 8;
+// At an end of the track nothing shows a return, so only this many fixes can be called wild.
+constexpr size_t kWildEndFixes = 5;
 
 std::vector<Fix> unrolled(const Recording& recording, Pace pace) {
   std::vector<Fix> fixes(recording.places.size());
@@ -49,154 +29,86 @@ std::vector<Fix> unrolled(const Recording& recording, Pace pace) {
   return fixes;
 }
 
-// The fix at which a track that leaps at `first` is back, or `first` if it does not leap and
-// return.
-size_t end_of_leap(const Recording& recording, std::span<const Fix> fixes, size_t first) {
-  const auto step_m = [&](size_t i) { return norm(fixes[i].xy - fixes[i - 1].xy); };
-  const double out_m = step_m(first), usual_m = first > 1 ? step_m(first - 1) : 0;
-  if (out_m < kLeapM + 3 * usual_m) return first;
-  const Frame home = Frame::at(recording.places[first - 1]);
-  for (size_t i = first + 1; i < std::min(fixes.size(), first + kLeapFixes); ++i) {
-    if (!recording.time_s.empty() && fixes[i].time_s - fixes[first - 1].time_s > kLeapS) break;
-    const double skipped_m = norm(home.xy(recording.places[i]));
-    const bool on_course = skipped_m < kLeapM + 2 * usual_m * (i - first + 1);
-    if (on_course && step_m(i) > out_m / 2 && skipped_m < out_m / 2 + usual_m * (i - first + 1)) {
-      return i;
+class Leaps {
+ public:
+  Leaps(const Recording& recording, std::span<const Fix> fixes, Pace pace)
+      : recording_(recording), fixes_(fixes), pace_(pace) {}
+
+  // The indices of the fixes that are no part of a leap.
+  std::vector<uint32_t> others() const {
+    const size_t count = fixes_.size(), wild = std::min(kWildEndFixes, count / 4);
+    size_t first = 0, end = count;
+    for (size_t i = 1; i <= wild; ++i) {
+      if (is_leap(i, i + 1, pace_.top_mps)) first = i;
+      if (is_leap(count - i, count - i - 1, pace_.top_mps)) end = count - i;
     }
-  }
-  return first;
-}
-
-// The variance, on each axis, of the change in a fix's error over a time.
-double change_m2(Noise noise, double scatter_m2, double time_s) {
-  return 2 * (scatter_m2 + noise.drift_m * noise.drift_m * time_s / (time_s + kDriftTimeS));
-}
-
-// The speed around a fix, over long enough for the noise not to matter much.
-double speed_at(std::span<const Fix> fixes, size_t i, size_t reach) {
-  const Fix &a = fixes[i - std::min(i, reach)], &b = fixes[std::min(i + reach, fixes.size() - 1)];
-  return norm(b.xy - a.xy) / std::max(b.time_s - a.time_s, 1e-3);
-}
-
-// The fix after `last` that is far enough on. The speed decides rather than the fix's own distance,
-// which would pick fixes for their errors.
-size_t next_anchor(std::span<const Fix> fixes, size_t last, double spacing_m, size_t reach) {
-  const double speed_mps = std::max(speed_at(fixes, last, reach), 1e-3);
-  const double wait_s = std::clamp(spacing_m / speed_mps, kSpacingS, kDriftTimeS);
-  const double far_m = 3 * std::max(spacing_m, speed_mps * kSpacingS);
-  size_t i = last + 1;
-  for (; i + 1 < fixes.size(); ++i) {
-    const Point moved = fixes[i].xy - fixes[last].xy;
-    const bool before_gap = fixes[i + 1].time_s - fixes[i].time_s > 2 * wait_s;
-    if (fixes[i].time_s - fixes[last].time_s >= wait_s || before_gap) break;
-    if (dot(moved, moved) > far_m * far_m) break;
-  }
-  return i;
-}
-
-// The anchor for the mean of the fixes within `reach` of fix i.
-Anchor anchor_at(const Recording& recording, std::span<const Fix> fixes, size_t i, size_t reach,
-                 Noise noise, const Frame& nearby) {
-  Point shift{0, 0};
-  for (size_t j = i - reach; j <= i + reach; ++j) shift = shift + (fixes[j].xy - fixes[i].xy);
-  const double share = 1.0 / (2 * reach + 1);
-  const Frame frame = nearby.moved_to(recording.places[fixes[i].index]);
-  double scatter_m2 = noise.scatter_m * noise.scatter_m * share + kLeastScatterM * kLeastScatterM;
-  const double drift_m2 = noise.drift_m * noise.drift_m;
-  if (!recording.accuracy_m.empty() && recording.accuracy_m[fixes[i].index] > 0) {
-    const double stated_m = std::min(recording.accuracy_m[fixes[i].index], kWorstAccuracyM);
-    scatter_m2 = std::max(scatter_m2, stated_m * stated_m - drift_m2);
-  }
-  return {frame.moved_to(frame.lon_lat(shift * share)),
-          fixes[i].xy + shift * share,
-          fixes[i].time_s,
-          static_cast<uint32_t>(i),
-          scatter_m2,
-          kRadiusM + kRadiusNoises * std::sqrt(drift_m2 + scatter_m2)};
-}
-
-// How many fixes on each side of fix i to average with it.
-size_t averaging_reach(std::span<const Fix> fixes, size_t i, Noise noise, double spacing_m) {
-  const double wanted = (std::pow(noise.scatter_m / kWantedScatterM, 2) - 1) / 2;
-  const size_t most =
-      std::min({i, fixes.size() - 1 - i, static_cast<size_t>(std::max(wanted, 0.0))});
-  if (most == 0) return 0;
-  const double span_s = spacing_m / std::max(speed_at(fixes, i, 2 * most), spacing_m / kDriftTimeS);
-  size_t reach = 0;
-  while (reach < most && fixes[i + reach + 1].time_s - fixes[i - reach - 1].time_s <= span_s)
-    ++reach;
-  return reach;
-}
-
-// Noise lengthens chords. A step is taken at its word where it is long beside its noise, and
-// otherwise shares the speed of the steps around it.
-void expect_advances(std::span<Anchor> anchors, Noise noise) {
-  std::vector<double> noise_m2(anchors.size()), moved_m2(anchors.size()), time_s2(anchors.size());
-  for (size_t i = 1; i < anchors.size(); ++i) {
-    Anchor& anchor = anchors[i];
-    const double time_s = std::max(anchor.time_s - anchors[i - 1].time_s, 1e-3);
-    anchor.chord_m = norm(anchor.frame.xy(anchors[i - 1].frame.origin));
-    noise_m2[i] = change_m2(noise, (anchor.scatter_m2 + anchors[i - 1].scatter_m2) / 2, time_s);
-    moved_m2[i] = anchor.chord_m * anchor.chord_m - 2 * noise_m2[i] * noise.evident_share;
-    time_s2[i] = time_s * time_s;
-  }
-  for (size_t i = 1; i < anchors.size(); ++i) {
-    Anchor& anchor = anchors[i];
-    const double noise_m = std::sqrt(noise_m2[i] * noise.evident_share);
-    double sum_m2 = moved_m2[i], sum_s2 = time_s2[i], covered_m = anchor.chord_m;
-    for (size_t k = 1; k <= 12 && covered_m < 2 * kSpeedWindowNoises * noise_m; ++k) {
-      for (const size_t j : {i - k, i + k}) {
-        if (j == 0 || j >= anchors.size() || time_s2[j] > 16 * time_s2[i]) continue;
-        sum_m2 += moved_m2[j];
-        sum_s2 += time_s2[j];
-        covered_m += anchors[j].chord_m;
-      }
+    std::vector<uint32_t> kept;
+    kept.reserve(count);
+    for (size_t i = first; i < end; ++i) {
+      if (i > first + 1 && is_leap(i, i - 1, pace_.brisk_mps)) i = back_at(i, end);
+      kept.push_back(i);
     }
-    const double shared_m = std::sqrt(std::max(0.0, sum_m2) / sum_s2 * time_s2[i]);
-    anchor.advance_m =
-        std::clamp(shared_m, anchor.chord_m - 3 * noise_m, anchor.chord_m + 3 * noise_m);
-    const double share =
-        std::min(kAdvanceShare + kAdvanceSharePerS * std::sqrt(time_s2[i]), kLargestAdvanceShare);
-    anchor.advance_m2 = std::pow(share * anchor.advance_m, 2) + kAdvanceNoise * noise_m2[i];
+    return kept;
   }
-}
+
+ private:
+  double step_m(size_t to) const { return norm(fixes_[to].xy - fixes_[to - 1].xy); }
+  double time_s(size_t from, size_t to) const { return fixes_[to].time_s - fixes_[from].time_s; }
+
+  // How far the speed of one step goes in the time between two fixes.
+  double usual_m(size_t step, size_t from, size_t to) const {
+    if (recording_.time_s.empty()) return step_m(step) * (to - from);
+    return step_m(step) * std::max(time_s(from, to), 1.0) / std::max(time_s(step - 1, step), 1.0);
+  }
+
+  // Without times, only a track of many short steps shows a leap: a drawn line has long ones too.
+  bool is_leap(size_t to, size_t beside, double speed_mps) const {
+    const double out_m = step_m(to);
+    if (out_m < kLeapM || out_m < kLeapM + 3 * usual_m(beside, to - 1, to)) return false;
+    if (!recording_.time_s.empty()) return out_m > speed_mps * time_s(to - 1, to);
+    size_t short_steps = 0;
+    const size_t first = to - std::min(to - 1, kLeapFixes);
+    for (size_t i = first; i < std::min(to + kLeapFixes, fixes_.size()); ++i) {
+      short_steps += step_m(i) < kLeapM / 2;
+    }
+    return short_steps > 0.9 * (std::min(to + kLeapFixes, fixes_.size()) - first);
+  }
+
+  // The fix at which a track that leaps to `first` is back on course, or `first` if it never is.
+  size_t back_at(size_t first, size_t end) const {
+    const Frame home = Frame::at(recording_.places[first - 1]);
+    const double out_m = step_m(first);
+    for (size_t i = first + 1; i < std::min(end, first + kLeapFixes); ++i) {
+      if (!recording_.time_s.empty() && time_s(first - 1, i) > kLeapS) break;
+      if (step_m(i) - usual_m(first - 1, i - 1, i) < out_m / 2) continue;
+      const double ahead_m = usual_m(first - 1, first - 1, i);
+      const double aside_m = norm(home.xy(recording_.places[i])) - ahead_m;
+      if (aside_m < std::min(out_m / 2, kLeapM + ahead_m)) return i;
+    }
+    return first;
+  }
+
+  const Recording& recording_;
+  std::span<const Fix> fixes_;
+  Pace pace_;
+};
 
 }  // namespace
 
 std::vector<Fix> usable_fixes(const Recording& recording, Pace pace) {
-  const std::vector<Fix> all = unrolled(recording, pace);
-  std::vector<Fix> usable{all[0]};
-  usable.reserve(all.size());
-  for (size_t i = 1; i < all.size(); ++i) {
-    const Point step = all[i].xy - all[i - 1].xy;
-    if (dot(step, step) > kLeapM * kLeapM) i = end_of_leap(recording, all, i);
-    usable.push_back(all[i]);
-  }
-  if (usable.size() == all.size()) return usable;
+  std::vector<Fix> fixes = unrolled(recording, pace);
+  const std::vector<uint32_t> kept = Leaps(recording, fixes, pace).others();
+  if (kept.size() == fixes.size()) return fixes;
   // The leaps have put out the unrolling, and any made-up times.
   std::vector<LonLat> places;
   std::vector<double> time_s;
-  for (const Fix& fix : usable) {
-    places.push_back(recording.places[fix.index]);
-    if (!recording.time_s.empty()) time_s.push_back(fix.time_s);
+  for (const uint32_t i : kept) {
+    places.push_back(recording.places[i]);
+    if (!recording.time_s.empty()) time_s.push_back(recording.time_s[i]);
   }
-  std::vector<Fix> mended = unrolled({places, time_s, {}}, pace);
-  for (size_t i = 0; i < usable.size(); ++i) mended[i].index = usable[i].index;
-  return mended;
-}
-
-std::vector<Anchor> choose_anchors(const Recording& recording, std::span<const Fix> fixes,
-                                   Noise noise) {
-  const double spacing_m = std::max(kSpacingM, kSpacingNoises * noise.total_m());
-  const auto speed_reach = static_cast<size_t>(1 + 2 * noise.total_m() * noise.evident_share);
-  std::vector<Anchor> anchors;
-  Frame frame = Frame::at(recording.places[0]);
-  for (size_t i = 0; i < fixes.size(); i = next_anchor(fixes, i, spacing_m, speed_reach)) {
-    const size_t reach = averaging_reach(fixes, i, noise, spacing_m);
-    frame = anchors.emplace_back(anchor_at(recording, fixes, i, reach, noise, frame)).frame;
-  }
-  expect_advances(anchors, noise);
-  return anchors;
+  fixes = unrolled({places, time_s, {}}, pace);
+  for (size_t i = 0; i < fixes.size(); ++i) fixes[i].index = kept[i];
+  return fixes;
 }
 
 }  // namespace trodden::matching

@@ -50,12 +50,11 @@ Frame Frame::at(LonLat origin) {
 }
 
 size_t Shape::piece_at(double at_m) const {
-  size_t low = 0, high = size() - 1;
-  while (high - low > 1) {
-    const size_t middle = (low + high) / 2;
-    (along_m(middle) <= at_m ? low : high) = middle;
+  size_t first = 0;
+  for (size_t count = size() - 1; count > 1; count -= count / 2) {
+    first += (along_m(first + count / 2) <= at_m) * (count / 2);
   }
-  return low;
+  return first;
 }
 
 LonLat Shape::lon_lat_at(double at_m) const {

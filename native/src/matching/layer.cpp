@@ -5,6 +5,11 @@
 namespace trodden::matching {
 namespace {
 
+// Hypotheses that cost this much more than the best are dropped. Where there were many at the last
+// anchor, the beam narrows: such tangles offer many ways back to the true route.
+constexpr double kBeam = 11;
+constexpr double kBeamPerSurvivor = 0.6;
+constexpr double kNarrowestBeam = 5.5;
 // This bounds the work in a tangle of paths.
 constexpr double kMostSurvivors = 48;
 
@@ -12,6 +17,7 @@ constexpr double kMostSurvivors = 48;
 
 void Layer::open(double cost) {
   best_cost_ = cost;
+  beam_ = std::max(kNarrowestBeam, kBeam - kBeamPerSurvivor * ranking_.size());
   slot_of_.clear();
   slots_.clear();
 }
@@ -23,13 +29,16 @@ void Layer::offer(Hypothesis hypothesis, const Forecast& forecast) {
     slots_.push_back({{INFINITY, hypothesis.link, kNone}});
   }
   Slot& slot = slots_[index];
-  if (hypothesis.cost < slot.best.cost) {
+  const double detour = detour_cost(hypothesis.felt_m - slot.best.felt_m);
+  const double margin = hypothesis.cost + detour - slot.best.cost;
+  if (margin < 0) {
     best_cost_ = std::min(best_cost_, hypothesis.cost);
     hypothesis.belief = forecast.updated(hypothesis.place);
     std::swap(slot.best, hypothesis);
+    slot.rival_margin -= margin;
   }
-  if (hypothesis.link != slot.best.link && hypothesis.cost < slot.rival_cost) {
-    slot.rival_cost = hypothesis.cost;
+  if (hypothesis.link != slot.best.link && std::abs(margin) < slot.rival_margin) {
+    slot.rival_margin = std::abs(margin);
     slot.rival_link = hypothesis.link;
   }
 }
@@ -44,7 +53,7 @@ void Layer::close(std::vector<Hypothesis>& survivors) {
   survivors.clear();
   for (const auto& [cost, i] : ranking_) {
     survivors.push_back(slots_[i].best);
-    routes_.note_rival(slots_[i].best.link, slots_[i].rival_link, slots_[i].rival_cost - cost);
+    routes_.note_rival(slots_[i].best.link, slots_[i].rival_link, slots_[i].rival_margin);
   }
 }
 

@@ -14,8 +14,8 @@ constexpr double kLeastDriftM = 5;
 // Beyond this, a track is more likely off the map than so noisy.
 constexpr double kMostNoiseM = 50;
 constexpr size_t kLeastSamples = 8, kMostSamples = 600;
-// With fixes further apart than this, turning and braking look like noise.
-constexpr double kDenseS = 3, kDenseM = 45;
+// With longer steps than these, turning and braking look like noise. Walkers can wait longer.
+constexpr double kDenseS = 3, kDenseM = 45, kSlowDenseS = 12, kSlowDenseM = 25;
 // The median of a squared standard normal.
 constexpr double kMedianSquare = 0.455;
 
@@ -38,6 +38,9 @@ double roughness_m2(std::span<const Fix> fixes, size_t lag, size_t stride) {
   return median(squares) / (2 * std::numbers::ln2);
 }
 
+// The same for an error of unit variance, of which a share is kept over the lag.
+double roughness(double kept) { return 1.5 - 2 * kept + kept * kept / 2; }
+
 Noise bounded(double drift_m2, double scatter_m2) {
   const double allowed_m2 = std::max(drift_m2, kLeastDriftM * kLeastDriftM);
   return {std::min(std::sqrt(allowed_m2), kMostNoiseM),
@@ -57,11 +60,15 @@ std::optional<Noise> noise_from_roughness(std::span<const Fix> fixes) {
     steps_m2.push_back(dot(step, step));
   }
   const double step_s = std::max(median(steps_s), 0.1);
-  if (step_s > kDenseS || median(steps_m2) > kDenseM * kDenseM) return std::nullopt;
-  // Scatter adds 1.5 times its variance at any lag. Drift adds in proportion to the lag.
+  const double step_m = std::sqrt(median(steps_m2));
+  if (step_m > (step_s <= kDenseS ? kDenseM : kSlowDenseM) || step_s > kSlowDenseS)
+    return std::nullopt;
+  // Scatter is as rough at any lag, and drift is rougher at a longer one.
   const double near_m2 = roughness_m2(fixes, 1, stride), far_m2 = roughness_m2(fixes, 2, stride);
-  const double drifted_m2 = std::clamp(far_m2 - near_m2, 0.0, near_m2);
-  return bounded(drifted_m2 * kDriftTimeS / step_s, (near_m2 - drifted_m2) / 1.5);
+  const double kept = std::exp(-step_s / kDriftTimeS);
+  const double near = roughness(kept), far = roughness(kept * kept);
+  const double drift_m2 = std::clamp((far_m2 - near_m2) / (far - near), 0.0, near_m2 / near);
+  return bounded(drift_m2, std::max(0.0, near_m2 - drift_m2 * near) / roughness(0));
 }
 
 std::optional<Noise> noise_from_residuals(std::span<const Residual> residuals) {

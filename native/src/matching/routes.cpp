@@ -5,8 +5,6 @@
 namespace trodden::matching {
 namespace {
 
-// A rival that lost by more than this changes no probability by as much as 1%.
-constexpr double kNotableMargin = 7;
 // The model is surer than it should be, by about this factor.
 constexpr double kOverconfidence = 1.3;
 
@@ -22,7 +20,8 @@ uint32_t RouteTree::extend(uint32_t parent, Arc arc, Entry entry) {
 }
 
 void RouteTree::note_rival(uint32_t winner, uint32_t loser, double margin) {
-  if (margin < kNotableMargin) rivals_.push_back({winner, loser, static_cast<float>(margin)});
+  if (winner != loser && margin < kNotableMargin)
+    rivals_.push_back({winner, loser, static_cast<float>(margin)});
 }
 
 std::vector<uint32_t> RouteTree::route_to(uint32_t link) const {

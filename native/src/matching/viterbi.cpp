@@ -8,21 +8,25 @@
 namespace trodden::matching {
 namespace {
 
-// Hypotheses that cost this much more than the best are dropped.
-constexpr double kBeam = 14;
 // So many anchors in a row can be passed over as outliers.
 constexpr size_t kMostOutliers = 2;
+// Before a search as long as this, it pays to look whether there is a road to find.
+constexpr double kLongStepM = 500;
 
 // A position that some hypothesis held, and the one that it held before.
 struct Trace {
   uint32_t previous, link, anchor;
-  float at_m, left_m;
+  float at_m, left_m, offset_m2;
 };
 
 class Viterbi {
  public:
   Viterbi(const Graph& graph, std::span<const Anchor> anchors, Noise noise, Pace pace)
-      : anchors_(anchors), noise_(noise), pace_(pace), search_(graph, routes_, layer_) {}
+      : graph_(graph),
+        anchors_(anchors),
+        noise_(noise),
+        pace_(pace),
+        search_(graph, routes_, layer_) {}
 
   Path run() {
     start();
@@ -41,8 +45,7 @@ class Viterbi {
   void start() {
     off_road_ = {kLeaveCost, routes_.extend(RouteTree::kRoot, kNone, Entry::kOffRoad), kNone};
     layer_.open(off_road_.cost);
-    search_.begin(anchors_[0], {});
-    search_.join({0, RouteTree::kRoot, kNone}, noise_);
+    search_.join({0, RouteTree::kRoot, kNone}, noise_, anchors_[0]);
     record(0);
   }
 
@@ -50,44 +53,49 @@ class Viterbi {
     const Step step = step_over(anchors_.subspan(anchor - 1, 2), noise_, pace_);
     go_off_road(survivors(anchor - 1), step);
     layer_.open(off_road_.cost);
-    search_.begin(anchors_[anchor], step);
-    for (const Hypothesis& from : survivors(anchor - 1)) search_.advance(from);
-    search_.join({off_road_.cost + kRejoinCost, off_road_.link, off_road_.trace}, noise_);
+    if (step.advance_m < kLongStepM || has_road_near(anchors_[anchor])) {
+      search_.advance(survivors(anchor - 1), 0, step, anchors_[anchor]);
+    }
+    search_.join({off_road_.cost + kRejoinCost, off_road_.link, off_road_.trace, off_road_.felt_m},
+                 noise_, anchors_[anchor]);
     for (size_t outliers = 1; outliers <= kMostOutliers && outliers < anchor; ++outliers) {
       pass_over(anchor, outliers);
     }
     record(anchor);
   }
 
+  bool has_road_near(const Anchor& anchor) const {
+    return !graph_.edges_near(anchor.frame, anchor.radius_m).empty();
+  }
+
   // The one hypothesis off the road either stays there, or is replaced by the best on the road.
   void go_off_road(std::span<const Hypothesis> on_road, const Step& step) {
     if (!on_road.empty() && on_road[0].cost + kLeaveCost < off_road_.cost) {
       const uint32_t link = routes_.extend(on_road[0].link, kNone, Entry::kOffRoad);
-      off_road_ = {on_road[0].cost + kLeaveCost, link, on_road[0].trace};
+      off_road_ = {on_road[0].cost + kLeaveCost, link, on_road[0].trace, on_road[0].felt_m};
     }
     off_road_.cost += step.off_road_cost;
+    off_road_.felt_m += step.advance_m * pace_.minor_road_weight;
   }
 
   // Reaches the anchor straight from before the outliers. It is tried only where they fitted badly.
   void pass_over(uint32_t anchor, size_t outliers) {
     const size_t before = anchor - 1 - outliers;
-    const double cost = outliers * kOutlierCost;
-    if (survivors(before).empty() || survivors(before)[0].cost + cost >= layer_.limit() - kBeam) {
-      return;
-    }
-    search_.begin(anchors_[anchor],
-                  step_over(anchors_.subspan(before, outliers + 2), noise_, pace_));
-    for (Hypothesis from : survivors(before)) {
-      from.cost += cost;
-      search_.advance(from);
-    }
+    if (survivors(before).empty()) return;
+    const double budget = layer_.best_cost() - survivors(before)[0].cost;
+    if (outliers * kOutlierCost >= budget) return;
+    const auto passed = anchors_.subspan(before, outliers + 2);
+    const Step step = step_over(passed, noise_, pace_);
+    const double cost = outliers_cost(passed, step, pace_);
+    if (cost < budget) search_.advance(survivors(before), cost, step, anchors_[anchor]);
   }
 
   void record(uint32_t anchor) {
     const auto trace = [&](Hypothesis& hypothesis) {
       const Candidate& place = hypothesis.place;
       traces_.push_back({hypothesis.trace, hypothesis.link, anchor, static_cast<float>(place.at_m),
-                         static_cast<float>(cross(place.xy, place.heading))});
+                         static_cast<float>(cross(place.xy, place.heading)),
+                         static_cast<float>(dot(place.xy, place.xy))});
       hypothesis.trace = traces_.size() - 1;
     };
     layer_.close(survivors(anchor));
@@ -109,17 +117,19 @@ class Viterbi {
     uint32_t visit = route.size() - 1;
     for (uint32_t i = best.trace; i != kNone; i = traces_[i].previous) {
       while (route[visit] != traces_[i].link) --visit;
-      path.positions.push_back({traces_[i].anchor, visit, traces_[i].at_m, traces_[i].left_m});
+      path.positions.push_back({traces_[i].anchor, visit, traces_[i].at_m, traces_[i].left_m,
+                                std::sqrt(traces_[i].offset_m2)});
     }
     std::ranges::reverse(path.positions);
     return path;
   }
 
+  const Graph& graph_;
   std::span<const Anchor> anchors_;
   Noise noise_;
   Pace pace_;
   RouteTree routes_;
-  Layer layer_{routes_, kBeam};
+  Layer layer_{routes_};
   Search search_;
   std::array<std::vector<Hypothesis>, kMostOutliers + 2> recent_;
   Hypothesis off_road_{};

@@ -50,8 +50,9 @@ class Forecast {
  public:
   Forecast(const Belief& belief, const Anchor& anchor);
 
-  // The Mahalanobis distance, squared, of being so far from the expected position.
-  double lag2(double ahead_m) const { return ahead_m * ahead_m * along_precision_; }
+  // About the least distance2 of a candidate beyond a point, from which the expected position is
+  // to_go_m further along the route.
+  double least_distance2(Point xy, double to_go_m) const;
   // How far from the expected position it is worth looking.
   double reach_m() const { return reach_m_; }
   // The best place within reach_m of expected_m, which may lie off either end of the shape.
@@ -60,9 +61,9 @@ class Forecast {
 
  private:
   const Anchor* anchor_;
-  double along_precision_, reach_m_;
+  double along_m2_, along_precision_, reach_m_;
   Point drift_, drift_per_m_;
-  Matrix precision_;  // of the anchor's error, given the position
+  Matrix error_m2_, precision_;  // of the anchor's error, given the position
 };
 
 }  // namespace trodden::matching

@@ -4,29 +4,33 @@
 #include <algorithm>
 #include <cmath>
 
-#include "trodden/matching/fixes.hpp"
+#include "trodden/matching/anchors.hpp"
 #include "trodden/matching/graph.hpp"
 
 namespace trodden::matching {
 
 // Leaving the map and coming back must cost more than a bad patch of GPS does.
-inline constexpr double kLeaveCost = 12;
-inline constexpr double kRejoinCost = 10;
+inline constexpr double kLeaveCost = 17;
+inline constexpr double kRejoinCost = 5;
 // Passing over an anchor as an outlier.
 inline constexpr double kOutlierCost = 10;
 // Turning round in a street or at a junction, and where the road gives no choice.
-inline constexpr double kUTurnCost = 9;
-inline constexpr double kDeadEndCost = 3;
+inline constexpr double kUTurnCost = 8;
+inline constexpr double kDeadEndCost = 5;
 inline constexpr double kBannedTurnCost = 5;
 // People keep straight on at most junctions.
-inline constexpr double kRightAngleCost = 1;
+inline constexpr double kRightAngleCost = 0.75;
 // A route is e times less likely for each so many metres by which it is longer than another. Over a
 // long step, people stray further from the best route: by this share of the step.
-inline constexpr double kDetourM = 20;
-inline constexpr double kDetourShare = 0.03;
+inline constexpr double kDetourM = 100;
+inline constexpr double kDetourShare = 0.15;
+// Most travellers take the very best route, so to take another is an event in itself. It costs this
+// much once the other is clearly longer, by kClearDetourM.
+inline constexpr double kDetourCost = 1.5;
+inline constexpr double kClearDetourM = 10;
 // Off the road a metre feels this long, and a fix fits as badly as one on the road that is
 // unusually far from where it was expected, and has drifted by four standard deviations.
-inline constexpr double kOffRoadWeight = 2;
+inline constexpr double kOffRoadWeight = 1.3;
 inline constexpr double kOffRoadFixCost = 2;
 inline constexpr double kOffRoadDriftCost = 8;
 // Beyond this many standard deviations, costs grow linearly: real errors have heavy tails.
@@ -38,6 +42,12 @@ inline constexpr double kMapErrorM2PerM = 0.1;
 inline double misfit_cost(double distance2) {
   if (distance2 <= kTailDeviations * kTailDeviations) return distance2 / 2;
   return kTailDeviations * (std::sqrt(distance2) - kTailDeviations / 2);
+}
+
+// What a route pays on meeting another that feels shorter by so much. It is negative if the other
+// is the longer, and should pay.
+inline double detour_cost(double longer_m) {
+  return kDetourCost * longer_m / (std::abs(longer_m) + kClearDetourM);
 }
 
 // The cost of breaking a rule is paid once, however many edges the breach lasts.
@@ -52,13 +62,14 @@ inline double turn_cost(const Graph& graph, Arc from, Arc to, size_t choices) {
   if (choices == 2) return breach;
   const auto turn =
       static_cast<int8_t>(graph.arc_bearings[to] - graph.arc_bearings[reversed(from)] - 128);
-  const double right_angles = turn / 64.0;
-  return breach + kRightAngleCost * right_angles * right_angles +
+  const double right_angles = std::abs(turn / 64.0);
+  return breach + kRightAngleCost * right_angles * std::min(right_angles, 1.0) +
          (graph.is_banned(from, to) ? kBannedTurnCost : 0);
 }
 
 // What the model expects between two anchors, which need not be neighbours.
 struct Step {
+  Point chord;
   double advance_m, advance_m2;  // the distance travelled, and its variance
   double longest_m;              // that the time allows
   double drift_kept, drift_m2;   // the share of the drift that lasts, and the variance that is new
@@ -68,5 +79,9 @@ struct Step {
 
 // The step from the first of the anchors to the last.
 Step step_over(std::span<const Anchor> anchors, Noise noise, Pace pace);
+
+// The cost of taking that step and ignoring the anchors within it. It includes the distance that
+// this saves, or else every bend of a sparse track would be called an outlier.
+double outliers_cost(std::span<const Anchor> anchors, const Step& step, Pace pace);
 
 }  // namespace trodden::matching

@@ -63,22 +63,26 @@ struct Toll {
 class Shape {
  public:
   Shape(std::span<const Place> points, const float* along_m, bool forward)
-      : points_(points), along_m_(along_m), forward_(forward) {}
+      : size_(points.size()),
+        stride_(2 * forward - 1),
+        points_(points.data() + !forward * (size_ - 1)),
+        along_m_(along_m + !forward * (size_ - 1)),
+        length_m_(along_m[size_ - 1]) {}
 
-  size_t size() const { return points_.size(); }
-  double length_m() const { return along_m_[size() - 1]; }
-  Place place(size_t i) const { return points_[forward_ ? i : size() - 1 - i]; }
-  double along_m(size_t i) const {
-    return forward_ ? along_m_[i] : length_m() - along_m_[size() - 1 - i];
-  }
+  size_t size() const { return size_; }
+  double length_m() const { return length_m_; }
+  Place place(ptrdiff_t i) const { return points_[i * stride_]; }
+  double along_m(ptrdiff_t i) const { return std::abs(double{along_m_[i * stride_]} - *along_m_); }
   // The first point of the straight piece on which at_m lies.
   size_t piece_at(double at_m) const;
   LonLat lon_lat_at(double at_m) const;
 
  private:
-  std::span<const Place> points_;
+  size_t size_;
+  ptrdiff_t stride_;
+  const Place* points_;
   const float* along_m_;
-  bool forward_;
+  double length_m_;
 };
 
 struct Graph {

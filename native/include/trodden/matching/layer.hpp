@@ -12,7 +12,8 @@ namespace trodden::matching {
 struct Hypothesis {
   double cost;
   uint32_t link;
-  uint32_t trace;  // the last position that it has put on record
+  uint32_t trace;     // the last position that it has put on record
+  double felt_m = 0;  // how long its route feels, up to the start of the arc
   Arc arc = kNone;
   Candidate place{};
   Belief belief{};
@@ -20,11 +21,11 @@ struct Hypothesis {
 
 class Layer {
  public:
-  // Hypotheses that cost `beam` more than the best are dropped.
-  Layer(RouteTree& routes, double beam) : routes_(routes), beam_(beam) {}
+  explicit Layer(RouteTree& routes) : routes_(routes) {}
 
   // Starts afresh, knowing that the anchor can be explained at this cost.
   void open(double cost);
+  double best_cost() const { return best_cost_; }
   // What a hypothesis must cost less than.
   double limit() const { return best_cost_ + beam_; }
   void offer(Hypothesis hypothesis, const Forecast& forecast);
@@ -34,12 +35,12 @@ class Layer {
  private:
   struct Slot {
     Hypothesis best;
-    double rival_cost = INFINITY;
+    double rival_margin = INFINITY;
     uint32_t rival_link = kNone;
   };
 
   RouteTree& routes_;
-  double beam_, best_cost_ = 0;
+  double beam_ = 0, best_cost_ = 0;
   ArcMap slot_of_;
   std::vector<Slot> slots_;
   std::vector<std::pair<double, uint32_t>> ranking_;

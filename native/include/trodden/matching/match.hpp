@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "trodden/matching/fixes.hpp"
+#include "trodden/matching/anchors.hpp"
 #include "trodden/matching/graph.hpp"
-#include "trodden/matching/viterbi.hpp"
+#include "trodden/matching/runs.hpp"
 
 namespace trodden::matching {
 
@@ -37,8 +37,8 @@ struct Match {
 // Time and memory are linear in the number of fixes, of which there must be one or more.
 Match match(const Graph& graph, const Recording& recording, Pace pace);
 
-// A path as lines on the earth, with every fix placed on them.
+// Runs, and what lies between them, as lines on the earth, with every fix placed on them.
 Match lay_out(const Graph& graph, const Recording& recording, std::span<const Fix> fixes,
-              std::span<const Anchor> anchors, const Path& path);
+              std::span<const Anchor> anchors, Noise noise, std::span<const Run> runs);
 
 }  // namespace trodden::matching

@@ -8,8 +8,20 @@
 
 namespace trodden::matching {
 
+// A fix's error on each axis is a drift that changes slowly, plus a scatter that is new each time.
+struct Noise {
+  double drift_m, scatter_m;
+  // The share of the variance that shows in the track itself. The rest is allowed for the map.
+  double evident_share = 1;
+
+  double total_m() const { return std::sqrt(drift_m * drift_m + scatter_m * scatter_m); }
+};
+
+// A receiver's error wanders as satellites and reflections change, over about this long.
+inline constexpr double kDriftTimeS = 30;
+
 // What to assume of a track that does not show its noise: a phone in a town.
-inline constexpr Noise kUsualNoise{10, 5, 0};
+inline constexpr Noise kUsualNoise{12, 5, 0};
 
 // From how far fixes lie off the line between their neighbours. Nothing if they are too few, or so
 // far apart that this shows the bends of the road instead.

@@ -18,6 +18,9 @@ struct Link {
   uint32_t parent, first_child = kNone, next_sibling = kNone;
 };
 
+// A rival that lost by more than this changes no probability by much more than 1%.
+inline constexpr double kNotableMargin = 5.5;
+
 class RouteTree {
  public:
   static constexpr uint32_t kRoot = 0;

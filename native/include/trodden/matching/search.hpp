@@ -2,6 +2,7 @@
 // hypothesis.
 #pragma once
 
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -9,17 +10,21 @@
 
 namespace trodden::matching {
 
+// A track that would take far longer than any real one.
+struct TooMuchWork : std::runtime_error {
+  TooMuchWork() : std::runtime_error("the search for routes was given up") {}
+};
+
 class Search {
  public:
   Search(const Graph& graph, RouteTree& routes, Layer& layer)
       : graph_(graph), routes_(routes), layer_(layer) {}
 
-  // The searches of one step share what they find, so the best hypothesis should go first.
-  void begin(const Anchor& anchor, const Step& step);
-  // Offers the layer all that a hypothesis can become, going on or turning round.
-  void advance(const Hypothesis& from);
+  // Offers the layer all that some hypotheses, best first, can become at an added cost.
+  void advance(std::span<const Hypothesis> hypotheses, double cost, const Step& step,
+               const Anchor& anchor);
   // Offers the layer every arc near the anchor, to a hypothesis that is off the road.
-  void join(const Hypothesis& from, Noise noise);
+  void join(const Hypothesis& from, Noise noise, const Anchor& anchor);
 
  private:
   // An arc that the search has reached. The cost and the distance are those at its start.
@@ -28,17 +33,24 @@ class Search {
     Entry entry;
     uint32_t parent;  // a label; for the first of a search, the link before its own
     uint32_t link;    // made only once a candidate needs it
-    double cost, travelled_m;
-    uint32_t rival = kNone;  // the label from which the next best route came
-    double rival_margin = INFINITY;
-    bool is_first = false;
+    double cost, travelled_m, felt_m;
+
+    bool is_first = false, is_beaten = false;
   };
 
-  void explore(Label first, const Belief& belief, uint32_t trace);
-  bool settle(uint32_t label, uint32_t first);
+  // Two labels for one arc.
+  struct Contest {
+    uint32_t winner, loser;
+    double margin;
+  };
+
+  void go_on_or_turn_round(const Hypothesis& from, double cost);
+  void explore(const Label& first, const Belief& belief, uint32_t trace);
+  bool admit(const Label& arrival);
   void offer_candidate(uint32_t label, const Forecast& forecast, uint32_t trace);
   void queue_next_arcs(uint32_t label, const Forecast& forecast);
-  uint32_t link_of(uint32_t label, bool with_rivals);
+  uint32_t link_of(uint32_t label);
+  void spend(size_t work);
 
   const Graph& graph_;
   RouteTree& routes_;
@@ -47,8 +59,11 @@ class Search {
   Step step_{};
   std::vector<Label> labels_;
   std::vector<std::pair<double, uint32_t>> queue_;
+  std::vector<Contest> contests_;
   std::vector<uint32_t> unlinked_;
-  ArcMap settled_;
+  ArcMap best_labels_;
+  uint32_t first_label_ = 0;  // of the hypothesis in hand
+  size_t work_ = 0;           // arcs looked at so far
 };
 
 }  // namespace trodden::matching

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "trodden/matching/fixes.hpp"
+#include "trodden/matching/anchors.hpp"
 #include "trodden/matching/routes.hpp"
 
 namespace trodden::matching {
@@ -21,6 +21,7 @@ struct Position {
   uint32_t anchor, visit;
   double at_m;    // along the arc
   double left_m;  // of the road, to the anchor
+  double offset_m;
 };
 
 struct Path {

@@ -1,0 +1,174 @@
+"""The matcher against a plain search, on simulated and real journeys, and on wild input."""
+
+import heapq
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import orjson
+import pytest
+import shapely
+
+from tests.data import DATA, needs_real_data, scorer
+from trodden.domain.errors import InvalidInput
+from trodden.domain.track import Track
+from trodden.formats.matches import as_track, document
+from trodden.kernels.geo import length_m, steps_m
+from trodden.library.roads import Roads
+from trodden.simulate.streets import random_route, town
+from trodden.simulate.tracks import FOOTHILLS, record
+
+NETWORK = Roads.load(town(np.random.default_rng(1))).network
+
+
+def journey(seed, profile, **options):
+    rng = np.random.default_rng(seed)
+    route = random_route(rng, NETWORK, 1500, profile)
+    return route, record(rng, FOOTHILLS.to_xy(route.lon_lat), **options)
+
+
+@pytest.mark.parametrize(
+    ("profile", "options"),
+    [
+        ("car", {"speed_mps": 11, "noise_m": 15}),
+        ("car", {"speed_mps": 11, "noise_m": 8, "every_s": 12}),
+        ("bike", {"speed_mps": 5, "noise_m": 4, "every_s": 0.2}),
+        ("foot", {"speed_mps": 1.4, "noise_m": 15}),
+    ],
+)
+def test_noisy_journeys_through_a_town_are_recovered(profile, options):
+    for seed in range(12):
+        route, track = journey(seed, profile, **options)
+        edges = Roads(NETWORK, profile).match(track).edges
+        # Noise can carry the ends some way into the next street.
+        assert edges["arc"][np.abs(edges["to_m"] - edges["from_m"]) > 55].tolist() == route.arcs
+
+
+def shortest_m(source, target):
+    """From the end of one arc to the start of another."""
+    queue, seen = [(0.0, NETWORK.arc_junctions[source ^ 1])], set()
+    while queue[0][1] != NETWORK.arc_junctions[target]:
+        far_m, junction = heapq.heappop(queue)
+        for arc in (
+            np.flatnonzero(NETWORK.arc_junctions == junction) if junction not in seen else ()
+        ):
+            step_m = NETWORK.edge_lengths_m[arc >> 1]
+            heapq.heappush(queue, (far_m + step_m, NETWORK.arc_junctions[arc ^ 1]))
+        seen.add(junction)
+    return queue[0][0]
+
+
+def test_the_route_across_a_gap_is_about_the_shortest():
+    for seed in range(12):
+        _, track = journey(seed, "foot", noise_m=1)
+        edges = Roads(NETWORK, "foot").match(track.lon_lat[[5, -5]], [0, 3600]).edges
+        if len(edges) > 2:
+            between_m = np.abs(edges["to_m"] - edges["from_m"])[1:-1].sum()
+            # A straighter route is preferred to one that is a little shorter.
+            assert 0.999 < between_m / shortest_m(*edges["arc"][[0, -1]]) < 1.3
+
+
+def test_a_lone_fix_goes_to_the_nearest_road():
+    lines = [FOOTHILLS.to_xy(NETWORK.lon_lat(NETWORK.edge_points(e))) for e in range(len(NETWORK))]
+    streets, roads = shapely.MultiLineString(lines), Roads(NETWORK, "foot")
+    for xy in np.random.default_rng(0).uniform(-30, 1070, (300, 1, 2)):
+        match, nearest_m = (
+            roads.match(FOOTHILLS.to_lon_lat(xy)),
+            streets.distance(shapely.Point(xy)),
+        )
+        if nearest_m < 60:
+            assert match.parts[0].kind == "road"
+            assert match.fixes["offset_m"][0] == pytest.approx(nearest_m, abs=0.05)
+
+
+def wild_track(rng):
+    """Runs, stops, leaps and repeats in and around the town, on a clock that stalls and jumps."""
+    count = int(rng.choice([1, 2, 3, 10, 300]))
+    scale_m = rng.choice(
+        [0, 1, 8, 40, 400, 3e6], (count, 1), p=rng.dirichlet([1, 1, 2, 2, 0.3, 0.02])
+    )
+    heading = np.cumsum(rng.normal(0, rng.choice([0.1, 2]), count))
+    xy = 500 + np.cumsum(scale_m * np.column_stack([np.cos(heading), np.sin(heading)]), axis=0)
+    steps_s = rng.choice([0, 0.01, 1, 30, 1e5], count, p=rng.dirichlet([0.3, 0.3, 3, 1, 0.1]))
+    accuracy_m = rng.choice([np.nan, -1, 0, 5, 1e9, np.inf], count)
+    return Track(
+        FOOTHILLS.to_lon_lat(xy),
+        np.cumsum(steps_s) if rng.random() < 0.7 else None,
+        channels={"accuracy_m": accuracy_m} if rng.random() < 0.2 else {},
+    )
+
+
+def check_road(match, index):
+    part, edges = match.parts[index], match.edges[match.parts[index].edges]
+    arcs, lengths_m = edges["arc"], np.abs(edges["to_m"] - edges["from_m"])
+    meets = NETWORK.arc_junctions[arcs[:-1] ^ 1] == NETWORK.arc_junctions[arcs[1:]]
+    assert meets.all()
+    assert lengths_m.sum() == pytest.approx(length_m(part.lon_lat), rel=1e-3, abs=0.2)
+    assert ((edges["confidence"] >= 0) & (edges["confidence"] <= 1)).all()
+    assert not (edges["exit_s"] < edges["enter_s"]).any()
+    fixes = match.fixes[match.fixes["part"] == index]
+    assert (np.diff(fixes["along_m"]) >= 0).all()
+    assert (np.diff([part.edges.start, *fixes["edge"], part.edges.stop - 1]) >= 0).all()
+    line = shapely.LineString(FOOTHILLS.to_xy(part.lon_lat))
+    assert line.distance(shapely.points(FOOTHILLS.to_xy(fixes["lon_lat"]))).max() < 0.3
+
+
+@pytest.mark.parametrize("profile", ["car", "foot"])
+def test_any_track_gives_a_connected_and_ordered_match(profile):
+    rng, roads = np.random.default_rng(0), Roads(NETWORK, profile)
+    for _ in range(300):
+        track = wild_track(rng)
+        match = roads.match(track)
+        placed = match.fixes["part"] >= 0
+        assert (np.diff(match.fixes["part"][placed]) >= 0).all()
+        assert np.isfinite(match.fixes["lon_lat"][placed]).all()
+        for index, part in enumerate(match.parts):
+            assert len(part.lon_lat) >= 2
+            assert index == 0 or (part.lon_lat[0] == match.parts[index - 1].lon_lat[-1]).all()
+            assert np.isin(match.fixes["part"][part.fixes], [index, -1]).all()
+            if part.kind == "road":
+                check_road(match, index)
+        assert orjson.dumps(document(match), option=orjson.OPT_SERIALIZE_NUMPY)
+        times = as_track(match, track).time_s
+        assert times is None or (np.diff(times) >= 0).all()
+
+
+def test_offsets_are_the_distances_to_the_matched_positions():
+    _, track = journey(0, "car")
+    fixes = Roads(NETWORK).match(track).fixes
+    pairs = np.stack([track.lon_lat, fixes["lon_lat"]], axis=1).reshape(-1, 2)
+    assert fixes["offset_m"] == pytest.approx(steps_m(pairs)[::2], abs=0.01)
+
+
+def test_threads_share_a_network_and_agree():
+    roads, tracks = Roads(NETWORK), [journey(seed, "car")[1] for seed in range(4)] * 10
+    with ThreadPoolExecutor(4) as pool:
+        together = [match.edges.tobytes() for match in pool.map(roads.match, tracks)]
+    assert together == [roads.match(track).edges.tobytes() for track in tracks]
+
+
+@pytest.mark.parametrize(
+    ("lon_lat", "time_s", "message"),
+    [
+        ([], None, "no positions"),
+        ([1, 2], None, "longitude and a latitude in each row"),
+        ([[1, 2], [3]], None, "array of numbers"),
+        ([[1, 2], [np.nan, 2]], None, "Fix 1 is"),
+        ([[45, 120]], None, "Fix 0 is"),
+        ([[1, 2], [1, 2]], [0], "one value for each"),
+        ([[1, 2], [1, 2]], [5, 4], "never fall"),
+        ([[1, 2], [1, 2]], [0, 1.7e18], "seconds"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(lon_lat, time_s, message):
+    with pytest.raises(InvalidInput, match=message):
+        Roads(NETWORK).match(lon_lat, time_s)
+
+
+@needs_real_data
+def test_real_drives_are_matched_better_than_by_the_best_peer():
+    routes, results = scorer("routes"), []
+    for case in routes.read_set(DATA / "matching" / "kubicka"):
+        parts = Roads.load(case.roads).match(case.track, case.times).parts
+        lines = [part.lon_lat for part in parts if part.kind == "road"]
+        results.append(routes.route_mismatch(lines, case.truth))
+    assert routes.set_score(results) < 1.09
