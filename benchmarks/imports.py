@@ -4,7 +4,9 @@ import gzip
 import tempfile
 import time
 import zipfile
-from functools import partial
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from pathlib import Path
 
 import gpxpy
@@ -16,18 +18,27 @@ from benchmarks.harness import Figure, side_by_side
 from tests.formats.samples import as_fit, ride
 from tests.service import serving
 from trodden.formats.write import write_tracks
-from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, winding_road
+from trodden.simulate.tracks import FOOTHILLS, winding_road
 
 DAY_S = 86_400
 ROADS = [winding_road(np.random.default_rng(n), 7 * 3599) + 3000 * n for n in range(10)]
 SEGMENTS_PER_ROAD = 5
-WRITERS = {"gpx": lambda track: write_tracks([track], "gpx"), "fit": as_fit}
 PEERS = {"gpx": gpxpy.parse, "fit": by_fitdecode}
 
 
+@cache
+def outing(number):
+    track = ride(number, road=ROADS[number % len(ROADS)], sport="ride")
+    return track, write_tracks([track], "gpx")
+
+
 def one_hour(day, format):
-    road = ROADS[day // 2 % len(ROADS)]
-    return WRITERS[format](ride(day, start_s=MAY_MORNING_S - day * DAY_S, road=road))
+    """One of fifty rides, on a day of its own."""
+    track, gpx = outing(day // 2 % 50)
+    if format == "fit":
+        return as_fit(replace(track, time_s=track.time_s - day * DAY_S))
+    first = datetime.fromtimestamp(track.time_s[0], UTC).date()
+    return gpx.replace(str(first).encode(), str(first - timedelta(day)).encode())
 
 
 def write_export(path, formats):

@@ -12,6 +12,7 @@ from trodden.formats.cells import time_cells
 from trodden.simulate.tracks import MAY_MORNING_S, record, winding_road
 
 FIT_EPOCH_S = 631_065_600
+CRC_TABLE = [compute_crc(bytes([byte])) for byte in range(256)]
 FIT_RECORD = np.dtype("u1, <u4, <i4, <i4, <u2, <u2, u1, u1")
 
 
@@ -54,7 +55,10 @@ def as_fit(track, sessions=((0, 2, 0),), file_type=4, extra=b""):
     for first, sport, sub in sessions:
         body += fit_message(18, {2: ("I", rows["f1"][first]), 5: ("B", sport), 6: ("B", sub)})
     data = struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body
-    return data + struct.pack("<H", compute_crc(data))
+    crc = 0
+    for byte in data:
+        crc = crc >> 8 ^ CRC_TABLE[crc & 0xFF ^ byte]
+    return data + struct.pack("<H", crc)
 
 
 def as_tcx(track, sport="Biking"):
