@@ -22,7 +22,7 @@ void bind_fit(py::module_ module) {
     }
     constexpr std::array kDamages = {"none", "bad_checksum", "cut_short", "broken", "too_long"};
     return py::make_tuple(readings, to_array(std::move(file.timer_starts_s)), sessions, file.type,
-                          file.manufacturer, file.barometer, py::bytes(file.name),
+                          file.manufacturer, file.barometer, file.motor, py::bytes(file.name),
                           kDamages[static_cast<size_t>(file.damage)]);
   });
 }

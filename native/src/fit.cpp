@@ -194,6 +194,7 @@ class Collector {
       file_.readings[i].push_back(values[i]);
     }
     file_.barometer |= !std::isnan(record.number(91));  // The air pressure.
+    file_.motor |= record.either(118, 120) > 0;         // The battery's level, or the assistance.
     last_record_s_ = time_s;
     ++records_;
   }

@@ -179,6 +179,11 @@ def test_a_triathlon_is_three_activities_that_lose_no_fix():
         (as_fit(RIDE, [(0, 21, 0)]), "ebike"),
         (as_fit(RIDE, [(0, 2, 47)]), "ebike"),
         (as_fit(RIDE, [(0, 2, 58)]), "virtual"),
+        (as_fit(RIDE, extra=fit_message(20, {118: ("B", 80)})), "ebike"),
+        (
+            as_tcx(replace(RIDE, lon_lat=RIDE.lon_lat - RIDE.lon_lat[0] + [166.95, -11.64])),
+            "virtual",
+        ),
         (as_fit(RIDE, file_type=6), "planned"),
         (GPX.replace(b">ride<", b">e_bike_fitness<"), "ebike"),
         (GPX.replace(b'creator="trodden', b'creator="Zwift'), "virtual"),

@@ -10,6 +10,7 @@ from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import EARLIEST_DATE_S, Track
 from trodden.formats.recording import COORDINATES, Recording
+from trodden.formats.sports import in_watopia
 from trodden.kernels.geo import length_m
 
 # The end of 2040. Later dates come from a receiver whose week counter has rolled over.
@@ -39,6 +40,7 @@ def clean(recording: Recording) -> Track:
         kept, time_s = kept[order], time_s[order]
         lon_lat = None if lon_lat is None else lon_lat[order]
     channels = _readings(columns, kept)
+    virtual = lon_lat is not None and recording.sport != "planned" and in_watopia(lon_lat)
     return Track(
         lon_lat,
         time_s,
@@ -46,7 +48,7 @@ def clean(recording: Recording) -> Track:
         channels,
         _pauses(recording.pauses, kept),
         name=tidy_name(recording.name),
-        sport="planned" if untimed else recording.sport,
+        sport="planned" if untimed else "virtual" if virtual else recording.sport,
         barometric=recording.barometric,
         warnings=tuple(warnings),
         group=recording.group,

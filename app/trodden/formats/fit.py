@@ -70,7 +70,7 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
             {name: values[start:stop] for name, values in fit.readings.items()},
             (pauses[(pauses > start) & (pauses < stop)] - start).tolist(),
             name=fit.name.decode(errors="replace"),
-            sport=sport,
+            sport="ebike" if fit.motor and sport in ("ride", None) else sport,
             barometric=fit.barometer,
             warnings=warnings,
         )

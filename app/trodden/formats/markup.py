@@ -140,6 +140,8 @@ def _parsed(file: IO[bytes], root_name: str, list_name: str) -> Iterator[Element
     _check(parser, at_end=True)
     if root is not None:
         yield from _walk(root, list_name, set(path[:-1]), [])
+        # The parser and its tree refer to each other, and would wait for the garbage collector.
+        root.clear()
 
 
 def _path_to_newest(root: Element, list_name: str) -> list[Element]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from trodden.domain.arrays import Floats
 from trodden.domain.track import Sport
 from trodden.formats.recording import Recording
 
@@ -45,3 +46,9 @@ def note_creator(recording: Recording, creator: str) -> None:
     virtual = VIRTUAL_WORLDS.search(creator) or (recording.name or "").startswith("Zwift - ")
     if virtual and recording.sport != "planned":
         recording.sport = "virtual"
+
+
+def in_watopia(lon_lat: Floats) -> bool:
+    """Zwift lays its main world over a Pacific island with no roads, whatever file carries it."""
+    lon, lat = lon_lat[0].tolist()
+    return bool(166.87 < lon < 167.04 and -11.75 < lat < -11.62)

@@ -17,6 +17,8 @@ class FitFile(NamedTuple):
     type: int
     manufacturer: int
     barometer: bool
+    # Whether an e-bike reported its battery or its assistance.
+    motor: bool
     name: bytes
     # none, bad_checksum, cut_short, broken or too_long. The readings are those before the damage.
     damage: str

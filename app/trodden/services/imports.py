@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -30,7 +30,7 @@ from trodden.store.paging import Page, Paging
 # A chunk is committed at this size, or this age. It bounds memory, the work that a kill loses, and
 # the time for which the athlete's other uploads wait.
 CHUNK_TRACKS = 50
-CHUNK_BYTES = 32 * MB
+CHUNK_BYTES = 12 * MB
 CHUNK_S = 2.0
 # What a fix takes in memory, with its readings.
 FIX_BYTES = 100
@@ -126,10 +126,12 @@ class _Importer:
     options: Options
     position: _Position
     chunk: _Chunk = field(default_factory=_Chunk)
+    # The share of the upload that is done.
     progress: float = 0.0
 
     def take_all(self, upload: IO[bytes]) -> None:
         position = self.position
+        self.progress = position.done_bytes / max(1, self.run.job.total)
         try:
             for member in islice(archive.members(upload), position.members, None):
                 for prepared in self._guarded(member):
@@ -159,13 +161,15 @@ class _Importer:
             self._fail(member.path, TroddenError(detail, "internal_error"))
 
     def _prepared(self, member: Member, sent: IO[bytes]) -> Iterator[uploads.Prepared]:
-        tracks = activities_in(member, self.options.hints())
-        first = list(islice(tracks, 2))
-        if not first:
+        tracks = list(activities_in(member, self.options.hints()))
+        if not tracks:
             self.position.counts["skipped"] += 1
             return
-        original = self._original(sent, len(first) > 1) if member.path else self.file_id
-        for track in islice(chain(first, tracks), self.position.tracks, None):
+        original = self._original(sent, len(tracks) > 1) if member.path else self.file_id
+        waiting = tracks[self.position.tracks :]
+        step = (member.progress - self.progress) / max(1, len(waiting))
+        for track in waiting:
+            self.progress += step
             yield uploads.prepare(track, self.options.details_of(track), original)
 
     def _original(self, sent: IO[bytes], shared: bool) -> bytes | int:

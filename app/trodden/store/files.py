@@ -7,12 +7,14 @@ from typing import IO
 import sqlalchemy as sa
 import zstandard
 
+from trodden.domain.errors import NotFound
 from trodden.store.database import (
     Database,
     Tx,
     among,
     belongs_to,
     created_at_column,
+    driver,
     id_column,
     metadata,
 )
@@ -27,6 +29,7 @@ chunks = sa.Table(
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
+_CHUNK = "SELECT data FROM file_chunks WHERE file_id = %s AND position = %s"
 
 
 def add(tx: Tx, content: bytes | IO[bytes]) -> int:
@@ -46,9 +49,11 @@ def stream(db: Database, file_id: int) -> Iterator[bytes]:
         count = tx.execute(sa.select(sa.func.count()).where(of_file)).scalar_one()
     for position in range(count):
         with db.connect() as tx:
-            query = sa.select(chunks.c.data).where(of_file, chunks.c.position == position)
-            data = tx.execute(query).scalar_one()
-        yield zstandard.decompress(data)
+            # As text, bytes travel in hexadecimal, at twice the size.
+            row = driver(tx).execute(_CHUNK, (file_id, position), binary=True).fetchone()
+        if row is None:
+            raise NotFound("The file was deleted while it was being read.")
+        yield zstandard.decompress(row[0])
 
 
 def delete_unused(tx: Tx, file_ids: Sequence[int]) -> None:

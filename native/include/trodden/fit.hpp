@@ -31,7 +31,8 @@ struct File {
   int type = -1;
   int manufacturer = -1;
   bool barometer = false;
-  std::string name;  // Bytes that ought to be UTF-8.
+  bool motor = false;  // Whether an e-bike reported its battery or its assistance.
+  std::string name;    // Bytes that ought to be UTF-8.
   Damage damage = Damage::none;
 };
 
