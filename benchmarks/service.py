@@ -4,7 +4,6 @@ import io
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import count, product
 
 import gpxpy
@@ -33,6 +32,13 @@ def service(*options):
         yield api
 
 
+@contextmanager
+def direct(api):
+    """A transaction on the service's database."""
+    with embedded_postgres(Settings(data_dir=api.data_dir)) as url, connect(url).begin() as tx:
+        yield tx
+
+
 def uploader(api, gpx):
     """Uploads the file as another athlete each time, so that it is never a duplicate."""
     athletes = count()
@@ -46,10 +52,10 @@ def ten_dba_passes(case, plane=FOOTHILLS):
     )
 
 
-def stored_case(api, rng, fault, plane=FOOTHILLS):
+def stored_case(api, rng, fault, plane=FOOTHILLS, **details):
     case = segment_case(rng, fault, length_m=2000, passes=60, plane=plane)
     for each in case.recordings:
-        api.upload(replace(each.track, time_s=each.track.time_s + plane.lon * 1e7), each.athlete)
+        api.upload(each.track, each.athlete, **details)
     return case, api.segment(case.line[::3])
 
 
@@ -133,7 +139,7 @@ SPREAD_SEGMENTS = """
 
 def spread_segments(api, count, west, south, east, north):
     """Straight segments of 1 km all over a box, written directly since there are so many."""
-    with embedded_postgres(Settings(data_dir=api.data_dir)) as url, connect(url).begin() as tx:
+    with direct(api) as tx:
         box = {"west": west, "south": south, "width": east - west, "height": north - south}
         tx.execute(sa.text(SPREAD_SEGMENTS), {"count": count, **box})
 
