@@ -55,10 +55,9 @@ void bind_repair(py::module_ module) {
   });
   module.def("votes",
              [](const Doubles& xy, const TraceArrays& arrays) { return table(xy, arrays, votes); });
-  module.def("gaps", [](const Doubles& xy, const TraceArrays& arrays, double max_slack_m) {
-    return table(xy, arrays,
-                 [&](LineView line, const auto& all) { return gaps(line, all, max_slack_m); });
-  });
+  module.def("gaps",
+             [](const Doubles& xy, const TraceArrays& arrays) { return table(xy, arrays, gaps); });
+  module.attr("TRUSTED_SLACK_M") = kTrustedSlackM;
   module.def("align", [](const Doubles& first_xy, const Doubles& second_xy) {
     const auto first = pairs<Point>(first_xy), second = pairs<Point>(second_xy);
     auto [path, apart_m, offset_m] = without_gil([&] { return align(first, second); });

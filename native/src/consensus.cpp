@@ -11,7 +11,6 @@ constexpr int kRounds = 4;
 // Votes are 4 m apart along a pass, so even a perfect one scatters by this much.
 constexpr double kLeastVarianceM2 = 2.0;
 
-double square(double value) { return value * value; }
 double distance2(Point a, Point b) { return dot(a - b, a - b); }
 
 double median(std::vector<double> values) {
@@ -52,9 +51,10 @@ std::vector<double> variances(std::span<const Vote> votes, size_t passes, LineVi
   for (size_t pass = 0; pass < passes; ++pass) {
     std::vector<double> residuals;
     for (size_t i = 0; i < line.size(); i += kEvery) {
-      residuals.push_back(distance2(votes[pass * line.size() + i].at, line[i]));
+      const Vote& vote = votes[pass * line.size() + i];
+      if (vote.slack_m <= kTrustedSlackM) residuals.push_back(distance2(vote.at, line[i]));
     }
-    own.push_back(median(std::move(residuals)));
+    own.push_back(residuals.empty() ? 0 : median(std::move(residuals)));
   }
   const double common = median(own);
   for (double& variance : own) variance = (variance + common) / 2 + kLeastVarianceM2;
@@ -86,7 +86,7 @@ Line solve(Bands matrix, Line values) {
 
 Line geometric_medians(std::span<const Vote> votes, std::span<const double> shares, LineView line) {
   const auto weight = [&](size_t pass, const Vote& vote, double residual2) {
-    return shares[pass] / std::sqrt(residual2 + kLeastVarianceM2 + square(vote.slack_m));
+    return shares[pass] / std::sqrt(residual2 + kLeastVarianceM2 + slack_variance(vote.slack_m));
   };
   return reweighted_means(votes, shares.size(), line, weight).line;
 }
@@ -95,7 +95,7 @@ Consensus student_means(std::span<const Vote> votes, std::span<const double> sha
                         double degrees_of_freedom) {
   const std::vector<double> variance = variances(votes, shares.size(), line);
   const auto weight = [&](size_t pass, const Vote& vote, double residual2) {
-    const double expected = variance[pass] + square(vote.slack_m);
+    const double expected = variance[pass] + slack_variance(vote.slack_m);
     return shares[pass] * (degrees_of_freedom + 1) / (degrees_of_freedom * expected + residual2);
   };
   return reweighted_means(votes, shares.size(), line, weight);

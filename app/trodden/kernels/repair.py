@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trodden._core import repair as core
-from trodden._core.repair import smooth
+from trodden._core.repair import TRUSTED_SLACK_M, smooth
 from trodden.domain.arrays import Floats
 
-__all__ = ["Alignment", "Gaps", "Trace", "Votes", "smooth"]
+__all__ = ["TRUSTED_SLACK_M", "Alignment", "Gaps", "Trace", "Votes", "smooth"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +78,8 @@ class Gaps:
     back_count: Floats
 
     @classmethod
-    def between(cls, line: Floats, traces: Sequence[Trace], max_slack_m: float) -> Self:
-        table = core.gaps(line, [(each.points, each.slack_m) for each in traces], max_slack_m)
+    def between(cls, line: Floats, traces: Sequence[Trace]) -> Self:
+        table = core.gaps(line, [(each.points, each.slack_m) for each in traces])
         return cls(*np.moveaxis(table, 2, 0))
 
 

@@ -76,10 +76,40 @@ def segment_case(
     return Case(plane.to_lon_lat(truth), plane.to_lon_lat(line), recordings)
 
 
+def quiet_path_case(
+    rng: np.random.Generator,
+    passes: int = 20,
+    road_passes: int = 200,
+    apart_m: float = 15.0,
+    **receiver: Any,
+) -> Case:
+    """A right segment on a path, beside a road with more traffic."""
+    path = resample(winding_road(rng, 800, bend_rad=0.4), POINT_STEP_M)
+    recordings = fleet(rng, path, passes, **receiver)
+    recordings += fleet(rng, beside(path, apart_m), road_passes, passes, **receiver)
+    return Case(FOOTHILLS.to_lon_lat(path), FOOTHILLS.to_lon_lat(path), recordings)
+
+
+def pond_cases(
+    rng: np.random.Generator, left: int = 20, right: int = 20, width_m: float = 50.0
+) -> tuple[Case, Case]:
+    """A straight segment through a pond that passes go round, once with each side as the truth."""
+    line = resample(np.array([[0.0, 0.0], [800.0, 0.0]]), POINT_STEP_M)
+    north, south = (with_bulge(line, 300, 200, side * width_m / 2) for side in (1, -1))
+    recordings = fleet(rng, north, left) + fleet(rng, south, right, first_id=left)
+    drawn = FOOTHILLS.to_lon_lat(line)
+    return (
+        Case(FOOTHILLS.to_lon_lat(north), drawn, recordings),
+        Case(FOOTHILLS.to_lon_lat(south), drawn, recordings),
+    )
+
+
 def cornered_road(rng: np.random.Generator, length_m: float) -> Floats:
     first, second = (winding_road(rng, length_m / 2, bend_rad=0.4) for _ in range(2))
-    turned = second[1:, ::-1] * (-1, 1)
-    return resample(np.vstack([first, first[-1] + turned]), POINT_STEP_M)
+    before, after = complex(*(first[-1] - first[-2])), complex(*second[1])
+    turned = (second[1:] @ (1, 1j)) * 1j * before / after
+    onward = first[-1] + np.column_stack([turned.real, turned.imag])
+    return resample(np.vstack([first, onward]), POINT_STEP_M)
 
 
 def spoiled(rng: np.random.Generator, xy: Floats, fault: Fault) -> Floats:

@@ -15,6 +15,16 @@ struct Trace {
   std::span<const double> slack_m;
 };
 
+// Beyond this slack, a point says little: a chord between sparse fixes cuts corners.
+inline constexpr double kTrustedSlackM = 5;
+
+// What slack adds to a point's variance. It grows faster than the square, since the long chords of
+// all passes cut the same corner and their errors do not cancel.
+inline double slack_variance(double slack_m) {
+  const double squared = slack_m * slack_m;
+  return squared * (1 + squared / (kTrustedSlackM * kTrustedSlackM));
+}
+
 // Where one pass puts one point of the line. `position` is a fractional index into the pass.
 struct Vote {
   Point at;
@@ -23,7 +33,7 @@ struct Vote {
 
 std::vector<Vote> votes(LineView line, std::span<const Trace> passes);
 
-// How one pass and one point of the line lie to each other. Points with too much slack, or beyond
+// How one pass and one point of the line lie to each other. Points between sparse fixes, or beyond
 // the other line's ends, say nothing and are not counted.
 struct Gap {
   double offset_m;    // from the point to the pass, positive where the pass is to the left
@@ -32,7 +42,7 @@ struct Gap {
   double back_count;
 };
 
-std::vector<Gap> gaps(LineView line, std::span<const Trace> passes, double max_slack_m);
+std::vector<Gap> gaps(LineView line, std::span<const Trace> passes);
 
 // Two lines side by side.
 struct Alignment {

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress
+from statistics import median_low
 
 import numpy as np
 
 from trodden.analysis.repair.forks import is_muted, on_one_route
-from trodden.analysis.repair.polylines import STEP_M, blurred, even, lefts, simplified
+from trodden.analysis.repair.polylines import STEP_M, blurred, even, lefts, simplified, smoothed
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import AverageMethod
 from trodden.kernels import dtw
 from trodden.kernels.geo import resample
-from trodden.kernels.repair import Trace, Votes, smooth
+from trodden.kernels.repair import TRUSTED_SLACK_M, Trace, Votes, smooth
 
 # The medoid compares all pairs, so it is sought among this many passes, at this spacing.
 MEDOID_PASSES = 30
@@ -34,14 +34,15 @@ DEGREES_OF_FREEDOM = 3.0
 FEW_PASSES = 5
 FEW_DEGREES_OF_FREEDOM = 10.0
 # What a bend of a metre over one step costs, beside votes weighted in 1/m².
-STIFFNESS = 3.0
-CORNER_M = 0.5
-# In 1/m². Between fixes that are far apart, this holds the line to their chord.
-LEAST_PRECISION = 0.02
+STIFFNESS = 10.0
+CORNER_M = 0.2
+# Far from any fix, the chords together weigh this much of one vote. So the line follows chords that
+# agree, as those of drawn lines do, and takes a smooth curve where they scatter.
+CHORD_WEIGHT = 0.3
 
 # The density of the fixes is blurred over this distance along the line, and across it by this many
 # times their median distance from it.
-RIDGE_ALONG_M = 10.0
+RIDGE_ALONG_M = 12.0
 RIDGE_ACROSS = 3.0
 RIDGE_ROUNDS = 4
 
@@ -59,18 +60,16 @@ class Averages:
 
     @cached_property
     def medoid(self) -> Floats:
-        """The real pass that is nearest to the others, by DTW."""
-        coarse = [resample(trace.points, MEDOID_STEP_M) for trace in self.traces[:MEDOID_PASSES]]
-        return self.traces[dtw.medoid(coarse, dtw.COARSE_TO_FINE)].points
+        """The real pass that is nearest to the others by DTW, of those that keep to one route."""
+        if len(self._unmuted) == len(self.traces):
+            return self._overall_medoid
+        return _medoid(self._unmuted)
 
     @cached_property
     def dba(self) -> Floats:
         """Plain DBA of the passes that keep to one route, simplified, filtered and smoothed."""
-        strayed = np.array([is_muted(trace.slack_m).sum() for trace in self._on_route])
-        sizes = np.array([len(trace.points) for trace in self.traces])
-        usable = strayed <= np.median(strayed)
-        usable &= sizes <= DBA_MAX_LENGTH_RATIO * np.median(sizes[usable])
-        lines = [trace.points for trace in compress(self.traces, usable)]
+        longest = DBA_MAX_LENGTH_RATIO * np.median([len(line) for line in self._unmuted])
+        lines = [line for line in self._unmuted if len(line) <= longest]
         line = dtw.dba(lines, self._start, DBA_ITERATIONS, 0.0, dtw.COARSE_TO_FINE)
         line = even(simplified(line, DBA_SIMPLIFY_M))
         line[1:-1] = np.median([line[:-2], line[1:-1], line[2:]], axis=0)
@@ -83,8 +82,11 @@ class Averages:
         """One vote per pass per point, weighted by scatter and slack, outliers and forks aside."""
         line = even(Votes.on(self._start, self._on_route).geometric_medians(self.shares))
         for _ in range(ROBUST_ROUNDS):
-            means, precision = self._student_means(Votes.on(line, self._on_route))
-            line = even(smooth(means, precision + LEAST_PRECISION, STIFFNESS, CORNER_M))
+            votes = Votes.on(line, self._on_route)
+            means, precision = self._student_means(votes)
+            scatter_m2 = np.square(votes.xy[:, ::8] - means[::8]).sum(axis=2).mean(axis=1)
+            precision += CHORD_WEIGHT / (np.median(scatter_m2) + 0.1)
+            line = even(smooth(means, precision, STIFFNESS, CORNER_M))
         return line
 
     @cached_property
@@ -115,7 +117,7 @@ class Averages:
     @cached_property
     def standard_error_m(self) -> Floats:
         """Of each point of the robust line."""
-        return 1 / np.sqrt(self._student_means(self.votes)[1])
+        return 1 / np.sqrt(smoothed(self._student_means(self.votes)[1], RIDGE_ALONG_M / STEP_M))
 
     @cached_property
     def _start(self) -> Floats:
@@ -124,8 +126,21 @@ class Averages:
         return even(simplified(guide.geometric_medians(self.shares), 1.0))
 
     @cached_property
+    def _overall_medoid(self) -> Floats:
+        return _medoid([trace.points for trace in self.traces])
+
+    @cached_property
     def _guide(self) -> Floats:
-        return even(simplified(self.medoid, START_SIMPLIFY_M))
+        return even(simplified(self._overall_medoid, START_SIMPLIFY_M))
+
+    @cached_property
+    def _unmuted(self) -> list[Floats]:
+        """The passes that take no quieter route or, if most do, the half that do so least."""
+        muted = [int(is_muted(trace.slack_m).sum()) for trace in self._on_route]
+        most = median_low(muted)
+        return [
+            trace.points for trace, count in zip(self.traces, muted, strict=True) if count <= most
+        ]
 
     @cached_property
     def _on_route(self) -> list[Trace]:
@@ -145,6 +160,13 @@ class Averages:
             self.traces, self.votes.positions, self.shares, strict=True
         ):
             stations.append(np.interp(trace.fix_positions, positions, index))
-            weights.append(share * np.minimum(np.diff(trace.fix_positions, prepend=-1.0), 1))
+            spacing = np.diff(trace.fix_positions, prepend=-1.0)
+            real = trace.slack_m[trace.fix_positions.round().astype(np.int64)] <= TRUSTED_SLACK_M
+            weights.append(share * real * np.minimum(spacing, 1))
         fixes = np.concatenate([trace.fixes for trace in self.traces])
         return np.concatenate(stations).round().astype(np.int64), fixes, np.concatenate(weights)
+
+
+def _medoid(lines: Sequence[Floats]) -> Floats:
+    coarse = [resample(line, MEDOID_STEP_M) for line in lines[:MEDOID_PASSES]]
+    return lines[dtw.medoid(coarse, dtw.COARSE_TO_FINE)]

@@ -12,7 +12,6 @@ from trodden.analysis.repair.polylines import (
     runs,
     simplified,
     steps,
-    sums_over,
 )
 from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.geo import Plane
@@ -20,8 +19,10 @@ from trodden.kernels.repair import Alignment
 
 # Two lines differ where they are further apart than an average's own noise can put them, and than
 # two lanes are.
-NOISE_STANDARD_ERRORS = 4.0
+NOISE_STANDARD_ERRORS = 5.0
 LEAST_CHANGE_M = 2.5
+# A change of this size goes to the test however few or sparse the training passes are.
+SURE_CHANGE_M = 11.0
 
 # A changed stretch goes on while the lines are this share of that tolerance apart, and a bit more.
 STRETCH_SHARE = 0.5
@@ -31,14 +32,14 @@ STRETCH_PAD_M = 8.0
 # cannot count in the next repair. The lines join where they have been close for a while.
 REPLACE_SHARE = 0.8
 JOIN_SHARE = 0.3
-JOIN_PAD_M = 32.0
+JOIN_PAD_M = 24.0
 
 # The direction of a line at its end is taken over this distance.
 END_HEADING_M = 16.0
 
 
 def tolerance_m(standard_error_m: Floats) -> Floats:
-    return np.maximum(NOISE_STANDARD_ERRORS * standard_error_m, LEAST_CHANGE_M)
+    return np.clip(NOISE_STANDARD_ERRORS * standard_error_m, LEAST_CHANGE_M, SURE_CHANGE_M)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,28 +48,39 @@ class Changes:
 
     on_original: Ints
     on_candidate: Ints
-    apart_m: Floats  # the mean over each stretch
+    # How far each point of either line is from the other line.
+    original_apart_m: Floats
+    candidate_apart_m: Floats
 
     @classmethod
     def between(cls, original: Floats, candidate: Floats, tolerance_m: Floats) -> Self:
         """`tolerance_m` has a value for each point of the original."""
         both = Alignment.of(original, candidate)
-        excess = both.apart_m / tolerance_m[both.path[:, 0]]
-        stretches = runs(excess > STRETCH_SHARE, excess > 1, steps(STRETCH_PAD_M))
+        stretches = _stretches(both, tolerance_m, 1.0, STRETCH_SHARE, STRETCH_PAD_M)
         ranges = np.stack([both.path[stretches[:, 0]], both.path[stretches[:, 1] - 1] + 1], axis=1)
-        apart_m = sums_over(both.apart_m, stretches) / np.diff(stretches)[:, 0]
-        return cls(ranges[..., 0].astype(np.int64), ranges[..., 1].astype(np.int64), apart_m)
+        apart_m = (np.bincount(index, both.apart_m) / np.bincount(index) for index in both.path.T)
+        return cls(ranges[..., 0].astype(np.int64), ranges[..., 1].astype(np.int64), *apart_m)
+
+
+def _stretches(
+    both: Alignment, tolerance_m: Floats, begin_share: float, end_share: float, pad_m: float
+) -> Ints:
+    """Ranges of steps. One begins only on good evidence, but does not end where that gets thin."""
+    local_m = tolerance_m[both.path[:, 0]]
+    usual_m = np.minimum(local_m, np.sort(tolerance_m)[len(tolerance_m) // 4])
+    return runs(
+        both.apart_m > end_share * usual_m, both.apart_m > begin_share * local_m, steps(pad_m)
+    )
 
 
 def spliced(original: Floats, candidate: Floats, tolerance_m: Floats) -> Floats:
     """The original's own points, with the candidate's wherever the passes tell the two apart."""
     stations, points = even(original), even(candidate)
     both = Alignment.of(stations, points)
-    excess = both.apart_m / tolerance_m[both.path[:, 0]]
     along = along_m(original)
     station_m = np.linspace(0, along[-1], len(stations))
     pieces, kept_from_m = [], -np.inf
-    for start, stop in runs(excess > JOIN_SHARE, excess > REPLACE_SHARE, steps(JOIN_PAD_M)):
+    for start, stop in _stretches(both, tolerance_m, REPLACE_SHARE, JOIN_SHARE, JOIN_PAD_M):
         (left, first), (rejoined, last) = both.path[[start, stop - 1]]
         pieces.append(original[(along > kept_from_m) & (along < station_m[left])])
         pieces.append(simplified(points[first : last + 1]))

@@ -10,14 +10,20 @@ from trodden.analysis.repair.candidates import Averages
 from trodden.analysis.repair.changes import Changes, spliced, tolerance_m, with_level_ends
 from trodden.analysis.repair.elevation import Profile
 from trodden.analysis.repair.forks import is_muted
+from trodden.analysis.repair.holes import bridged, holes
 from trodden.analysis.repair.passes import Pass, shares
-from trodden.analysis.repair.polylines import even, simplified, sums_over
+from trodden.analysis.repair.polylines import bends, even, simplified, steps, sums_over
 from trodden.domain.arrays import Floats
 from trodden.domain.repair import AverageMethod, Method
 from trodden.kernels.repair import Alignment
 
-# A fork is a real choice of routes, and not a few detours, if this share takes its quieter side.
-SPLIT_SHARE = 0.3
+# A fork is a real choice of routes, and no stray pass, if this share takes its quieter side.
+SPLIT_SHARE = 0.12
+
+# An average rounds off corners and turnarounds. So the original may stand out beyond one by this
+# share of the corner's own height over a chord that reaches this far to each side.
+ROUNDING_SHARE = 0.8
+CORNER_REACH_M = 12.0
 
 
 class Drafts:
@@ -35,7 +41,16 @@ class Drafts:
     @cached_property
     def tolerance_m(self) -> Floats:
         """How far from the original a candidate must be to differ from it."""
-        return tolerance_m(self._beside_robust.onto_first(self.averages.standard_error_m))
+        both, robust = self._beside_robust, self.averages.robust
+        noise_m = tolerance_m(both.onto_first(self.averages.standard_error_m))
+        outwards, bulge = (
+            np.column_stack([both.onto_first(axis) for axis in points.T])
+            for points in (robust, bends(robust, steps(CORNER_REACH_M)))
+        )
+        outwards = even(self.original) - outwards
+        sharpness_m = (bulge * outwards).sum(axis=1) / np.maximum(np.hypot(*outwards.T), 1e-9)
+        tolerance: Floats = noise_m + ROUNDING_SHARE * np.maximum(sharpness_m, 0)
+        return tolerance
 
     @property
     def misfit_m(self) -> float:
@@ -48,7 +63,7 @@ class Drafts:
     def changes_at_a_fork(self) -> bool:
         """Whether the robust line leaves the original where the passes split between two routes."""
         quiet = self.averages.shares @ is_muted(self.averages.votes.slack_m) / len(self.training)
-        forked = (self._beside_robust.onto_first(quiet) >= SPLIT_SHARE).astype(np.float64)
+        forked = self._beside_robust.onto_first(quiet) >= SPLIT_SHARE
         if not forked.any():
             return False
         changes = Changes.between(even(self.original), even(self.lines["robust"]), self.tolerance_m)
@@ -59,7 +74,9 @@ class Drafts:
         return Alignment.of(even(self.original), self.averages.robust)
 
     def _line(self, method: AverageMethod) -> Floats:
-        line = with_level_ends(self.averages.by(method), self.original)
+        line = self.averages.by(method)
         if method == "medoid":
-            return simplified(line)
-        return spliced(self.original, line, self.tolerance_m)
+            return simplified(with_level_ends(line, self.original))
+        if method != "dba":
+            line = bridged(line, holes(self.averages.votes), even(self.original))
+        return spliced(self.original, with_level_ends(line, self.original), self.tolerance_m)

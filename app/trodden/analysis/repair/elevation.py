@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import along_m, blurred, even, points_at, simplified
+from trodden.analysis.repair.polylines import along_m, even, points_at, simplified, smoothed
 from trodden.domain.arrays import Floats
 from trodden.kernels.repair import Alignment, Votes
 
@@ -45,9 +45,7 @@ class Profile:
         levels = table.mean(axis=1, keepdims=True)
         levels = np.median(table - np.median(table - levels, axis=0), axis=1, keepdims=True)
         ele_m = np.median(table - levels, axis=0) + np.median(levels)
-        return cls(
-            votes.line, blurred(ele_m, BLUR_STEPS) / blurred(np.ones_like(ele_m), BLUR_STEPS)
-        )
+        return cls(votes.line, smoothed(ele_m, BLUR_STEPS))
 
     def draped(self, xy: Floats) -> Floats:
         """A nearby line as rows of (x, y, elevation), with more points where the slope changes."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import TRUSTED_SLACK_M, lefts, runs, steps
+from trodden.analysis.repair.polylines import lefts, runs, steps
 from trodden.domain.arrays import Bools, Floats, Ints
-from trodden.kernels.repair import Trace, Votes
+from trodden.kernels.repair import TRUSTED_SLACK_M, Trace, Votes
 
 # Offsets are averaged over blocks of this length, which a route variant outlasts.
 BLOCK_M = 24.0

@@ -5,94 +5,140 @@ test alone would move the segment onto the busier one.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from trodden.analysis.repair.changes import Changes
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import TRUSTED_SLACK_M, even, steps, sums_over
-from trodden.domain.arrays import Bools, Floats
+from trodden.analysis.repair.polylines import even, steps, sums_over
+from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.repair import Alignment, Gaps
 
 # A group is at least this many passes, and this share of all.
 GROUP_PASSES = 5
 GROUP_SHARE = 0.04
+# The crowd's own noise must be this unlikely to throw so many passes so far. Among tall buildings
+# it does so in one window or another, so a group that does not follow the original everywhere must
+# be unlikelier still, or lie many of the crowd's standard deviations away.
+GROUP_P = 0.005
+LOCAL_GROUP_P = 2e-5
+LOCAL_GROUP_DEVIATIONS = 5.0
+# That noise has the heavy tails of Student's t, with this scale for each standard deviation.
+TAIL_DEGREES_OF_FREEDOM = 3
+TAIL_SCALE = 0.72
+# A pass within this many deviations of the crowd's centre is never counted as outside it.
+INSIDE_DEVIATIONS = 1.2
 
 # GPS cannot tell two paths apart that are closer than this.
-SEPARATE_M = 6.0
-# A pass is out of the crowd beyond this many of the crowd's standard deviations.
-OUTSIDE_DEVIATIONS = 2.5
-# Noise throws passes to both sides of the crowd. A group outnumbers those on the far side by this.
-FAR_SIDE_RATIO = 3
+SEPARATE_M = 7.0
+# Passes follow the original if they lie within these shares of the way there from the candidate.
+AT_ORIGINAL = 0.75, 1.5
+NEARER_ORIGINAL = 0.6
 
-# A long change is looked at in pieces of at most this length, as a second path may last for one.
-WINDOW_M = 400.0
+# A long change is also looked at in pieces of this length, as a second path may last for only one.
+WINDOW_M = 300.0
 
 
+class Window(NamedTuple):
+    """How far each pass and the original lie from the candidate, towards the original."""
+
+    towards_m: Floats  # NaN for a pass with no fix there
+    apart_m: float
+
+
+@dataclass(frozen=True, eq=False)
 class Stayers:
-    """`group` marks the passes of a second group, and `stranded` counts those that would lose their
-    efforts because they follow the original where the candidate is out of reach."""
+    # The passes that are in most of the second groups, or None if there is no such group.
+    group: Bools | None
+    # How many follow the original where the candidate is too far away for them to be timed.
+    stranded: int
 
-    def __init__(
-        self, original: Floats, candidate: Floats, tolerance_m: Floats, passes: Sequence[Pass]
-    ) -> None:
-        original, candidate = even(original), even(candidate)
-        changes = Changes.between(original, candidate, tolerance_m)
-        votes = np.zeros(len(passes))
-        windows_with_group = 0
-        stranded = np.zeros(len(passes), bool)
-        for towards_m, apart_m in _windows(original, candidate, changes, passes):
-            staying = _group(towards_m, apart_m)
-            votes += staying
-            windows_with_group += bool(staying.any())
-            if apart_m > CORRIDOR_M:
-                stranded |= towards_m > 0.75 * apart_m
-        self.group: Bools = votes >= max(windows_with_group / 2, 1)
-        self.found = bool(windows_with_group)
-        self.stranded = int(stranded.sum())
-
-
-def _windows(
-    original: Floats, candidate: Floats, changes: Changes, passes: Sequence[Pass]
-) -> Iterator[tuple[Floats, float]]:
-    """For each window, how far each pass lies from the candidate towards the original, and how far
-    the original does."""
-    windows = np.array(
-        [
-            (piece[0], piece[-1] + 1)
-            for start, stop in changes.on_candidate
-            for piece in np.array_split(
-                np.arange(start, stop), 1 + (stop - start) // steps(WINDOW_M)
-            )
+    @classmethod
+    def among(
+        cls, passes: Sequence[Pass], original: Floats, candidate: Floats, tolerance_m: Floats
+    ) -> Self:
+        windows = list(_offsets(passes, even(original), even(candidate), tolerance_m))
+        groups = [group for window in windows if (group := _group(window, windows)) is not None]
+        stranded = [
+            towards_m > AT_ORIGINAL[0] * apart_m
+            for towards_m, apart_m in windows
+            if apart_m > CORRIDOR_M
         ]
-    ).reshape(-1, 2)
+        in_most = np.mean(groups, axis=0) >= 0.5 if groups else None
+        return cls(in_most, int(np.any(stranded, axis=0).sum()))
+
+
+def _offsets(
+    passes: Sequence[Pass], original: Floats, candidate: Floats, tolerance_m: Floats
+) -> Iterator[Window]:
+    windows = _windows(Changes.between(original, candidate, tolerance_m).on_candidate)
     if not len(windows):
         return
     original_m = Alignment.of(candidate, original).offset_m
-    gaps = Gaps.between(candidate, [each.trace for each in passes], TRUSTED_SLACK_M)
+    gaps = Gaps.between(candidate, [each.trace for each in passes])
+    products = sums_over(gaps.offset_m * original_m, windows)
     with np.errstate(invalid="ignore"):
         apart_m = sums_over(original_m**2, windows) / sums_over(np.abs(original_m), windows)
         # The slope of each pass's offsets on the original's: 0 on the candidate, 1 on the original.
-        slopes = sums_over(gaps.offset_m * original_m, windows) / sums_over(
-            gaps.count * original_m**2, windows
-        )
+        slopes = products / sums_over(gaps.count * original_m**2, windows)
     for slope, apart in zip(slopes.T, apart_m, strict=True):
         if apart > SEPARATE_M:
-            yield slope * apart, apart
+            yield Window(slope * apart, apart)
 
 
-def _group(towards_m: Floats, apart_m: float) -> Bools:
+def _windows(stretches: Ints) -> Ints:
+    windows = set()
+    for start, stop in stretches.tolist():
+        edges = np.linspace(start, stop, 2 + (stop - start) // steps(WINDOW_M), dtype=int)
+        windows |= {(start, stop), *pairwise(edges.tolist())}
+    return np.array(sorted(windows))
+
+
+def _group(window: Window, everywhere: Sequence[Window]) -> Bools | None:
     """The passes near the original, if they are too many to be the tail of the crowd's noise."""
-    crowd = towards_m[towards_m < 0.6 * apart_m]
-    centre_m = float(np.median(crowd)) if len(crowd) else 0.0
-    far_side = centre_m - crowd[crowd <= centre_m]
-    deviation_m = 1.48 * float(np.median(far_side)) if len(crowd) else 0.0
-    outside_m = max(apart_m / 2 - centre_m, OUTSIDE_DEVIATIONS * deviation_m)
-    staying = towards_m > centre_m + outside_m
-    needed = max(
-        GROUP_PASSES,
-        GROUP_SHARE * np.isfinite(towards_m).sum(),
-        FAR_SIDE_RATIO * (far_side > outside_m).sum(),
-    )
-    return staying if staying.sum() >= needed else np.zeros(len(staying), bool)
+    from scipy.special import pdtrc, stdtr
+
+    towards_m, apart_m = window
+    count = np.isfinite(towards_m).sum()
+    centre_m, deviation_m = _crowd(window)
+    least_m = max(apart_m / 2, centre_m + INSIDE_DEVIATIONS * deviation_m)
+    for deviations in (2, 1):
+        edge_m = max(apart_m - deviations * deviation_m, least_m)
+        staying = towards_m > edge_m
+        if staying.sum() < max(GROUP_PASSES, GROUP_SHARE * count):
+            continue
+        tail = stdtr(TAIL_DEGREES_OF_FREEDOM, (centre_m - edge_m) / (TAIL_SCALE * deviation_m))
+        p_value = pdtrc(staying.sum() - 1, count * tail)
+        if p_value > GROUP_P or not AT_ORIGINAL[0] < _way(staying, window) < AT_ORIGINAL[1]:
+            continue
+        if (
+            p_value < LOCAL_GROUP_P
+            or apart_m > LOCAL_GROUP_DEVIATIONS * deviation_m
+            or all(_way(staying, other) > NEARER_ORIGINAL for other in everywhere)
+        ):
+            return towards_m > max(least_m, min(edge_m, centre_m + 3 * deviation_m))
+    return None
+
+
+def _way(group: Bools, window: Window) -> float:
+    """The share of the way to the original at which a group lies, or 1 if it has no fix there."""
+    known_m = window.towards_m[group & np.isfinite(window.towards_m)]
+    return float(np.median(known_m)) / window.apart_m if len(known_m) else 1.0
+
+
+def _crowd(window: Window) -> tuple[float, float]:
+    """The centre and the standard deviation of the passes about the candidate."""
+    towards_m, apart_m = window
+    edge_m, centre_m, deviation_m = 0.6 * apart_m, 0.0, 1.0
+    for _ in range(3):
+        crowd = np.sort(towards_m[towards_m < edge_m])
+        if len(crowd) == 0:
+            break
+        centre_m = crowd[len(crowd) // 2]
+        deviation_m = max(1.25 * np.minimum(np.abs(crowd - centre_m), apart_m).mean(), 1.0)
+        edge_m = max(edge_m, centre_m + 2.5 * deviation_m)
+    return centre_m, deviation_m

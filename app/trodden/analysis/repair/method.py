@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
@@ -14,7 +14,14 @@ from trodden.analysis.repair.groups import Stayers
 from trodden.analysis.repair.passes import MIN_PASSES, SIDE_PASSES, Fold, Pass, Source
 from trodden.analysis.repair.polylines import simplified
 from trodden.analysis.repair.validation import Fit, Trial, summary
-from trodden.analysis.repair.verdict import ACCEPT_P, REVIEW_P, Evidence, leader, objection
+from trodden.analysis.repair.verdict import (
+    ACCEPT_P,
+    REVIEW_P,
+    STRAY_PASSES,
+    Evidence,
+    leader,
+    objection,
+)
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import TooLarge
 from trodden.domain.repair import Candidate, Method, Recording, Repair, Validation, Verdict
@@ -42,14 +49,13 @@ def repair(line: Floats, recordings: Iterable[Recording], road: Road | None = No
         return Repair("too_few_passes", reason, None, original)
     contest = _Contest(segment, passes, gathering.without(sources, passes))
     stayers = contest.stayers()
-    if stayers.found:
-        return _on_its_own_path(contest, stayers)
+    if stayers.group is not None:
+        return _on_its_own_path(contest, list(compress(passes, stayers.group)))
     return contest.result(*contest.verdict(stayers.stranded))
 
 
-def _on_its_own_path(contest: "_Contest", stayers: Stayers) -> Repair:
+def _on_its_own_path(contest: "_Contest", group: list[Pass]) -> Repair:
     """Where the passes take two paths, only those on the segment's own may redraw it."""
-    group = [each for each, stays in zip(contest.passes, stayers.group, strict=True) if stays]
     two_paths = f"The passes take two paths, and {len(group)} of them follow the segment's own."
     if len(group) < MIN_PASSES:
         return replace(contest.result("keep", "The passes take more than one path."), p_value=1.0)
@@ -141,7 +147,8 @@ class _Contest:
         return trials
 
     def stayers(self) -> Stayers:
-        return Stayers(self.segment.xy, self.lines[self.best], self.drafts.tolerance_m, self.passes)
+        line = self.lines[self.best]
+        return Stayers.among(self.passes, self.segment.xy, line, self.drafts.tolerance_m)
 
     def verdict(self, stranded: int) -> tuple[Verdict, str]:
         evidence = self.evidence[self.best]
@@ -169,7 +176,7 @@ class _Contest:
             )
         if self.p_value > ACCEPT_P:
             return f"that may be chance (p = {self.p_value:.2f})"
-        if stranded:
+        if stranded > STRAY_PASSES:
             return f"it is far from where {stranded} of the passes follow the segment"
         return objection(self.original_fits[0], self.evidence[self.best])
 

@@ -11,9 +11,6 @@ STEP_M = 4.0
 # Well under the error of any average, so that simplifying costs no accuracy.
 SIMPLIFY_M = 0.3
 
-# A pass is evidence only where its slack is below this: a chord between sparse fixes cuts corners.
-TRUSTED_SLACK_M = 5.0
-
 
 def even(line: Floats) -> Floats:
     return resample(line, STEP_M)
@@ -39,10 +36,22 @@ def points_at(line: Floats, places: Floats, at: Floats) -> Floats:
 
 def lefts(line: Floats, reach: int = 2) -> Floats:
     """The unit vector to the left at each point, across the chord `reach` points to each side."""
-    index = np.arange(len(line))
-    ahead = line[np.minimum(index + reach, len(line) - 1)] - line[np.maximum(index - reach, 0)]
+    behind, beyond = _neighbours(line, reach)
+    ahead = beyond - behind
     left: Floats = ahead[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
     return left
+
+
+def bends(line: Floats, reach: int) -> Floats:
+    """The way to each point from the middle of the chord `reach` points to each side of it."""
+    behind, beyond = _neighbours(line, reach)
+    bend: Floats = line - (behind + beyond) / 2
+    return bend
+
+
+def _neighbours(line: Floats, reach: int) -> tuple[Floats, Floats]:
+    index = np.arange(len(line))
+    return line[np.maximum(index - reach, 0)], line[np.minimum(index + reach, len(line) - 1)]
 
 
 def blurred(values: Floats, sigma: float) -> Floats:
@@ -52,15 +61,19 @@ def blurred(values: Floats, sigma: float) -> Floats:
     return np.convolve(values, bell)[reach : reach + len(values)]
 
 
+def smoothed(values: Floats, sigma: float) -> Floats:
+    return blurred(values, sigma) / blurred(np.ones_like(values), sigma)
+
+
 def runs(mask: Bools, seeds: Bools, pad: int = 0) -> Ints:
     """Rows of (start, stop) for the runs of `mask`, widened by `pad`, that hold a seed."""
     wide = np.convolve(mask, np.ones(2 * pad + 1))[pad : pad + len(mask)] > 0
     found = np.flatnonzero(np.diff(wide, prepend=False, append=False)).reshape(-1, 2)
-    seeded: Ints = found[sums_over(seeds.astype(np.float64), found) > 0]
+    seeded: Ints = found[sums_over(seeds, found) > 0]
     return seeded
 
 
-def sums_over(values: Floats, ranges: Ints) -> Floats:
+def sums_over(values: Floats | Bools, ranges: Ints) -> Floats:
     """The sum along the last axis, over each (start, stop) range."""
     totals = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     np.cumsum(values, axis=-1, out=totals[..., 1:])

@@ -10,8 +10,8 @@ import numpy as np
 
 from trodden.analysis.repair.changes import Changes
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import TRUSTED_SLACK_M, even, sums_over
-from trodden.domain.arrays import Floats, Ints
+from trodden.analysis.repair.polylines import STEP_M, even, smoothed, sums_over
+from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.repair import Validation
 from trodden.kernels import dtw, efforts
 from trodden.kernels.geo import Plane
@@ -19,6 +19,12 @@ from trodden.kernels.repair import Gaps
 
 # A smaller gain is not worth a change. It tells right lines from bad ones on 800 m segments.
 MIN_GAIN_M = 0.5
+
+# Nobody goes where under this share of the passes come this near, as in the middle of a pond.
+DESERTED_SHARE = 0.15
+NEAR_M = 9.0
+DESERTED_MIN_PASSES = 4
+DESERTED_BLUR_M = 12.0
 
 
 @dataclass(frozen=True)
@@ -66,27 +72,36 @@ class Fit:
     def __init__(self, xy: Floats, plane: Plane, passes: Sequence[Pass]) -> None:
         self.points = even(xy)
         traces = [each.trace for each in passes]
-        gaps = Gaps.between(self.points, traces, TRUSTED_SLACK_M)
+        gaps = Gaps.between(self.points, traces)
         self._gaps = replace(gaps, offset_m=np.abs(gaps.offset_m))
         corridor = efforts.Corridor(plane.to_lon_lat(xy))
         self.efforts = [each.effort_on(corridor) for each in passes]
         self.hausdorff_m = [dtw.hausdorff(self.points, trace.points) for trace in traces]
         self.frechet_m = [dtw.frechet(self.points, trace.points) for trace in traces]
-        self.mean_offset_m = self.distances(np.array([[0, len(self.points)]]))[0][:, 0]
+        self.mean_offset_m = self.distances(np.array([[0, len(self.points)]]), np.ones(1))[0][:, 0]
 
-    def distances(self, stretches: Ints) -> tuple[Floats, Floats]:
-        """For each pass and stretch, the mean distance and the number of points behind it.
+    def distances(self, stretches: Ints, weights: Floats) -> tuple[Floats, Floats]:
+        """For each pass and stretch, the mean distance under weights by point, and their sum.
 
         The distance is the worse of the two directions: their mean nearly hides zigzags. It is NaN
         where the pass has no fix.
         """
         gaps = self._gaps
         there, count, back, back_count = (
-            sums_over(table, stretches)
+            sums_over(table * weights, stretches)
             for table in (gaps.offset_m, gaps.count, gaps.back_sum_m, gaps.back_count)
         )
         with np.errstate(invalid="ignore"):
             return np.fmax(there / count, back / back_count), np.maximum(count, back_count)
+
+    def deserted(self) -> Bools:
+        """The points that many passes go by and hardly any go near."""
+        count = self._gaps.count
+        near, seen = (
+            smoothed(table.sum(axis=0), DESERTED_BLUR_M / STEP_M)
+            for table in (count * (self._gaps.offset_m < NEAR_M), count)
+        )
+        return (seen >= DESERTED_MIN_PASSES) & (near < DESERTED_SHARE * seen)
 
     @property
     def offsets_m(self) -> Floats:
@@ -100,18 +115,22 @@ class Trial:
     fit: Fit
     changes: Changes
     stretch_gains_m: Floats  # for each pass and changed stretch; NaN where the pass has no fix
-    gains_m: Floats  # for each pass, with the stretches weighted by how much they change
+    gains_m: Floats  # for each pass, with each point weighted by how far it moves
 
     @classmethod
     def of(cls, original: Fit, candidate: Fit, tolerance_m: Floats) -> Self:
         changes = Changes.between(original.points, candidate.points, tolerance_m)
-        before, counts_before = original.distances(changes.on_original)
-        after, counts_after = candidate.distances(changes.on_candidate)
+        before, counts_before = original.distances(changes.on_original, changes.original_apart_m)
+        after, counts_after = candidate.distances(changes.on_candidate, changes.candidate_apart_m)
         gains = before - after
-        weights = (counts_before + counts_after) * changes.apart_m * ~np.isnan(gains)
+        weights = (counts_before + counts_after) * ~np.isnan(gains)
         with np.errstate(invalid="ignore"):
             overall = np.nansum(weights * gains, axis=1) / weights.sum(axis=1)
         return cls(candidate, changes, gains, overall if gains.size else np.zeros(len(gains)))
+
+    @property
+    def goes_where_nobody_does(self) -> bool:
+        return bool(sums_over(self.fit.deserted(), self.changes.on_candidate).any())
 
 
 def summary(fits: Sequence[Fit], length_m: float, gain: Estimate | None = None) -> Validation:

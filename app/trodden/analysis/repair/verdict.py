@@ -18,13 +18,15 @@ FALSE_DISCOVERY_RATE = 0.05
 
 # Good lines fit the test passes so alike that chance would pick among them. So a method goes before
 # the later ones here unless one of them fits better at this level.
-PREFERENCE: tuple[Method, ...] = ("robust", "ridge", "road", "dba", "medoid")
-BETTER_P = 0.05
+PREFERENCE: tuple[Method, ...] = ("ridge", "robust", "road", "dba", "medoid")
+BETTER_P = 0.02
 
 # A stretch is clearly worse if it loses more than this, at `ACCEPT_P` over all the stretches.
 WORSE_M = 0.5
 # The athletes that must have fixes where the line changes.
 MIN_WITNESSES = 3
+# A bad segment was often drawn from a bad track, so the loss of one pass is no objection.
+STRAY_PASSES = 1
 # A line that lies this far off for most of its length may mean another road that nobody has taken.
 ELSEWHERE_M = 30.0
 
@@ -59,7 +61,8 @@ def leader(evidence: Mapping[Method, Evidence]) -> Method:
     for rival in rivals:
         lead_m = evidence[best].mean_offsets_m - evidence[rival].mean_offsets_m
         lead = Estimate.of(lead_m, evidence[rival].units)
-        if lead and lead.p_above(0) < BETTER_P:
+        better = lead and lead.p_above(0) < BETTER_P
+        if better and not any(trial.goes_where_nobody_does for trial in evidence[rival].trials):
             best = rival
     return best
 
@@ -69,15 +72,16 @@ def objection(original: Fit, evidence: Evidence) -> str | None:
     [trial] = evidence.trials
     if evidence.gain is None or evidence.gain.count < MIN_WITNESSES:
         return "few test athletes have fixes where it changes"
+    if trial.goes_where_nobody_does:
+        return "hardly any test pass comes near one stretch of it"
     for gains_m in trial.stretch_gains_m.T:
         gain = Estimate.of(gains_m, evidence.units)
-        if gain and gain.p_below(-WORSE_M) < ACCEPT_P / len(trial.changes.apart_m):
+        if gain and gain.p_below(-WORSE_M) < ACCEPT_P / len(trial.changes.on_original):
             return f"one stretch fits {-gain.mean:.1f} m worse"
     before, after = (sum(matched for matched, _ in fit.efforts) for fit in (original, trial.fit))
-    if after < before:
+    if before - after > STRAY_PASSES:
         return f"only {after} test passes would be timed on it, against {before} now"
-    far = trial.changes.on_original[trial.changes.apart_m > ELSEWHERE_M]
-    if np.diff(far).sum() > len(original.points) / 2:
+    if (trial.changes.original_apart_m > ELSEWHERE_M).mean() > 0.5:
         return f"most of it lies over {ELSEWHERE_M:.0f} m away, perhaps on another road"
     return None
 
