@@ -47,9 +47,9 @@ struct Ballot {
 }  // namespace
 
 void bind_repair(py::module_ module) {
-  module.def("even_pass", [](const Doubles& xy, double step_m, double before_m, double after_m) {
+  module.def("even_pass", [](const Doubles& xy, double step_m, double cut_first, double cut_last) {
     const auto fixes = pairs<Point>(xy);
-    auto pass = without_gil([&] { return even_pass(fixes, step_m, before_m, after_m); });
+    auto pass = without_gil([&] { return even_pass(fixes, step_m, cut_first, cut_last); });
     return py::make_tuple(to_pairs(std::move(pass.points)), to_array(std::move(pass.slack_m)),
                           to_array(std::move(pass.fix_positions)));
   });
@@ -57,6 +57,19 @@ void bind_repair(py::module_ module) {
              [](const Doubles& xy, const TraceArrays& arrays) { return table(xy, arrays, votes); });
   module.def("gaps",
              [](const Doubles& xy, const TraceArrays& arrays) { return table(xy, arrays, gaps); });
+  module.def("distances", [](const Doubles& cells, const Doubles& point_weights,
+                             const Array<int64_t>& bounds) {
+    const auto weights = values(point_weights);
+    require(cells.ndim() == 3 && cells.shape(1) == std::ssize(weights) && cells.shape(2) == 4,
+            "expected one gap for each pass and point");
+    const std::span all(reinterpret_cast<const Gap*>(cells.data()), cells.size() / 4);
+    const std::span ranges(reinterpret_cast<const Range*>(bounds.data()), bounds.size() / 2);
+    for (const auto [start, stop] : ranges) {
+      require(start >= 0 && stop <= std::ssize(weights), "expected ranges within the line");
+    }
+    return shaped<double>(without_gil([&] { return distances(all, weights, ranges); }),
+                          {cells.shape(0), std::ssize(ranges), 3});
+  });
   module.attr("TRUSTED_SLACK_M") = kTrustedSlackM;
   module.def("align", [](const Doubles& first_xy, const Doubles& second_xy) {
     const auto first = pairs<Point>(first_xy), second = pairs<Point>(second_xy);

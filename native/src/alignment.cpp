@@ -1,6 +1,6 @@
 #include "trodden/alignment.hpp"
 
-#include <limits>
+#include <bit>
 #include <stdexcept>
 
 namespace trodden {
@@ -17,44 +17,64 @@ constexpr double kLongChordSlackM = 3.2;
 constexpr double kAlongCosine = 0.9;
 constexpr size_t kHeadingReach = 6;
 
-// The nearest place on another line, among those that DTW aligns with a point.
-struct Foot {
-  double distance2 = std::numeric_limits<double>::infinity();
-  Point towards{};
-  size_t index = 0;
-  bool beyond_end = false;
-
-  double distance() const { return std::sqrt(distance2); }
-
-  // Tries the piece of the line that ends at point `end`, and the one that starts there.
-  void try_around(Point point, LineView line, size_t end) {
-    for (size_t k = std::max<size_t>(end, 1); k <= std::min(end + 1, line.size() - 1); ++k) {
-      const double share = nearest_share(point, line[k - 1], line[k]);
-      const Point off = between(line[k - 1], line[k], share) - point;
-      if (dot(off, off) >= distance2) continue;
-      const bool at_end = (k == 1 && share == 0) || (k + 1 == line.size() && share == 1);
-      *this = {dot(off, off), off, share < 0.5 ? k - 1 : k, at_end};
-    }
-  }
-};
-
-// The foot of each point of the first line on the second, and the other way round.
-struct Feet {
-  std::vector<Foot> there, back;
-
-  Feet(LineView first, LineView second, const dtw::Path& path)
-      : there(first.size()), back(second.size()) {
-    for (const auto [i, j] : path) {
-      there[i].try_around(first[i], second, j);
-      back[j].try_around(second[j], first, i);
-    }
-  }
-};
+// A window this wide holds nearly every path, and up to this size it is quicker than
+// coarse-to-fine.
+constexpr size_t kWindow = 20, kPointsPerWidening = 64, kMaxWindowedPoints = 2000;
 
 // The chord over `reach` points to each side of point i.
 Point heading(LineView line, size_t i, size_t reach) {
   return line[std::min(i + reach, line.size() - 1)] - line[i - std::min(i, reach)];
 }
+
+// The nearest place on another line, among those that DTW aligns with a point.
+struct Foot {
+  double distance2;
+  Point towards;
+  uint32_t index;
+  bool beyond_end;
+
+  double distance() const { return std::sqrt(distance2); }
+};
+
+// The foot of a point on one of the two pieces of the line that meet at `vertex`.
+Foot foot_near(Point point, LineView line, size_t vertex) {
+  const size_t last = line.size() - 1;
+  const bool ahead = dot(point - line[vertex], heading(line, vertex, 1)) > 0;
+  const size_t end = std::clamp<size_t>(vertex + ahead, 1, last);
+  const Point piece = line[end] - line[end - 1];
+  const double reach = dot(point - line[end - 1], piece) / (dot(piece, piece) + 1e-12);
+  const double share = std::min(std::max(reach, 0.0), 1.0);
+  const Point off = line[end - 1] + piece * share - point;
+  const bool beyond = (end == 1 && reach < 0) || (end == last && reach > 1);
+  return {dot(off, off), off, static_cast<uint32_t>(end - (share < 0.5)), beyond};
+}
+
+// The foot of each point of the first line on the second, and the other way round.
+struct Feet {
+  std::vector<Foot> there, back;
+
+  Feet(LineView first, LineView second, const dtw::Path& path) {
+    // A key that sorts by distance and holds the index makes the search for the nearest branchless.
+    std::vector<uint64_t> to_second(first.size(), UINT64_MAX), to_first(second.size(), UINT64_MAX);
+    for (const auto [i, j] : path) {
+      const Point off = first[i] - second[j];
+      const uint64_t key = uint64_t{std::bit_cast<uint32_t>(static_cast<float>(dot(off, off)))}
+                           << 32;
+      to_second[i] = std::min(to_second[i], key | static_cast<uint32_t>(j));
+      to_first[j] = std::min(to_first[j], key | static_cast<uint32_t>(i));
+    }
+    there = near(first, second, to_second);
+    back = near(second, first, to_first);
+  }
+
+  static std::vector<Foot> near(LineView points, LineView line, std::span<const uint64_t> keys) {
+    std::vector<Foot> feet(points.size());
+    for (size_t i = 0; i < points.size(); ++i) {
+      feet[i] = foot_near(points[i], line, static_cast<uint32_t>(keys[i]));
+    }
+    return feet;
+  }
+};
 
 double signed_offset(LineView line, size_t i, const Foot& foot) {
   return std::copysign(foot.distance(), cross(heading(line, i, 1), foot.towards));
@@ -63,40 +83,64 @@ double signed_offset(LineView line, size_t i, const Foot& foot) {
 // Whether the way from point i of the line to its foot is a true distance to the pass. A long chord
 // that leaves a fix at an angle to the line may have cut off the very corner that the point is on.
 bool reaches_a_fix(LineView line, size_t i, const Trace& pass, const Foot& foot) {
-  if (foot.beyond_end || pass.slack_m[foot.index] > kAtFixM) return false;
-  const Point ahead = heading(line, i, kHeadingReach);
-  for (const size_t j : {foot.index - std::min<size_t>(foot.index, 2), foot.index + 2}) {
+  const size_t at = foot.index;
+  if (foot.beyond_end || pass.slack_m[at] > kAtFixM) return false;
+  for (const size_t j : {at - std::min<size_t>(at, 2), at + 2}) {
     if (j >= pass.points.size() || pass.slack_m[j] <= kLongChordSlackM) continue;
-    const Point chord = heading(pass.points, j, 1);
+    const Point ahead = heading(line, i, kHeadingReach), chord = heading(pass.points, j, 1);
     if (dot(ahead, chord) < kAlongCosine * norm(ahead) * norm(chord)) return false;
   }
   return true;
 }
 
-dtw::Path path_between(LineView line, LineView other) {
-  if (line.size() < 2 || other.size() < 2) throw std::invalid_argument("a line needs two points");
-  return dtw::warp_path(line, other, dtw::kCoarseToFine);
+void check_size(LineView line) {
+  if (line.size() < 2) throw std::invalid_argument("a line needs two points");
+}
+
+bool touches_edge(const dtw::Path& path, size_t window) {
+  const int longer = path.back().i - path.back().j, width = static_cast<int>(window);
+  int least = 0, most = 0;
+  for (const auto [i, j] : path) least = std::min(least, i - j), most = std::max(most, i - j);
+  return most >= std::max(longer, 0) + width || least <= std::min(longer, 0) - width;
+}
+
+// Lines at even steps keep pace with each other, so a narrow window is tried first.
+std::vector<dtw::Path> paths_to(LineView line, std::span<const Trace> passes) {
+  check_size(line);
+  std::vector<dtw::Series> series;
+  size_t longest = line.size();
+  for (const Trace& pass : passes) {
+    check_size(pass.points);
+    series.emplace_back(pass.points);
+    longest = std::max(longest, pass.points.size());
+  }
+  if (longest > kMaxWindowedPoints) return dtw::warp_paths(line, series, dtw::kCoarseToFine);
+  const size_t window = kWindow + line.size() / kPointsPerWidening;
+  std::vector<dtw::Path> paths = dtw::warp_paths(line, series, {.window = window});
+  for (size_t k = 0; k < paths.size(); ++k) {
+    if (touches_edge(paths[k], window)) paths[k] = dtw::warp_path(line, series[k], dtw::kExact);
+  }
+  return paths;
 }
 
 }  // namespace
 
 std::vector<Vote> votes(LineView line, std::span<const Trace> passes) {
-  std::vector<Vote> table;
-  table.reserve(passes.size() * line.size());
-  for (const Trace& pass : passes) {
-    const dtw::Path path = path_between(line, pass.points);
-    for (size_t first = 0, k = 0; first < path.size(); first = k) {
-      Vote sum{};
-      double total = 0;
-      for (; k < path.size() && path[k].i == path[first].i; ++k) {
-        const int32_t j = path[k].j;
-        const double weight = 1 / (kFixVarianceM2 + slack_variance(pass.slack_m[j]));
-        sum = {sum.at + pass.points[j] * weight, sum.slack_m + pass.slack_m[j] * weight,
-               sum.position + j * weight};
-        total += weight;
-      }
-      const double share = 1 / total;
-      table.push_back({sum.at * share, sum.slack_m * share, sum.position * share});
+  const std::vector<dtw::Path> paths = paths_to(line, passes);
+  std::vector<Vote> table(passes.size() * line.size());
+  for (size_t k = 0; k < passes.size(); ++k) {
+    const Trace& pass = passes[k];
+    Vote* row = &table[k * line.size()];
+    std::vector<double> totals(line.size());
+    for (const auto [i, j] : paths[k]) {
+      const double weight = 1 / (kFixVarianceM2 + slack_variance(pass.slack_m[j]));
+      row[i] = {row[i].at + pass.points[j] * weight, row[i].slack_m + pass.slack_m[j] * weight,
+                row[i].position + j * weight};
+      totals[i] += weight;
+    }
+    for (size_t i = 0; i < line.size(); ++i) {
+      const double share = 1 / totals[i];
+      row[i] = {row[i].at * share, row[i].slack_m * share, row[i].position * share};
     }
   }
   return table;
@@ -104,9 +148,11 @@ std::vector<Vote> votes(LineView line, std::span<const Trace> passes) {
 
 std::vector<Gap> gaps(LineView line, std::span<const Trace> passes) {
   std::vector<Gap> table(passes.size() * line.size());
-  Gap* row = table.data();
-  for (const Trace& pass : passes) {
-    const Feet feet(line, pass.points, path_between(line, pass.points));
+  const std::vector<dtw::Path> paths = paths_to(line, passes);
+  for (size_t k = 0; k < passes.size(); ++k) {
+    const Trace& pass = passes[k];
+    Gap* row = &table[k * line.size()];
+    const Feet feet(line, pass.points, paths[k]);
     for (size_t i = 0; i < line.size(); ++i) {
       const Foot& foot = feet.there[i];
       if (!reaches_a_fix(line, i, pass, foot)) continue;
@@ -119,13 +165,36 @@ std::vector<Gap> gaps(LineView line, std::span<const Trace> passes) {
       row[foot.index].back_sum_m += foot.distance();
       row[foot.index].back_count += 1;
     }
-    row += line.size();
+  }
+  return table;
+}
+
+std::vector<Distance> distances(std::span<const Gap> gaps, std::span<const double> weights,
+                                std::span<const Range> ranges) {
+  std::vector<Distance> table;
+  for (size_t row = 0; row < gaps.size(); row += weights.size()) {
+    for (const auto [start, stop] : ranges) {
+      Gap sum{};
+      double largest_m = 0;
+      for (int64_t i = start; i < stop; ++i) {
+        const Gap& gap = gaps[row + i];
+        sum.offset_m += weights[i] * std::abs(gap.offset_m);
+        sum.count += weights[i] * gap.count;
+        sum.back_sum_m += weights[i] * gap.back_sum_m;
+        sum.back_count += weights[i] * gap.back_count;
+        largest_m = std::max(largest_m, std::abs(gap.offset_m));
+      }
+      table.push_back({std::fmax(sum.offset_m / sum.count, sum.back_sum_m / sum.back_count),
+                       std::max(sum.count, sum.back_count), largest_m});
+    }
   }
   return table;
 }
 
 Alignment align(LineView first, LineView second) {
-  Alignment found{path_between(first, second), {}, {}};
+  check_size(first);
+  check_size(second);
+  Alignment found{dtw::warp_path(first, second, dtw::kCoarseToFine), {}, {}};
   const Feet feet(first, second, found.path);
   for (const auto [i, j] : found.path) {
     found.apart_m.push_back(std::sqrt(std::max(feet.there[i].distance2, feet.back[j].distance2)));

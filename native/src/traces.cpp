@@ -27,15 +27,18 @@ Huddles huddles(LineView fixes, double radius_m) {
 
 }  // namespace
 
-EvenPass even_pass(LineView fixes, double step_m, double before_m, double after_m) {
-  if (fixes.empty()) throw std::invalid_argument("a pass needs a fix");
-  const auto [centres, of_fix] = huddles(fixes, step_m);
+EvenPass even_pass(LineView fixes, double step_m, double cut_first, double cut_last) {
+  if (fixes.size() < 2) throw std::invalid_argument("a pass needs two fixes");
+  Line cut(fixes.begin(), fixes.end());
+  cut.front() = between(fixes[0], fixes[1], cut_first);
+  cut.back() = between(fixes.back(), fixes[fixes.size() - 2], cut_last);
+  const auto [centres, of_fix] = huddles(cut, step_m);
   const std::vector<double> along = distances_along(centres);
   EvenPass pass{resample(centres, step_m), {}, {}};
   const double spacing_m = along.back() / static_cast<double>(pass.points.size() - 1);
-  std::vector<double> real{-before_m};
+  std::vector<double> real{-norm(cut.front() - fixes.front())};
   for (size_t i = 1; i + 1 < along.size(); ++i) real.push_back(along[i]);
-  real.push_back(along.back() + after_m);
+  real.push_back(along.back() + norm(cut.back() - fixes.back()));
   for (size_t k = 0, next = 1; k < pass.points.size(); ++k) {
     const double at = std::min(spacing_m * static_cast<double>(k), along.back());
     while (real[next] < at) ++next;

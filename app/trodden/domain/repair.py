@@ -1,12 +1,13 @@
 """What a repair takes and what it proposes. Every number in a result is finite or None."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
 
 AverageMethod = Literal["medoid", "dba", "robust", "ridge"]
+AVERAGE_METHODS: tuple[AverageMethod, ...] = get_args(AverageMethod)
 Method = Literal["original", "medoid", "dba", "robust", "ridge", "road"]
 Verdict = Literal["accept", "keep", "review", "too_few_passes"]
 
@@ -40,8 +41,9 @@ class Validation:
     jump_quality: float | None = None
     mean_offset_m: float | None = None
     p95_offset_m: float | None = None
-    hausdorff_m: float | None = None  # of the median pass
-    frechet_m: float | None = None  # of the median pass
+    # To the pass that is in the middle when they are ranked by their largest offset.
+    hausdorff_m: float | None = None
+    frechet_m: float | None = None
     # For candidates: how much closer than the original, where the two differ.
     gain_m: float | None = None
     gain_ci95_m: tuple[float, float] | None = None

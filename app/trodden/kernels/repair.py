@@ -6,14 +6,14 @@ for each pass and one column for each point of the line.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trodden._core import repair as core
 from trodden._core.repair import TRUSTED_SLACK_M, smooth
-from trodden.domain.arrays import Floats
+from trodden.domain.arrays import Floats, Ints
 
 __all__ = ["TRUSTED_SLACK_M", "Alignment", "Gaps", "Trace", "Votes", "smooth"]
 
@@ -31,9 +31,11 @@ class Trace:
     fixes: Floats
 
     @classmethod
-    def through(cls, fixes: Floats, step_m: float, before_m: float = 0, after_m: float = 0) -> Self:
-        """If an end was cut between two fixes, give the distance to the one that was cut off."""
-        return cls(*core.even_pass(fixes, step_m, before_m, after_m), fixes)
+    def through(
+        cls, fixes: Floats, step_m: float, cut_first: float = 0, cut_last: float = 0
+    ) -> Self:
+        """The cuts are the shares of the first and of the last step that are left out."""
+        return cls(*core.even_pass(fixes, step_m, cut_first, cut_last), fixes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,19 +70,36 @@ class Votes:
         return core.student_means(self.table, shares, self.line, degrees_of_freedom)
 
 
+class Distances(NamedTuple):
+    mean_m: Floats  # the worse of the two directions, or NaN where the pass has no fix
+    weight: Floats  # of the gaps behind that mean
+    largest_m: Floats  # from the line to the pass
+
+
 @dataclass(frozen=True, eq=False)
 class Gaps:
     """Distances both ways between a line and each pass, where the pass is near a real fix."""
 
-    offset_m: Floats  # from the point to the pass, positive to the left; 0 where not counted
-    count: Floats
-    back_sum_m: Floats  # from the points of the pass that are nearest to this one, to the line
-    back_count: Floats
+    table: Floats
 
     @classmethod
     def between(cls, line: Floats, traces: Sequence[Trace]) -> Self:
-        table = core.gaps(line, [(each.points, each.slack_m) for each in traces])
-        return cls(*np.moveaxis(table, 2, 0))
+        return cls(core.gaps(line, [(each.points, each.slack_m) for each in traces]))
+
+    @property
+    def offset_m(self) -> Floats:
+        """From the point to the pass, positive to the left, and 0 where it does not count."""
+        return self.table[..., 0]
+
+    @property
+    def count(self) -> Floats:
+        """1 where the offset counts, and else 0."""
+        return self.table[..., 1]
+
+    def distances(self, ranges: Ints, weights: Floats) -> Distances:
+        """For each pass and each (start, stop) range of points, which have the given weights."""
+        table = core.distances(self.table, weights, ranges)
+        return Distances(table[..., 0], table[..., 1], table[..., 2])
 
 
 @dataclass(frozen=True, eq=False)

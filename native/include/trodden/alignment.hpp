@@ -44,6 +44,24 @@ struct Gap {
 
 std::vector<Gap> gaps(LineView line, std::span<const Trace> passes);
 
+// The points of a line from `start` up to, but without, `stop`.
+struct Range {
+  int64_t start, stop;
+};
+
+// How far one pass is from one stretch of the line.
+struct Distance {
+  // The worse of the two directions, since their mean nearly hides zigzags. NaN where no gap
+  // counts.
+  double mean_m;
+  double weight;     // of the gaps behind that mean
+  double largest_m;  // from the line to the pass
+};
+
+// One row for each pass and one column for each range. `weights` has a value for each point.
+std::vector<Distance> distances(std::span<const Gap> gaps, std::span<const double> weights,
+                                std::span<const Range> ranges);
+
 // Two lines side by side.
 struct Alignment {
   dtw::Path path;

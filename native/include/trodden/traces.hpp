@@ -11,8 +11,8 @@ struct EvenPass {
   std::vector<double> fix_positions;  // for each fix, a fractional index into the points
 };
 
-// There must be a fix. Fixes that huddle within a step of each other count as one, at their mean.
-// Where the pass was cut between two fixes, `before_m` or `after_m` is the way to the one cut off.
-EvenPass even_pass(LineView fixes, double step_m, double before_m, double after_m);
+// There must be two fixes. Those that huddle within a step count as one, at their mean.
+// The pass leaves out the share `cut_first` of the first step, and `cut_last` of the last.
+EvenPass even_pass(LineView fixes, double step_m, double cut_first, double cut_last);
 
 }  // namespace trodden

@@ -1,7 +1,6 @@
 """One line from several that run the same way, with no original and no test."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from trodden.analysis.repair.passes import digest
 from trodden.analysis.repair.polylines import STEP_M, along_m, points_at, simplified
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput, TooLarge
-from trodden.domain.repair import AverageMethod
+from trodden.domain.repair import AVERAGE_METHODS, AverageMethod
 from trodden.kernels import dtw
 from trodden.kernels.geo import Plane, length_m, steps_m
 from trodden.kernels.repair import Trace
@@ -37,8 +36,8 @@ def average(lines: Sequence[Floats], method: AverageMethod = "robust") -> Floats
 
 
 def _check(lines: Sequence[Floats], method: str) -> None:
-    if method not in get_args(AverageMethod):
-        known = ", ".join(get_args(AverageMethod))
+    if method not in AVERAGE_METHODS:
+        known = ", ".join(AVERAGE_METHODS)
         raise InvalidInput(f"The method must be one of {known}, not {method!r}.")
     if len(lines) == 0:
         raise InvalidInput("An average needs at least one line.")

@@ -7,18 +7,31 @@ from statistics import median_low
 import numpy as np
 
 from trodden.analysis.repair.forks import is_muted, on_one_route
-from trodden.analysis.repair.polylines import STEP_M, blurred, even, lefts, simplified, smoothed
+from trodden.analysis.repair.polylines import (
+    STEP_M,
+    blurred,
+    even,
+    lefts,
+    medians,
+    simplified,
+    smoothed,
+)
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import AverageMethod
 from trodden.kernels import dtw
 from trodden.kernels.geo import resample
-from trodden.kernels.repair import TRUSTED_SLACK_M, Trace, Votes, smooth
+from trodden.kernels.repair import Trace, Votes, smooth
 
 # The medoid compares all pairs, so it is sought among this many passes, at this spacing.
 MEDOID_PASSES = 30
 MEDOID_STEP_M = 16.0
 
-DBA_ITERATIONS = 6
+# In points. Past the second number, coarse-to-fine alignment is quicker than a window.
+WINDOW = 12
+MAX_WINDOWED = 2000
+
+# DBA starts from a line that is nearly right, and saw-tooths the more the longer it runs.
+DBA_ITERATIONS = 4
 # DBA gives each point a vote, so a pass that scribbles would outvote the others.
 DBA_MAX_LENGTH_RATIO = 1.3
 DBA_SIMPLIFY_M = 1.0
@@ -27,7 +40,8 @@ QUADRATIC_WEIGHTS = np.array([-2, 3, 6, 7, 6, 3, -2]) / 21
 
 # The robust line starts from the medoid without its wiggles, which DTW would keep alive.
 START_SIMPLIFY_M = 6.0
-ROBUST_ROUNDS = 3
+MEDIAN_SIMPLIFY_M = 1.0
+ROBUST_ROUNDS = 2
 # Heavy tails give outliers little weight. A few passes cannot tell an outlier, and then a mean
 # that is nearly the plain one is better.
 DEGREES_OF_FREEDOM = 3.0
@@ -68,11 +82,11 @@ class Averages:
     @cached_property
     def dba(self) -> Floats:
         """Plain DBA of the passes that keep to one route, simplified, filtered and smoothed."""
-        longest = DBA_MAX_LENGTH_RATIO * np.median([len(line) for line in self._unmuted])
+        longest = DBA_MAX_LENGTH_RATIO * median_low(map(len, self._unmuted))
         lines = [line for line in self._unmuted if len(line) <= longest]
-        line = dtw.dba(lines, self._start, DBA_ITERATIONS, 0.0, dtw.COARSE_TO_FINE)
+        line = dtw.dba(lines, self._start, DBA_ITERATIONS, 0.0, _quickest(lines))
         line = even(simplified(line, DBA_SIMPLIFY_M))
-        line[1:-1] = np.median([line[:-2], line[1:-1], line[2:]], axis=0)
+        line[1:-1] = medians(np.stack([line[:-2], line[1:-1], line[2:]], axis=-1))
         if len(line) >= len(QUADRATIC_WEIGHTS):
             line[3:-3] = np.transpose([np.convolve(c, QUADRATIC_WEIGHTS, "valid") for c in line.T])
         return line
@@ -80,12 +94,12 @@ class Averages:
     @cached_property
     def robust(self) -> Floats:
         """One vote per pass per point, weighted by scatter and slack, outliers and forks aside."""
-        line = even(Votes.on(self._start, self._on_route).geometric_medians(self.shares))
+        line = self._start
         for _ in range(ROBUST_ROUNDS):
             votes = Votes.on(line, self._on_route)
             means, precision = self._student_means(votes)
             scatter_m2 = np.square(votes.xy[:, ::8] - means[::8]).sum(axis=2).mean(axis=1)
-            precision += CHORD_WEIGHT / (np.median(scatter_m2) + 0.1)
+            precision += CHORD_WEIGHT / (medians(scatter_m2) + 0.1)
             line = even(smooth(means, precision, STIFFNESS, CORNER_M))
         return line
 
@@ -94,8 +108,8 @@ class Averages:
         """The robust line, slid sideways onto the ridge of the density of the real fixes."""
         line, left = self.robust, lefts(self.robust)
         stations, fixes, weights = self._placed_fixes()
-        offsets = np.einsum("ij,ij->i", fixes - line[stations], left[stations])
-        across_m = max(RIDGE_ACROSS * float(np.median(np.abs(offsets))), 1.0)
+        offsets = np.vecdot(fixes - line.take(stations, axis=0), left.take(stations, axis=0))
+        across_m = max(RIDGE_ACROSS * float(medians(np.abs(offsets))), 1.0)
         shift = np.zeros(len(line))
         for _ in range(RIDGE_ROUNDS):
             pull = weights * np.exp(-0.5 * ((offsets - shift[stations]) / across_m) ** 2)
@@ -121,9 +135,9 @@ class Averages:
 
     @cached_property
     def _start(self) -> Floats:
-        """The medoid, moved to the busier side of each fork."""
-        guide = Votes.on(self._guide, self._on_route)
-        return even(simplified(guide.geometric_medians(self.shares), 1.0))
+        """The geometric median, on the busier side of each fork."""
+        middle = Votes.on(self._guide, self._on_route).geometric_medians(self.shares)
+        return even(simplified(middle, MEDIAN_SIMPLIFY_M))
 
     @cached_property
     def _overall_medoid(self) -> Floats:
@@ -154,19 +168,26 @@ class Averages:
 
     def _placed_fixes(self) -> tuple[Ints, Floats, Floats]:
         """Each fix's point on the robust line, its place, and a weight that is low at a stop."""
-        index = np.arange(len(self.robust))
-        stations, weights = [], []
-        for trace, positions, share in zip(
-            self.traces, self.votes.positions, self.shares, strict=True
-        ):
-            stations.append(np.interp(trace.fix_positions, positions, index))
-            spacing = np.diff(trace.fix_positions, prepend=-1.0)
-            real = trace.slack_m[trace.fix_positions.round().astype(np.int64)] <= TRUSTED_SLACK_M
-            weights.append(share * real * np.minimum(spacing, 1))
+        index = np.arange(len(self.robust), dtype=np.float64)
+        stations = [
+            np.interp(trace.fix_positions, positions, index)
+            for trace, positions in zip(self.traces, self.votes.positions, strict=True)
+        ]
+        counts = [len(trace.fixes) for trace in self.traces]
+        spacing = np.diff(np.concatenate([trace.fix_positions for trace in self.traces]), prepend=0)
+        weights = np.repeat(self.shares, counts) * spacing.clip(0, 1)
+        # A pass's first fix has no spacing, and like its last it may lie beyond the line's end.
+        weights[np.cumsum(counts) - 1] = 0
         fixes = np.concatenate([trace.fixes for trace in self.traces])
-        return np.concatenate(stations).round().astype(np.int64), fixes, np.concatenate(weights)
+        return np.concatenate(stations).round().astype(np.int64), fixes, weights
 
 
 def _medoid(lines: Sequence[Floats]) -> Floats:
     coarse = [resample(line, MEDOID_STEP_M) for line in lines[:MEDOID_PASSES]]
-    return lines[dtw.medoid(coarse, dtw.COARSE_TO_FINE)]
+    return lines[dtw.medoid(coarse, _quickest(coarse))]
+
+
+def _quickest(lines: Sequence[Floats]) -> dtw.Reach:
+    """Lines at even steps keep pace with each other, so a window will do for short ones."""
+    longest = max(map(len, lines))
+    return dtw.Reach(WINDOW + longest // 20) if longest <= MAX_WINDOWED else dtw.COARSE_TO_FINE

@@ -1,5 +1,6 @@
 """Where a candidate really differs from the original, and a line that differs only there."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,6 @@ import numpy as np
 from trodden.analysis.repair.polylines import (
     along_m,
     even,
-    points_at,
     runs,
     simplified,
     steps,
@@ -94,14 +94,16 @@ def with_level_ends(line: Floats, original: Floats) -> Floats:
 
 
 def _from_abreast(line: Floats, start: Floats) -> Floats:
-    along = along_m(line)
-    reach_m = float(np.hypot(*(start - line[0])))
-    back = line[0] - points_at(line, along, np.array([min(END_HEADING_M, along[-1] / 2)]))[0]
-    longer = np.vstack([line[0] + back * reach_m / max(np.hypot(*back), 1e-9), line])
-    tried_m = np.linspace(-reach_m, min(reach_m, along[-1] / 3), 257)
-    tried = points_at(longer, np.append(-reach_m, along), tried_m)
-    nearest = np.argmin(np.hypot(*(tried - start).T))
-    return np.vstack([tried[nearest], line[along > tried_m[nearest]]])
+    """The line from its nearest place to `start`, which may lie on its straight run-up."""
+    reach_m = math.dist(start, line[0])
+    back = line[0] - line[min(steps(END_HEADING_M), len(line) // 2)]
+    run_up = line[0] + back * (reach_m / max(math.hypot(*back), 1e-9))
+    head = np.concatenate([[run_up], line[: min(steps(reach_m) + 2, len(line) // 3 + 1)]])
+    pieces, to_start = head[1:] - head[:-1], start - head[:-1]
+    shares = np.vecdot(to_start, pieces) / (np.vecdot(pieces, pieces) + 1e-12)
+    misses = to_start - pieces * shares.clip(0, 1)[:, None]
+    nearest = np.vecdot(misses, misses).argmin()
+    return np.concatenate([[start - misses[nearest]], line[nearest:]])
 
 
 def offsets_along(original: Floats, line: Floats) -> tuple[Floats, Floats]:

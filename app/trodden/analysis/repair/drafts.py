@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 
 from trodden.analysis.repair.candidates import Averages
 from trodden.analysis.repair.changes import Changes, spliced, tolerance_m, with_level_ends
-from trodden.analysis.repair.elevation import Profile
 from trodden.analysis.repair.forks import is_muted
 from trodden.analysis.repair.holes import bridged, holes
 from trodden.analysis.repair.passes import Pass, shares
 from trodden.analysis.repair.polylines import bends, even, simplified, steps, sums_over
-from trodden.domain.arrays import Floats
-from trodden.domain.repair import AverageMethod, Method
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.repair import AverageMethod
 from trodden.kernels.repair import Alignment
 
 # A fork is a real choice of routes, and no stray pass, if this share takes its quieter side.
@@ -31,12 +29,18 @@ class Drafts:
 
     def __init__(self, original: Floats, training: Sequence[Pass]) -> None:
         self.original = original
+        self._stations = even(original)
         self.training = training
         self.averages = Averages([each.trace for each in training], shares(training))
 
-    @cached_property
-    def lines(self) -> dict[Method, Floats]:
-        return {method: self._line(method) for method in get_args(AverageMethod)}
+    def line(self, method: AverageMethod) -> Floats:
+        """The medoid stays a real pass. The others keep what is right in the original."""
+        line = self.averages.by(method)
+        if method == "medoid":
+            return simplified(with_level_ends(line, self.original))
+        if method != "dba":
+            line = bridged(line, self._holes, self._stations)
+        return spliced(self.original, with_level_ends(line, self.original), self.tolerance_m)
 
     @cached_property
     def tolerance_m(self) -> Floats:
@@ -47,7 +51,7 @@ class Drafts:
             np.column_stack([both.onto_first(axis) for axis in points.T])
             for points in (robust, bends(robust, steps(CORNER_REACH_M)))
         )
-        outwards = even(self.original) - outwards
+        outwards = self._stations - outwards
         sharpness_m = (bulge * outwards).sum(axis=1) / np.maximum(np.hypot(*outwards.T), 1e-9)
         tolerance: Floats = noise_m + ROUNDING_SHARE * np.maximum(sharpness_m, 0)
         return tolerance
@@ -56,27 +60,19 @@ class Drafts:
     def misfit_m(self) -> float:
         return float(self._beside_robust.apart_m.max())
 
-    @property
-    def profile(self) -> Profile | None:
-        return Profile.measured(self.training, self.averages.votes)
-
     def changes_at_a_fork(self) -> bool:
         """Whether the robust line leaves the original where the passes split between two routes."""
         quiet = self.averages.shares @ is_muted(self.averages.votes.slack_m) / len(self.training)
         forked = self._beside_robust.onto_first(quiet) >= SPLIT_SHARE
         if not forked.any():
             return False
-        changes = Changes.between(even(self.original), even(self.lines["robust"]), self.tolerance_m)
+        changes = Changes.between(self._stations, even(self.line("robust")), self.tolerance_m)
         return bool(sums_over(forked, changes.on_original).any())
 
     @cached_property
     def _beside_robust(self) -> Alignment:
-        return Alignment.of(even(self.original), self.averages.robust)
+        return Alignment.of(self._stations, self.averages.robust)
 
-    def _line(self, method: AverageMethod) -> Floats:
-        line = self.averages.by(method)
-        if method == "medoid":
-            return simplified(with_level_ends(line, self.original))
-        if method != "dba":
-            line = bridged(line, holes(self.averages.votes), even(self.original))
-        return spliced(self.original, with_level_ends(line, self.original), self.tolerance_m)
+    @cached_property
+    def _holes(self) -> Ints:
+        return holes(self.averages.votes)

@@ -7,7 +7,14 @@ from typing import Self
 import numpy as np
 
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import along_m, even, points_at, simplified, smoothed
+from trodden.analysis.repair.polylines import (
+    along_m,
+    even,
+    medians,
+    points_at,
+    simplified,
+    smoothed,
+)
 from trodden.domain.arrays import Floats
 from trodden.kernels.repair import Alignment, Votes
 
@@ -43,8 +50,8 @@ class Profile:
         enough = len(barometric) >= min(ENOUGH_BAROMETERS, len(rows) / 3)
         table = np.array(barometric if enough else list(rows.values()))
         levels = table.mean(axis=1, keepdims=True)
-        levels = np.median(table - np.median(table - levels, axis=0), axis=1, keepdims=True)
-        ele_m = np.median(table - levels, axis=0) + np.median(levels)
+        levels = medians(table - medians((table - levels).T))[:, None]
+        ele_m = medians((table - levels).T) + medians(levels[:, 0])
         return cls(votes.line, smoothed(ele_m, BLUR_STEPS))
 
     def draped(self, xy: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Where no pass has a fix, as in a tunnel, the original knows the shape better than a chord does."""
+"""Where no pass has a fix, as in a tunnel, the original knows the shape better than a chord."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from trodden.kernels.repair import TRUSTED_SLACK_M, Alignment, Votes
 # Over a shorter hole, a chord is close to any path.
 HOLE_M = 28.0
 
-# A stretch of the original that turns more than this, wiggles aside, is zigzags and no shape to keep.
+# Where the original turns more than this, wiggles aside, it is zigzags and no shape to keep.
 MAX_TURNING_RAD = 1.25 * np.pi
 WIGGLE_M = 3.0
 

@@ -14,12 +14,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import STEP_M
-from trodden.domain.arrays import Floats
+from trodden.analysis.repair.polylines import STEP_M, along_m
+from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import PassRange, Recording
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.kernels import efforts
-from trodden.kernels.geo import Plane, length_m
+from trodden.kernels.geo import Plane
 from trodden.kernels.repair import Trace
 
 MIN_PASSES = 3
@@ -40,8 +40,8 @@ LOOSE_CORRIDOR_M = 50.0
 WIDE_CORRIDORS_M = (120.0, 300.0)
 WIDE_MIN_PROGRESS = 0.5
 
-# A fix this far outside the line's bounding box is a spike.
-SPIKE_M = 500.0
+# A fix this far outside the square that holds the line is a spike.
+SPIKE_M = 1000.0
 # A pass that is longer than this many times the line, plus a kilometre, shows something else.
 MAX_LENGTH_RATIO = 5.0
 # A pass is matched again, against each candidate, with this many more fixes at each end.
@@ -61,14 +61,9 @@ class Source:
     recording: Recording
     digest: bytes
 
-    @property
+    @cached_property
     def athlete(self) -> Hashable:
         return self.digest if self.recording.athlete is None else self.recording.athlete
-
-    def prepared(self, fixes: slice = slice(None)) -> efforts.PreparedTrack:
-        track = self.recording.track
-        time_s = None if track.time_s is None else track.time_s[fixes]
-        return efforts.PreparedTrack(track.positions()[fixes], time_s)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,22 +72,17 @@ class Pass:
     range: PassRange
     trace: Trace
     ele_m: Floats | None  # at the trace's fixes
-
-    @cached_property
-    def prepared(self) -> efforts.PreparedTrack:
-        return self.source.prepared(slice(self._first, self.range.end_index + MARGIN_FIXES + 1))
+    # The pass with a margin, as the matcher takes it, and the index in the track of its first fix.
+    prepared: efforts.PreparedTrack
+    first: int
 
     def effort_on(self, corridor: efforts.Corridor) -> tuple[bool, efforts.Pass]:
         """Whether this pass would be timed on a line, and how well it follows it."""
-        start, end = self.range.start_index - self._first, self.range.end_index - self._first
+        start, end = self.range.start_index - self.first, self.range.end_index - self.first
         for found in corridor.passes(self.prepared):
             if found.start <= (start + end) / 2 <= found.end:
                 return True, found
         return False, corridor.fit(self.prepared, start, end)
-
-    @property
-    def _first(self) -> int:
-        return max(0, self.range.start_index - MARGIN_FIXES)
 
 
 @dataclass(frozen=True)
@@ -116,13 +106,13 @@ def distinct(recordings: Iterable[Recording]) -> list[Source]:
 
 
 def gather(line: Floats, plane: Plane, sources: Sequence[Source]) -> list[Pass]:
-    """The passes along a line of (lon, lat) rows that may be far off in places."""
-    limit = int(np.clip(MAX_TOTAL_M / length_m(line), 2 * SIDE_PASSES, MAX_PASSES))
+    """The passes along a line on the plane, which may be far off in places."""
+    limit = int(np.clip(MAX_TOTAL_M / along_m(line)[-1], 2 * SIDE_PASSES, MAX_PASSES))
     found = list(islice(passes_along(line, plane, sources, LOOSE_CORRIDOR_M), limit))
     for corridor_m in WIDE_CORRIDORS_M:
         if len(found) >= ENOUGH_PASSES or len(found) >= len(sources):
             break
-        close = efforts.Corridor(line, LOOSE_CORRIDOR_M)
+        close = efforts.Corridor.on_plane(line, LOOSE_CORRIDOR_M)
         wide = passes_along(line, plane, without(sources, found), corridor_m)
         near = (each for each in wide if each.effort_on(close)[1].progress >= WIDE_MIN_PROGRESS)
         found += islice(near, limit - len(found))
@@ -137,37 +127,43 @@ def without(sources: Sequence[Source], passes: Iterable[Pass]) -> list[Source]:
 def passes_along(
     line: Floats, plane: Plane, sources: Sequence[Source], corridor_m: float
 ) -> Iterator[Pass]:
-    corridor = efforts.Corridor(line, corridor_m)
-    xy = plane.to_xy(line)
-    box = xy.min(axis=0) - SPIKE_M, xy.max(axis=0) + SPIKE_M
+    corridor = efforts.Corridor.on_plane(line, corridor_m)
+    reach_m = float(np.abs(line).max()) + SPIKE_M
     max_points = (MAX_LENGTH_RATIO * corridor.length_m + 1000) / STEP_M
     for source in sources:
-        for found in corridor.passes(source.prepared())[:SIDE_PASSES]:
-            each = _cut(source, found, plane, box)
+        xy, time_s = plane.to_xy(source.recording.track.positions()), source.recording.track.time_s
+        whole = efforts.PreparedTrack.on_plane(xy, time_s)
+        for found in corridor.passes(whole)[:SIDE_PASSES]:
+            each = _cut(source, xy, whole, found, reach_m)
             if each is not None and len(each.trace.points) <= max_points:
                 yield each
 
 
 def _cut(
-    source: Source, found: efforts.Pass, plane: Plane, box: tuple[Floats, Floats]
+    source: Source, xy: Floats, prepared: efforts.PreparedTrack, found: efforts.Pass, reach_m: float
 ) -> Pass | None:
     """The pass from the start line to the finish line, which mostly lie between two fixes."""
     track = source.recording.track
     first, last = math.floor(found.start), math.ceil(found.end)
-    xy = plane.to_xy(track.positions()[first : last + 1])
-    before = (xy[min(1, last - first)] - xy[0]) * (found.start - first)
-    after = (xy[max(-2, first - last - 1)] - xy[-1]) * (last - found.end)
-    xy[0] += before
-    xy[-1] += after
-    inside = (xy > box[0]) & (xy < box[1])
-    kept = slice(None) if inside.all() else inside.all(axis=1)
-    if len(xy[kept]) < 2:
+    kept: slice | Ints = slice(first, last + 1)
+    cuts = found.start - first, last - found.end
+    if np.abs(xy[kept]).max() > reach_m:
+        near = np.abs(xy[kept]).max(axis=1) <= reach_m
+        kept = first + np.flatnonzero(near)
+        cuts = cuts[0] * near[:2].all(), cuts[1] * near[-2:].all()
+    if len(fixes := xy[kept].copy()) < 2:
         return None
+    margin = slice(max(0, first - MARGIN_FIXES), last + 1 + MARGIN_FIXES)
+    if len(xy[margin]) < len(xy):
+        time_s = None if track.time_s is None else track.time_s[margin]
+        prepared = efforts.PreparedTrack.on_plane(xy[margin], time_s)
     return Pass(
         source,
         PassRange(source.recording.id, found.start_index, found.end_index),
-        Trace.through(xy[kept], STEP_M, math.hypot(*before), math.hypot(*after)),
-        None if track.ele_m is None else track.ele_m[first : last + 1][kept],
+        Trace.through(fixes, STEP_M, *cuts),
+        None if track.ele_m is None else track.ele_m[kept],
+        prepared,
+        margin.start,
     )
 
 

@@ -65,10 +65,18 @@ def smoothed(values: Floats, sigma: float) -> Floats:
     return blurred(values, sigma) / blurred(np.ones_like(values), sigma)
 
 
+def medians(values: Floats) -> Floats:
+    """Along the last axis. On small arrays, this is several times as quick as `np.median`."""
+    ranked, count = np.sort(values), values.shape[-1]
+    middle: Floats = (ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2
+    return middle
+
+
 def runs(mask: Bools, seeds: Bools, pad: int = 0) -> Ints:
     """Rows of (start, stop) for the runs of `mask`, widened by `pad`, that hold a seed."""
     wide = np.convolve(mask, np.ones(2 * pad + 1))[pad : pad + len(mask)] > 0
-    found = np.flatnonzero(np.diff(wide, prepend=False, append=False)).reshape(-1, 2)
+    framed = np.concatenate([[False], wide, [False]])
+    found = np.flatnonzero(framed[1:] != framed[:-1]).reshape(-1, 2)
     seeded: Ints = found[sums_over(seeds, found) > 0]
     return seeded
 

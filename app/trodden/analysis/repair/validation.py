@@ -3,7 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
 from typing import Self
 
 import numpy as np
@@ -11,10 +13,9 @@ import numpy as np
 from trodden.analysis.repair.changes import Changes
 from trodden.analysis.repair.passes import Pass
 from trodden.analysis.repair.polylines import STEP_M, even, smoothed, sums_over
-from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.arrays import Bools, Floats
 from trodden.domain.repair import Validation
 from trodden.kernels import dtw, efforts
-from trodden.kernels.geo import Plane
 from trodden.kernels.repair import Gaps
 
 # A smaller gain is not worth a change. It tells right lines from bad ones on 800 m segments.
@@ -69,43 +70,32 @@ class Estimate:
 class Fit:
     """A line laid against test passes."""
 
-    def __init__(self, xy: Floats, plane: Plane, passes: Sequence[Pass]) -> None:
+    def __init__(self, xy: Floats, passes: Sequence[Pass]) -> None:
         self.points = even(xy)
         traces = [each.trace for each in passes]
-        gaps = Gaps.between(self.points, traces)
-        self._gaps = replace(gaps, offset_m=np.abs(gaps.offset_m))
-        corridor = efforts.Corridor(plane.to_lon_lat(xy))
+        self.gaps = Gaps.between(self.points, traces)
+        corridor = efforts.Corridor.on_plane(xy)
         self.efforts = [each.effort_on(corridor) for each in passes]
-        self.hausdorff_m = [dtw.hausdorff(self.points, trace.points) for trace in traces]
-        self.frechet_m = [dtw.frechet(self.points, trace.points) for trace in traces]
-        self.mean_offset_m = self.distances(np.array([[0, len(self.points)]]), np.ones(1))[0][:, 0]
-
-    def distances(self, stretches: Ints, weights: Floats) -> tuple[Floats, Floats]:
-        """For each pass and stretch, the mean distance under weights by point, and their sum.
-
-        The distance is the worse of the two directions: their mean nearly hides zigzags. It is NaN
-        where the pass has no fix.
-        """
-        gaps = self._gaps
-        there, count, back, back_count = (
-            sums_over(table * weights, stretches)
-            for table in (gaps.offset_m, gaps.count, gaps.back_sum_m, gaps.back_count)
-        )
-        with np.errstate(invalid="ignore"):
-            return np.fmax(there / count, back / back_count), np.maximum(count, back_count)
+        whole = self.gaps.distances(np.array([[0, len(self.points)]]), np.ones(len(self.points)))
+        self.mean_offset_m = whole.mean_m[:, 0]
+        median_pass = traces[np.argsort(whole.largest_m[:, 0], kind="stable")[len(traces) // 2]]
+        self.hausdorff_m = dtw.hausdorff(self.points, median_pass.points)
+        self.frechet_m = dtw.frechet(self.points, median_pass.points)
 
     def deserted(self) -> Bools:
         """The points that many passes go by and hardly any go near."""
-        count = self._gaps.count
+        count = self.gaps.count
         near, seen = (
             smoothed(table.sum(axis=0), DESERTED_BLUR_M / STEP_M)
-            for table in (count * (self._gaps.offset_m < NEAR_M), count)
+            for table in (count * (np.abs(self.gaps.offset_m) < NEAR_M), count)
         )
-        return (seen >= DESERTED_MIN_PASSES) & (near < DESERTED_SHARE * seen)
+        deserted: Bools = (seen >= DESERTED_MIN_PASSES) & (near < DESERTED_SHARE * seen)
+        return deserted
 
-    @property
+    @cached_property
     def offsets_m(self) -> Floats:
-        return self._gaps.offset_m[self._gaps.count > 0]
+        """From every third point to each pass: neighbouring points have nearly the same."""
+        return np.abs(self.gaps.offset_m[:, ::3][self.gaps.count[:, ::3] > 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +110,10 @@ class Trial:
     @classmethod
     def of(cls, original: Fit, candidate: Fit, tolerance_m: Floats) -> Self:
         changes = Changes.between(original.points, candidate.points, tolerance_m)
-        before, counts_before = original.distances(changes.on_original, changes.original_apart_m)
-        after, counts_after = candidate.distances(changes.on_candidate, changes.candidate_apart_m)
-        gains = before - after
-        weights = (counts_before + counts_after) * ~np.isnan(gains)
+        before = original.gaps.distances(changes.on_original, changes.original_apart_m)
+        after = candidate.gaps.distances(changes.on_candidate, changes.candidate_apart_m)
+        gains = before.mean_m - after.mean_m
+        weights = (before.weight + after.weight) * ~np.isnan(gains)
         with np.errstate(invalid="ignore"):
             overall = np.nansum(weights * gains, axis=1) / weights.sum(axis=1)
         return cls(candidate, changes, gains, overall if gains.size else np.zeros(len(gains)))
@@ -133,11 +123,31 @@ class Trial:
         return bool(sums_over(self.fit.deserted(), self.changes.on_candidate).any())
 
 
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A candidate's trials in each fold. `units` says whose each test pass is."""
+
+    trials: Sequence[Trial]
+    units: Sequence[Hashable]
+
+    @cached_property
+    def gain(self) -> Estimate | None:
+        return Estimate.of(np.concatenate([trial.gains_m for trial in self.trials]), self.units)
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [trial.fit for trial in self.trials]
+
+    @property
+    def mean_offsets_m(self) -> Floats:
+        return np.concatenate([fit.mean_offset_m for fit in self.fits])
+
+
 def summary(fits: Sequence[Fit], length_m: float, gain: Estimate | None = None) -> Validation:
     """The figures of one line over all folds."""
     matched, found = zip(*(effort for fit in fits for effort in fit.efforts), strict=True)
     means_m = np.concatenate([fit.mean_offset_m for fit in fits])
-    offsets_m = np.concatenate([fit.offsets_m for fit in fits])
+    offsets_m = np.sort(np.concatenate([fit.offsets_m for fit in fits]))
     return Validation(
         passes=len(found),
         matched=sum(matched),
@@ -145,16 +155,10 @@ def summary(fits: Sequence[Fit], length_m: float, gain: Estimate | None = None) 
         progress=sum(each.progress for each in found) / len(found),
         jump_quality=sum(each.jump_quality for each in found) / len(found),
         mean_offset_m=float(np.nanmean(means_m)) if len(offsets_m) else None,
-        p95_offset_m=_quantile(offsets_m, 0.95) if len(offsets_m) else None,
-        hausdorff_m=_quantile(np.concatenate([fit.hausdorff_m for fit in fits]), 0.5),
-        frechet_m=_quantile(np.concatenate([fit.frechet_m for fit in fits]), 0.5),
+        p95_offset_m=float(offsets_m[int(0.95 * len(offsets_m))]) if len(offsets_m) else None,
+        hausdorff_m=median(fit.hausdorff_m for fit in fits),
+        frechet_m=median(fit.frechet_m for fit in fits),
         gain_m=gain.mean if gain else None,
         gain_ci95_m=gain.ci95 if gain else None,
         p_value=gain.p_above(MIN_GAIN_M) if gain else None,
     )
-
-
-def _quantile(values: Floats, share: float) -> float:
-    """The nearest rank, which takes a tenth of the time of `np.quantile`."""
-    rank = round(share * (len(values) - 1))
-    return float(np.partition(values, rank)[rank])

@@ -1,13 +1,13 @@
 """From the trials of the candidates to a verdict, for one segment and for a batch."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from trodden.analysis.repair.validation import MIN_GAIN_M, Estimate, Fit, Trial
-from trodden.domain.arrays import Floats
+from trodden.analysis.repair.contest import Contest
+from trodden.analysis.repair.passes import ENOUGH_ATHLETES, ENOUGH_PASSES, are_enough
+from trodden.analysis.repair.validation import MIN_GAIN_M, Estimate, Evidence
 from trodden.domain.repair import Method, Verdict
 
 # For p-values that are corrected for the number of candidates. A gain that misses the first level
@@ -31,28 +31,12 @@ STRAY_PASSES = 1
 ELSEWHERE_M = 30.0
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """A candidate's trials in each fold. `units` says whose each test pass is."""
-
-    trials: Sequence[Trial]
-    units: Sequence[Hashable]
-
-    @cached_property
-    def gain(self) -> Estimate | None:
-        return Estimate.of(np.concatenate([trial.gains_m for trial in self.trials]), self.units)
-
-    @property
-    def fits(self) -> list[Fit]:
-        return [trial.fit for trial in self.trials]
-
-    @property
-    def mean_offsets_m(self) -> Floats:
-        return np.concatenate([fit.mean_offset_m for fit in self.fits])
-
-    def corrected_p(self, candidates: int) -> float:
-        """Bonferroni's correction, as the test passes also chose the candidate."""
-        return min(1.0, candidates * self.gain.p_above(MIN_GAIN_M)) if self.gain else 1.0
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Verdict
+    reason: str
+    best: Method | None
+    p_value: float
 
 
 def leader(evidence: Mapping[Method, Evidence]) -> Method:
@@ -67,11 +51,44 @@ def leader(evidence: Mapping[Method, Evidence]) -> Method:
     return best
 
 
-def objection(original: Fit, evidence: Evidence) -> str | None:
-    """Why a person should look at a candidate that has passed the test on one split, if at all."""
-    [trial] = evidence.trials
-    if evidence.gain is None or evidence.gain.count < MIN_WITNESSES:
+def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
+    """`stranded` passes follow the original where the best line is too far away to time them."""
+    gain = contest.evidence[best].gain
+    # Bonferroni's correction, as the test passes also chose the candidate.
+    p_value = min(1.0, len(contest.evidence) * gain.p_above(MIN_GAIN_M)) if gain else 1.0
+    if p_value > ACCEPT_P and contest.drafts.changes_at_a_fork():
+        # Half of the test passes take the other route, so no line can win the test.
+        best = next(method for method in PREFERENCE if method in contest.evidence)
+        reason = f"The segment is on neither of two routes. The {best} line takes the busier."
+        return Ruling("review", reason, best, p_value)
+    if p_value > REVIEW_P or gain is None:
+        reason = "No candidate fits the test passes clearly better than the segment does."
+        return Ruling("keep", reason, None, p_value)
+    finding = (
+        f"Where it differs from the segment, the {best} line is {gain.mean:.1f} m"
+        f" closer to {len(contest.test)} test passes"
+    )
+    doubt = _too_weak(contest, gain, p_value) or _harm(contest, contest.evidence[best], stranded)
+    if doubt:
+        return Ruling("review", f"{finding}, but {doubt}.", best, p_value)
+    return Ruling("accept", f"{finding}.", best, p_value)
+
+
+def _too_weak(contest: Contest, gain: Estimate, p_value: float) -> str | None:
+    if not are_enough(contest.passes):
+        return f"a change with no review needs {ENOUGH_PASSES} passes by {ENOUGH_ATHLETES} athletes"
+    if p_value > ACCEPT_P:
+        return f"that may be chance (p = {p_value:.2f})"
+    if gain.count < MIN_WITNESSES:
         return "few test athletes have fixes where it changes"
+    return None
+
+
+def _harm(contest: Contest, evidence: Evidence, stranded: int) -> str | None:
+    """Why a person should look at a line that has passed the test on a single split, if at all."""
+    [original], [trial] = contest.original_fits, evidence.trials
+    if stranded > STRAY_PASSES:
+        return f"it is far from where {stranded} passes follow the segment"
     if trial.goes_where_nobody_does:
         return "hardly any test pass comes near one stretch of it"
     for gains_m in trial.stretch_gains_m.T:
