@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from trodden.analysis.repair.candidates import Averages
-from trodden.analysis.repair.changes import Changes, spliced, tolerance_m, with_level_ends
-from trodden.analysis.repair.forks import is_muted
+from trodden.analysis.repair.changes import spliced, tolerance_m, with_level_ends
+from trodden.analysis.repair.forks import deserted, is_muted
 from trodden.analysis.repair.holes import bridged, holes
 from trodden.analysis.repair.passes import Pass, shares
-from trodden.analysis.repair.polylines import bends, even, simplified, steps, sums_over
+from trodden.analysis.repair.polylines import bends, even, simplified, steps
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import AverageMethod
-from trodden.kernels.repair import Alignment
+from trodden.kernels.repair import Alignment, Gaps
 
 # A fork is a real choice of routes, and no stray pass, if this share takes its quieter side.
 SPLIT_SHARE = 0.12
@@ -60,14 +60,13 @@ class Drafts:
     def misfit_m(self) -> float:
         return float(self._beside_robust.apart_m.max())
 
-    def changes_at_a_fork(self) -> bool:
-        """Whether the robust line leaves the original where the passes split between two routes."""
+    def original_misses_a_fork(self) -> bool:
+        """Whether the passes split between two routes somewhere, and the original is on neither."""
         quiet = self.averages.shares @ is_muted(self.averages.votes.slack_m) / len(self.training)
         forked = self._beside_robust.onto_first(quiet) >= SPLIT_SHARE
         if not forked.any():
             return False
-        changes = Changes.between(self._stations, even(self.line("robust")), self.tolerance_m)
-        return bool(sums_over(forked, changes.on_original).any())
+        return bool(deserted(Gaps.between(self._stations, self.averages.traces))[forked].any())
 
     @cached_property
     def _beside_robust(self) -> Alignment:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import lefts, runs, steps
+from trodden.analysis.repair.polylines import lefts, runs, smoothed, steps
 from trodden.domain.arrays import Bools, Floats, Ints
-from trodden.kernels.repair import TRUSTED_SLACK_M, Trace, Votes
+from trodden.kernels.repair import TRUSTED_SLACK_M, Gaps, Trace, Votes
 
 # Offsets are averaged over blocks of this length, which a route variant outlasts.
 BLOCK_M = 24.0
@@ -20,11 +20,17 @@ FORK_DEVIATIONS = 4.5
 # A fork lasts until its routes are this close again.
 REJOINED_M = 5.0
 
-# With fewer passes than this, any scatter looks like two groups unless they are twice as far apart.
+# With fewer passes than this, any scatter looks like two groups unless they are further apart.
 ENOUGH_PASSES = 8
+FEW_PASSES_FACTOR = 1.5
 
 # The slack that leaves a vote no weight to speak of.
 MUTED_M = 1e4
+
+# Nobody goes where under this share of the passes come this near, as in the middle of a pond.
+DESERTED_SHARE = 0.15
+NEAR_M = 8.0
+DESERTED_MIN_PASSES = 4
 
 
 def on_one_route(traces: Sequence[Trace], shares: Floats, guide: Floats) -> list[Trace]:
@@ -52,6 +58,16 @@ def is_muted(slack_m: Floats) -> Bools:
     return slack_m > MUTED_M / 2
 
 
+def deserted(gaps: Gaps) -> Bools:
+    """The points of a line that many passes go by and hardly any go near."""
+    near, seen = (
+        smoothed(table.sum(axis=0), steps(BLOCK_M / 2))
+        for table in (gaps.count * (np.abs(gaps.offset_m) < NEAR_M), gaps.count)
+    )
+    empty: Bools = (seen >= DESERTED_MIN_PASSES) & (near < DESERTED_SHARE * seen)
+    return empty
+
+
 def _block_offsets(votes: Votes, starts: Ints) -> Floats:
     """Each pass's mean offset to the left in each block, or NaN where it has no fix."""
     left = lefts(votes.line, steps(BLOCK_M / 2))
@@ -76,7 +92,9 @@ def _best_cuts(offsets: Floats) -> tuple[Floats, Floats]:
     best = np.argmax(between, axis=0), np.arange(ranked.shape[1])
     total = (known**2).sum(axis=0) - sums[-1] ** 2 / np.maximum(count, 1)
     within = np.sqrt(np.maximum(total - between[best], 0) / np.maximum(count - 2, 1))
-    needed = np.maximum(FORK_M, FORK_DEVIATIONS * within) * np.where(count < ENOUGH_PASSES, 2, 1)
+    needed = np.maximum(FORK_M, FORK_DEVIATIONS * within) * np.where(
+        count < ENOUGH_PASSES, FEW_PASSES_FACTOR, 1
+    )
     return ranked[best], np.where((apart[best] > needed) & (above[best] > 0), apart[best], 0)
 
 

@@ -11,21 +11,16 @@ from typing import Self
 import numpy as np
 
 from trodden.analysis.repair.changes import Changes
+from trodden.analysis.repair.forks import deserted
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import STEP_M, even, smoothed, sums_over
-from trodden.domain.arrays import Bools, Floats
+from trodden.analysis.repair.polylines import even, sums_over
+from trodden.domain.arrays import Floats
 from trodden.domain.repair import Validation
 from trodden.kernels import dtw, efforts
 from trodden.kernels.repair import Gaps
 
 # A smaller gain is not worth a change. It tells right lines from bad ones on 800 m segments.
 MIN_GAIN_M = 0.5
-
-# Nobody goes where under this share of the passes come this near, as in the middle of a pond.
-DESERTED_SHARE = 0.15
-NEAR_M = 9.0
-DESERTED_MIN_PASSES = 4
-DESERTED_BLUR_M = 12.0
 
 
 @dataclass(frozen=True)
@@ -82,16 +77,6 @@ class Fit:
         self.hausdorff_m = dtw.hausdorff(self.points, median_pass.points)
         self.frechet_m = dtw.frechet(self.points, median_pass.points)
 
-    def deserted(self) -> Bools:
-        """The points that many passes go by and hardly any go near."""
-        count = self.gaps.count
-        near, seen = (
-            smoothed(table.sum(axis=0), DESERTED_BLUR_M / STEP_M)
-            for table in (count * (np.abs(self.gaps.offset_m) < NEAR_M), count)
-        )
-        deserted: Bools = (seen >= DESERTED_MIN_PASSES) & (near < DESERTED_SHARE * seen)
-        return deserted
-
     @cached_property
     def offsets_m(self) -> Floats:
         """From every third point to each pass: neighbouring points have nearly the same."""
@@ -120,7 +105,7 @@ class Trial:
 
     @property
     def goes_where_nobody_does(self) -> bool:
-        return bool(sums_over(self.fit.deserted(), self.changes.on_candidate).any())
+        return bool(sums_over(deserted(self.fit.gaps), self.changes.on_candidate).any())
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,7 +56,7 @@ def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
     gain = contest.evidence[best].gain
     # Bonferroni's correction, as the test passes also chose the candidate.
     p_value = min(1.0, len(contest.evidence) * gain.p_above(MIN_GAIN_M)) if gain else 1.0
-    if p_value > ACCEPT_P and contest.drafts.changes_at_a_fork():
+    if p_value > ACCEPT_P and contest.drafts.original_misses_a_fork():
         # Half of the test passes take the other route, so no line can win the test.
         best = next(method for method in PREFERENCE if method in contest.evidence)
         reason = f"The segment is on neither of two routes. The {best} line takes the busier."
