@@ -20,6 +20,8 @@ from trodden.domain.repair import (
 )
 from trodden.kernels.geo import length_m
 
+__all__ = ["Road", "repair"]
+
 # Memory grows with the length, and passes a gigabyte at about this one.
 MAX_REPAIR_M = 500_000.0
 
