@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from trodden.api.files import TAKES_FILE, TrackFile
+from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db, Id, OptionalId
 from trodden.api.schemas import LineString, Out
 from trodden.domain.profiles import Profile
@@ -78,7 +79,7 @@ def match_track(
     return _answer(matching.match_file(db, file, profile, network_id))
 
 
-@router.get("/activities/{activity_id}/match", response_model=MatchOut)
+@router.get("/activities/{activity_id}/match", response_model=MatchOut, dependencies=HEAVY)
 def match_activity(
     activity_id: Id,
     db: Db,

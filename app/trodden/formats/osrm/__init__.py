@@ -1,0 +1,1 @@
+"""OSRM's match service: its URLs, and its answers."""
