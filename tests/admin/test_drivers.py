@@ -1,7 +1,10 @@
+from dataclasses import replace
+
+import numpy as np
 from playwright.sync_api import expect
 
 from tests.api.test_drivers import send, styled
-from tests.drivers.test_trips import in_style
+from tests.drivers.test_trips import eastward, emergency_stop, in_style
 from trodden.simulate.drivers import drive
 
 ODD_NAME = "<b>a/b?</b> & c"
@@ -32,6 +35,26 @@ def test_drivers_their_profiles_gears_and_model_can_be_walked_through(tab, live)
     page.get_by_role("link", name=ODD_NAME).click()
     expect(page.get_by_text("Transmission: stepped")).to_be_visible()
     expect(page.get_by_role("cell", name="21.2", exact=True)).to_be_visible()
+
+
+def test_a_drives_panel_lists_its_hard_brake_and_puts_it_on_the_map(tab, live):
+    speed = emergency_stop(np.arange(200))
+    activity = live.get(
+        f"/v1/activities/{send(live, replace(drive(speed), lon_lat=eastward(speed)))}"
+    )
+    page = tab.open("/drivers")
+    tab.settle()
+    page.evaluate(
+        """async (activity) => {
+            const map = new (await import("./lib/map.js")).MapView();
+            const { activityPanel } = await import("./views/drivers.js");
+            const panel = await activityPanel(activity, { map });
+            document.getElementById("view").replaceChildren(panel, map.element);
+        }""",
+        activity,
+    )
+    expect(page.get_by_role("row", name="Hard brake 1:40 72.0 km/h 0.0 km/h")).to_be_visible()
+    expect(page.get_by_label("Hard braking or acceleration")).to_be_checked()
 
 
 def test_a_driver_whose_speeds_are_kmh_is_shown_the_cause(tab, live):

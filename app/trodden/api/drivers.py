@@ -6,6 +6,7 @@ from pydantic import Field
 
 from trodden.analysis.drivers.gears import Gear, Transmission
 from trodden.analysis.drivers.traits import Persona, Traits
+from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
 from trodden.api.schemas import In, Index, JobOut, ModelOut, Out, PageOut, Text
 from trodden.domain.drivers import EventKind
@@ -93,7 +94,7 @@ class DriverTrainingIn(In):
     seed: Index = 0
 
 
-@router.get("/activities/{activity_id}/driver-profile")
+@router.get("/activities/{activity_id}/driver-profile", dependencies=HEAVY)
 def get_trip_profile(activity_id: Id, db: Db, scope: Caller) -> TripProfileOut:
     """Answers 422 `not_a_drive`, `no_speeds`, `implausible_speeds` or `too_little_driving`."""
     return TripProfileOut.of(drivers.of_activity(db, scope, activity_id))
@@ -111,7 +112,7 @@ def list_driving_months(athlete: Athlete, db: Db, paging: Pages) -> PageOut[Driv
     return PageOut[DrivingMonthOut].of(drivers.months(db, athlete, paging))
 
 
-@router.get("/drivers")
+@router.get("/drivers", dependencies=HEAVY)
 def list_drivers(
     db: Db, scope: Caller, paging: Pages, by: Ranking = "fuel_saving_l"
 ) -> PageOut[DriverOut]:
@@ -119,7 +120,7 @@ def list_drivers(
     return PageOut[DriverOut].of(drivers.ranked(db, scope, by, paging))
 
 
-@router.get("/vehicles")
+@router.get("/vehicles", dependencies=HEAVY)
 def list_vehicles(
     db: Db, scope: Caller, paging: Pages, athlete: Text | None = None
 ) -> PageOut[VehicleOut]:
