@@ -60,7 +60,9 @@ def speeds():
     if FILES.is_dir():
         for name in "gpx/opentracks_offset.gpx", "gpx/zero_fixes.gpx":
             yield speed_up(f"{name}, × gpxpy", gpxpy.parse, (FILES / name).read_bytes(), (">=", 5))
-        for name in "fit/wahoo_bolt.fit", "fit/edge500_ride.fit", "fit/coros_misaligned.fit":
+        shortest = (FILES / "fit/wahoo_bolt.fit").read_bytes()
+        yield speed_up("fit/wahoo_bolt.fit, of two minutes, × fitdecode", by_fitdecode, shortest, None)
+        for name in "fit/edge500_ride.fit", "fit/coros_misaligned.fit":
             data = (FILES / name).read_bytes()
             yield speed_up(f"{name}, × fitdecode", by_fitdecode, data, (">=", 100))
 

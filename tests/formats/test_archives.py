@@ -71,6 +71,7 @@ def nested(pack, data, depth):
         (lambda: nested(gzip.compress, GPX, 9), "nested"),
         (lambda: b"<gpx>" + b"<a>" * 10**5, "nesting"),
         (lambda: b"<gpx><trkseg><trkpt>" + b"<a>1</a>" * 10**6, "one point"),
+        (lambda: b"<a><!-- <gpx> -->" + b"<a>1</a>" * 10**6, "one point"),
         (lambda: b'{"features":' + b"[" * 10**5 + b"]" * 10**5 + b"}", "nesting"),
         (lambda: b'{"locations":' + b"[" * 10**5, "nesting"),
         (lambda: b'{"locations":[[' + b"1," * 3 * 10**6, "one entry"),

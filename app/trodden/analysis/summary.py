@@ -63,11 +63,11 @@ def _driven_m(track: Track) -> float:
 
 
 def _spikes(lon_lat: Floats, time_s: Floats, steps: Floats) -> Ints:
-    leaps = np.flatnonzero(steps > LEAP_M)
+    steps_s = time_s[1:] - time_s[:-1]
+    (leaps,) = (steps > np.maximum(LEAP_M, LEAP_MPS * steps_s)).nonzero()
     if not len(leaps):
         return leaps
-    speeds = steps / np.maximum(np.diff(time_s), 1e-3)
-    leaps = leaps[speeds[leaps] > LEAP_MPS]
+    speeds = steps / np.maximum(steps_s, 1e-3)
     padded = np.pad(speeds.astype(np.float32), NEIGHBOURS, "reflect")
     around = sliding_window_view(padded, 2 * NEIGHBOURS + 1)[leaps]
     # The lower quartile, since a burst of spikes may take up half of the window.

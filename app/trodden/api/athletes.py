@@ -1,19 +1,25 @@
 from fastapi import APIRouter, Response
 
 from trodden.api.files import download, gives
+from trodden.api.overload import HEAVY
 from trodden.api.params import Athlete, Caller, Db
 from trodden.services import athletes
 
 router = APIRouter(prefix="/v1/athletes", tags=["athletes"])
 
 
-@router.get("/{athlete:path}/export", response_class=Response, responses=gives("application/zip"))
+@router.get(
+    "/{athlete:path}/export",
+    response_class=Response,
+    dependencies=HEAVY,
+    responses=gives("application/zip"),
+)
 def export_athlete(name: Athlete, db: Db, _: Caller) -> Response:
     """All of the athlete's data as one zip, which `POST /v1/imports` can read again."""
     return download(athletes.export(db, name), "trodden-export.zip", "application/zip")
 
 
-@router.delete("/{athlete:path}", status_code=204)
+@router.delete("/{athlete:path}", status_code=204, dependencies=HEAVY)
 def delete_athlete(name: Athlete, db: Db, _: Caller) -> None:
     """Remove all that is theirs, for good. Their public segments stay, with no owner."""
     athletes.delete(db, name)

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from trodden.api.files import TAKES_FILE, TrackFile, download, gives
+from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db, Id
 from trodden.api.schemas import Text
 from trodden.api.segments import SegmentOut
@@ -31,7 +32,12 @@ def create_segment_from_file(
     return SegmentOut.of(segment_files.create(db, scope, details, file))
 
 
-@router.get("/{segment_id}/export", response_class=Response, responses=gives(*MEDIA_TYPES.values()))
+@router.get(
+    "/{segment_id}/export",
+    response_class=Response,
+    dependencies=HEAVY,
+    responses=gives(*MEDIA_TYPES.values()),
+)
 def export_segment(segment_id: Id, db: Db, scope: Caller, format: ExportFormat = "gpx") -> Response:
     content = segment_files.export(db, scope, segment_id, format)
     return download(content, f"segment-{segment_id}.{format}", MEDIA_TYPES[format])

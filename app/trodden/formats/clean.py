@@ -57,7 +57,9 @@ def clean(recording: Recording) -> Track:
 
 def tidy_name(name: str | None) -> str | None:
     """On one line, and free of the control characters that XML and PostgreSQL refuse."""
-    words = unicodedata.normalize("NFC", (name or "").strip()[:MAX_NAME_LENGTH]).split()
+    if not name:
+        return None
+    words = unicodedata.normalize("NFC", name.strip()[:MAX_NAME_LENGTH]).split()
     return "".join(c for c in " ".join(words) if c.isprintable() or c in "\u200c\u200d") or None
 
 
@@ -170,9 +172,10 @@ def _readings(columns: dict[str, Floats], kept: Ints) -> dict[str, Floats]:
     readings = {}
     for name in list(columns):
         values = columns.pop(name)[kept]
+        real = np.abs(values) < LARGEST_READING
         # Phones write -1 for a speed or an accuracy that they do not know.
-        least = 0 if name in ("speed_mps", "accuracy_m") else -LARGEST_READING
-        real = (values >= least) & (values < LARGEST_READING)
+        if name in ("speed_mps", "accuracy_m"):
+            real &= values >= 0
         if found := np.count_nonzero(real):
             readings[name] = values if found == len(values) else np.where(real, values, np.nan)
     return readings

@@ -1,12 +1,13 @@
 """FIT, from bike computers, watches and trainer apps."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import IO
 
 import numpy as np
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Floats
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport
 from trodden.formats import limits
@@ -58,17 +59,17 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
             raise UnreadableFile(f"{DAMAGE[fit.damage]}, before its first position.")
         return
     warnings = [f"{DAMAGE[fit.damage]}; kept what could be read."] if fit.damage in DAMAGE else []
-    time_s = fit.readings.get("time_s", np.zeros(len(fit.readings["lat"])))
+    time_s = fit.readings["time_s"] if "time_s" in fit.readings else fit.readings["lat"] * 0
     if fit.type == COURSE:
         # A course's times are a planner's estimates.
         fit.readings.pop("time_s", None)
     starts_s, sports = _sports(fit)
-    cuts = [0, *_rows_at(time_s, starts_s[1:]).tolist(), len(time_s)]
-    pauses = _rows_at(time_s, np.sort(fit.timer_starts_s)[1:])
+    cuts = [0, *_rows_at(time_s, starts_s[1:]), len(time_s)]
+    pauses = sorted(_rows_at(time_s, fit.timer_starts_s[1:].tolist()))
     for (start, stop), sport in zip(pairwise(cuts), sports, strict=True):
         yield Recording(
             {name: values[start:stop] for name, values in fit.readings.items()},
-            (pauses[(pauses > start) & (pauses < stop)] - start).tolist(),
+            [row - start for row in pauses[bisect_right(pauses, start) : bisect_left(pauses, stop)]],
             name=fit.name.decode(errors="replace"),
             sport="ebike" if fit.motor and sport in ("ride", None) else sport,
             barometric=fit.barometer,
@@ -76,20 +77,21 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
         )
 
 
-def _rows_at(time_s: Floats, moments_s: Floats) -> Ints:
-    if not len(moments_s):
-        return np.empty(0, np.int64)
-    return np.searchsorted(np.fmax.accumulate(np.nan_to_num(time_s)), moments_s)
+def _rows_at(time_s: Floats, moments_s: list[float]) -> list[int]:
+    if not moments_s:
+        return []
+    rows: list[int] = np.fmax.accumulate(np.fmax(time_s, 0)).searchsorted(moments_s).tolist()
+    return rows
 
 
-def _sports(fit: FitFile) -> tuple[Floats, list[Sport | None]]:
+def _sports(fit: FitFile) -> tuple[list[float], list[Sport | None]]:
     """When each sport begins. A triathlon's transition stays with the sport before it."""
     limits.check(len(fit.sessions), limits.MAX_SESSIONS, "sessions in a FIT file")
     if fit.type == COURSE or fit.manufacturer in TRAINER_APPS:
-        return np.zeros(1), ["planned" if fit.type == COURSE else "virtual"]
+        return [0.0], ["planned" if fit.type == COURSE else "virtual"]
     sessions = [session for session in fit.sessions if session[1] != TRANSITION]
     sessions = sorted(s for s in sessions if s[0] > 0) or sessions[:1] or [(0.0, -1, -1)]
     return (
-        np.array([start_s for start_s, _, _ in sessions]),
+        [start_s for start_s, _, _ in sessions],
         [SUB_SPORTS.get(sub) or SPORTS.get(sport, "other") for _, sport, sub in sessions],
     )

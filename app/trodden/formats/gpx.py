@@ -52,8 +52,7 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
     point: dict[str, Any] = {}
     for element in elements(file, root_name, "trkseg"):
         if isinstance(element, Run):
-            points, columns = element.columns("trkpt", READINGS)
-            rows.extend(columns | {axis: [p.get(axis) for p in points] for axis in ("lon", "lat")})
+            rows.extend(element.columns("trkpt", READINGS, "lon", "lat"))
             continue
         name = local_name(element.tag)
         if name in READINGS:

@@ -42,22 +42,22 @@ class Run:
     # A last child that may not have ended yet, and so comes with the next run.
     unfinished: Element | None
 
-    def columns(self, child: str, readings: Mapping[str, str]) -> tuple[list[Element], Columns]:
-        """The children of a name, and for each of `readings` the text that each child holds."""
+    def columns(self, child: str, readings: Mapping[str, str], *attributes: str) -> Columns:
+        """For the children of a name: their `attributes`, and their text for each of `readings`."""
         first = next((e for e in self.parent if local_name(e.tag) == child.lower()), None)
         if first is None or first is self.unfinished:
-            return [], {}
+            return {}
         points = list(self.parent.iterchildren(str(first.tag)))
         if points[-1] is self.unfinished:
             points.pop()
-        columns: Columns = {}
+        columns = {name: [point.get(name) for point in points] for name in attributes}
         for tag, reading in self._tags(first, readings):
             cells = self._cells(tag, points)
             earlier = columns.get(reading)
             columns[reading] = (
                 [a or b for a, b in zip(earlier, cells, strict=True)] if earlier else cells
             )
-        return points, columns
+        return columns
 
     def _tags(self, first: Element, readings: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         """The first child's readings, however spelled, and any others in their usual spelling."""
@@ -73,10 +73,10 @@ class Run:
             yield "{*}" + name, readings[name]
 
     def _cells(self, tag: str, points: list[Element]) -> list[str | None]:
-        cells = [element.text for element in self.parent.iter(tag)]
+        found = list(self.parent.iter(tag))
         late = [] if self.unfinished is None else list(self.unfinished.iter(tag))
-        if len(cells) - len(late) == len(points):
-            return cells[: len(points)]
+        if len(found) - len(late) == len(points):
+            return [element.text for element in found[: len(points)]]
         by_point: dict[Element | None, str | None] = dict.fromkeys([*points, self.unfinished])
         point = None
         for element in self.parent.iter(str(points[0].tag), tag):
@@ -103,11 +103,38 @@ def elements(file: IO[bytes], root_name: str, list_name: str = "") -> Iterator[E
 
 def _parsed(file: IO[bytes], root_name: str, list_name: str) -> Iterator[Element | Run]:
     chunks = _chunks(file)
-    chunk, following = next(chunks, ""), next(chunks, None)
-    # Recovery lets an undeclared prefix pass; `_check` refuses what is worse.
-    parser = etree.XMLPullParser(
-        # The event hands over the root before the end, but slows the parser by a quarter.
-        [] if following is None else ["start"],
+    chunk, following = next(chunks, b""), next(chunks, None)
+    parser = _parser(root_name, needs_root_early=following is not None)
+    path: list[Element] = []
+    held_bytes = 0
+    while following is not None:
+        parser.feed(chunk)
+        _check(parser)
+        started = [element.getroottree().getroot() for _, element in parser.read_events()]
+        before = path
+        for root in (path or started)[:1]:
+            path = _path_to_newest(root, list_name)
+            yield from _walk(root, list_name, set(before[:-1]), path)
+            _prune(path)
+        held_bytes = held_bytes + len(chunk) if before[-1:] == path[-1:] else 0
+        if not path or len(path[-1]):
+            limits.check(held_bytes, limits.MAX_ENTRY_BYTES, "bytes in one point")
+        chunk, following = following, next(chunks, None)
+    parser.feed(chunk)
+    _check(parser)
+    root = parser.close()
+    _check(parser, at_end=True)
+    if root is not None:
+        yield from _walk(root, list_name, set(path[:-1]), [])
+        # The parser and its tree refer to each other, and would wait for the garbage collector.
+        _prune(_path_to_newest(root, list_name))
+
+
+def _parser(root_name: str, needs_root_early: bool) -> "etree.XMLPullParser[Element]":
+    """Recovery lets an undeclared prefix pass; `_check` refuses what is worse."""
+    return etree.XMLPullParser(
+        # Only an event hands over the root before the end, and events slow the parser.
+        ["start"] if needs_root_early else [],
         tag="{*}" + root_name,
         encoding="utf-8",
         recover=True,
@@ -117,31 +144,6 @@ def _parsed(file: IO[bytes], root_name: str, list_name: str) -> Iterator[Element
         remove_pis=True,
         collect_ids=False,
     )
-    root: Element | None = None
-    path: list[Element] = []
-    waiting_chars = 0
-    while following is not None:
-        parser.feed(chunk)
-        _check(parser)
-        for _, started in parser.read_events():
-            root = started if root is None else root
-        if root is not None:
-            before, path = path, _path_to_newest(root, list_name)
-            yield from _walk(root, list_name, set(before[:-1]), path)
-            for ancestor in path[:-1]:
-                del ancestor[:-1]
-            waiting_chars = waiting_chars + len(chunk) if before[-1:] == path[-1:] else 0
-            if len(path[-1]):
-                limits.check(waiting_chars, limits.MAX_ENTRY_BYTES, "bytes in one point")
-        chunk, following = following, next(chunks, None)
-    parser.feed(chunk)
-    _check(parser)
-    root = parser.close()
-    _check(parser, at_end=True)
-    if root is not None:
-        yield from _walk(root, list_name, set(path[:-1]), [])
-        # The parser and its tree refer to each other, and would wait for the garbage collector.
-        root.clear()
 
 
 def _path_to_newest(root: Element, list_name: str) -> list[Element]:
@@ -152,6 +154,12 @@ def _path_to_newest(root: Element, list_name: str) -> list[Element]:
         if local_name(path[-2].tag) == list_name:
             break
     return path
+
+
+def _prune(path: list[Element]) -> None:
+    """Frees all before the path. lxml is slow at this where Python still holds an element."""
+    for ancestor in path[:-1]:
+        del ancestor[:-1]
 
 
 def _walk(
@@ -169,16 +177,17 @@ def _walk(
             yield Run(element, path[-1] if element in path else None)
 
 
-def _chunks(file: IO[bytes]) -> Iterator[str]:
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    """The file as UTF-8."""
     file.seek(0)
     declared = DECLARED.match(file.read(1024))
     with as_text(file, declared[1].decode() if declared else None) as text:
         chunk = text.read(CHUNK_CHARS).lstrip()
         while chunk:
-            if "<!ENTITY" in chunk:
+            if "!" in chunk and "<!ENTITY" in chunk:
                 raise UnreadableFile("The file declares XML entities, which are not allowed.")
             # Devices and DOS editors pad files with these.
-            yield chunk.rstrip("\0\x1a")
+            yield chunk.rstrip("\0\x1a").encode()
             chunk = text.read(CHUNK_CHARS)
 
 

@@ -128,7 +128,7 @@ class Rows:
             self.extend({name: [row.get(name) for row in rows] for name in {"time_s"}.union(*rows)})
 
     def _refuse_nan(self, what: str, cells: list[Any], values: Floats) -> None:
-        for index in np.flatnonzero(np.isnan(values)).tolist():
+        for index in np.isnan(values).nonzero()[0].tolist():
             if cells[index]:
                 raise UnreadableFile(
                     f"The {what} of fix {self._converted + index + 1} is {quoted(cells[index])},"

@@ -25,7 +25,7 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
     rows, lap_has_track = tracks.begin(), False
     for element in elements(file, root_name, "track"):
         if isinstance(element, Run):
-            rows.extend(element.columns("Trackpoint", READINGS)[1])
+            rows.extend(element.columns("Trackpoint", READINGS))
             continue
         name = local_name(element.tag)
         if name in ("lap", "track"):

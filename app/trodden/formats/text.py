@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import numpy as np
@@ -56,10 +56,10 @@ def numbers(cells: Sequence[Any], what: str, decimal_mark: str | None = None) ->
     With a `decimal_mark`, the other mark may group thousands. Without, either is a decimal mark.
     """
     if decimal_mark != ",":
-        try:
-            return np.fromiter(map(float, cells), np.float64, len(cells))
-        except (TypeError, ValueError, OverflowError):
-            pass
+        filled = ("nan" if cell is None or cell == "" else cell for cell in cells)
+        for plain in cells, filled:
+            with suppress(TypeError, ValueError, OverflowError):
+                return np.fromiter(map(float, plain), np.float64, len(cells))
     try:
         read = {cell: _number(cell, what, decimal_mark) for cell in dict.fromkeys(cells)}
     except TypeError:

@@ -37,7 +37,7 @@ def rows_as_json(tx: Tx, table: sa.Table, athlete: str) -> Iterator[str]:
     columns = [
         sa.cast(sa.func.ST_AsGeoJSON(c), JSONB).label(c.name) if isinstance(c.type, Shape) else c
         for c in table.c
-        if not isinstance(c.type, sa.LargeBinary)
+        if not isinstance(getattr(c.type, "impl_instance", c.type), sa.LargeBinary)
     ]
     theirs = _theirs(table, athlete)
     rows = sa.select(*columns).where(sa.false() if theirs is None else theirs).subquery()
