@@ -142,9 +142,9 @@ def test_readings_that_some_points_lack_stay_with_their_fixes():
     )
 
 
-def test_an_undeclared_prefix_and_capitals_lose_no_reading():
+def test_broken_namespaces_and_capitals_lose_no_reading():
     sloppy = re.sub(rb' xmlns:tpx="[^"]*"', b"", GPX).replace(b"ele>", b"ELE>")
-    assert write_tracks([read(sloppy)], "gpx") == GPX
+    assert write_tracks([read(sloppy.replace(b"GPX/1/1", b"GPX}1"))], "gpx") == GPX
 
 
 def test_geojson_points_with_times_are_a_track():

@@ -69,7 +69,10 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
     for (start, stop), sport in zip(pairwise(cuts), sports, strict=True):
         yield Recording(
             {name: values[start:stop] for name, values in fit.readings.items()},
-            [row - start for row in pauses[bisect_right(pauses, start) : bisect_left(pauses, stop)]],
+            [
+                row - start
+                for row in pauses[bisect_right(pauses, start) : bisect_left(pauses, stop)]
+            ],
             name=fit.name.decode(errors="replace"),
             sport="ebike" if fit.motor and sport in ("ride", None) else sport,
             barometric=fit.barometer,

@@ -34,6 +34,10 @@ def parent_name(element: Element) -> str:
     return "" if parent is None else local_name(parent.tag)
 
 
+def _in_any_namespace(element: Element) -> str:
+    return "{*}" + str(element.tag).rpartition("}")[2]
+
+
 @dataclass(frozen=True)
 class Run:
     """Whole children of one element, to be read a column at a time, which is twice as fast."""
@@ -47,7 +51,7 @@ class Run:
         first = next((e for e in self.parent if local_name(e.tag) == child.lower()), None)
         if first is None or first is self.unfinished:
             return {}
-        points = list(self.parent.iterchildren(str(first.tag)))
+        points = list(self.parent.iterchildren(_in_any_namespace(first)))
         if points[-1] is self.unfinished:
             points.pop()
         columns = {name: [point.get(name) for point in points] for name in attributes}
@@ -64,7 +68,7 @@ class Run:
         wanted = {name.lower(): name for name in readings}
         for element in first.iterdescendants(etree.Element):
             if name := wanted.pop(local_name(element.tag), None):
-                yield "{*}" + str(element.tag).rpartition("}")[2], readings[name]
+                yield _in_any_namespace(element), readings[name]
         while wanted:
             other = next(self.parent.iter(["{*}" + name for name in wanted.values()]), None)
             if other is None:
@@ -79,7 +83,7 @@ class Run:
             return [element.text for element in found[: len(points)]]
         by_point: dict[Element | None, str | None] = dict.fromkeys([*points, self.unfinished])
         point = None
-        for element in self.parent.iter(str(points[0].tag), tag):
+        for element in self.parent.iter(_in_any_namespace(points[0]), tag):
             if element in by_point:
                 point = element
             else:
