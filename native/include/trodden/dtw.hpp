@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <stdexcept>
@@ -65,6 +66,10 @@ Path warp_path(Series a, Series b, Reach reach);
 // The path from the reference (i) to each series (j).
 std::vector<Path> warp_paths(Series reference, SeriesList series, Reach reach, size_t threads = 1);
 
+// Calls take(series, path) for each in turn, and holds only a few of the paths at a time.
+void for_each_path(Series reference, SeriesList series, Reach reach, size_t threads,
+                   const std::function<void(Series, const Path&)>& take);
+
 // A matrix, row by row: between all the series, or from each of them to each of the others.
 std::vector<double> distances(SeriesList series, Reach reach, size_t threads = 1);
 std::vector<double> distances(SeriesList series, SeriesList others, Reach reach,
@@ -80,6 +85,10 @@ std::vector<double> dba(SeriesList series, Series initial, size_t iterations, do
 
 // The exact discrete Fréchet distance, in about linear time for lines that follow each other.
 double frechet(Series a, Series b);
+
+// A matrix of it within a reach, row by row, from each of the series to each of the others.
+std::vector<double> frechet_distances(SeriesList series, SeriesList others, Reach reach,
+                                      size_t threads = 1);
 
 // The exact Hausdorff distance between the two sets of points, likewise.
 double hausdorff(Series a, Series b);

@@ -6,9 +6,6 @@
 namespace trodden::dtw {
 namespace {
 
-// Series aligned at once: enough to keep every lane and thread busy, few enough to hold the paths.
-constexpr size_t kSeriesAtOnce = 256;
-
 // Dims is 0 where the number of dimensions is not known in advance.
 template <size_t Dims>
 void add_votes(Series series, const Path& path, double* __restrict sums,
@@ -26,11 +23,8 @@ std::vector<double> aligned_means(Series centre, SeriesList series, Reach reach,
   std::vector<double> sums(centre.size * dims);
   std::vector<size_t> counts(centre.size);
   const auto vote = dims == 1 ? add_votes<1> : dims == 2 ? add_votes<2> : add_votes<0>;
-  for (size_t first = 0; first < series.size(); first += kSeriesAtOnce) {
-    const auto some = series.subspan(first, std::min(kSeriesAtOnce, series.size() - first));
-    const auto paths = warp_paths(centre, some, reach, threads);
-    for (size_t k = 0; k < some.size(); ++k) vote(some[k], paths[k], sums.data(), counts.data());
-  }
+  for_each_path(centre, series, reach, threads,
+                [&](Series one, const Path& path) { vote(one, path, sums.data(), counts.data()); });
   for (size_t i = 0; i < centre.size; ++i) {
     for (size_t d = 0; d < dims; ++d) sums[i * dims + d] /= counts[i];
   }

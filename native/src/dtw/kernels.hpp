@@ -74,11 +74,18 @@ class Buffer {
   Item* start_;
 };
 
+// On the cost of the best path.
+struct Bounds {
+  double lower, upper;
+};
+
 struct Kernels {
   // One pair, within any band that holds a path.
   Alignment (*wavefront)(Series a, Series b, const Band& band, Goal goal);
   // One series against up to `width` others, within a window.
   void (*lanes)(Series a, std::span<Match> matches, size_t window, Goal goal);
+  // Against a query of the same length, whose values within the window lie from low to high.
+  Bounds (*bounds)(Series series, const double* query, const double* low, const double* high);
   double (*largest_magnitude)(Series series);
   size_t width;
 };

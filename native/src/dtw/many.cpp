@@ -9,6 +9,8 @@ namespace {
 
 // Series in one task: enough to fill the widest lanes.
 constexpr size_t kGroup = 8;
+// Series aligned at once: enough to keep every lane and thread busy, few enough to hold the paths.
+constexpr size_t kSeriesAtOnce = 256;
 
 size_t groups_in(size_t series) { return (series + kGroup - 1) / kGroup; }
 
@@ -17,6 +19,7 @@ class ByLength {
  public:
   explicit ByLength(SeriesList series) : series_(series), order_(series.size()) {
     std::iota(order_.begin(), order_.end(), 0);
+    if (std::ranges::is_sorted(series, {}, &Series::size)) return;
     std::ranges::stable_sort(order_, {}, [&](size_t k) { return series[k].size; });
   }
 
@@ -40,6 +43,22 @@ class ByLength {
   std::vector<size_t> order_;
 };
 
+std::vector<double> rectangle(SeriesList series, SeriesList others, Reach reach, Goal goal,
+                              size_t threads) {
+  // The larger side fills the lanes.
+  const bool turned = series.size() > others.size();
+  const SeriesList few = turned ? others : series, many = turned ? series : others;
+  const ByLength sorted(many);
+  std::vector<double> matrix(few.size() * many.size());
+  in_parallel(few.size() * groups_in(many.size()), threads, [&](size_t task) {
+    const size_t i = task % few.size(), first = task / few.size() * kGroup;
+    sorted.align(few[i], first, many.size(), reach, goal, [&](size_t j, Alignment& best) {
+      matrix[turned ? j * few.size() + i : i * many.size() + j] = std::sqrt(best.cost);
+    });
+  });
+  return matrix;
+}
+
 }  // namespace
 
 double largest_magnitude(SeriesList series) {
@@ -62,6 +81,15 @@ std::vector<Path> warp_paths(Series reference, SeriesList series, Reach reach, s
   return paths;
 }
 
+void for_each_path(Series reference, SeriesList series, Reach reach, size_t threads,
+                   const std::function<void(Series, const Path&)>& take) {
+  for (size_t first = 0; first < series.size(); first += kSeriesAtOnce) {
+    const auto some = series.subspan(first, std::min(kSeriesAtOnce, series.size() - first));
+    const auto paths = warp_paths(reference, some, reach, threads);
+    for (size_t k = 0; k < some.size(); ++k) take(some[k], paths[k]);
+  }
+}
+
 // Each series meets the half of the others that follow it round a circle. That covers every pair
 // once, like a triangle of the matrix, but has no short rows that leave lanes empty.
 std::vector<double> distances(SeriesList series, Reach reach, size_t threads) {
@@ -80,18 +108,12 @@ std::vector<double> distances(SeriesList series, Reach reach, size_t threads) {
 }
 
 std::vector<double> distances(SeriesList series, SeriesList others, Reach reach, size_t threads) {
-  // The larger side fills the lanes.
-  const bool turned = series.size() > others.size();
-  const SeriesList few = turned ? others : series, many = turned ? series : others;
-  const ByLength sorted(many);
-  std::vector<double> matrix(few.size() * many.size());
-  in_parallel(few.size() * groups_in(many.size()), threads, [&](size_t task) {
-    const size_t i = task % few.size(), first = task / few.size() * kGroup;
-    sorted.align(few[i], first, many.size(), reach, Goal::kSum, [&](size_t j, Alignment& best) {
-      matrix[turned ? j * few.size() + i : i * many.size() + j] = std::sqrt(best.cost);
-    });
-  });
-  return matrix;
+  return rectangle(series, others, reach, Goal::kSum, threads);
+}
+
+std::vector<double> frechet_distances(SeriesList series, SeriesList others, Reach reach,
+                                      size_t threads) {
+  return rectangle(series, others, reach, Goal::kLargest, threads);
 }
 
 }  // namespace trodden::dtw

@@ -1,0 +1,1 @@
+"""Shape matching: prepare series, compare them, search among them and cluster them."""

@@ -1,0 +1,98 @@
+"""A list of steps, as a caller writes it and as it is run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+from trodden.analysis.shapes import bases, smoothing, steps
+from trodden.analysis.shapes.budget import Budget
+from trodden.analysis.shapes.collection import Collection
+from trodden.analysis.shapes.steps import Step
+from trodden.domain.errors import InvalidInput
+
+StepLike: TypeAlias = str | Mapping[str, Any] | Step
+
+_Options: TypeAlias = Annotated[
+    steps.FillGaps
+    | smoothing.MovingAverage
+    | smoothing.Exponential
+    | smoothing.Holt
+    | smoothing.Loess
+    | smoothing.Spline
+    | steps.Difference
+    | steps.Centre
+    | steps.Standardise
+    | steps.Normalise
+    | steps.Resample
+    | steps.AddTime
+    | bases.Fourier
+    | bases.Wavelet
+    | bases.Polynomial
+    | bases.Pca
+    | bases.Paa
+    | bases.Sax,
+    Field(discriminator="step"),
+]
+# A step's name alone gives it its default options.
+AnyStep: TypeAlias = Annotated[
+    _Options,
+    BeforeValidator(
+        lambda given: {"step": given} if isinstance(given, str) else given,
+        json_schema_input_type=str | _Options,
+    ),
+]
+Steps: TypeAlias = Annotated[Sequence[AnyStep], Field(max_length=16)]
+
+# Leaves nothing but the shape: no level, no size and no length.
+SHAPE_ONLY = (steps.FillGaps(), steps.Resample(), steps.Standardise())
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Steps that know what they need of a collection, and treat any other series the same way."""
+
+    steps: Sequence[Step]
+    budget: Budget
+
+    @classmethod
+    def fit(
+        cls, given: Sequence[Step], series: Collection, budget: Budget
+    ) -> tuple[Self, Collection]:
+        """Also gives the prepared series."""
+        fitted: list[Step] = []
+        series.check_values(gaps=fills_gaps(given))
+        for step in given:
+            if isinstance(step, steps.Resample):
+                step = step.for_lengths(series.lengths)
+            elif isinstance(step, bases.Pca):
+                block = series.block("pca").mT
+                budget.spend(block.size * min(len(block), block[0].size) * 1e-9)
+                step = step.learnt_from(block)
+            fitted.append(step)
+            series = _run(step, series, budget)
+        return cls(fitted, budget), series
+
+    def __call__(self, series: Collection) -> Collection:
+        series.check_values(gaps=fills_gaps(self.steps))
+        for step in self.steps:
+            series = _run(step, series, self.budget)
+        return series
+
+
+def fills_gaps(given: Sequence[Step]) -> bool:
+    return bool(given) and isinstance(given[0], steps.FillGaps)
+
+
+def _run(step: Step, series: Collection, budget: Budget) -> Collection:
+    lengths = series.lengths
+    if lengths.min() < step.fewest_points:
+        raise InvalidInput(
+            f"{series.name(int(lengths.argmin()))} has {lengths.min()} points, and {step.step} "
+            f"needs at least {step.fewest_points}."
+        )
+    values = series.dims * max(int(lengths.sum()), len(series) * step.points_after(1))
+    budget.hold(values, f"After {step.step}, the series")
+    budget.spend(values * step.cost_ns * 1e-9)
+    return series.mapped(step)

@@ -1,0 +1,140 @@
+"""The series, or the stretches within series, that are nearest to a shape."""
+
+import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from trodden.analysis.series import check_dims
+from trodden.analysis.shapes.archetypes import Shape
+from trodden.analysis.shapes.collection import Collection
+from trodden.analysis.shapes.method import Method
+from trodden.analysis.shapes.preparation import Preparation, fills_gaps
+from trodden.analysis.shapes.steps import FillGaps
+from trodden.domain.arrays import Floats, Ints
+
+# Numbers in the stretches that are prepared together: they stay in the cache.
+VALUES_AT_ONCE = 1 << 16
+# Stretches from which pca and mahalanobis learn.
+SAMPLE = 2000
+# The rough time that a batch of stretches takes, however small.
+BATCH_S = 2e-4
+
+
+@dataclass(frozen=True, order=True)
+class Match:
+    """The points of series `index` from `start` to `end`, both included."""
+
+    distance: float
+    index: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Query:
+    shape: Shape
+    k: int
+    # Each series counts by its best run of so many points, which is prepared on its own.
+    stretch: int | None = None
+    # A series or stretch whose values span less than this is no match.
+    min_range: float = 0
+    # Whether a whole series that the measure is undefined for is no match, or an error.
+    skip_undefined: bool = False
+
+
+def search(method: Method, query: Query, series: Collection) -> list[Match]:
+    """The k best series, nearest first, and the earliest among equals."""
+    series.check_values(gaps=fills_gaps(method.steps))
+    if query.stretch is None:
+        return _whole_series(method, query, series)
+    return _best_stretches(method, query, series, query.stretch)
+
+
+def _spans(values: Floats) -> Floats:
+    """The widest range of any dimension of a series, or of each in a block."""
+    return np.asarray((np.nanmax(values, axis=-2) - np.nanmin(values, axis=-2)).max(axis=-1))
+
+
+def _whole_series(method: Method, query: Query, series: Collection) -> list[Match]:
+    prepared, shape = method.prepared(series, query.shape.beside(series))
+    metric = method.metric_for(prepared, shape)
+    kept = np.arange(len(series))
+    if query.skip_undefined:
+        kept = kept[~metric.undefined(prepared)]
+    if query.min_range:
+        kept = kept[[_spans(series.many[index]) >= query.min_range for index in kept]]
+    if not len(kept):
+        return []
+    (places,), (distances,) = metric.nearest(shape, prepared.only(kept), query.k)
+    return [
+        Match(distance, index, 0, len(series.many[index]) - 1)
+        for index, distance in zip(kept[places].tolist(), distances.tolist(), strict=True)
+    ]
+
+
+def _best_stretches(method: Method, query: Query, series: Collection, points: int) -> list[Match]:
+    long_enough = np.flatnonzero(series.lengths >= points)
+    if not len(long_enough):
+        return []
+    method.budget.admit(len(long_enough) * BATCH_S)
+    searcher = _Searcher(method, query.shape, series.only(long_enough).mapped(FillGaps()), points)
+    best: list[Match] = []
+    for place, index in enumerate(long_enough.tolist()):
+        within = best[-1].distance if len(best) == query.k else np.inf
+        if found := searcher.best_in(place, within, query.min_range):
+            distance, start = found
+            bisect.insort(best, Match(distance, index, start, start + points - 1))
+            del best[query.k :]
+    return best
+
+
+class _Searcher:
+    def __init__(self, method: Method, shape: Shape, series: Collection, points: int) -> None:
+        self.series, self.points, self.budget = series, points, method.budget
+        drawn = shape.with_points(points)
+        check_dims(drawn.many[0], "shape", series.many[0], series.name(0))
+        count = int((series.lengths - points + 1).sum())
+        self.prepare, sample = Preparation.fit(method.steps, self._sample(count), self.budget)
+        self.shape = self.prepare(drawn)
+        self.metric = method.metric_for(sample, self.shape)
+        self.budget.admit(self.metric.seconds(self.shape, self.shape) * count)
+
+    def _stretches(self, place: int) -> Floats:
+        return sliding_window_view(self.series.many[place], self.points, axis=0).mT
+
+    def _sample(self, count: int) -> Collection:
+        """Stretches at even steps through all the series."""
+        most = max(2, min(SAMPLE, SAMPLE * 256 // self.points))
+        step, skipped, taken = -(-count // most), 0, []
+        for place in range(len(self.series)):
+            stretches = self._stretches(place)
+            taken.append(stretches[-skipped % step :: step])
+            skipped += len(stretches)
+        return Collection(np.concatenate(taken), lambda _: "a stretch")
+
+    def _batches(self, place: int, min_range: float) -> Iterator[tuple[Ints, Collection]]:
+        """The starts of some stretches that may match, and those stretches, prepared."""
+        stretches, size = self._stretches(place), max(8, VALUES_AT_ONCE // self.points)
+        for first in range(0, len(stretches), size):
+            self.budget.spend(BATCH_S)
+            starts = np.arange(first, min(first + size, len(stretches)))
+            if min_range:
+                starts = starts[_spans(stretches[starts]) >= min_range]
+            if len(starts):
+                batch = self.prepare(Collection(stretches[starts], lambda _: "a stretch"))
+                usable = np.flatnonzero(~self.metric.undefined(batch))
+                if len(usable):
+                    yield starts[usable], batch.only(usable)
+
+    def best_in(self, place: int, within: float, min_range: float) -> tuple[float, int] | None:
+        """The distance and start of the series' best stretch, unless it is beyond `within`."""
+        found = []
+        for starts, batch in self._batches(place, min_range):
+            indices, distances = self.metric.nearest(self.shape, batch, 1, within)
+            if distances.item() <= within:
+                within = distances.item()
+                found.append((within, int(starts[indices.item()])))
+        return min(found, default=None)

@@ -1,0 +1,131 @@
+#include <cmath>
+#include <queue>
+
+#include "../dtw/align.hpp"
+#include "../dtw/parallel.hpp"
+#include "trodden/shapes.hpp"
+
+namespace trodden::shapes {
+namespace {
+
+using dtw::Bounds;
+using dtw::kInfinity;
+
+// Bounds are summed in another order than alignments. This is more than their rounding can differ.
+constexpr double kSlack = 1 + 1e-9;
+
+// For each point, the extreme value of each dimension within the window. The end points stand for
+// themselves, since every path aligns them with the other series' ends.
+template <class Pick>
+std::vector<double> extremes(Series query, size_t window, Pick pick) {
+  std::vector<double> envelope(query[0], query[query.size]), wider(envelope.size());
+  const size_t last = query.size - 1, dims = query.dims;
+  window = std::min(window, last);
+  // Three neighbouring windows make one three times as wide.
+  for (size_t reach = 0, step; reach < window; reach += step, std::swap(envelope, wider)) {
+    step = std::min(2 * reach + 1, window - reach);
+    for (size_t d = 0; d < dims; ++d) {
+      const auto at = [&](size_t i) { return envelope[i * dims + d]; };
+      for (size_t i = 0; i <= last; ++i) {
+        wider[i * dims + d] =
+            pick(at(i), pick(at(i - std::min(i, step)), at(std::min(i + step, last))));
+      }
+    }
+  }
+  for (const size_t end : {size_t{0}, last}) std::copy_n(query[end], dims, &envelope[end * dims]);
+  return envelope;
+}
+
+struct Candidate {
+  Bounds bounds;
+  size_t index;
+};
+
+std::vector<Candidate> candidates_for(Series query, SeriesList series, size_t window) {
+  const auto low = extremes(query, window, [](double a, double b) { return std::min(a, b); });
+  const auto high = extremes(query, window, [](double a, double b) { return std::max(a, b); });
+  const auto bounds_of = dtw::kernels().bounds;
+  std::vector<Candidate> candidates;
+  candidates.reserve(series.size());
+  for (const Series& one : series) {
+    const Bounds bounds =
+        one.size == query.size
+            ? bounds_of(one, query.values, low.data(), high.data())
+            : Bounds{dtw::squared_distance(query[0], one[0], one.dims), kInfinity};
+    candidates.push_back({{bounds.lower * (1 / kSlack), bounds.upper * kSlack}, candidates.size()});
+  }
+  return candidates;
+}
+
+// The k least costs so far, and the limit that another must meet.
+class Best {
+ public:
+  Best(size_t k, double limit) : k_(k), limit_(limit) {}
+
+  double limit() const { return limit_; }
+
+  void offer(double cost, size_t index) {
+    if (cost > limit_) return;
+    found_.emplace(cost, index);
+    if (found_.size() > k_) found_.pop();
+    if (found_.size() == k_) limit_ = found_.top().first;
+  }
+
+  void move_to(int64_t* indices, double* distances) {
+    for (; !found_.empty(); found_.pop()) {
+      distances[found_.size() - 1] = std::sqrt(found_.top().first);
+      indices[found_.size() - 1] = found_.top().second;
+    }
+  }
+
+ private:
+  size_t k_;
+  double limit_;
+  std::priority_queue<std::pair<double, size_t>> found_;
+};
+
+Best search(Series query, SeriesList series, size_t k, double limit, Reach reach) {
+  auto candidates = candidates_for(query, series, reach.window);
+  Best surely(k, limit);
+  for (const Candidate& each : candidates) surely.offer(each.bounds.upper, each.index);
+  Best best(k, surely.limit());
+
+  const auto hopeless = [&](const Candidate& each) { return each.bounds.lower > best.limit(); };
+  std::erase_if(candidates, hopeless);
+  // The likeliest go first, to bring the limit down soon. Sorting the rest costs more than it
+  // saves.
+  const size_t width = dtw::kernels().width;
+  std::ranges::nth_element(candidates,
+                           candidates.begin() + std::min(candidates.size(), std::max(width, 4 * k)),
+                           {}, [](const Candidate& each) { return each.bounds.upper; });
+
+  std::vector<dtw::Match> matches;
+  std::vector<size_t> indices;
+  matches.reserve(width), indices.reserve(width);
+  for (auto next = candidates.begin(); next != candidates.end(); matches.clear(), indices.clear()) {
+    for (; next != candidates.end() && matches.size() < width; ++next) {
+      if (hopeless(*next)) continue;
+      matches.push_back({series[next->index], best.limit()});
+      indices.push_back(next->index);
+    }
+    dtw::align(query, matches, reach, dtw::Goal::kSum);
+    for (size_t m = 0; m < matches.size(); ++m) best.offer(matches[m].best.cost, indices[m]);
+  }
+  return best;
+}
+
+}  // namespace
+
+Neighbours nearest(SeriesList queries, SeriesList series, size_t k, double max_distance,
+                   Reach reach, size_t threads) {
+  Neighbours found{std::vector<int64_t>(queries.size() * k, -1),
+                   std::vector<double>(queries.size() * k, kInfinity)};
+  if (k == 0) return found;
+  dtw::in_parallel(queries.size(), threads, [&](size_t q) {
+    search(queries[q], series, k, max_distance * max_distance * kSlack, reach)
+        .move_to(&found.indices[q * k], &found.distances[q * k]);
+  });
+  return found;
+}
+
+}  // namespace trodden::shapes

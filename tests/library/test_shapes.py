@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from trodden.analysis.shapes.method import METRICS
+from trodden.analysis.shapes.partition import silhouette
+from trodden.domain.errors import InvalidInput
+from trodden.kernels import dtw
+from trodden.kernels.shapes import moved_centre
+from trodden.library import shapes
+from trodden.library.dtw import dba, dtw_matrix
+
+seeds = st.integers(0, 2**32)
+KINDS = ["rise", "u", "peak"]
+
+
+def examples(rng, kinds, each, noise=0.03):
+    """Archetypes at their own level, size, length and pace, in turns."""
+    made = []
+    for kind in kinds * each:
+        time = np.linspace(0, 1, rng.integers(50, 90)) ** rng.uniform(0.85, 1.15)
+        shape = np.interp(time, np.linspace(0, 1, 65), shapes.ARCHETYPES[kind])
+        made.append(rng.uniform(1, 50) * (shape + rng.normal(0, noise, len(time))) + 1e9)
+    return made
+
+
+@pytest.mark.parametrize("instruction_set", dtw.instruction_sets())
+@given(seeds, st.none() | st.integers(0, 6), st.integers(1, 3), st.integers(1, 12), st.booleans())
+def test_pruned_search_agrees_with_brute_force(instruction_set, seed, window, dims, k, ragged):
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(1, 30, 90) if ragged else [rng.integers(1, 40)] * 90
+    # Whole numbers make ties, which go to the earliest.
+    series = [rng.normal(size=(size, dims)).cumsum(axis=0).round() for size in sizes]
+    matrix = np.array(
+        [
+            [dtw.distance(a, b, dtw.Reach(99 if window is None else window)) for b in series]
+            for a in series[:3]
+        ]
+    )
+    dtw.use_instruction_set(instruction_set)
+    indices, distances = shapes.neighbours(series[:3], series, k, window=window)
+    dtw.use_instruction_set(dtw.instruction_sets()[-1])
+    np.testing.assert_array_equal(distances, np.sort(matrix)[:, :k])
+    np.testing.assert_array_equal(indices, matrix.argsort(kind="stable")[:, :k])
+
+
+@pytest.mark.parametrize("measure", sorted(METRICS.keys() - {"mahalanobis", "hausdorff", "lcss"}))
+def test_an_archetype_or_a_drawing_finds_the_series_of_its_shape(rng, measure):
+    series = examples(rng, KINDS, 5)
+    series[1][7:10] = np.nan
+    for shape in ("u", [9, 2, 0, 2, 9]):
+        found = shapes.search(shape, series, 5, measure)
+        assert sorted(match.index for match in found) == [1, 4, 7, 10, 13]
+
+
+@given(seeds, st.sampled_from(["dtw", "euclidean", "pearson", "frechet"]))
+def test_the_best_stretches_are_those_that_brute_force_finds(seed, measure):
+    rng = np.random.default_rng(seed)
+    series = [rng.normal(size=size).cumsum() for size in rng.integers(5, 80, 9)]
+    shape, best = rng.normal(size=12).cumsum(), []
+    for index, one in enumerate(series):
+        if len(one) >= 12:
+            row = shapes.distances([shape], sliding_window_view(one, 12), measure, ["standardise"])
+            best.append((row.min(), index, row.argmin()))
+    found = shapes.search(shape, series, 3, measure, stretch=12)
+    assert [(match.index, match.start) for match in found] == [b[1:] for b in sorted(best)[:3]]
+    assert [match.distance for match in found] == pytest.approx([b[0] for b in sorted(best)[:3]])
+
+
+@pytest.mark.parametrize("measure", ["dtw", "pearson", "mahalanobis"])
+def test_a_hill_is_found_in_a_long_flat_ride_and_a_bump_is_too_small(measure):
+    ride, peak = np.full(9000, 300.0), shapes.ARCHETYPES["peak"]
+    ride[1000:1065] += peak
+    ride[7000:7065] += 80 * peak + np.sin(np.arange(65))
+    steps = ["standardise", {"step": "paa", "pieces": 13}]
+    for min_range, start in ((0, 1000), (20, 7000)):
+        (match,) = shapes.search("peak", [ride], 1, measure, steps, 65, min_range)
+        assert (match.start, match.end) == (start, start + 64)
+
+
+def test_each_series_has_its_own_archetype_as_the_nearest(rng):
+    kinds = list(shapes.ARCHETYPES)
+    series = [np.full(60, 3.3), *examples(rng, kinds[1:], 1, noise=0.01)]
+    assert shapes.features(series).nearest == kinds
+    assert shapes.features(series[1:], measure="pearson").archetypes == kinds[1:]
+    with pytest.raises(InvalidInput, match=r"no archetype 'v'.*flat_then_rise"):
+        shapes.search("v", series)
+
+
+@pytest.mark.parametrize("measure", ["dtw", "euclidean"])
+@pytest.mark.parametrize("method", ["kmeans", "kmedoids", "hierarchical"])
+def test_clusters_are_the_shapes_and_the_silhouette_counts_them(rng, method, measure):
+    found = shapes.cluster(examples(rng, KINDS, 8), range(1, 6), method, measure)
+    assert found.labels.tolist() == [0, 1, 2] * 8
+    assert shapes.features(found.centres).nearest == KINDS
+    assert list(found.silhouettes) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("method", ["kmeans", "kmedoids", "hierarchical"])
+def test_equal_series_and_one_cluster_each_are_no_trouble(method):
+    assert set(shapes.cluster([[1, 2, 3]] * 5, 3, method).labels) == {0, 1, 2}
+    found = shapes.cluster([[1], [5, 6], [9, 9, 8]], [3], method, prepare=[])
+    assert found.labels.tolist() == [0, 1, 2]
+
+
+def test_kmeans_depends_on_its_seed_alone(rng):
+    series = rng.normal(size=(60, 70)).cumsum(axis=1)
+    first, second = (shapes.cluster(series, 3, prepare=[], seed=5, threads=n) for n in (1, 3))
+    np.testing.assert_array_equal(first.centres, second.centres)
+    assert first.inertia == pytest.approx((dtw_matrix(series, first.centres).min(1) ** 2).sum())
+
+
+def test_merging_and_splitting_gets_a_centre_nearer_to_its_series_than_plain_dba(rng):
+    series = shapes.prepare(examples(rng, ["rolling"], 30), ["resample", "standardise"])
+    centres = [dba(series, iterations=1000)]  # it can move no further
+    for _ in range(5):
+        centres.append(moved_centre(series, centres[-1], dtw.EXACT, 1))
+    inertias = (dtw_matrix(series, centres) ** 2).sum(axis=0)
+    assert (np.diff(inertias) <= 1e-9).all() and inertias[-1] < 0.999 * inertias[0]
+
+
+def test_euclidean_kmeans_has_the_plain_means_as_centres(rng):
+    series = rng.normal(size=(80, 50)).cumsum(axis=1)
+    found = shapes.cluster(series, 4, measure="euclidean", prepare=[])
+    np.testing.assert_allclose(found.centres, [series[found.labels == k].mean(0) for k in range(4)])
+
+
+def test_linkage_and_silhouette_agree_with_scipy_and_scikit_learn(rng):
+    from sklearn.metrics import silhouette_score
+
+    series = rng.normal(size=(30, 20)).cumsum(axis=1)
+    matrix, labels = (
+        dtw_matrix(series),
+        shapes.cluster(series, 7, "hierarchical", prepare=[]).labels,
+    )
+    tree = hierarchy.linkage(squareform(matrix), "average")
+    np.testing.assert_array_equal(labels, hierarchy.cut_tree(tree, 7)[:, 0])
+    expected = silhouette_score(matrix, labels, metric="precomputed")
+    assert silhouette(matrix, labels) == pytest.approx(expected)
+
+
+def test_tuning_finds_that_an_expert_goes_by_size_and_not_by_level(rng):
+    rise = np.linspace(0, 1, 40)
+    series = [size * rise + rng.normal(0, 0.05, 40) + rng.uniform(0, 900) for size in (5, 20, 80)]
+    scores = shapes.tune(series, [([0, 6], 0), ([0, 22], 1), ([0, 70], 2, [1, 2])])
+    assert scores[0].prepare[-1].step == "centre" and scores[0].agreement == 1
+    assert all(
+        each.agreement < 1
+        for each in scores
+        if each.prepare[-1].step == "standardise" and each.measure.measure == "dtw"
+    )
+    assert "more series than points" in scores[-1].error
+
+
+def test_tuning_gives_no_credit_for_a_tie():
+    (score,) = shapes.tune([[0, 1]] * 4, [("rise", 0)], [[]], ["dtw"])
+    assert score.agreement == 0.25
