@@ -23,6 +23,8 @@ READINGS = {
     **dict.fromkeys(["heartrates", "heart"], "heart_rate_bpm"),
     **dict.fromkeys(["ele", "elevation", "altitude"], "ele_m"),
 }
+# An object takes the memory of this many other values.
+OBJECT_VALUES = 4
 Json = dict[str, Any]
 
 
@@ -45,14 +47,15 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
 
 def _document(file: IO[bytes]) -> Any:
     with as_text(file) as text:
-        content = text.read()
-    limits.check(sum(map(content.count, ",[{")), limits.MAX_GEOJSON_VALUES, "values in GeoJSON")
+        content = b"".join(chunk.encode() for chunk in iter(lambda: text.read(limits.MB), ""))
+    values = content.count(b",") + content.count(b"[") + OBJECT_VALUES * content.count(b"{")
+    limits.check(values, limits.MAX_GEOJSON_VALUES, "values in GeoJSON")
     try:
         return orjson.loads(content)
     except orjson.JSONDecodeError as error:
-        if "depth" in error.msg or "recursion" in error.msg:
-            raise TooLarge("The JSON is past the limit of nesting.") from None
-        rest = content[error.pos : error.pos + 20]
+        if "depth" in error.msg or "recursion" in error.msg or "memory" in error.msg:
+            raise TooLarge(f"The JSON is past a limit of nesting or size: {error.msg}.") from None
+        rest = error.doc[error.pos : error.pos + 20]
         state = (
             f"is broken at line {error.lineno}, before {quoted(rest)}" if rest else "is cut short"
         )

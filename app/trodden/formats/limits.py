@@ -13,8 +13,8 @@ MAX_XML_BYTES = 256 * MB
 # Elements outside the points of GPX and TCX are visited one by one. 48 hours of KML have a million.
 MAX_XML_ELEMENTS = 3_000_000
 MAX_GEOJSON_BYTES = 128 * MB
-# GeoJSON is parsed whole, at about 100 bytes of memory for each value.
-MAX_GEOJSON_VALUES = 5_000_000
+# GeoJSON is parsed whole, at up to 100 bytes of memory for each value.
+MAX_GEOJSON_VALUES = 6_000_000
 
 # A location history of 1 GB has about 3 million fixes.
 MAX_FILE_FIXES = 6_000_000

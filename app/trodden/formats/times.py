@@ -24,6 +24,8 @@ DAY_S = 86_400
 SPREADSHEET_EPOCH_DAYS = 25_569
 # Each different hour costs a call of the slow parser. This is over twenty years of them.
 MAX_HOURS = 200_000
+# No spelling of a time is longer.
+MAX_CHARS = 100
 NO_ZONE = "The times name no zone and were taken as UTC; pass `timezone` if they are local."
 
 NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
@@ -115,7 +117,7 @@ class TimeColumn:
     def _split(self, cell: Any) -> tuple[float, int]:
         if is_blank(cell):
             return math.nan, -1
-        text, within = str(cell), 0.0
+        text, within = str(cell)[:MAX_CHARS], 0.0
         if found := TIME_OF_DAY.search(text):
             within = 60 * int(found[2]) + float((found[3] or "0").replace(",", "."))
             text = f"{text[: found.end(1)]}:00:00{text[found.end() :]}"
@@ -192,7 +194,7 @@ def _rfc3339(cells: Sequence[Any]) -> Floats | None:
 def _parse(text: str, day_first: bool) -> datetime | None:
     """None for what is no date, or only part of one."""
     # dateutil reads GMT+1 as POSIX does, an hour west; loggers mean an hour east.
-    text = re.sub(r"(GMT|UTC)(?=[-+])|\[.*\]", "", text[:100].upper())
+    text = re.sub(r"(GMT|UTC)(?=[-+])|\[.*\]", "", text.upper())
     try:
         moment = parser.parse(
             text,
