@@ -43,6 +43,7 @@ class CandidateOut(Out):
 class RepairOut(Out):
     id: int
     segment_id: int
+    segment_name: str
     segment_version: int
     batch_id: int | None
     state: State

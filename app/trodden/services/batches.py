@@ -9,7 +9,7 @@ from trodden.analysis.repair import control_false_discoveries
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.errors import Conflict, NotFound, TooLarge
-from trodden.domain.repair import Repair
+from trodden.domain.repair import AverageMethod, Repair
 from trodden.services import repairs as single
 from trodden.services.jobs import Result, Run, job
 from trodden.services.previews import preview
@@ -21,6 +21,8 @@ from trodden.store.jobs import Priority
 
 # Few enough for workers to share a small batch, and enough to make the queue's cost vanish.
 SEGMENTS_PER_PART = 20
+# Nearly always the best of the four, which together take twice as long.
+METHODS: tuple[AverageMethod, ...] = ("ridge",)
 
 OVERRULED = "A person has turned down a change to this line, so only a person can make one."
 MAY_BE_CHANCE = "Among all the segments tested together, a gain like this may be chance."
@@ -77,7 +79,7 @@ def _test(run: Run, segment_id: int) -> None:
         loaded = [] if seen else activities.load(tx, ADMIN, evidence.activity_ids)
     if seen:
         return _skip(run)
-    outcome = single.compute(run.db, segment, loaded)
+    outcome = single.compute(run.db, segment, loaded, METHODS)
     if outcome.verdict == "accept" and (
         doubt := _overruled(segment, history) or _costs_efforts(run.db, segment, outcome, loaded)
     ):

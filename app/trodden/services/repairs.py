@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, InvalidInput
-from trodden.domain.repair import Candidate, Method, PassRange, Recording, Repair
+from trodden.domain.repair import AverageMethod, Candidate, Method, PassRange, Recording, Repair
 from trodden.services import matching, previews
 from trodden.services.segments import fit_for_racing, must_be_at, set_line
 from trodden.store import activities, events, locks, repairs, segments
@@ -43,7 +43,7 @@ def propose(db: Database, segment_id: int) -> Row:
         loaded = activities.load(tx, ADMIN, evidence.activity_ids)
     outcome = compute(db, segment, loaded)
     with db.begin() as tx:
-        return save(tx, segment, evidence, outcome)
+        return repairs.get(tx, save(tx, segment, evidence, outcome))
 
 
 def gather(tx: Tx, segment: Row) -> Evidence:
@@ -55,15 +55,20 @@ def gather(tx: Tx, segment: Row) -> Evidence:
     return Evidence([row.id for row in rows], hashlib.sha256(b"".join(contents)).digest())
 
 
-def compute(db: Database, segment: Row, loaded: Sequence[Activity]) -> Repair:
+def compute(
+    db: Database,
+    segment: Row,
+    loaded: Sequence[Activity],
+    methods: Sequence[AverageMethod] = get_args(AverageMethod),
+) -> Repair:
     recordings = [Recording(each.id, each.track, each.athlete) for each in loaded]
     line = segments.line_of(segment)
-    return repair(line, recordings, matching.road_along(db, line, segment.sport))
+    return repair(line, recordings, matching.road_along(db, line, segment.sport), methods=methods)
 
 
 def save(
     tx: Tx, segment: Row, evidence: Evidence, outcome: Repair, batch_id: int | None = None
-) -> Row:
+) -> int:
     locks.hold_lines(tx)
     segments.get(tx, ADMIN, segment.id)
     segments.set_misfit(tx, segment.id, segment.version, outcome.misfit_m)

@@ -49,6 +49,8 @@ repairs = sa.Table(
 )
 _c = repairs.c
 _BRIEF = [column for column in _c if column.name != "report"]
+_SEGMENT_NAME = sa.select(segments.c.name).where(segments.c.id == _c.segment_id).scalar_subquery()
+_WHOLE = sa.select(repairs, _SEGMENT_NAME.label("segment_name"))
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,18 @@ class Filters:
     current: bool = False
 
 
-def add(tx: Tx, values: Mapping[str, Any]) -> Row:
-    return tx.execute(repairs.insert().returning(repairs), values).one()
+def add(tx: Tx, values: Mapping[str, Any]) -> int:
+    return int(tx.execute(repairs.insert().returning(_c.id), values).scalar_one())
 
 
 def get(tx: Tx, repair_id: int, *, for_update: bool = False) -> Row:
-    query = repairs.select().where(_c.id == repair_id)
+    query = _WHOLE.where(_c.id == repair_id)
     return one(tx, query.with_for_update() if for_update else query, f"repair {repair_id}")
 
 
 def page(tx: Tx, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Row]:
     plain = dict(vars(filters))
-    query = repairs.select()
+    query = _WHOLE
     if plain.pop("current"):
         later = repairs.alias()
         query = query.where(
