@@ -1,0 +1,259 @@
+import json
+from dataclasses import asdict, replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from tests.repairs import errors_m, p95_m
+from trodden.analysis.repair import control_false_discoveries, offsets_along, repair
+from trodden.domain.errors import TooLarge
+from trodden.domain.repair import Recording
+from trodden.domain.track import Track
+from trodden.kernels.geo import Plane, length_m, resample
+from trodden.simulate.fleets import beside, fleet, pond_cases, quiet_path_case, segment_case
+from trodden.simulate.tracks import FOOTHILLS, along_m, record, winding_road, with_bulge
+
+on_earth = FOOTHILLS.to_lon_lat
+TURN = np.linspace(0, 2 * np.pi, 200)
+SHAPES = {
+    "loop": 130 * np.column_stack([np.sin(TURN), 1 - np.cos(TURN)]),
+    "figure of eight": 200 * np.column_stack([np.sin(TURN), np.sin(2 * TURN) / 2]),
+    "out and back": np.array([[0, 0], [500, 0], [0, 0.0]]),
+    "hairpins": np.array([[0, 0], [200, 0], [200, 15], [0, 15], [0, 30], [200, 30.0]]),
+}
+
+
+def north_of(xy, metres):
+    return xy + np.array([0, metres])
+
+
+def with_tracks(recordings, change):
+    return [replace(each, track=change(each.track)) for each in recordings]
+
+
+def assert_repaired_once(line, truth, recordings):
+    result = repair(line, recordings)
+    assert result.verdict == "accept", result.reason
+    assert p95_m(result.line, truth) < 4
+    assert repair(result.line, recordings).verdict == "keep"
+    return result
+
+
+@pytest.mark.parametrize("fault", ["bulge", "cut_corner", "offset", "zigzags"])
+@pytest.mark.parametrize("every_s", [1, 10])
+def test_a_bad_segment_is_repaired_once(rng, fault, every_s):
+    case = segment_case(rng, fault, passes=60, every_s=every_s)
+    assert_repaired_once(case.line, case.truth, case.recordings)
+
+
+@pytest.mark.parametrize("every_s", [1, 4, 10, 30])
+def test_a_right_segment_keeps_its_corner_however_sparse_the_fixes(rng, every_s):
+    cases = [segment_case(rng, None, every_s=every_s) for _ in range(8)]
+    assert {repair(case.line, case.recordings).verdict for case in cases} == {"keep"}
+
+
+@pytest.mark.parametrize("plane", [Plane(179.997, -16.8), Plane(20, 80)])
+def test_the_antimeridian_and_the_far_north_are_like_anywhere(rng, plane):
+    case = segment_case(rng, "bulge", plane=plane)
+    assert_repaired_once(case.line, case.truth, case.recordings)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_line_that_meets_itself_is_repaired_and_keeps_its_length(rng, shape):
+    xy = resample(SHAPES[shape], 2)
+    line = on_earth(with_bulge(xy, 40, 120, -20))
+    result = assert_repaired_once(line, on_earth(xy), fleet(rng, xy, 30))
+    assert length_m(result.line) == pytest.approx(along_m(xy)[-1], rel=0.02)
+
+
+def test_tracks_need_no_times(rng):
+    case = segment_case(rng, "bulge")
+    untimed = with_tracks(case.recordings, lambda track: Track(track.lon_lat))
+    assert_repaired_once(case.line, case.truth, untimed)
+
+
+def test_spikes_as_far_as_the_antipodes_change_nothing_much(rng):
+    def spiked(track):
+        lon_lat = track.lon_lat.copy()
+        lon_lat[30] = Plane.around(case.line).lon - 180, -Plane.around(case.line).lat
+        lon_lat[60] += 0.003
+        return replace(track, lon_lat=lon_lat)
+
+    case = segment_case(rng, "bulge")
+    recordings = with_tracks(case.recordings[:10], spiked) + case.recordings[10:]
+    assert_repaired_once(case.line, case.truth, recordings)
+
+
+@pytest.mark.parametrize("height_m", [20, 200])
+def test_a_short_bulge_in_a_long_segment_is_repaired_and_the_rest_is_left(rng, height_m):
+    road = winding_road(rng, 20_000)
+    line = on_earth(with_bulge(road, 9_000, 200, height_m))
+    result = repair(line, fleet(rng, road, 24))
+    errors = errors_m(result.line, on_earth(road))
+    assert result.verdict == "accept"
+    assert errors.max() < 6
+    assert np.percentile(errors, 90) < 0.05
+
+
+def test_a_bend_in_a_tunnel_keeps_its_shape(rng):
+    road = with_bulge(resample(np.array([[0, 0], [800, 0.0]]), 2), 330, 140, 25)
+
+    def without_the_tunnel(track):
+        outside = np.abs(FOOTHILLS.to_xy(track.lon_lat)[:, 0] - 400) > 80
+        return Track(track.lon_lat[outside], track.time_s[outside])
+
+    recordings = with_tracks(fleet(rng, road, 40), without_the_tunnel)
+    assert_repaired_once(on_earth(north_of(road, -12)), on_earth(road), recordings)
+
+
+def test_the_ends_stay_abreast_of_the_originals(rng):
+    road = np.array([[0, 0], [600, 0.0]])
+    result = repair(on_earth(north_of(road, 15)), fleet(rng, road, 40))
+    assert FOOTHILLS.to_xy(result.line)[[0, -1]] == pytest.approx(road, abs=2.5)
+
+
+def test_order_ids_names_and_copies_change_nothing(rng):
+    case = segment_case(rng, "offset", passes=70)
+    others = [
+        Recording(1000 - index, each.track, f"{each.athlete[::-1]}!")
+        for index, each in enumerate(rng.permutation(case.recordings * 2))
+    ]
+    first, second = repair(case.line, case.recordings), repair(case.line, others)
+    for one, other in zip(first.candidates, second.candidates, strict=True):
+        assert np.array_equal(one.line, other.line)
+        assert one.validation == other.validation
+
+
+def test_no_athlete_both_trains_and_tests(rng):
+    case = segment_case(rng, "bulge")
+    result = repair(case.line, [replace(r, athlete=str(r.id % 10)) for r in case.recordings])
+    training, test = result.training_activity_ids, result.test_activity_ids
+    assert (result.verdict, len(training), len(test)) == ("accept", 20, 20)
+    assert not {each % 10 for each in training} & {each % 10 for each in test}
+
+
+def test_one_keen_athlete_with_a_biased_device_does_not_draw_the_line(rng):
+    road = winding_road(rng, 800)
+    keen = [replace(each, athlete="keen") for each in fleet(rng, beside(road, 8), 100, 100)]
+    assert repair(on_earth(road), fleet(rng, road, 14) + keen).verdict == "keep"
+
+
+@pytest.mark.parametrize("passes", [5, 30])
+def test_one_athlete_gets_a_better_line_for_review(rng, passes):
+    case = segment_case(rng, "bulge", passes=passes)
+    result = repair(case.line, [replace(each, athlete="ann") for each in case.recordings])
+    assert result.verdict == "review"
+    assert p95_m(result.line, case.truth) < p95_m(case.line, case.truth) / 2
+
+
+def test_each_lap_of_one_recording_is_a_pass(rng):
+    loop = resample(SHAPES["loop"], 2)
+    result = repair(on_earth(loop), [Recording(7, record(rng, np.vstack([loop] * 4)))])
+    assert [each.recording_id for each in result.test] == [7] * 4
+    assert all(a.end_index <= b.start_index + 1 for a, b in pairwise(result.test))
+
+
+def test_copies_plans_and_other_roads_are_too_few_passes(rng):
+    road = winding_road(rng, 800)
+    plans = with_tracks(fleet(rng, road, 5), lambda track: replace(track, sport="planned"))
+    elsewhere = fleet(rng, north_of(road, 110), 12) + fleet(rng, road[::-1], 12)
+    result = repair(on_earth(road), fleet(rng, road, 2) * 9 + plans + elsewhere)
+    assert (result.verdict, result.best, result.p_value) == ("too_few_passes", None, None)
+    assert "found 2" in result.reason
+
+
+def test_a_segment_stays_on_its_path_beside_a_busy_road(rng):
+    case = quiet_path_case(rng)
+    result = repair(case.line, case.recordings)
+    assert result.verdict == "keep"
+    assert "two paths" in result.reason
+
+
+def test_a_bad_segment_beside_a_busy_road_is_redrawn_on_its_own_path(rng):
+    case = quiet_path_case(rng, passes=30, apart_m=25)
+    line = on_earth(with_bulge(FOOTHILLS.to_xy(case.truth), 100, 150, -20))
+    result = repair(line, case.recordings)
+    assert result.verdict == "review"
+    assert p95_m(result.line, case.truth) < 4
+
+
+def test_a_move_to_a_road_far_aside_needs_a_review(rng):
+    road = np.array([[0, 0], [800, 0.0]])
+    result = repair(on_earth(north_of(road, 38)), fleet(rng, road, 40))
+    assert result.verdict == "review"
+
+
+def test_a_shortcut_that_most_take_does_not_strand_the_few(rng):
+    shortcut = resample(np.array([[0, 0], [1500, 0.0]]), 2)
+    whole = with_bulge(shortcut, 700, 100, 60)
+    result = repair(on_earth(whole), fleet(rng, shortcut, 40) + fleet(rng, whole, 3, 40))
+    assert result.verdict == "review"
+    assert "3 passes follow the segment" in result.reason
+
+
+def test_no_line_goes_through_a_pond(rng):
+    north, south = pond_cases(rng)
+    result = repair(north.line, north.recordings)
+    assert result.verdict == "review"
+    for each in result.candidates:
+        assert min(errors_m(each.line, side.truth).max() for side in (north, south)) < 12
+    assert {repair(side.truth, side.recordings).verdict for side in (north, south)} == {"keep"}
+
+
+def test_elevation_comes_from_barometers_without_their_offsets(rng):
+    road = resample(np.array([[0, 0], [800, 0.0]]), 2)
+    hill_m = 300 + 20 * np.sin(road[:, 0] / 100)
+    tracks = [record(rng, road, ele_m=hill_m if n % 2 else 300 + 0 * hill_m) for n in range(40)]
+    recordings = [Recording(n, replace(t, barometric=bool(n % 2))) for n, t in enumerate(tracks)]
+    line = repair(on_earth(north_of(road, 12)), recordings).line
+    error_m = line[:, 2] - np.interp(FOOTHILLS.to_xy(line[:, :2])[:, 0], road[:, 0], hill_m)
+    assert error_m.std() < 1.2
+    assert abs(error_m.mean()) < 10
+
+
+def test_the_segments_elevation_stays_where_the_passes_have_none(rng):
+    case = segment_case(rng, "bulge")
+    line = np.column_stack([case.line, np.linspace(100, 150, len(case.line))])
+    assert repair(line, case.recordings).line[[0, -1], 2] == pytest.approx([100, 150], abs=0.3)
+
+
+def test_a_road_wins_only_if_the_test_passes_favour_it(rng):
+    case = segment_case(rng, "offset", passes=60, every_s=25)
+    assert repair(case.line, case.recordings, lambda _: case.truth, ["dba"]).best == "road"
+    wrong = repair(case.line, case.recordings, lambda line: line + 2e-4)
+    assert (wrong.best, wrong.candidates[-1].method) == ("ridge", "road")
+    assert len(repair(case.line, case.recordings, lambda _: None).candidates) == 4
+
+
+@pytest.mark.parametrize("length_m", [20, 50, 800])
+@pytest.mark.parametrize("receiver", [{"noise_m": 0}, {"every_s": 30}, {"speed_mps": 1}])
+def test_every_number_is_finite(rng, length_m, receiver):
+    road = np.array([[0, 0], [length_m, 0.0]])
+    result = repair(on_earth(north_of(road, 3)), fleet(rng, road, 12, **receiver))
+    json.dumps(asdict(result), allow_nan=False, default=np.ndarray.tolist)
+
+
+def test_the_validation_and_the_misfit_measure_an_offset(rng):
+    road = np.array([[0, 0], [800, 0.0]])
+    result = repair(on_earth(north_of(road, 10)), fleet(rng, road, 20, noise_m=0.2))
+    before, after = result.original.validation, result.candidates[-1].validation
+    distances_m = before.mean_offset_m, before.p95_offset_m, before.hausdorff_m, before.frechet_m
+    assert (*distances_m, result.misfit_m, after.gain_m) == pytest.approx([10] * 6, abs=0.8)
+    assert after.gain_ci95_m[0] < after.gain_m < after.gain_ci95_m[1]
+    assert (after.passes, after.matched, after.progress) == pytest.approx((10, 10, 1))
+    along, offsets = offsets_along(result.original.line, result.line)
+    assert (along[-1], *offsets) == pytest.approx([800] + [-10] * len(offsets), abs=0.4)
+
+
+def test_a_segment_past_the_limit_is_refused():
+    with pytest.raises(TooLarge, match="500 km"):
+        repair(np.array([[0, 0], [6, 0.0]]), [])
+
+
+def test_a_batch_accepts_what_benjamini_and_hochberg_do():
+    p_values = [0.001, 0.021, 0.029, 0.045, 1.0, None]
+    verdicts = ["accept"] * 4 + ["keep", "too_few_passes"]
+    expected = ["accept"] * 3 + ["review", "keep", "too_few_passes"]
+    assert control_false_discoveries(verdicts, p_values) == expected
+    assert control_false_discoveries([], []) == []
