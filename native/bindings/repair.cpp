@@ -68,7 +68,7 @@ void bind_repair(py::module_ module) {
       require(start >= 0 && stop <= std::ssize(weights), "expected ranges within the line");
     }
     return shaped<double>(without_gil([&] { return distances(all, weights, ranges); }),
-                          {cells.shape(0), std::ssize(ranges), 3});
+                          {cells.shape(0), std::ssize(ranges), 4});
   });
   module.attr("TRUSTED_SLACK_M") = kTrustedSlackM;
   module.def("align", [](const Doubles& first_xy, const Doubles& second_xy) {

@@ -17,6 +17,9 @@ constexpr double kLongChordSlackM = 3.2;
 constexpr double kAlongCosine = 0.9;
 constexpr size_t kHeadingReach = 6;
 
+// In points: short enough that a receiver's drift is nearly straight over it.
+constexpr int64_t kWiggleReach = 2;
+
 // A window this wide holds nearly every path, and up to this size it is quicker than
 // coarse-to-fine.
 constexpr size_t kWindow = 20, kPointsPerWidening = 64, kMaxWindowedPoints = 2000;
@@ -123,6 +126,25 @@ std::vector<dtw::Path> paths_to(LineView line, std::span<const Trace> passes) {
   return paths;
 }
 
+Distance distance_over(Range range, std::span<const Gap> row, std::span<const double> weights) {
+  Gap sum{};
+  double wiggle_m = 0, largest_m = 0;
+  for (int64_t i = range.start; i < range.stop; ++i) {
+    const Gap& gap = row[i];
+    sum.offset_m += weights[i] * std::abs(gap.offset_m);
+    sum.count += weights[i] * gap.count;
+    sum.back_sum_m += weights[i] * gap.back_sum_m;
+    sum.back_count += weights[i] * gap.back_count;
+    largest_m = std::max(largest_m, std::abs(gap.offset_m));
+    if (i < kWiggleReach || i + kWiggleReach >= std::ssize(row)) continue;
+    const Gap &behind = row[i - kWiggleReach], &ahead = row[i + kWiggleReach];
+    const double bend_m = gap.offset_m - (behind.offset_m + ahead.offset_m) / 2;
+    wiggle_m += weights[i] * gap.count * behind.count * ahead.count * std::abs(bend_m);
+  }
+  return {std::fmax(sum.offset_m / sum.count, sum.back_sum_m / sum.back_count),
+          std::max(sum.count, sum.back_count), sum.count > 0 ? wiggle_m / sum.count : 0, largest_m};
+}
+
 }  // namespace
 
 std::vector<Vote> votes(LineView line, std::span<const Trace> passes) {
@@ -173,19 +195,8 @@ std::vector<Distance> distances(std::span<const Gap> gaps, std::span<const doubl
                                 std::span<const Range> ranges) {
   std::vector<Distance> table;
   for (size_t row = 0; row < gaps.size(); row += weights.size()) {
-    for (const auto [start, stop] : ranges) {
-      Gap sum{};
-      double largest_m = 0;
-      for (int64_t i = start; i < stop; ++i) {
-        const Gap& gap = gaps[row + i];
-        sum.offset_m += weights[i] * std::abs(gap.offset_m);
-        sum.count += weights[i] * gap.count;
-        sum.back_sum_m += weights[i] * gap.back_sum_m;
-        sum.back_count += weights[i] * gap.back_count;
-        largest_m = std::max(largest_m, std::abs(gap.offset_m));
-      }
-      table.push_back({std::fmax(sum.offset_m / sum.count, sum.back_sum_m / sum.back_count),
-                       std::max(sum.count, sum.back_count), largest_m});
+    for (const Range range : ranges) {
+      table.push_back(distance_over(range, gaps.subspan(row, weights.size()), weights));
     }
   }
   return table;

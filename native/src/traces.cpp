@@ -5,6 +5,39 @@
 namespace trodden {
 namespace {
 
+// A kink is a turn of over 60 degrees between two short steps. A corner or a turnaround makes one or
+// two, so this many within a few fixes of each other are a receiver's jitter.
+constexpr double kShortStepM = 20;
+constexpr size_t kJitterKinks = 3, kJitterReach = 4;
+constexpr int kMaxCalmingRounds = 24;
+
+bool is_kink(Point before, Point after) {
+  const double before2 = dot(before, before), after2 = dot(after, after), along = dot(before, after);
+  return std::max(before2, after2) < kShortStepM * kShortStepM &&
+         4 * along * std::abs(along) < before2 * after2;
+}
+
+// Smooths the fixes where they jitter, until they no longer do. The rest stay as they are.
+void calm(Line& fixes) {
+  for (int round = 0; round < kMaxCalmingRounds; ++round) {
+    std::vector<size_t> kinks;
+    for (size_t i = 1; i + 1 < fixes.size(); ++i) {
+      if (is_kink(fixes[i] - fixes[i - 1], fixes[i + 1] - fixes[i])) kinks.push_back(i);
+    }
+    size_t next = 0;
+    for (size_t k = 0; k + kJitterKinks <= kinks.size(); ++k) {
+      const size_t last = kinks[k + kJitterKinks - 1];
+      if (last - kinks[k] > 2 * kJitterReach) continue;
+      for (size_t n = k; n < k + kJitterKinks; ++n) {
+        const size_t i = kinks[n];
+        if (i >= next) fixes[i] = between(fixes[i], between(fixes[i - 1], fixes[i + 1], 0.5), 0.67);
+      }
+      next = last + 1;
+    }
+    if (next == 0) return;
+  }
+}
+
 struct Huddles {
   Line centres;
   std::vector<size_t> of_fix;
@@ -32,6 +65,7 @@ EvenPass even_pass(LineView fixes, double step_m, double cut_first, double cut_l
   Line cut(fixes.begin(), fixes.end());
   cut.front() = between(fixes[0], fixes[1], cut_first);
   cut.back() = between(fixes.back(), fixes[fixes.size() - 2], cut_last);
+  calm(cut);
   const auto [centres, of_fix] = huddles(cut, step_m);
   const std::vector<double> along = distances_along(centres);
   EvenPass pass{resample(centres, step_m), {}, {}};

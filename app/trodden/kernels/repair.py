@@ -73,6 +73,7 @@ class Votes:
 class Distances(NamedTuple):
     mean_m: Floats  # the worse of the two directions, or NaN where the pass has no fix
     weight: Floats  # of the gaps behind that mean
+    wiggle_m: Floats  # how unlike their shapes are, whatever the slow drift between them
     largest_m: Floats  # from the line to the pass
 
 
@@ -99,7 +100,7 @@ class Gaps:
     def distances(self, ranges: Ints, weights: Floats) -> Distances:
         """For each pass and each (start, stop) range of points, which have the given weights."""
         table = core.distances(self.table, weights, ranges)
-        return Distances(table[..., 0], table[..., 1], table[..., 2])
+        return Distances(*table.transpose(2, 0, 1))
 
 
 @dataclass(frozen=True, eq=False)

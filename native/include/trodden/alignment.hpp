@@ -55,6 +55,7 @@ struct Distance {
   // counts.
   double mean_m;
   double weight;     // of the gaps behind that mean
+  double wiggle_m;   // how unlike their shapes are: the mean bend in the offsets over 16 m
   double largest_m;  // from the line to the pass
 };
 

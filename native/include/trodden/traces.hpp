@@ -11,7 +11,7 @@ struct EvenPass {
   std::vector<double> fix_positions;  // for each fix, a fractional index into the points
 };
 
-// There must be two fixes. Those that huddle within a step count as one, at their mean.
+// There must be two fixes. Jitter is smoothed, and fixes within a step count as one.
 // The pass leaves out the share `cut_first` of the first step, and `cut_last` of the last.
 EvenPass even_pass(LineView fixes, double step_m, double cut_first, double cut_last);
 

@@ -29,10 +29,10 @@ STRETCH_SHARE = 0.5
 STRETCH_PAD_M = 8.0
 
 # The original is replaced a little more readily than a change is counted, so that what is left
-# cannot count in the next repair. The lines join where they have been close for a while.
+# cannot count in the next repair. The lines ease into each other once they are close.
 REPLACE_SHARE = 0.8
-JOIN_SHARE = 0.3
-JOIN_PAD_M = 24.0
+JOIN_SHARE = 0.45
+JOIN_PAD_M = 20.0
 
 # The direction of a line at its end is taken over this distance.
 END_HEADING_M = 16.0
@@ -83,9 +83,20 @@ def spliced(original: Floats, candidate: Floats, tolerance_m: Floats) -> Floats:
     for start, stop in _stretches(both, tolerance_m, REPLACE_SHARE, JOIN_SHARE, JOIN_PAD_M):
         (left, first), (rejoined, last) = both.path[[start, stop - 1]]
         pieces.append(original[(along > kept_from_m) & (along < station_m[left])])
-        pieces.append(simplified(points[first : last + 1]))
+        piece = points[first : last + 1].copy()
+        if start > 0:
+            _ease_from(stations[left], piece)
+        if stop < len(both.path):
+            _ease_from(stations[rejoined], piece[::-1])
+        pieces.append(simplified(piece))
         kept_from_m = station_m[rejoined]
     return np.vstack([*pieces, original[along > kept_from_m]])
+
+
+def _ease_from(start: Floats, piece: Floats) -> None:
+    """Bends the head of a piece so that it begins at `start`."""
+    count = min(steps(JOIN_PAD_M), len(piece))
+    piece[:count] += np.outer(1 - np.arange(count) / count, start - piece[0])
 
 
 def with_level_ends(line: Floats, original: Floats) -> Floats:

@@ -21,6 +21,8 @@ from trodden.kernels.repair import Gaps
 
 # A smaller gain is not worth a change. It tells right lines from bad ones on 800 m segments.
 MIN_GAIN_M = 0.5
+# Zigzags no wider than the noise hardly add to the distance, but no pass shares their shape.
+WIGGLE_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Trial:
         changes = Changes.between(original.points, candidate.points, tolerance_m)
         before = original.gaps.distances(changes.on_original, changes.original_apart_m)
         after = candidate.gaps.distances(changes.on_candidate, changes.candidate_apart_m)
-        gains = before.mean_m - after.mean_m
+        gains = before.mean_m - after.mean_m + WIGGLE_WEIGHT * (before.wiggle_m - after.wiggle_m)
         weights = (before.weight + after.weight) * ~np.isnan(gains)
         with np.errstate(invalid="ignore"):
             overall = np.nansum(weights * gains, axis=1) / weights.sum(axis=1)

@@ -13,13 +13,15 @@ from trodden.domain.repair import Method, Verdict
 # For p-values that are corrected for the number of candidates. A gain that misses the first level
 # and meets the second is worth a person's look.
 ACCEPT_P = 0.05
-REVIEW_P = 0.4
+REVIEW_P = 0.2
 FALSE_DISCOVERY_RATE = 0.05
 
 # Good lines fit the test passes so alike that chance would pick among them. So a method goes before
 # the later ones here unless one of them fits better at this level.
 PREFERENCE: tuple[Method, ...] = ("ridge", "robust", "road", "dba", "medoid")
-BETTER_P = 0.02
+BETTER_P = 0.01
+# The first is nearly always the one that is tested, so it gets most of the error rate.
+FAVOURITE_SHARE = 0.7
 
 # A stretch is clearly worse if it loses more than this, at `ACCEPT_P` over all the stretches.
 WORSE_M = 0.5
@@ -41,7 +43,7 @@ class Ruling:
 
 def leader(evidence: Mapping[Method, Evidence]) -> Method:
     """The candidate that fits the test passes best over the whole line."""
-    best, *rivals = (method for method in PREFERENCE if method in evidence)
+    best, *rivals = _preferred(evidence)
     for rival in rivals:
         lead_m = evidence[best].mean_offsets_m - evidence[rival].mean_offsets_m
         lead = Estimate.of(lead_m, evidence[rival].units)
@@ -54,11 +56,10 @@ def leader(evidence: Mapping[Method, Evidence]) -> Method:
 def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
     """`stranded` passes follow the original where the best line is too far away to time them."""
     gain = contest.evidence[best].gain
-    # Bonferroni's correction, as the test passes also chose the candidate.
-    p_value = min(1.0, len(contest.evidence) * gain.p_above(MIN_GAIN_M)) if gain else 1.0
+    p_value = min(1.0, gain.p_above(MIN_GAIN_M) / _share(best, contest.evidence)) if gain else 1.0
     if p_value > ACCEPT_P and contest.drafts.original_misses_a_fork():
         # Half of the test passes take the other route, so no line can win the test.
-        best = next(method for method in PREFERENCE if method in contest.evidence)
+        best = _preferred(contest.evidence)[0]
         reason = f"The segment is on neither of two routes. The {best} line takes the busier."
         return Ruling("review", reason, best, p_value)
     if p_value > REVIEW_P or gain is None:
@@ -72,6 +73,18 @@ def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
     if doubt:
         return Ruling("review", f"{finding}, but {doubt}.", best, p_value)
     return Ruling("accept", f"{finding}.", best, p_value)
+
+
+def _share(method: Method, evidence: Mapping[Method, Evidence]) -> float:
+    """A candidate's share of the error rate, for Bonferroni's correction with weights."""
+    favourite, *others = _preferred(evidence)
+    if not others:
+        return 1.0
+    return FAVOURITE_SHARE if method == favourite else (1 - FAVOURITE_SHARE) / len(others)
+
+
+def _preferred(evidence: Mapping[Method, Evidence]) -> list[Method]:
+    return [method for method in PREFERENCE if method in evidence]
 
 
 def _too_weak(contest: Contest, gain: Estimate, p_value: float) -> str | None:
