@@ -5,14 +5,15 @@
 namespace trodden {
 namespace {
 
-// A kink is a turn of over 60 degrees between two short steps. A corner or a turnaround makes one or
-// two, so this many within a few fixes of each other are a receiver's jitter.
+// A kink is a turn of over 60 degrees between two short steps. A corner or a turnaround makes one
+// or two, so this many within a few fixes of each other are a receiver's jitter.
 constexpr double kShortStepM = 20;
 constexpr size_t kJitterKinks = 3, kJitterReach = 4;
 constexpr int kMaxCalmingRounds = 24;
 
 bool is_kink(Point before, Point after) {
-  const double before2 = dot(before, before), after2 = dot(after, after), along = dot(before, after);
+  const double before2 = dot(before, before), after2 = dot(after, after),
+               along = dot(before, after);
   return std::max(before2, after2) < kShortStepM * kShortStepM &&
          4 * along * std::abs(along) < before2 * after2;
 }

@@ -67,6 +67,21 @@ def test_a_line_that_meets_itself_is_repaired_and_keeps_its_length(rng, shape):
     assert length_m(result.line) == pytest.approx(along_m(xy)[-1], rel=0.02)
 
 
+def test_jitter_at_walking_pace_does_not_let_a_crooked_line_win(rng):
+    def jittered(track):
+        return replace(track, lon_lat=track.lon_lat + rng.normal(0, 4e-5, track.lon_lat.shape))
+
+    case = segment_case(rng, "offset", speed_mps=1.4)
+    result = assert_repaired_once(case.line, case.truth, with_tracks(case.recordings, jittered))
+    assert length_m(result.line) == pytest.approx(length_m(case.truth), rel=0.02)
+
+
+def test_zigzags_no_wider_than_the_noise_are_repaired(rng):
+    road = resample(winding_road(rng, 800), 10)
+    line = on_earth(beside(road, 5 * (-1.0) ** np.arange(len(road))))
+    assert_repaired_once(line, on_earth(road), fleet(rng, road, 30, noise_m=5))
+
+
 def test_tracks_need_no_times(rng):
     case = segment_case(rng, "bulge")
     untimed = with_tracks(case.recordings, lambda track: Track(track.lon_lat))

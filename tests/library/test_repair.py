@@ -59,7 +59,8 @@ def test_an_average_takes_one_side_of_a_pond(rng):
         ([[[0, 0], [0, 0.01]], [[0, 0]]], "robust", InvalidInput, "Line 1 needs"),
         ([[[0, 0], [0, np.nan]]], "robust", InvalidInput, "not a finite"),
         ([[[0, 0], [0, 0.01]], [[90, 0], [90, 0.01]]], "robust", InvalidInput, "km apart"),
-        ([[[0, 0], [80, 0]]] * 3, "robust", TooLarge, "too much"),
+        ([[[0, 0], [170, 0]]], "robust", TooLarge, "at most 2,000 km"),
+        ([[[0, 0], [10, 0]]] * 30, "robust", TooLarge, "too much"),
         ("ride.gpx", "robust", InvalidInput, "as a list"),
     ],
 )
@@ -123,6 +124,14 @@ def test_the_command_names_a_bad_file_and_overwrites_no_input(files):
     assert files[0].read_bytes() == before
     files[3].write_text("<gpx")
     assert files[3].name in str(run(*files).exception)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [([], "at least one track"), (["--apply"], "with --all"), (["--all", "a.gpx"], "no files")],
+)
+def test_the_command_takes_files_or_the_database(arguments, cause):
+    assert cause in run(*arguments).stderr
 
 
 @needs_real_data

@@ -1,11 +1,13 @@
-"""`trodden repair`: repair a segment from files, with no database."""
+"""`trodden repair`: repair a segment from files with no database, or all the stored ones."""
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trodden.cli.batches import repair_all
+from trodden.cli.output import LineFormat, checked_format
 from trodden.domain.errors import InvalidInput, TroddenError
 
 if TYPE_CHECKING:
@@ -13,9 +15,6 @@ if TYPE_CHECKING:
     from trodden.domain.track import Track
 
 app = typer.Typer()
-
-LineFormat = Literal["geojson", "gpx"]
-SUFFIXES: dict[str, LineFormat] = {".geojson": "geojson", ".json": "geojson", ".gpx": "gpx"}
 
 # A title, a field of Validation, and its number of decimals.
 COLUMNS = [
@@ -32,8 +31,12 @@ COLUMNS = [
 
 @app.command()
 def repair(
-    segment_file: Annotated[Path, typer.Argument(help="The segment's line, as GPX or GeoJSON.")],
-    track_files: Annotated[list[Path], typer.Argument(help="Recordings, or archives of them.")],
+    segment_file: Annotated[
+        Path | None, typer.Argument(help="The segment's line, as GPX or GeoJSON.")
+    ] = None,
+    track_files: Annotated[
+        list[Path] | None, typer.Argument(help="Recordings, or archives of them.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Where to write the line, if not stdout.")
     ] = None,
@@ -43,19 +46,42 @@ def repair(
     split_by: Annotated[
         str, typer.Option(help="The columns that tell a CSV's tracks apart, with commas between.")
     ] = "",
+    stored: Annotated[
+        bool, typer.Option("--all", help="Test every segment in the service's database instead.")
+    ] = False,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="With --all: accept the repairs that pass.")
+    ] = False,
 ) -> None:
     """Repair a segment from recordings: write the best line and print the statistics.
 
     The line is the original unless the verdict is accept or review.
     """
+    if stored and (segment_file or output or format or split_by):
+        raise typer.BadParameter("--all works on the database, and takes no files or formats.")
+    if stored:
+        repair_all(apply)
+    elif apply:
+        raise typer.BadParameter("--apply goes with --all.")
+    elif segment_file and track_files:
+        format = checked_format(format, output, [segment_file, *track_files])
+        _repair_files(segment_file, track_files, split_by, output, format)
+    else:
+        raise typer.BadParameter("Give a segment's file and at least one track's, or --all.")
+
+
+def _repair_files(
+    segment_file: Path,
+    track_files: list[Path],
+    split_by: str,
+    output: Path | None,
+    format: LineFormat,
+) -> None:
     from trodden.domain.track import Track
     from trodden.formats.write import write_tracks
     from trodden.library import repair as library
     from trodden.library.read import read
 
-    format = format or _format_of(output)
-    if output and output.exists() and any(map(output.samefile, [segment_file, *track_files])):
-        raise InvalidInput(f"{output} is one of the inputs. Write the line to another file.")
     segment = read(segment_file)
     result = library.repair(segment, [t for path in track_files for t in _tracks(path, split_by)])
     ele_m = result.line[:, 2] if result.line.shape[1] == 3 else None
@@ -65,14 +91,6 @@ def repair(
     else:
         sys.stdout.buffer.write(content)
     typer.echo(statistics(result), err=output is None)
-
-
-def _format_of(output: Path | None) -> LineFormat:
-    if output is None:
-        return "geojson"
-    if output.suffix.lower() not in SUFFIXES:
-        raise InvalidInput(f"End {output} in .geojson or .gpx, or give --format.")
-    return SUFFIXES[output.suffix.lower()]
 
 
 def _tracks(path: Path, split_by: str) -> "list[Track]":

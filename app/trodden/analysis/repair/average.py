@@ -11,10 +11,11 @@ from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput, TooLarge
 from trodden.domain.repair import AVERAGE_METHODS, AverageMethod
 from trodden.kernels import dtw
+from trodden.kernels.efforts import MAX_SEGMENT_M
 from trodden.kernels.geo import Plane, length_m, steps_m
 from trodden.kernels.repair import Trace
 
-# The number of lines times the longest. Each line votes on every point, which takes about 500 MB.
+# The number of lines times the longest. Each line votes on every point, which takes about 800 MB.
 MAX_WORK_M = 20_000_000.0
 # Lines that start further apart are not passes along one path, and do not fit on one plane.
 MAX_APART_M = 1_000_000.0
@@ -42,6 +43,11 @@ def _check(lines: Sequence[Floats], method: str) -> None:
     if len(lines) == 0:
         raise InvalidInput("An average needs at least one line.")
     longest_m = max(length_m(line[:, :2]) for line in lines)
+    if longest_m > MAX_SEGMENT_M:
+        raise TooLarge(
+            f"A line is {longest_m / 1000:,.0f} km long, and an average takes at most"
+            f" {MAX_SEGMENT_M / 1000:,.0f} km."
+        )
     if len(lines) * longest_m > MAX_WORK_M:
         raise TooLarge(
             f"{len(lines)} lines of up to {longest_m / 1000:,.0f} km are too much to average:"

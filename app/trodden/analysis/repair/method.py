@@ -22,7 +22,7 @@ from trodden.kernels.geo import length_m
 
 __all__ = ["Road", "repair"]
 
-# Memory grows with the length, and passes a gigabyte at about this one.
+# Memory grows with the length: with 60 passes, by about 3.5 MB for each kilometre.
 MAX_REPAIR_M = 500_000.0
 
 

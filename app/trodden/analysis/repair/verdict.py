@@ -42,13 +42,17 @@ class Ruling:
 
 
 def leader(evidence: Mapping[Method, Evidence]) -> Method:
-    """The candidate that fits the test passes best over the whole line."""
+    """The candidate that fits the test passes best over the whole line, unless it is unproven."""
     best, *rivals = _preferred(evidence)
     for rival in rivals:
         lead_m = evidence[best].mean_offsets_m - evidence[rival].mean_offsets_m
         lead = Estimate.of(lead_m, evidence[rival].units)
-        better = lead and lead.p_above(0) < BETTER_P
-        if better and not any(trial.goes_where_nobody_does for trial in evidence[rival].trials):
+        if (
+            lead
+            and lead.p_above(0) < BETTER_P
+            and _corrected_p(rival, evidence) <= max(ACCEPT_P, _corrected_p(best, evidence))
+            and not any(trial.goes_where_nobody_does for trial in evidence[rival].trials)
+        ):
             best = rival
     return best
 
@@ -56,7 +60,7 @@ def leader(evidence: Mapping[Method, Evidence]) -> Method:
 def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
     """`stranded` passes follow the original where the best line is too far away to time them."""
     gain = contest.evidence[best].gain
-    p_value = min(1.0, gain.p_above(MIN_GAIN_M) / _share(best, contest.evidence)) if gain else 1.0
+    p_value = _corrected_p(best, contest.evidence)
     if p_value > ACCEPT_P and contest.drafts.original_misses_a_fork():
         # Half of the test passes take the other route, so no line can win the test.
         best = _preferred(contest.evidence)[0]
@@ -75,12 +79,14 @@ def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
     return Ruling("accept", f"{finding}.", best, p_value)
 
 
-def _share(method: Method, evidence: Mapping[Method, Evidence]) -> float:
-    """A candidate's share of the error rate, for Bonferroni's correction with weights."""
+def _corrected_p(method: Method, evidence: Mapping[Method, Evidence]) -> float:
+    """Bonferroni's correction, with weights, as the test passes also choose the candidate."""
     favourite, *others = _preferred(evidence)
-    if not others:
-        return 1.0
-    return FAVOURITE_SHARE if method == favourite else (1 - FAVOURITE_SHARE) / len(others)
+    share = 1.0
+    if others:
+        share = FAVOURITE_SHARE if method == favourite else (1 - FAVOURITE_SHARE) / len(others)
+    gain = evidence[method].gain
+    return min(1.0, gain.p_above(MIN_GAIN_M) / share) if gain else 1.0
 
 
 def _preferred(evidence: Mapping[Method, Evidence]) -> list[Method]:
