@@ -18,7 +18,7 @@ from trodden.analysis.shapes.archetypes import STANDARD as ARCHETYPES
 from trodden.analysis.shapes.budget import Budget
 from trodden.analysis.shapes.collection import Collection, plain
 from trodden.analysis.shapes.method import Method
-from trodden.analysis.shapes.metric import Measure, MeasureName
+from trodden.analysis.shapes.metric import MeasureName
 from trodden.analysis.shapes.partition import Clusters
 from trodden.analysis.shapes.preparation import SHAPE_ONLY, StepLike, Steps
 from trodden.domain.arrays import Floats, Ints
@@ -40,7 +40,7 @@ Shape: TypeAlias = str | ArrayLike
 
 _CHECKS: dict[str, TypeAdapter[Any]] = {
     "prepare": TypeAdapter(Steps),
-    "measure": TypeAdapter(Measure),
+    "measure": TypeAdapter(tuning.AnyMeasure),
     "method": TypeAdapter(clusters.Algorithm),
     "min_range": TypeAdapter(Annotated[float, Field(ge=0)]),
 }
@@ -135,7 +135,8 @@ def features(
 ) -> archetypes.Features:
     """Each series' `distances` to the named shapes, and the name of its `nearest`."""
     method = _method(prepare, measure, threads, options)
-    return archetypes.features(method, Collection.of(series, "series"), shapes)
+    named = {name: archetypes.Shape.of(name, shapes) for name in shapes}
+    return archetypes.features(method, Collection.of(series, "series"), named)
 
 
 def cluster(
@@ -179,7 +180,6 @@ def tune(
         for shape, best, *among in choices
     ]
     steps = [_checked("prepare", each) for each in preparations or ()]
-    named = [{"measure": each} if isinstance(each, str) else each for each in measures or ()]
-    options = [_checked("measure", each) for each in named]
+    options = [_checked("measure", each) for each in measures or ()]
     budget = Budget(thread_count(threads))
     return tuning.tune(Collection.of(series, "series"), chosen, steps, options, budget)

@@ -79,11 +79,11 @@ class Features:
         return [self.archetypes[column] for column in self.distances.argmin(axis=1)]
 
 
-def features(method: Method, series: Collection, archetypes: Mapping[str, ArrayLike]) -> Features:
+def features(method: Method, series: Collection, archetypes: Mapping[str, Shape]) -> Features:
     """It leaves out archetypes that the measure is undefined for, such as `flat` for pearson."""
     if not (names := list(archetypes)):
         raise InvalidInput("Give at least one archetype.")
-    shapes = together([Shape.of(name, archetypes) for name in names], series, method.budget)
+    shapes = together(list(archetypes.values()), series, method.budget)
     series, shapes = method.prepared(series, shapes)
     metric = method.metric_for(series, shapes)
     usable = np.flatnonzero(~metric.undefined(shapes))

@@ -30,10 +30,11 @@ class Budget:
         self.plan(seconds)
         self.finish(seconds)
 
-    def chunks(self, count: int, seconds: float) -> Iterator[slice]:
+    def chunks(self, count: int, seconds: float, most: int | None = None) -> Iterator[slice]:
         """Splits `count` items, which take so long in all, and reports on each part."""
         self.plan(seconds)
         size = max(self.threads, int(count * CHUNK_S / max(seconds, CHUNK_S)))
+        size = min(size, most or size)
         for first in range(0, count, size):
             yield slice(first, first + size)
             self.finish(seconds * min(size, count - first) / count)

@@ -12,6 +12,15 @@ from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.steps import Step
 from trodden.domain.errors import InvalidInput
 
+
+def or_its_name(field: str, schema: Any) -> BeforeValidator:
+    """Lets a bare name stand for the model with that name in `field`, and its default options."""
+    return BeforeValidator(
+        lambda given: {field: given} if isinstance(given, str) else given,
+        json_schema_input_type=schema,
+    )
+
+
 StepLike: TypeAlias = str | Mapping[str, Any] | Step
 
 _Options: TypeAlias = Annotated[
@@ -35,14 +44,7 @@ _Options: TypeAlias = Annotated[
     | bases.Sax,
     Field(discriminator="step"),
 ]
-# A step's name alone gives it its default options.
-AnyStep: TypeAlias = Annotated[
-    _Options,
-    BeforeValidator(
-        lambda given: {"step": given} if isinstance(given, str) else given,
-        json_schema_input_type=str | _Options,
-    ),
-]
+AnyStep: TypeAlias = Annotated[_Options, or_its_name("step", str | _Options)]
 Steps: TypeAlias = Annotated[Sequence[AnyStep], Field(max_length=16)]
 
 # Leaves nothing but the shape: no level, no size and no length.

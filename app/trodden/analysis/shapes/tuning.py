@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -10,10 +11,13 @@ from trodden.analysis.shapes.archetypes import Shape, together
 from trodden.analysis.shapes.budget import Budget
 from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.method import METRICS, Method
-from trodden.analysis.shapes.metric import Measure
+from trodden.analysis.shapes.metric import Measure, MeasureName
+from trodden.analysis.shapes.preparation import or_its_name
 from trodden.analysis.shapes.steps import Step
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
+
+AnyMeasure: TypeAlias = Annotated[Measure, or_its_name("measure", MeasureName | Measure)]
 
 _EVEN = (steps.FillGaps(), steps.Resample(points=64))
 # The plainest come first, and win a tie.

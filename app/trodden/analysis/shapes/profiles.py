@@ -1,0 +1,70 @@
+"""Elevation, speed and pace along a line or a track, as series at even distances."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from trodden.analysis.shapes.steps import FillGaps
+from trodden.analysis.summary import MAX_SPEED_GAP_S, summarize
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.track import Track
+from trodden.kernels.geo import steps_m
+
+Quantity = Literal["elevation", "speed", "pace"]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`readings` are elevations, or for speed and pace the seconds of recording so far."""
+
+    quantity: Quantity
+    along_m: Floats
+    readings: Floats
+
+    @property
+    def length_m(self) -> float:
+        return float(self.along_m[-1])
+
+    def at(self, places_m: Floats) -> Floats:
+        """In metres, metres a second or seconds a kilometre. It takes at least two places."""
+        known = np.isfinite(self.readings)
+        values: Floats = np.interp(places_m, self.along_m[known], self.readings[known])
+        if self.quantity == "elevation":
+            return values
+        pace_spm = np.gradient(values, places_m[1] - places_m[0])
+        # Fixes that share one time say nothing of the pace between them.
+        pace_spm[pace_spm <= 0] = np.nan
+        pace_spm = FillGaps()(pace_spm[None, None])[0, 0]
+        return np.asarray(1 / pace_spm if self.quantity == "speed" else 1000 * pace_spm)
+
+
+def profile_of(track: Track, quantity: Quantity) -> Profile | None:
+    """None where the track goes nowhere or lacks the readings. Spikes and pauses are left out."""
+    readings = track.ele_m if quantity == "elevation" else track.time_s
+    if readings is None:
+        return None
+    kept = np.delete(np.arange(len(track)), summarize(track).spikes)
+    recording = np.diff(track.pauses.searchsorted(kept, side="right")) == 0
+    readings, steps = readings[kept], _steps_m(track, kept)
+    recording &= np.isfinite(steps)
+    along_m = _running(np.where(recording, steps, 0))
+    if quantity != "elevation":
+        readings = _running(np.diff(readings) * recording)
+    usable = np.isfinite(readings).any() if quantity == "elevation" else readings[-1] > 0
+    return Profile(quantity, along_m, readings) if usable and along_m[-1] > 0 else None
+
+
+def _running(steps: Floats) -> Floats:
+    return np.append(0, steps.cumsum())
+
+
+def _steps_m(track: Track, kept: Ints) -> Floats:
+    """From positions or else from speeds, with NaN where neither tells."""
+    if track.lon_lat is not None:
+        return steps_m(track.lon_lat[kept])
+    speeds = track.channels.get("speed_mps")
+    if speeds is None or track.time_s is None:
+        return np.full(len(kept) - 1, np.nan)
+    speeds, steps_s = FillGaps()(speeds[None, None])[0, 0], np.diff(track.time_s)
+    return np.where(steps_s <= MAX_SPEED_GAP_S, steps_s * (speeds[1:] + speeds[:-1]) / 2, np.nan)

@@ -1,0 +1,67 @@
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from trodden.analysis.shapes.archetypes import STANDARD
+from trodden.analysis.shapes.collection import LARGEST_VALUE
+from trodden.api.params import Caller, Db, Id, Pages
+from trodden.api.schemas import In, Out, PageOut, Rename, Text
+from trodden.services import archetypes
+
+router = APIRouter(prefix="/v1/shapes", tags=["shapes"])
+
+Value = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+
+
+class ArchetypeIn(In):
+    name: Text
+    shape: list[Value] = Field(min_length=2, max_length=4096)
+
+
+class StandardArchetypeOut(Out):
+    name: str
+    shape: list[float]
+
+
+class ArchetypeOut(StandardArchetypeOut):
+    id: int
+    athlete: str | None = Field(description="Null for an admin's, which everyone may use.")
+    created_at: datetime
+
+
+@router.get("/standard-archetypes")
+def list_standard_archetypes(_: Caller) -> PageOut[StandardArchetypeOut]:
+    items = [
+        StandardArchetypeOut(name=name, shape=each.tolist()) for name, each in STANDARD.items()
+    ]
+    return PageOut(items=items, next=None)
+
+
+@router.post("/archetypes", status_code=201)
+def save_archetype(body: ArchetypeIn, db: Db, scope: Caller) -> ArchetypeOut:
+    """Its name can then stand for the shape."""
+    return ArchetypeOut.of(archetypes.create(db, scope, body.name, body.shape))
+
+
+@router.get("/archetypes")
+def list_archetypes(
+    db: Db, scope: Caller, paging: Pages, athlete: Text | None = None
+) -> PageOut[ArchetypeOut]:
+    return PageOut[ArchetypeOut].of(archetypes.page(db, scope, athlete, paging))
+
+
+@router.get("/archetypes/{archetype_id}")
+def get_archetype(archetype_id: Id, db: Db, scope: Caller) -> ArchetypeOut:
+    return ArchetypeOut.of(archetypes.get(db, scope, archetype_id))
+
+
+@router.patch("/archetypes/{archetype_id}")
+def rename_archetype(archetype_id: Id, body: Rename, db: Db, scope: Caller) -> ArchetypeOut:
+    return ArchetypeOut.of(archetypes.rename(db, scope, archetype_id, body.name))
+
+
+@router.delete("/archetypes/{archetype_id}", status_code=204)
+def delete_archetype(archetype_id: Id, db: Db, scope: Caller) -> None:
+    archetypes.delete(db, scope, archetype_id)
