@@ -98,8 +98,7 @@ class Averages:
         for _ in range(ROBUST_ROUNDS):
             votes = Votes.on(line, self._on_route)
             means, precision = self._student_means(votes)
-            scatter_m2 = np.square(votes.xy[:, ::8] - means[::8]).sum(axis=2).mean(axis=1)
-            precision += CHORD_WEIGHT / (medians(scatter_m2) + 0.1)
+            precision += CHORD_WEIGHT / _scatter_m2(votes, means)
             line = even(smooth(means, precision, STIFFNESS, CORNER_M))
         return line
 
@@ -180,6 +179,12 @@ class Averages:
         weights[np.cumsum(counts) - 1] = 0
         fixes = np.concatenate([trace.fixes for trace in self.traces])
         return np.concatenate(stations).round().astype(np.int64), fixes, weights
+
+
+def _scatter_m2(votes: Votes, centres: Floats) -> float:
+    """The median pass's mean squared residual, from a sample of the points. It is never zero."""
+    residuals = votes.xy[:, ::8] - centres[::8]
+    return float(medians(np.vecdot(residuals, residuals).mean(axis=1))) + 0.1
 
 
 def _medoid(lines: Sequence[Floats]) -> Floats:

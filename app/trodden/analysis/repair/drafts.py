@@ -45,16 +45,8 @@ class Drafts:
     @cached_property
     def tolerance_m(self) -> Floats:
         """How far from the original a candidate must be to differ from it."""
-        both, robust = self._beside_robust, self.averages.robust
-        noise_m = tolerance_m(both.onto_first(self.averages.standard_error_m))
-        outwards, bulge = (
-            np.column_stack([both.onto_first(axis) for axis in points.T])
-            for points in (robust, bends(robust, steps(CORNER_REACH_M)))
-        )
-        outwards = self._stations - outwards
-        sharpness_m = (bulge * outwards).sum(axis=1) / np.maximum(np.hypot(*outwards.T), 1e-9)
-        tolerance: Floats = noise_m + ROUNDING_SHARE * np.maximum(sharpness_m, 0)
-        return tolerance
+        error_m = self._beside_robust.onto_first(self.averages.standard_error_m)
+        return tolerance_m(error_m) + ROUNDING_SHARE * self._corner_heights_m()
 
     @property
     def misfit_m(self) -> float:
@@ -67,6 +59,17 @@ class Drafts:
         if not forked.any():
             return False
         return bool(deserted(Gaps.between(self._stations, self.averages.traces))[forked].any())
+
+    def _corner_heights_m(self) -> Floats:
+        """How sharply the robust line bends at each point where the original lies outside it."""
+        robust = self.averages.robust
+        beside, bend = (
+            np.column_stack([self._beside_robust.onto_first(axis) for axis in points.T])
+            for points in (robust, bends(robust, steps(CORNER_REACH_M)))
+        )
+        outwards = self._stations - beside
+        heights_m: Floats = np.vecdot(bend, outwards) / np.maximum(np.hypot(*outwards.T), 1e-9)
+        return heights_m.clip(min=0)
 
     @cached_property
     def _beside_robust(self) -> Alignment:
