@@ -1,0 +1,98 @@
+"""A random forest and a small network, which learn the label model's probabilities from features.
+
+scikit-learn fits them. They are then plain arrays, which predict without it.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trodden.analysis.modes.functions import SPORTS
+from trodden.analysis.modes.label_model import normalised
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.modes import MODES, Features
+
+TREES = 60
+DEPTH = 10
+HIDDEN_UNITS = 24
+# No measure is negative, so this sets a missing one apart.
+MISSING = -1.0
+
+
+def inputs_of(legs: Sequence[Features]) -> Floats:
+    """The measures on a logarithmic scale, and the mode that the sport implies."""
+    rows = [(*leg[:-1], *(SPORTS.get(leg.sport) == mode for mode in MODES)) for leg in legs]
+    return np.nan_to_num(np.log1p(np.array(rows, np.float64)), nan=MISSING)
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """The nodes of all trees, in a row. Both children of a leaf are the leaf itself."""
+
+    roots: Ints
+    feature: Ints
+    threshold: Floats
+    children: Ints
+    shares: Floats
+
+    @classmethod
+    def fit(cls, inputs: Floats, probabilities: Floats) -> Self:
+        from sklearn.ensemble import RandomForestRegressor
+
+        forest = RandomForestRegressor(
+            TREES, max_depth=DEPTH, min_samples_leaf=2, max_features=0.3, random_state=0
+        )
+        trees = [tree.tree_ for tree in forest.fit(inputs, probabilities).estimators_]
+        sizes = [tree.node_count for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        local = np.vstack([np.column_stack([t.children_left, t.children_right]) for t in trees])
+        itself = np.arange(len(local))[:, None]
+        return cls(
+            roots,
+            np.concatenate([tree.feature for tree in trees]).clip(0),
+            np.concatenate([tree.threshold for tree in trees]),
+            np.where(local < 0, itself, local + np.repeat(roots, sizes)[:, None]),
+            np.vstack([tree.value[:, :, 0] for tree in trees]).round(4),
+        )
+
+    def probabilities(self, inputs: Floats) -> Floats:
+        # scikit-learn chose the thresholds between single-precision values.
+        values = inputs.astype(np.float32)
+        legs = np.arange(len(inputs))[:, None]
+        nodes = np.tile(self.roots, (len(inputs), 1))
+        for _ in range(DEPTH):
+            right = values[legs, self.feature[nodes]] > self.threshold[nodes]
+            nodes = self.children[nodes, right.astype(np.int64)]
+        return normalised(self.shares[nodes].sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """One hidden layer of rectified units. Each matrix has its biases as the last row."""
+
+    hidden: Floats
+    output: Floats
+
+    @classmethod
+    def fit(cls, inputs: Floats, probabilities: Floats) -> Self:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.neural_network import MLPRegressor
+
+        # The floor keeps an input that hardly varied in training from ruling when it does.
+        mean, scale = inputs.mean(axis=0), inputs.std(axis=0).clip(0.2)
+        network = MLPRegressor(
+            hidden_layer_sizes=(HIDDEN_UNITS,), solver="lbfgs", alpha=1.0, random_state=0
+        )
+        # Stopping early is welcome: the last rounds would fit the labels' noise.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            network.fit((inputs - mean) / scale, probabilities)
+        (first, second), (first_bias, second_bias) = network.coefs_, network.intercepts_
+        hidden = np.vstack([first / scale[:, None], first_bias - mean / scale @ first])
+        return cls(hidden, np.vstack([second, second_bias]))
+
+    def probabilities(self, inputs: Floats) -> Floats:
+        units = np.maximum(inputs @ self.hidden[:-1] + self.hidden[-1], 0)
+        return normalised(units @ self.output[:-1] + self.output[-1])

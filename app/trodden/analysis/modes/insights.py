@@ -1,0 +1,136 @@
+"""Sums over legs: the modal split, by hour, and flows between zones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from trodden.domain.modes import MODES, Mode
+
+# An aggregate shows no cell with fewer people than this.
+FEWEST_PEOPLE = 5
+
+# Per vehicle kilometre for a car, and per passenger kilometre otherwise.
+CO2E_G_PER_KM: Mapping[Mode, float] = {"walk": 0, "bike": 0, "car": 170, "bus": 97, "train": 35}
+CO2E_SOURCE = (
+    "UK government greenhouse gas conversion factors for 2022, as rounded by Our World in Data:"
+    " petrol car with one occupant, average bus, national rail"
+)
+
+Key = TypeVar("Key", bound=Hashable)
+Place = tuple[float, float]
+
+
+class Travel(NamedTuple):
+    """The part of a leg that counts. `start` and `end` are those of the whole leg."""
+
+    person: str
+    trip: Hashable
+    mode: Mode
+    start_time: datetime | None
+    duration_s: float
+    distance_m: float
+    start: Place
+    end: Place
+
+
+@dataclass(frozen=True)
+class ModeTotal:
+    mode: Mode
+    people: int
+    legs: int
+    duration_s: float
+    distance_m: float
+    co2e_kg: float
+    distance_share: float
+    duration_share: float
+
+
+@dataclass(frozen=True)
+class Flow:
+    origin: Hashable
+    destination: Hashable
+    people: int
+    trips: int
+    # Trips by the mode that covers most of their distance.
+    modes: Mapping[Mode, int]
+
+
+def modal_split(
+    legs: Iterable[Travel], co2e_g_per_km: Mapping[Mode, float], fewest_people: int = 1
+) -> list[ModeTotal]:
+    """Shares are of the modes shown, so that they do not give the hidden ones away."""
+    cells = _cells((leg for leg in legs if leg.duration_s), lambda leg: leg.mode, fewest_people)
+    metres = {mode: sum(leg.distance_m for leg in cell) for mode, cell in cells.items()}
+    seconds = {mode: sum(leg.duration_s for leg in cell) for mode, cell in cells.items()}
+    return [
+        ModeTotal(
+            mode=mode,
+            people=_people(cells[mode]),
+            legs=len(cells[mode]),
+            duration_s=seconds[mode],
+            distance_m=metres[mode],
+            co2e_kg=metres[mode] * co2e_g_per_km[mode] / 1e6,
+            distance_share=metres[mode] / (sum(metres.values()) or 1),
+            duration_share=seconds[mode] / sum(seconds.values()),
+        )
+        for mode in MODES
+        if mode in cells
+    ]
+
+
+def by_hour(
+    legs: Iterable[Travel], zone: tzinfo, co2e_g_per_km: Mapping[Mode, float], fewest_people: int
+) -> dict[int, list[ModeTotal]]:
+    """The split of the legs that start in each hour of the local day."""
+    hours: dict[int, list[Travel]] = defaultdict(list)
+    for leg in legs:
+        if leg.start_time is not None:
+            hours[leg.start_time.astimezone(zone).hour].append(leg)
+    splits = {
+        hour: modal_split(hours[hour], co2e_g_per_km, fewest_people) for hour in sorted(hours)
+    }
+    return {hour: split for hour, split in splits.items() if split}
+
+
+def flows(
+    legs: Iterable[Travel], zones_of: Callable[[Sequence[Place]], Sequence[Hashable]]
+) -> list[Flow]:
+    """The busiest first. The legs of a trip come together and in order. None is in no zone."""
+    trips = [_whole(list(parts)) for _, parts in groupby(legs, lambda leg: leg.trip)]
+    places = list({place for trip in trips for place in (trip.start, trip.end)})
+    zone = dict(zip(places, zones_of(places), strict=True))
+    cells = _cells(trips, lambda trip: (zone[trip.start], zone[trip.end]), FEWEST_PEOPLE)
+    found = []
+    for (origin, destination), cell in cells.items():
+        if origin is not None and destination is not None:
+            by_mode = _cells(cell, lambda trip: trip.mode, FEWEST_PEOPLE)
+            modes = {mode: len(own) for mode, own in by_mode.items()}
+            # With a mode shown, the total would give away the few who took another.
+            rest = [trip for trip in cell if trip.mode not in modes]
+            if modes and _people(rest) < FEWEST_PEOPLE:
+                cell = [trip for trip in cell if trip.mode in modes]
+            found.append(Flow(origin, destination, _people(cell), len(cell), modes))
+    return sorted(found, key=lambda flow: -flow.trips)
+
+
+def _whole(legs: Sequence[Travel]) -> Travel:
+    metres: Counter[Mode] = Counter()
+    for leg in legs:
+        metres[leg.mode] += round(leg.distance_m)
+    return legs[0]._replace(mode=metres.most_common(1)[0][0], end=legs[-1].end)
+
+
+def _cells(
+    legs: Iterable[Travel], key: Callable[[Travel], Key], fewest_people: int
+) -> dict[Key, list[Travel]]:
+    cells = defaultdict(list)
+    for leg in legs:
+        cells[key(leg)].append(leg)
+    return {name: cell for name, cell in cells.items() if _people(cell) >= fewest_people}
+
+
+def _people(legs: Iterable[Travel]) -> int:
+    return len({leg.person for leg in legs})

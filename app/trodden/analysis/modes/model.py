@@ -1,0 +1,106 @@
+"""A mode model: labelling functions, and what has been learnt about and from their votes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+
+from trodden.analysis.modes.end_models import Forest, Network, inputs_of
+from trodden.analysis.modes.functions import FUNCTIONS, LabellingFunction
+from trodden.analysis.modes.label_model import LabelModel, majority, normalised
+from trodden.analysis.modes.votes import cast_votes
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.errors import InvalidInput
+from trodden.domain.modes import Features
+
+Method = Literal["majority", "label_model", "forest", "network"]
+METHODS: tuple[Method, ...] = get_args(Method)
+DEFAULT_METHOD: Method = "forest"
+PARTS: dict[str, Any] = {"label_model": LabelModel, "forest": Forest, "network": Network}
+# With fewer legs, an end model would know less than the labelling functions do.
+END_MODEL_LEGS = 100
+# An end model chooses among the modes to which the votes leave this chance. So one that has seen
+# no train, or no map, cannot overrule clear votes for a train.
+PLAUSIBLE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class ModeModel:
+    functions: Sequence[LabellingFunction]
+    label_model: LabelModel
+    forest: Forest | None = None
+    network: Network | None = None
+    method: Method = DEFAULT_METHOD
+
+    def __post_init__(self) -> None:
+        names = [function.name for function in self.functions]
+        if not names or len(set(names)) < len(names):
+            raise InvalidInput("Give one labelling function or more, each with its own name.")
+        if self.method not in METHODS:
+            raise InvalidInput(f"The method is one of {METHODS}, not {self.method!r}.")
+
+    @classmethod
+    def untrained(cls, functions: Sequence[LabellingFunction] = FUNCTIONS) -> Self:
+        """Weighs the votes by the skill that each function states."""
+        return cls(functions, LabelModel.untrained(_stated_skill(functions)))
+
+    @classmethod
+    def fit(
+        cls,
+        legs: Sequence[Features],
+        functions: Sequence[LabellingFunction] = FUNCTIONS,
+        method: Method = DEFAULT_METHOD,
+    ) -> Self:
+        if not legs:
+            raise InvalidInput("There is no leg to learn from.", "no_legs")
+        votes = cast_votes(functions, legs)
+        label_model = LabelModel.fit(votes, _stated_skill(functions))
+        if len(legs) < END_MODEL_LEGS:
+            return cls(functions, label_model, method=method)
+        lesson = inputs_of(legs), label_model.probabilities(votes)
+        return cls(functions, label_model, Forest.fit(*lesson), Network.fit(*lesson), method)
+
+    def classify(self, legs: Sequence[Features]) -> tuple[Floats, Ints]:
+        """Each leg's probability of each mode, and its votes."""
+        votes = cast_votes(self.functions, legs)
+        if self.method == "majority":
+            return majority(votes), votes
+        weighed = self.label_model.probabilities(votes)
+        end_model = self.network if self.method == "network" else self.forest
+        if self.method == "label_model" or end_model is None or not legs:
+            return weighed, votes
+        odds = end_model.probabilities(inputs_of(legs)) + PLAUSIBLE * weighed
+        return normalised(np.where(weighed >= PLAUSIBLE, odds, PLAUSIBLE * weighed)), votes
+
+    def to_arrays(self) -> dict[str, Any]:
+        """Everything but the functions' code."""
+        return {
+            "functions": np.array([function.name for function in self.functions]),
+            "method": np.array(self.method),
+            **{
+                f"{name}.{field}": array
+                for name in PARTS
+                if (part := getattr(self, name)) is not None
+                for field, array in vars(part).items()
+            },
+        }
+
+    @classmethod
+    def from_arrays(
+        cls, saved: Mapping[str, Any], functions: Sequence[LabellingFunction] = FUNCTIONS
+    ) -> Self:
+        by_name = {function.name: function for function in functions}
+        names = saved["functions"].tolist()
+        if missing := [name for name in names if name not in by_name]:
+            raise InvalidInput(f"The model needs the labelling functions {missing}.")
+        parts = {
+            name: kind(*(saved[f"{name}.{field.name}"] for field in fields(kind)))
+            for name, kind in PARTS.items()
+            if any(key.startswith(f"{name}.") for key in saved)
+        }
+        return cls([by_name[name] for name in names], method=saved["method"].item(), **parts)
+
+
+def _stated_skill(functions: Sequence[LabellingFunction]) -> Floats:
+    return np.array([function.skill for function in functions])

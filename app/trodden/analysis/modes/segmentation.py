@@ -1,0 +1,54 @@
+"""A track as stretches: stays, walks and rides."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trodden.analysis.modes.transit import TransitMap
+from trodden.domain.errors import InvalidInput
+from trodden.domain.modes import MEASURES, Features
+from trodden.domain.track import Track
+from trodden.kernels import modes as kernel
+from trodden.kernels.modes import FOOT, RIDE
+
+CHANNELS = ("accuracy_m", "speed_mps", "phone_activity")
+
+
+class Stretch(NamedTuple):
+    """From one kept fix to a later one."""
+
+    begin: int
+    end: int
+    kind: int
+
+
+class Timeline:
+    """A track's filtered and resampled fixes, with what the map says about each."""
+
+    def __init__(self, track: Track, transit: TransitMap | None) -> None:
+        if track.time_s is None:
+            raise InvalidInput("Transport modes need a time for each fix.", "no_times")
+        self._lon_lat, self._sport = track.positions(), track.sport
+        readings = [track.channels.get(name, np.empty(0)) for name in CHANNELS]
+        self._steps = kernel.resample(self._lon_lat, track.time_s, *readings)
+        self.kept = kernel.kept_fixes(self._steps)
+        self.lon_lat, self.time_s = self._lon_lat[self.kept], track.time_s[self.kept]
+        self._nearby = transit.nearby(self.lon_lat) if transit else np.empty((0, 3))
+
+    def split(self) -> list[Stretch]:
+        return [Stretch(*row) for row in kernel.split(self._steps, self._lon_lat).tolist()]
+
+    def describe(self, stretches: Sequence[Stretch]) -> list[Features]:
+        rows = np.array(stretches, np.int64).reshape(-1, 3)
+        measures = kernel.measure(self._steps, self._lon_lat, self._nearby, rows).tolist()
+        distance = MEASURES.index("distance_m")
+        walks_m = [
+            row[distance] if stretch.kind == FOOT else 0.0
+            for stretch, row in zip(stretches, measures, strict=True)
+        ]
+        around_m = [0.0, *walks_m, 0.0]
+        return [
+            Features._make((*row, stretch.kind == RIDE, around_m[i], around_m[i + 2], self._sport))
+            for i, (stretch, row) in enumerate(zip(stretches, measures, strict=True))
+        ]

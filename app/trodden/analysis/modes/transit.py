@@ -1,0 +1,69 @@
+"""What the map says about a place: how far it is from a station, a bus stop and a railway."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trodden.domain.arrays import Floats
+from trodden.domain.errors import InvalidInput
+from trodden.domain.modes import Stop
+
+EARTH_RADIUS_M = 6_371_000.0
+# With nothing of a kind this near, the map may simply not cover the place, and so says nothing.
+MAP_REACH_M = 5_000.0
+# Railways are searched as points this far apart, which is less than the error of a fix.
+RAILWAY_STEP_M = 15.0
+
+
+class TransitMap:
+    """Stops, and railways as lines of longitude and latitude, indexed once for many tracks."""
+
+    def __init__(self, stops: Iterable[Stop] = (), railways: Iterable[ArrayLike] = ()) -> None:
+        places: dict[str, list[tuple[float, float]]] = {"rail": [], "bus": []}
+        for lon, lat, kind, *_ in stops:
+            if kind not in places:
+                raise InvalidInput(f"A stop's kind is 'rail' or 'bus', not {kind!r}.")
+            places[kind].append((lon, lat))
+        tracks = [_dense(_in_space(line)) for line in railways]
+        layers = [*map(_in_space, places.values()), np.concatenate([np.empty((0, 3)), *tracks])]
+        self._trees = [_tree(points) if len(points) else None for points in layers]
+
+    def nearby(self, lon_lat: Floats) -> Floats:
+        """Metres from each place to a station, a bus stop and a railway; NaN beyond the map."""
+        distances = np.full((len(lon_lat), len(self._trees)), np.inf)
+        points = _in_space(lon_lat)
+        for column, tree in enumerate(self._trees):
+            if tree is not None:
+                distances[:, column] = tree.query(points, distance_upper_bound=MAP_REACH_M)[0]
+        distances[np.isinf(distances)] = np.nan
+        return distances
+
+
+def _in_space(lon_lat: ArrayLike) -> Floats:
+    """Metres from the centre of a round earth, where the antimeridian is no seam."""
+    degrees = np.asarray(lon_lat, dtype=np.float64)
+    if not degrees.size:
+        return np.empty((0, 3))
+    if degrees.ndim != 2 or degrees.shape[1] < 2 or not (abs(degrees[:, :2]) <= (180, 90)).all():
+        raise InvalidInput("Stops and railways need longitudes and latitudes, in that order.")
+    lon, lat = np.radians(degrees[:, :2]).T
+    ring_m = EARTH_RADIUS_M * np.cos(lat)
+    return np.column_stack(
+        [ring_m * np.cos(lon), ring_m * np.sin(lon), EARTH_RADIUS_M * np.sin(lat)]
+    )
+
+
+def _dense(line: Floats) -> Floats:
+    if len(line) < 2:
+        return line
+    along_m = np.concatenate([[0], np.linalg.norm(np.diff(line, axis=0), axis=1).cumsum()])
+    at_m = np.linspace(0, along_m[-1], int(along_m[-1] / RAILWAY_STEP_M) + 2)
+    return np.column_stack([np.interp(at_m, along_m, axis) for axis in line.T])
+
+
+def _tree(points: Floats) -> Any:
+    from scipy.spatial import KDTree
+
+    return KDTree(points, balanced_tree=False)

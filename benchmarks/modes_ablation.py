@@ -1,0 +1,66 @@
+"""What each source of evidence and each method adds to the transport modes' macro F1.
+
+Only the supervised forest sees true labels, in four folds of whole runs.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.harness import Figure
+from tests.data import DATA, scorer
+from tests.modes import journeys
+from trodden.analysis.modes.end_models import Forest, inputs_of
+from trodden.analysis.modes.model import METHODS
+from trodden.library import modes
+
+FOLDS = 4
+READINGS = ("accuracy_m", "speed_mps", "phone_activity")
+# The data, how many of the readings are given, and whether the stops are.
+CASES = {
+    "mobilitynet, speed alone": ("mobilitynet", 1, False),
+    "mobilitynet, + sensed speed": ("mobilitynet", 2, False),
+    "mobilitynet, + phone activity": ("mobilitynet", 3, False),
+    "mobilitynet, + map": ("mobilitynet", 3, True),
+    "goal, speed alone": ("goal", 0, False),
+}
+
+
+def run():
+    for case, (name, readings, mapped) in CASES.items() if DATA.is_dir() else ():
+        tracks = journeys.tracks(name, READINGS[:readings])
+        transit = journeys.bay_area() if mapped else None
+        model = modes.train(tracks, transit=transit)
+        models = {"untrained": None} | {m: replace(model, method=m) for m in METHODS}
+        labels = {m: journeys.labelled(tracks, transit=transit, model=models[m]) for m in models}
+        labels["supervised forest"] = _supervised(name, tracks, transit)
+        for method, said in labels.items():
+            note = f"bus as car: {journeys.macro_f1(name, said, bus_as_car=True):.3f}"
+            yield Figure(f"{case}: {method}", journeys.macro_f1(name, said), note=note)
+
+
+def _supervised(name, tracks, transit):
+    found = [modes.legs(track, transit=transit) for track in tracks]
+    runs = [journey.split("-")[0] for journey in journeys.truth(name)]
+    fold_of = np.unique(runs, return_inverse=True)[1] % FOLDS
+    folds = np.repeat(fold_of, list(map(len, found)))
+    inputs = inputs_of([leg.features for legs in found for leg in legs])
+    journey_legs = zip(journeys.truth(name).values(), found, strict=True)
+    seconds = np.array([row for fixes, legs in journey_legs for row in _true_seconds(fixes, legs)])
+    best = np.empty(len(inputs), int)
+    for fold in range(FOLDS):
+        known = (folds != fold) & seconds.any(axis=1)
+        forest = Forest.fit(inputs[known], seconds[known] / seconds[known].sum(axis=1)[:, None])
+        best[folds == fold] = forest.probabilities(inputs[folds == fold]).argmax(axis=1)
+    said = (modes.MODES[index] for index in best)
+    return [
+        modes.by_fix(track, [replace(leg, mode=next(said)) for leg in legs])
+        for track, legs in zip(tracks, found, strict=True)
+    ]
+
+
+def _true_seconds(fixes, legs):
+    """For each leg, how long each mode truly lasted in it."""
+    is_mode = fixes["label"].to_numpy()[:, None] == np.array(modes.MODES)
+    seconds = is_mode * scorer("modes").weights(fixes)[:, None]
+    return [seconds[leg.start_index : leg.end_index].sum(axis=0) for leg in legs]

@@ -1,0 +1,175 @@
+#include <algorithm>
+
+#include "trodden/modes.hpp"
+
+namespace trodden::modes {
+namespace {
+
+// People break into a run at about 2 m/s. Over minutes and in a straight line they manage less.
+constexpr double FASTEST_WALK_MPS = 2.2;
+constexpr double FASTEST_BEELINE_WALK_MPS = 1.8;
+constexpr double FASTEST_RUN_MPS = 6;
+// Faster than any train: a flight, or two recordings joined.
+constexpr double FASTEST_RIDE_MPS = 110;
+// No tunnel takes longer. What happened in such a silence is unknown.
+constexpr double LONGEST_GAP_S = 2 * 3600;
+
+// Evidence is counted per second. Getting on or off must be worth this much,
+constexpr double CHANGE_COST = 5;
+// so that a vehicle may stand for two minutes, and creep at a walking pace for a dozen seconds.
+constexpr double STANDING_EVIDENCE = -0.09;
+constexpr double WALKING_EVIDENCE = -0.8;
+constexpr double FAST_EVIDENCE = 1.5;
+// Phones take a scooter for walking, so their word counts for less than a clear speed.
+constexpr double PHONE_ON_FOOT_EVIDENCE = -0.5;
+constexpr double PHONE_ABOARD_EVIDENCE = 0.9;
+
+// A vehicle is slower than a walker for this long as it pulls away or parks.
+constexpr double PULL_AWAY_S = 8;
+// Seconds for which the phone must change its word between cycling and driving to cut a ride.
+constexpr double VEHICLE_CHANGE_S = 120;
+
+// Longer than most waits for a bus, and within a building and the error of fixes indoors.
+constexpr double STAY_S = 600;
+constexpr double STAY_RADIUS_M = 80;
+
+bool is_unobserved(const Step& step) {
+  return step.duration_s > LONGEST_GAP_S ||
+         (step.duration_s > STAY_S &&
+          (step.speed_mps < STANDING_MPS || step.speed_mps > FASTEST_RIDE_MPS));
+}
+
+// Positive where a step looks like riding, negative where it looks like being on foot.
+double riding_evidence(const Step& step) {
+  if (is_unobserved(step)) return -INFINITY;
+  const double walk_mps = step.duration_s > GAP_S ? FASTEST_BEELINE_WALK_MPS : FASTEST_WALK_MPS;
+  const double limit_mps = std::lerp(walk_mps, FASTEST_RUN_MPS, step.running);
+  const double pace = step.speed_mps < STANDING_MPS
+                          ? STANDING_EVIDENCE
+                          : std::clamp(step.speed_mps - limit_mps, WALKING_EVIDENCE, FAST_EVIDENCE);
+  const double phone = PHONE_ON_FOOT_EVIDENCE * (step.walking + step.running) +
+                       PHONE_ABOARD_EVIDENCE * (step.cycling + step.automotive);
+  return (pace + phone) * step.duration_s;
+}
+
+// Whether each step is in the first of two states, on the path with the most evidence for it less
+// the cost of its changes. With two states Viterbi's recurrence is one clamped sum: `lead` is how
+// far the best path that ends in the first state is ahead of the best that ends in the second.
+template <class Evidence>
+std::vector<bool> likeliest(std::span<const Step> steps, double change_cost, Evidence evidence) {
+  std::vector<double> leads;
+  double lead = 0;
+  for (const Step& step : steps) {
+    lead = std::clamp(lead, -change_cost, change_cost) + evidence(step);
+    leads.push_back(lead);
+  }
+  std::vector<bool> path(steps.size());
+  bool state = lead > 0;
+  for (size_t i = steps.size(); i-- > 0;) {
+    if (std::abs(leads[i]) > change_cost) state = leads[i] > 0;
+    path[i] = state;
+  }
+  return path;
+}
+
+std::vector<Kind> foot_or_ride(std::span<const Step> steps) {
+  const auto aboard = likeliest(steps, CHANGE_COST, riding_evidence);
+  std::vector<Kind> kinds;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const bool beside = (i > 0 && aboard[i - 1]) || (i + 1 < steps.size() && aboard[i + 1]);
+    kinds.push_back(aboard[i] || (beside && steps[i].duration_s < PULL_AWAY_S) ? ride : foot);
+  }
+  return kinds;
+}
+
+// Marks as a stay each long enough run of steps that keeps near its start, less the walk in and
+// out.
+void mark_stays(std::span<const Step> steps, std::span<const LonLat> places,
+                std::vector<Kind>& kinds) {
+  for (size_t begin = 0; begin < steps.size();) {
+    size_t end = begin;
+    double stayed_s = 0;
+    while (end < steps.size() &&
+           beeline_m(places, steps[begin], steps[end]) < STAY_RADIUS_M + steps[end].noise_m) {
+      stayed_s += steps[end++].duration_s;
+    }
+    if (stayed_s < STAY_S) {
+      // Any stay that starts in the first half of this run is still found from its middle.
+      begin += 1 + (end - begin) / 2;
+      continue;
+    }
+    size_t first = begin, last = end;
+    while (first < last && steps[first].speed_mps > STANDING_MPS) ++first;
+    while (first < last && steps[last - 1].speed_mps > STANDING_MPS) --last;
+    std::fill(kinds.begin() + first, kinds.begin() + last, stay);
+    begin = end;
+  }
+}
+
+std::vector<Stretch> runs(std::span<const Kind> kinds) {
+  std::vector<Stretch> found;
+  for (int64_t i = 0; i < std::ssize(kinds); ++i) {
+    if (found.empty() || found.back().kind != kinds[i]) found.push_back({i, i, kinds[i]});
+    found.back().end = i + 1;
+  }
+  return found;
+}
+
+// Whether a stretch never gets clearly away from where it began, as when fixes wander indoors.
+bool goes_nowhere(std::span<const Step> steps, std::span<const LonLat> places, double reach_m) {
+  return std::ranges::none_of(steps, [&](const Step& step) {
+    const double noise_m = std::max(step.noise_m, steps.front().noise_m);
+    return beeline_m(places, steps.front(), step) > reach_m + 6 * noise_m;
+  });
+}
+
+// A bicycle goes onto a train with no walk to speak of. Only the phone notices.
+std::vector<Stretch> cut_at_vehicle_changes(std::span<const Step> steps,
+                                            std::span<const Stretch> stretches) {
+  std::vector<Stretch> cut;
+  for (const Stretch& stretch : stretches) {
+    cut.push_back(stretch);
+    if (stretch.kind != ride) continue;
+    const auto cycling = likeliest(
+        steps.subspan(stretch.begin, stretch.end - stretch.begin), VEHICLE_CHANGE_S,
+        [](const Step& step) { return (step.cycling - step.automotive) * step.duration_s; });
+    for (int64_t i = 1; i < std::ssize(cycling); ++i) {
+      if (cycling[i] == cycling[i - 1]) continue;
+      cut.back().end = stretch.begin + i;
+      cut.push_back({stretch.begin + i, stretch.end, ride});
+    }
+  }
+  return cut;
+}
+
+}  // namespace
+
+std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> places) {
+  auto kinds = foot_or_ride(steps);
+  const auto demote = [&](const Stretch& stretch, double reach_m, Kind kind) {
+    if (goes_nowhere(steps.subspan(stretch.begin, stretch.end - stretch.begin), places, reach_m)) {
+      std::fill(kinds.begin() + stretch.begin, kinds.begin() + stretch.end, kind);
+    }
+  };
+  for (const Stretch& stretch : runs(kinds)) {
+    if (stretch.kind == ride) demote(stretch, STAY_RADIUS_M / 4, foot);
+  }
+  mark_stays(steps, places, kinds);
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (is_unobserved(steps[i])) kinds[i] = stay;
+  }
+  const auto found = runs(kinds);
+  for (size_t i = 0; i < found.size(); ++i) {
+    const bool after_stay = i == 0 || found[i - 1].kind == stay;
+    const bool before_stay = i + 1 == found.size() || found[i + 1].kind == stay;
+    const bool inside = i > 0 && i + 1 < found.size();
+    if (after_stay && before_stay) {
+      demote(found[i], STAY_RADIUS_M / 2, stay);
+    } else if (inside && (after_stay || before_stay) && found[i].kind == foot) {
+      demote(found[i], STAY_RADIUS_M / 4, stay);
+    }
+  }
+  return cut_at_vehicle_changes(steps, runs(kinds));
+}
+
+}  // namespace trodden::modes
