@@ -1,0 +1,102 @@
+from datetime import datetime
+from typing import Any
+
+import shapely
+from fastapi import APIRouter
+from pydantic import Field, field_validator
+
+from trodden.analysis.modes.model import DEFAULT_METHOD, Method
+from trodden.api.overload import HEAVY
+from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
+from trodden.api.schemas import In, JobOut, LineString, ModelOut, Out, PageOut
+from trodden.domain.modes import Mode
+from trodden.services import mode_models, modes
+
+router = APIRouter(prefix="/v1", tags=["transport modes"])
+
+
+class LegOut(Out):
+    id: int
+    activity_id: int
+    trip: int = Field(description="Counts from 0 in each activity.")
+    mode: Mode
+    probability: float = Field(description="1 where a person has corrected the leg.")
+    predicted: Mode = Field(description="What the model says, corrected or not.")
+    corrected: bool
+    start_time: datetime | None = Field(description="Null if the activity has no date.")
+    end_time: datetime | None
+    start_index: int = Field(description="Of its first fix in the activity's streams.")
+    end_index: int
+    duration_s: float
+    distance_m: float
+    votes: dict[str, list[Mode]] = Field(description="The modes that each function allows.")
+    geometry: LineString = Field(validation_alias="line")
+
+    @field_validator("geometry", mode="before")
+    @classmethod
+    def _as_geojson(cls, line: Any) -> LineString:
+        points = shapely.get_coordinates(line)
+        points[:, 0] -= 360 * (points[:, 0] / 360).round()
+        return LineString.of(points)
+
+
+class LabelIn(In):
+    mode: Mode
+
+
+class ModeTrainingIn(In):
+    method: Method = DEFAULT_METHOD
+
+
+@router.get("/activities/{activity_id}/legs", dependencies=HEAVY)
+def list_legs(activity_id: Id, db: Db, scope: Caller, paging: Pages) -> PageOut[LegOut]:
+    """In order of time. An activity without positions or times has none."""
+    return PageOut[LegOut].of(modes.of_activity(db, scope, activity_id, paging))
+
+
+@router.get("/athletes/{athlete:path}/legs", dependencies=HEAVY)
+def list_athlete_legs(
+    athlete: Athlete, db: Db, period: Dates, paging: Pages, mode: Mode | None = None
+) -> PageOut[LegOut]:
+    """In order of time, over all the athlete's activities."""
+    found = modes.of_athlete(db, athlete, paging, period.since, period.until, mode)
+    return PageOut[LegOut].of(found)
+
+
+@router.get("/legs/{leg_id}")
+def get_leg(leg_id: Id, db: Db, scope: Caller) -> LegOut:
+    return LegOut.of(modes.get(db, scope, leg_id))
+
+
+@router.put("/legs/{leg_id}/label")
+def correct_leg(leg_id: Id, body: LabelIn, db: Db, scope: Caller) -> LegOut:
+    """The correction wins over every model, and is used to score the next ones."""
+    return LegOut.of(modes.correct(db, scope, leg_id, body.mode))
+
+
+@router.delete("/legs/{leg_id}/label", status_code=204)
+def delete_leg_correction(leg_id: Id, db: Db, scope: Caller) -> None:
+    modes.uncorrect(db, scope, leg_id)
+
+
+@router.post("/mode-models", status_code=202)
+def train_mode_model(db: Db, _: Admin, body: ModeTrainingIn | None = None) -> JobOut:
+    """Learn from stored activities, with no labels. The result is `{model_id, legs, method}`."""
+    return JobOut.of(mode_models.queue(db, (body or ModeTrainingIn()).method))
+
+
+@router.get("/mode-models")
+def list_mode_models(db: Db, _: Admin, paging: Pages) -> PageOut[ModelOut]:
+    return PageOut[ModelOut].of(mode_models.page(db, paging))
+
+
+@router.get("/mode-models/{model_id}")
+def get_mode_model(model_id: Id, db: Db, _: Admin) -> ModelOut:
+    """The report has each function's coverage, conflicts and estimated accuracy."""
+    return ModelOut.of(mode_models.get(db, model_id))
+
+
+@router.delete("/mode-models/{model_id}", status_code=204)
+def delete_mode_model(model_id: Id, db: Db, _: Admin) -> None:
+    """Deleting the newest puts the one before it in use again."""
+    mode_models.delete(db, model_id)

@@ -1,0 +1,211 @@
+"""Legs, the corrections that people made to them, and what each activity was labelled with."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import shapely
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB, insert
+
+from trodden.domain.access import Scope
+from trodden.domain.activities import Activity
+from trodden.domain.modes import Correction, Features, Leg, Mode
+from trodden.store.activities import Filters, activities, chosen, during
+from trodden.store.database import (
+    Condition,
+    Row,
+    Tx,
+    among,
+    belongs_to,
+    equal_where_given,
+    id_column,
+    metadata,
+    one,
+    owned,
+)
+from trodden.store.geometry import Shape, gist_index
+from trodden.store.paging import Page, Paging, paged
+
+# About five metres, which is the error of a good fix.
+LINE_TOLERANCE_DEGREES = 5e-5
+
+legs = sa.Table(
+    "legs",
+    metadata,
+    id_column(),
+    belongs_to("activity_id", "activities.id"),
+    sa.Column("athlete", sa.Text, nullable=False),
+    sa.Column("trip", sa.Integer, nullable=False),
+    sa.Column("mode", sa.Text, nullable=False),
+    sa.Column("probability", sa.Double, nullable=False),
+    sa.Column("predicted", sa.Text, nullable=False),
+    sa.Column("corrected", sa.Boolean, nullable=False),
+    sa.Column("start_index", sa.Integer, nullable=False),
+    sa.Column("end_index", sa.Integer, nullable=False),
+    # On the track's own clock. The times beside them are null where that has no date.
+    sa.Column("start_s", sa.Double, nullable=False),
+    sa.Column("end_s", sa.Double, nullable=False),
+    sa.Column("start_time", sa.DateTime(timezone=True)),
+    sa.Column("end_time", sa.DateTime(timezone=True)),
+    sa.Column("distance_m", sa.Double, nullable=False),
+    sa.Column("votes", JSONB, nullable=False),
+    # All but the sport, which is the activity's.
+    sa.Column("features", ARRAY(sa.Double), nullable=False),
+    # Its longitudes run on past the antimeridian.
+    sa.Column("line", Shape("LINESTRING"), nullable=False),
+    sa.UniqueConstraint("activity_id", "start_s"),
+    sa.Index("legs_athlete_idx", "athlete", "start_time"),
+    gist_index("legs", "line"),
+)
+corrections = sa.Table(
+    "leg_corrections",
+    metadata,
+    id_column(),
+    belongs_to("activity_id", "activities.id", index=True),
+    sa.Column("start_s", sa.Double, nullable=False),
+    sa.Column("end_s", sa.Double, nullable=False),
+    sa.Column("mode", sa.Text, nullable=False),
+)
+labelled = sa.Table(
+    "labelled_activities",
+    metadata,
+    belongs_to("activity_id", "activities.id", primary_key=True),
+    # Names the model and the map that its legs come from.
+    sa.Column("edition", sa.Text, nullable=False),
+)
+_c = legs.c
+_DURATION = (_c.end_s - _c.start_s).label("duration_s")
+_SHOWN = [*(column for column in _c if column is not _c.features), _DURATION]
+_PLAIN = [column.name for column in _c if column.name in Leg.__annotations__]
+
+
+def save(tx: Tx, activity: Activity, found: Sequence[Leg], edition: str) -> None:
+    """A leg that starts when an earlier one did keeps its id."""
+    starts = [leg.start_s for leg in found]
+    tx.execute(legs.delete().where(_c.activity_id == activity.id, ~among(_c.start_s, starts)))
+    if rows := [_row(activity, leg) for leg in found]:
+        query = insert(legs)
+        changes = {name: query.excluded[name] for name in rows[0]}
+        key = ["activity_id", "start_s"]
+        tx.execute(query.on_conflict_do_update(index_elements=key, set_=changes), rows)
+    mark = insert(labelled).values(activity_id=activity.id, edition=edition)
+    tx.execute(
+        mark.on_conflict_do_update(index_elements=["activity_id"], set_={"edition": edition})
+    )
+
+
+def _row(activity: Activity, leg: Leg) -> dict[str, Any]:
+    lon, lat = leg.lon_lat.T
+    line = shapely.linestrings(np.unwrap(lon, period=360), lat)
+    dated = activity.track.dated
+    return {name: getattr(leg, name) for name in _PLAIN} | {
+        "activity_id": activity.id,
+        "athlete": activity.athlete,
+        "start_time": datetime.fromtimestamp(leg.start_s, UTC) if dated else None,
+        "end_time": datetime.fromtimestamp(leg.end_s, UTC) if dated else None,
+        "features": list(map(float, leg.features[:-1])),
+        "line": shapely.simplify(line, LINE_TOLERANCE_DEGREES),
+    }
+
+
+def forget(tx: Tx, activity_ids: Sequence[int]) -> None:
+    """The corrections stay."""
+    for table in (legs, labelled):
+        tx.execute(table.delete().where(among(table.c.activity_id, activity_ids)))
+
+
+def unlabelled(tx: Tx, scope: Scope, filters: Filters, edition: str) -> Sequence[int]:
+    """The activities that have no legs of this edition yet."""
+    done = sa.exists().where(
+        labelled.c.activity_id == activities.c.id, labelled.c.edition == edition
+    )
+    query = sa.select(activities.c.id).where(*chosen(scope, filters), ~done)
+    return tx.scalars(query.order_by(activities.c.id)).all()
+
+
+def edition_of(tx: Tx, activity_id: int) -> str | None:
+    query = sa.select(labelled.c.edition).where(labelled.c.activity_id == activity_id)
+    edition: str | None = tx.scalar(query)
+    return edition
+
+
+def get(tx: Tx, scope: Scope, leg_id: int) -> Row:
+    query = sa.select(*_SHOWN).where(_c.id == leg_id, owned(_c.athlete, scope))
+    return one(tx, query, f"leg {leg_id}")
+
+
+def page(
+    tx: Tx,
+    scope: Scope,
+    paging: Paging,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    **equal: int | str | None,
+) -> Page[Row]:
+    query = sa.select(*_SHOWN).where(owned(_c.athlete, scope), *equal_where_given(legs, **equal))
+    query = query.where(*during(_c.start_time, since, until))
+    return paged(tx, query, paging, _c.start_s, _c.id)
+
+
+def corrections_of(tx: Tx, activity_id: int) -> list[Correction]:
+    c = corrections.c
+    query = sa.select(c.start_s, c.end_s, c.mode).where(c.activity_id == activity_id)
+    return [Correction(*row) for row in tx.execute(query.order_by(c.id))]
+
+
+def correct(tx: Tx, leg: Row, mode: Mode | None) -> None:
+    """None takes the leg's correction back."""
+    c, middle_s = corrections.c, (leg.start_s + leg.end_s) / 2
+    covering = (c.activity_id == leg.activity_id, c.start_s <= middle_s, c.end_s >= middle_s)
+    tx.execute(corrections.delete().where(*covering))
+    if mode is not None:
+        span = {"activity_id": leg.activity_id, "start_s": leg.start_s, "end_s": leg.end_s}
+        tx.execute(corrections.insert().values(mode=mode, **span))
+
+
+def sample(tx: Tx, most: int, *, corrected: bool = False) -> list[tuple[Features, Mode]]:
+    """Up to `most` legs, or corrected legs, chosen by their content and not by upload order."""
+    query = sa.select(_c.features, activities.c.sport, _c.mode).join(activities)
+    query = query.where(_c.corrected) if corrected else query
+    shuffled = sa.func.md5(sa.cast(_c.features, sa.Text))
+    rows = tx.execute(query.order_by(shuffled).limit(most))
+    return [(Features._make((*measures, sport)), mode) for measures, sport, mode in rows]
+
+
+def travel_of(
+    tx: Tx, athlete: str, since: datetime | None, until: datetime | None
+) -> Sequence[Row]:
+    return _travel(tx, sa.literal(1.0), _c.athlete == athlete, *during(_c.start_time, since, until))
+
+
+def travel_in(
+    tx: Tx, area: shapely.Geometry, since: datetime | None, until: datetime | None
+) -> Sequence[Row]:
+    """The legs of each trip that enters the area. `share` is the part of a leg that counts."""
+    outline = sa.literal(area, Shape())
+    counts = sa.and_(sa.func.ST_Intersects(_c.line, outline), *during(_c.start_time, since, until))
+    inside = sa.func.ST_Length(sa.func.ST_Intersection(_c.line, outline))
+    share = sa.case(
+        (~counts, 0.0),
+        (sa.func.ST_Covers(outline, _c.line), 1.0),
+        else_=inside / sa.func.nullif(sa.func.ST_Length(_c.line), 0),
+    )
+    trips = sa.select(_c.activity_id, _c.trip).where(counts).correlate(None)
+    return _travel(tx, sa.func.coalesce(share, 0.0), sa.tuple_(_c.activity_id, _c.trip).in_(trips))
+
+
+def _travel(tx: Tx, share: sa.ColumnElement[Any], *conditions: Condition) -> Sequence[Row]:
+    ends = [
+        axis(end(_c.line))
+        for end in (sa.func.ST_StartPoint, sa.func.ST_EndPoint)
+        for axis in (sa.func.ST_X, sa.func.ST_Y)
+    ]
+    query = sa.select(
+        *(_c.athlete, _c.activity_id, _c.trip, _c.mode, _c.start_time, _c.distance_m),
+        _DURATION,
+        sa.cast(share, sa.Double).label("share"),
+        *ends,
+    )
+    return tx.execute(query.where(*conditions).order_by(_c.activity_id, _c.start_s)).all()

@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+import shapely
+
+from tests.towns import import_network
+from trodden.formats.write import write_tracks
+from trodden.services import modes
+from trodden.simulate import days
+
+
+def send(api, track, athlete="a", sport=None):
+    return api.upload(write_tracks([track], "csv"), athlete, sport)["id"]
+
+
+def commute(api, mode, athlete="a", seed=0):
+    rng = np.random.default_rng(seed)
+    return send(api, days.commute(rng, mode, 900).record(rng, every_s=15), athlete)
+
+
+def rides(api, activity_id):
+    return [leg for leg in api.all(f"/v1/activities/{activity_id}/legs") if leg["mode"] != "walk"]
+
+
+def modes_of(api, activity_id):
+    return [leg["mode"] for leg in rides(api, activity_id)]
+
+
+def area(api, west=-1000, east=9000):
+    corners = days.TOWN.to_lon_lat(np.array([(west, -3000.0), (east, 3000)]))
+    outline = shapely.box(*corners.ravel()).__geo_interface__
+    return api.post("/v1/areas", {"name": f"From {west}", "geometry": outline})["id"]
+
+
+def between_stations(api, rng):
+    return send(api, days.Diary().go("car", (4000, 0)).record(rng, every_s=15))
+
+
+def test_legs_follow_the_stops_as_they_come_and_go(api, rng):
+    activity = between_stations(api, rng)
+    assert modes_of(api, activity) == ["car"]
+    result = api.wait(api.post("/v1/transit-stops", days.stops_csv(), name="Town"))["result"]
+    assert (result["rail"], len(api.all("/v1/transit-stops", kind="rail"))) == (5, 5)
+    [leg] = rides(api, activity)
+    assert (leg["mode"], leg["votes"]["stations"]) == ("train", ["train"])
+    feed = f"/v1/transit-feeds/{result['feed_id']}"
+    assert api.patch(feed, {"name": "Ours"})["name"] == "Ours"
+    api.delete(feed)
+    assert api.get(f"/v1/legs/{leg['id']}")["mode"] == "car"
+
+
+def test_a_network_s_stations_and_railways_count(api, rng):
+    activity = between_stations(api, rng)
+    assert modes_of(api, activity) == ["car"]
+    ends = days.TOWN.to_lon_lat(np.array([(0.0, 0), (4000, 0)]))
+    station = '<node id="{}" lon="{}" lat="{}"><tag k="railway" v="station"/></node>'
+    way = '<way id="{}"><nd ref="1"/><nd ref="2"/><tag k="{}" v="{}"/></way>'
+    nodes = station.format(1, *ends[0]) + station.format(2, *ends[1])
+    ways = way.format(1, "railway", "rail") + way.format(2, "highway", "primary")
+    import_network(api, f'<?xml version="1.0"?><osm version="0.6">{nodes}{ways}</osm>'.encode())
+    [leg] = rides(api, activity)
+    assert leg["votes"]["stations"] == leg["votes"]["railway"] == ["train"]
+
+
+def test_a_bad_feed_fails_its_job_with_the_cause(api):
+    ended = api.wait(api.post("/v1/transit-stops", b"lon,lat,kind\n1,2,boat\n"), "failed")
+    assert "boat" in ended["error"]["detail"]
+
+
+def test_a_correction_wins_survives_training_and_scores_the_model(api):
+    assert api.wait(api.post("/v1/mode-models", {}), "failed")["error"]["code"] == "no_legs"
+    activity = commute(api, "car")
+    label = f"/v1/legs/{rides(api, activity)[0]['id']}/label"
+    api.put(label, {"mode": "boat"}, expect=422)
+    api.put(label, {"mode": "train"})
+    corrected = api.put(label, {"mode": "bus"})
+    assert (corrected["mode"], corrected["predicted"]) == ("bus", "car")
+    model_id = api.wait(api.post("/v1/mode-models", {}))["result"]["model_id"]
+    assert rides(api, activity)[0] == corrected
+    report = api.get(f"/v1/mode-models/{model_id}")["report"]
+    assert report["corrections"] == {"legs": 1, "accuracy": {"majority": 0, "label_model": 0}}
+    assert report["functions"][0]["coverage"] == 1
+    api.delete(f"/v1/mode-models/{model_id}")
+    assert modes_of(api, activity) == ["bus", "car"]
+    api.delete(label)
+    assert modes_of(api, activity) == ["car", "car"]
+
+
+def test_travel_follows_a_changed_or_deleted_activity(api, monkeypatch):
+    activity = commute(api, "car")
+    travel = api.get("/v1/athletes/a/travel", timezone="Europe/Paris")
+    assert (travel["trips"], travel["hours"][0]["hour"]) == (2, 10)
+    assert travel["co2e_kg"] == pytest.approx(15.2 * 0.17, rel=0.05)
+    monkeypatch.setenv("TRODDEN_CO2E_G_PER_KM", '{"car": 85}')
+    assert api.get("/v1/athletes/a/travel")["co2e_kg"] == pytest.approx(travel["co2e_kg"] / 2)
+    assert api.get("/v1/athletes/a/travel", since="2024-05-02")["modes"] == []
+    for sport, trips in (("virtual", 0), ("other", 2)):
+        api.patch(f"/v1/activities/{activity}", {"sport": sport})
+        assert api.get("/v1/athletes/a/travel")["trips"] == trips
+    api.delete(f"/v1/activities/{activity}")
+    assert api.all("/v1/athletes/a/legs") == []
+
+
+def test_an_area_shows_only_what_five_people_did_inside_it(api):
+    west, east, town = area(api, east=4000), area(api, west=4000), area(api)
+    for number in range(4):
+        commute(api, "car", f"driver-{number}", number)
+    for seed in range(5):
+        commute(api, "bike", "keen", seed)
+    hidden = api.get(f"/v1/areas/{town}/travel")
+    assert (hidden["modes"], hidden["hours"], hidden["flows"], hidden["distance_m"]) == (
+        [],
+        [],
+        [],
+        0,
+    )
+    commute(api, "car", "fifth", 5)
+    shown = api.get(f"/v1/areas/{town}/travel", zone_id=[west, east])
+    [cars] = shown["modes"]
+    assert (cars["mode"], cars["people"], shown["distance_m"]) == ("car", 5, cars["distance_m"])
+    flows = {(f["origin"]["area_id"], f["destination"]["area_id"]): f for f in shown["flows"]}
+    assert {ends: flow["modes"] for ends, flow in flows.items()} == {
+        (west, east): {"car": 5},
+        (east, west): {"car": 5},
+    }
+    half = api.get(f"/v1/areas/{west}/travel")
+    assert half["distance_m"] == pytest.approx(cars["distance_m"] / 2, rel=0.05)
+    assert len(half["flows"]) == 2
+
+
+def test_an_athlete_reaches_only_their_own_travel(api):
+    activity, own, other = commute(api, "car"), api.as_athlete("a"), api.as_athlete("b")
+    leg = f"/v1/legs/{rides(own, activity)[0]['id']}"
+    for path in (leg, f"/v1/activities/{activity}/legs", "/v1/athletes/a/travel"):
+        own.get(path)
+        other.get(path, expect=404)
+    other.get("/v1/athletes/a/legs", expect=404)
+    other.put(f"{leg}/label", {"mode": "bus"}, expect=404)
+    other.delete(f"{leg}/label", expect=404)
+    own.get(f"/v1/areas/{area(api)}/travel", expect=403)
+    own.post("/v1/mode-models", {}, expect=403)
+    own.post("/v1/transit-stops", days.stops_csv(), expect=403)
+
+
+def test_a_backlog_goes_to_one_job_rather_than_giving_a_partial_sum(api, monkeypatch):
+    commute(api, "car")
+    monkeypatch.setattr(modes, "PATIENCE_S", -1)
+    for _ in range(2):
+        assert api.get("/v1/athletes/a/travel", expect=503)["code"] == "legs_pending"
+    [job] = api.all("/v1/jobs", kind="label_activities")
+    api.wait(job)
+    assert api.get("/v1/athletes/a/travel")["trips"] == 2
+
+
+def test_a_track_without_dates_has_legs_and_one_without_positions_has_none(api, rng):
+    undated = send(api, days.Diary().go("bike", (3000, 0)).record(rng, start_s=0))
+    assert [(leg["mode"], leg["start_time"]) for leg in rides(api, undated)] == [("bike", None)]
+    speeds = api.upload(b"t_s,speed_mps\n0,10\n1,11\n2,12\n", sport="drive")
+    assert rides(api, speeds["id"]) == []
