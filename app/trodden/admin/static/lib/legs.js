@@ -1,0 +1,79 @@
+// Legs as a timeline, a table and lines on a map. A click on any of them corrects the leg.
+import * as api from "./api.js";
+import { BLUE, GREEN, ORANGE, PURPLE, swatch, VERMILION } from "./colours.js";
+import { ask, button, field, select } from "./controls.js";
+import { addStyles, fill, h } from "./dom.js";
+import * as format from "./format.js";
+import { badge, muted, stack } from "./layout.js";
+import { notifyFailure } from "./states.js";
+import { table } from "./tables.js";
+
+addStyles(new URL("../styles/modes.css", import.meta.url));
+
+export const COLOURS = { walk: GREEN, bike: PURPLE, car: VERMILION, bus: ORANGE, train: BLUE };
+const MODES = Object.keys(COLOURS);
+
+const clock = (time) => time ? new Date(time).toLocaleTimeString([], { timeStyle: "short" }) : "–";
+const styleOf = (mode) => ({ colour: COLOURS[mode], width: 4, label: format.words(mode) });
+
+export function showLegs(legs, map) {
+  const element = stack();
+  const draw = () => {
+    fill(element, legs[0].start_time && timeline(legs, correct), legTable(legs, correct));
+    for (const mode of MODES) {
+      const lines = legs.filter((leg) => leg.mode === mode).map(({ id, geometry }) => ({ geometry, properties: { id } }));
+      map?.lines(`legs-${mode}`, lines, styleOf(mode));
+    }
+  };
+
+  async function correct(leg) {
+    const choice = field("Mode", select("mode", MODES.map((mode) => [mode, format.words(mode)]), { value: leg.mode }));
+    const answer = await ask(`The leg at ${clock(leg.start_time)}`, [choice, votes(leg)], "Save");
+    if (answer === null) return;
+    await api.put(`/v1/legs/${leg.id}/label`, answer).then((saved) => Object.assign(leg, saved), notifyFailure);
+    draw();
+  }
+
+  draw();
+  map?.with((canvas) =>
+    canvas.on("click", MODES.map((mode) => `legs-${mode}`), ({ features: [{ properties }] }) => {
+      correct(legs.find((leg) => leg.id === properties.id));
+    })
+  );
+  return element;
+}
+
+function timeline(legs, correct) {
+  const [first, last] = [legs[0].start_time, legs.at(-1).end_time];
+  const share = (from, to) => `${100 * (new Date(to) - new Date(from)) / (new Date(last) - new Date(first))}%`;
+  const bars = legs.map((leg) => {
+    const title = `${format.words(leg.mode)} at ${clock(leg.start_time)}`;
+    const [left, width] = [share(first, leg.start_time), share(leg.start_time, leg.end_time)];
+    const style = { left, width, background: COLOURS[leg.mode] };
+    return h("button", { type: "button", title, "aria-label": title, style, onclick: () => correct(leg) });
+  });
+  return [
+    h("div", { class: "timeline", role: "group", "aria-label": "Timeline" }, bars),
+    h("div", { class: "timeline-ends" }, muted(clock(first)), muted(clock(last))),
+  ];
+}
+
+const legTable = (legs, correct) =>
+  table([
+    { title: "Start", cell: (leg) => clock(leg.start_time) },
+    { title: "Mode", cell: (leg) => [swatch(styleOf(leg.mode)), ` ${format.words(leg.mode)}`] },
+    { title: "Time", cell: (leg) => format.duration(leg.duration_s), numeric: true },
+    { title: "Distance", cell: (leg) => format.distance(leg.distance_m), numeric: true },
+    {
+      title: "Sure",
+      cell: (leg) => leg.corrected ? badge("Corrected", "info") : format.percent(leg.probability),
+      numeric: true,
+    },
+    { title: "", cell: (leg) => button("Correct", () => correct(leg), { kind: "small" }) },
+  ], legs);
+
+const votes = (leg) =>
+  table([
+    { title: "Function", cell: ([name]) => format.words(name) },
+    { title: "Votes for", cell: ([, modes]) => modes.join(", ") },
+  ], Object.entries(leg.votes));

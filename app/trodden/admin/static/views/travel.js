@@ -1,0 +1,112 @@
+import * as api from "../lib/api.js";
+import { barChart, lineChart } from "../lib/chart.js";
+import { GREY } from "../lib/colours.js";
+import { field, filters, input, select, valuesOf } from "../lib/controls.js";
+import * as format from "../lib/format.js";
+import { lineString } from "../lib/geometry.js";
+import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
+import { COLOURS, showLegs } from "../lib/legs.js";
+import { MapView } from "../lib/map.js";
+import { deferred, empty } from "../lib/states.js";
+import { table } from "../lib/tables.js";
+
+export const menu = { title: "Travel", path: "/travel", order: 60 };
+export const routes = { "/travel": city, "/travel/day": day };
+
+const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
+const HOURS = [...Array(24).keys()];
+const localDate = (time) => new Date(time).toLocaleDateString("sv");
+
+async function city() {
+  const actions = [link("A person's day", "/travel/day"), link("Model and stops", "/mode-models")];
+  const title = header("Travel", { about: "How people move in an area.", actions });
+  const areas = await api.all("/v1/areas");
+  if (areas.length === 0) return [title, card(null, empty("No areas", "Add one with POST /v1/areas."))];
+  const chosen = filters([
+    field("Area", select("area", areas.map(({ id, name }) => [id, name]))),
+    field("From", input("since", { type: "date" })),
+    field("To", input("until", { type: "date" })),
+  ], () => shown.reload());
+  const shown = deferred(async () => {
+    const { area: id, ...period } = valuesOf(chosen);
+    const path = `/v1/areas/${id}`;
+    return areaTravel(...await Promise.all([api.get(path), api.get(`${path}/travel`, { ...period, timezone })]));
+  });
+  return [title, card(null, chosen), shown];
+}
+
+function areaTravel({ geometry }, travel) {
+  const hidden = `Whatever fewer than ${travel.fewest_people} people did is hidden.`;
+  if (travel.modes.length === 0) return card(null, empty("Too little travel", hidden));
+  const map = new MapView();
+  const lines = travel.flows.map((flow) => lineString([flow.origin, flow.destination].map(({ lon, lat }) => [lon, lat])));
+  map.lines("outline", geometry, { colour: GREY, width: 2, dash: [3, 2], label: "Area" });
+  map.lines("flows", lines, { label: "Flows" });
+  map.fit(geometry);
+  return withMap(
+    map,
+    card("Modal split", split(travel), muted(hidden)),
+    card("By hour", byHour(travel)),
+    travel.flows.length > 0 && card("Flows", flows(travel.flows)),
+  );
+}
+
+const split = (travel) => [
+  facts({
+    Distance: format.distance(travel.distance_m),
+    Time: format.duration(travel.duration_s),
+    "CO₂e": `${format.number(travel.co2e_kg, 1)} kg`,
+  }),
+  barChart(
+    travel.modes.map(({ mode, distance_share: value }) => (
+      { label: format.words(mode), value, text: format.percent(value), colour: COLOURS[mode] }
+    )),
+    1,
+  ),
+];
+
+function byHour(travel) {
+  const legsAt = (mode, hour) =>
+    travel.hours.find((each) => each.hour === hour)?.modes.find((each) => each.mode === mode)?.legs ?? 0;
+  const series = travel.modes.map(({ mode }) => (
+    { name: format.words(mode), x: HOURS, y: HOURS.map((hour) => legsAt(mode, hour)), colour: COLOURS[mode] }
+  ));
+  return lineChart({ title: "Legs", series, includeY: [0], formatX: (hour) => `${Math.round(hour)}:00` });
+}
+
+function flows(found) {
+  const place = ({ name, lon, lat }) => name ?? `${lat.toFixed(3)}, ${lon.toFixed(3)}`;
+  return table([
+    { title: "From", cell: (flow) => place(flow.origin) },
+    { title: "To", cell: (flow) => place(flow.destination) },
+    { title: "Trips", cell: (flow) => format.number(flow.trips), numeric: true },
+    { title: "By", cell: (flow) => Object.keys(flow.modes).join(", ") },
+  ], found);
+}
+
+async function day() {
+  const [newest] = (await api.get("/v1/activities", { order: "newest", limit: 1 })).items;
+  const chosen = filters([
+    field("Athlete", input("athlete", { value: newest?.athlete })),
+    field("Day", input("day", { type: "date", value: localDate(newest?.start_time ?? Date.now()) })),
+  ], () => shown.reload());
+  const shown = deferred(() => dayOf(valuesOf(chosen)));
+  const about = "Click a leg to correct its mode.";
+  return [header("A person's day", { above: link("Travel", "/travel"), about }), card(null, chosen), shown];
+}
+
+async function dayOf({ athlete, day }) {
+  const path = `/v1/athletes/${encodeURIComponent(athlete)}/legs`;
+  const legs = athlete && day ? await api.all(path, { since: day, until: day, timezone }) : [];
+  if (legs.length === 0) return card(null, empty("No travel", "Choose an athlete and a day on which they moved."));
+  const map = new MapView();
+  map.fit(legs.map((leg) => leg.geometry));
+  return withMap(map, card("Legs", showLegs(legs, map)));
+}
+
+export async function activityPanel(activity, { map }) {
+  // A ride or a run is one known mode, and its line belongs to its efforts.
+  if (activity.sport !== "other") return null;
+  const legs = await api.all(`/v1/activities/${activity.id}/legs`);
+  return legs.length > 0 ? card("Legs", showLegs(legs, map)) : null;
+}
