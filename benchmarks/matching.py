@@ -123,7 +123,7 @@ def accuracy(name, cases):
     lengths_m = np.abs(edges["to_m"] - edges["from_m"])
     doubted = 100 * np.average(1 - edges["confidence"], weights=lengths_m)
     wrong = 100 * sum(result.added_m for result in results) / lengths_m.sum()
-    note = f"{wrong:.2f}% of the matched length is wrong; its confidence expects {doubted:.2f}%"
+    note = f"road parts only; {wrong:.2f}% of them is wrong, and confidence expects {doubted:.2f}%"
     return Figure(f"{name}: mismatch, %", routes.set_score(results), ("<", BEST_PEER[name]), note)
 
 

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "arrays.hpp"
 #include "trodden/matching/match.hpp"
 #include "trodden/matching/search.hpp"
@@ -52,7 +54,7 @@ void bind_matching(py::module_ module) {
                           to_array(std::move(found.cells)));
   });
   module.def("match", [](const py::object& network, const py::array& tolls,
-                         const py::array& banned_turns, std::array<double, 3> pace,
+                         const py::array& banned_turns, std::array<double, 4> pace,
                          const Doubles& lon_lat, const Doubles& time_s, const Doubles& accuracy_m) {
     const Graph graph = graph_of(network, tolls, banned_turns);
     const Recording recording{pairs<LonLat>(lon_lat), values(time_s), values(accuracy_m)};
@@ -61,7 +63,7 @@ void bind_matching(py::module_ module) {
         throw py::value_error("expected one or more fixes, and one value for each or none at all");
       }
     }
-    Match found = without_gil([&] { return match(graph, recording, {pace[0], pace[1], pace[2]}); });
+    Match found = without_gil([&] { return match(graph, recording, std::bit_cast<Pace>(pace)); });
     return py::make_tuple(to_pairs(std::move(found.points)), to_bytes(std::move(found.parts)),
                           to_bytes(std::move(found.edges)), to_bytes(std::move(found.fixes)),
                           found.noise_m);

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.maps import draw, route
+from trodden.domain.profiles import Rules
 from trodden.kernels.geo import Plane, length_m
 from trodden.simulate.tracks import FOOTHILLS, drift
 
@@ -66,6 +67,20 @@ def test_a_path_that_is_not_on_the_map_is_off_road_and_no_detour(speed_mps):
         assert [part.lon_lat[0].tolist() for part in match.parts[1:]] == [
             part.lon_lat[-1].tolist() for part in match.parts[:-1]
         ]
+
+
+@pytest.mark.parametrize(("beside_m", "expected"), [(14, ["AB"]), (45, ["off"])])
+def test_a_pavement_is_the_street_but_a_path_further_off_is_not(beside_m, expected):
+    street = draw(
+        "A" + "-" * (900 // beside_m) + "B\n 1" + " " * (800 // beside_m) + "2", ["AB"], beside_m
+    )
+    for seed in SEEDS:
+        track = street.travel("12", seed, speed_mps=1.4, noise_m=3)
+        assert route(street.roads("foot").match(track)) == expected
+
+
+def test_two_fixes_with_no_times_give_the_road_between_them(crossroads):
+    assert travelled_m(crossroads.roads().match(crossroads.at("42"))) == pytest.approx(160, abs=2)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +255,7 @@ def test_a_drive_of_300_km_with_100_000_fixes_is_one_part():
     track = block.travel("ABCD" * 75 + "A", speed_mps=3)
     match = block.roads().match(track)
     assert len(track) > 100_000
-    assert [name for name in route(match)[1:-1] if name == "AC"] == []
+    assert "AC" not in route(match)[1:-1]
     assert len(match.parts) == 1
     assert travelled_m(match) == pytest.approx(300_000, abs=50)
 
@@ -277,7 +292,7 @@ def test_a_turn_restriction_settles_a_doubt_but_yields_to_evidence(two_ways_roun
     town.restrict(*restriction, **{"except": "bicycle"})
     assert route(town.roads().match(town.at("12"), [0, 60])) == ["AB", "BD", "DE", "EF"]
     assert route(town.roads().match(town.travel("1CE2"))) == ["AB", "BC", "CE", "EF"]
-    assert not len(town.roads("bike")._rules.banned_turns)
+    assert not len(Rules.of(town.roads().network, "bike").banned_turns)
 
 
 def test_confidence_is_even_between_equal_routes_and_high_with_evidence(two_ways_round):

@@ -10,7 +10,7 @@ import shapely
 from tests.data import DATA, needs_real_data
 from tests.maps import draw, route
 from trodden.analysis.networks import build
-from trodden.domain.errors import InvalidInput, UnreadableFile
+from trodden.domain.errors import InvalidInput, TooLarge, UnreadableFile
 from trodden.domain.profiles import access, directions, maxspeed_mps
 from trodden.formats import networks
 from trodden.formats.osm import Extract
@@ -107,6 +107,12 @@ def test_an_extract_with_no_roads_is_refused(content):
     with pytest.raises(InvalidInput, match="has no roads") as error:
         Roads.load(content)
     assert error.value.code == "no_roads"
+
+
+def test_an_extract_whose_nodes_are_scattered_over_a_country_is_refused():
+    scattered = draw("A B", {"AB" * 1000: {"name": None}}, metres_per_char=100_000)
+    with pytest.raises(TooLarge, match="kilometres apart"):
+        scattered.roads()
 
 
 def test_a_saved_network_is_mapped_and_survives_being_replaced(tmp_path):

@@ -8,11 +8,12 @@ import orjson
 import pytest
 import shapely
 
+import trodden
 from tests.data import DATA, needs_real_data, scorer
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
 from trodden.formats.matches import as_track, document
-from trodden.kernels.geo import length_m, steps_m
+from trodden.kernels.geo import Plane, length_m, steps_m
 from trodden.library.roads import Roads
 from trodden.simulate.streets import random_route, town
 from trodden.simulate.tracks import FOOTHILLS, record
@@ -172,3 +173,15 @@ def test_real_drives_are_matched_better_than_by_the_best_peer():
         lines = [part.lon_lat for part in parts if part.kind == "road"]
         results.append(routes.route_mismatch(lines, case.truth))
     assert routes.set_score(results) < 1.09
+
+
+@needs_real_data
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_real_walk_across_a_bus_station_gets_no_detour(order):
+    walk = trodden.read(DATA / "coverage" / "walk.gpx")
+    roads = Roads.load(DATA / "coverage" / "altona.osm.pbf", "foot")
+    match = roads.match(walk.lon_lat[::order], order * walk.time_s[::order])
+    plane = Plane.around(walk.lon_lat)
+    walked = shapely.LineString(plane.to_xy(walk.lon_lat))
+    assert walked.distance(shapely.points(plane.to_xy(match.lon_lat))).max() < 30
+    assert sum(length_m(part.lon_lat) for part in match.parts if part.kind == "road") > 1500

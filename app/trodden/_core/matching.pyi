@@ -3,6 +3,7 @@ from numpy.typing import NDArray
 
 from trodden.domain.arrays import Floats
 from trodden.domain.networks import Network
+from trodden.domain.profiles import Pace
 
 _Bytes = NDArray[np.uint8]
 
@@ -15,7 +16,7 @@ def match(
     network: Network,
     tolls: NDArray[np.float32],
     banned_turns: NDArray[np.uint64],
-    pace: tuple[float, float, float],
+    pace: Pace,
     lon_lat: Floats,
     time_s: Floats,
     accuracy_m: Floats,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trodden.domain.arrays import Bools, Ints
-from trodden.domain.errors import InvalidInput
+from trodden.domain.errors import InvalidInput, TooLarge
 from trodden.domain.networks import UNITS_PER_DEGREE, Network, Restriction, Ways
 from trodden.domain.profiles import PROFILES
 from trodden.kernels.matching import survey
@@ -15,6 +15,9 @@ from trodden.kernels.matching import survey
 # Nodes of a road are never this many degrees of latitude apart, or twice as many of longitude. One
 # of them is misplaced, and the line between them would cross a country.
 LONGEST_PIECE_DEGREES = 2.0
+# The spatial index grows with the length of the roads. Real pieces average a thirtieth of this.
+MEAN_PIECE_DEGREES = 0.01
+SMALL_EXTRACT_NODES = 100_000
 
 
 def build(ways: Ways) -> Network:
@@ -65,9 +68,11 @@ def _linked(ways: Ways, way_of: np.typing.NDArray[np.uint32]) -> Bools:
     is_original[np.unique(ways.ids, return_index=True)[1]] = True
     usable = (np.abs(lon) <= 180) & (np.abs(lat) <= 90) & is_original[way_of]
     east = 180 - np.abs(180 - np.abs(np.diff(lon)))
-    near = np.maximum(east / 2, np.abs(np.diff(lat))) < LONGEST_PIECE_DEGREES
-    linked: Bools = usable[:-1] & usable[1:] & near & (np.diff(way_of) == 0)
-    linked[np.diff(ways.nodes) == 0] = False
+    degrees = np.maximum(east / 2, np.abs(np.diff(lat)))
+    linked: Bools = usable[:-1] & usable[1:] & (np.diff(way_of) == 0)
+    linked[(np.diff(ways.nodes) == 0) | (degrees > LONGEST_PIECE_DEGREES)] = False
+    if degrees[linked].sum() > MEAN_PIECE_DEGREES * max(len(linked), SMALL_EXTRACT_NODES):
+        raise TooLarge("The extract's nodes lie kilometres apart on average, as no roads' do.")
     return linked
 
 

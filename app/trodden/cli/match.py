@@ -29,7 +29,7 @@ def match(
     ],
     profile: Annotated[
         Literal["car", "bike", "foot"] | None,
-        typer.Option(help="By default, the one for each track's sport, or car."),
+        typer.Option(help="By default, the one for each track's sport or pace."),
     ] = None,
     output: Annotated[
         Path | None,
@@ -54,7 +54,7 @@ def match(
     """
     from functools import cache
 
-    from trodden.domain.profiles import profile_for
+    from trodden.analysis.travellers import profile_of
     from trodden.library.read import read_many
     from trodden.library.roads import Roads
 
@@ -71,8 +71,8 @@ def match(
             tracks, failures = [], failures + 1
         for track in tracks:
             label = f"{path} ({track.name})" if track.name else str(path)
-            chosen = profile or profile_for(track.sport)
             try:
+                chosen = profile or profile_of(track.sport, track)
                 results.append((path, track, roads(chosen).match(track)))
             except TroddenError as error:
                 typer.echo(f"Error: {label}: {error}", err=True)

@@ -2,25 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trodden.domain.errors import InvalidInput
 from trodden.domain.networks import Network, Tags
-from trodden.domain.track import Sport
 
 Profile = Literal["car", "bike", "foot"]
 PROFILES: tuple[Profile, ...] = ("car", "bike", "foot")
-
-SPORT_PROFILES: dict[Sport | None, Profile] = {
-    "ride": "bike",
-    "ebike": "bike",
-    "run": "foot",
-    "walk": "foot",
-    "hike": "foot",
-}
 
 # `private` ways are open to some, and `closed` ones to none. Nobody could use an `unfit` one.
 Access = Literal["open", "private", "closed", "unfit"]
@@ -81,9 +72,10 @@ BREACHES: dict[Access, tuple[float, float]] = {
     "unfit": (1.4, 9.0),
 }
 WRONG_WAY = {"car": (1.4, 8.0), "bike": (1.15, 3.0), "foot": (1.05, 1.0)}
-# How long a metre feels on a class of way that is not meant for the profile.
-FOREIGN_WEIGHT = {"car": 2.4, "bike": 1.15, "foot": 1.1}
-
+# How long a metre feels on the least of a profile's roads, and on ways not meant for it.
+MINOR_ROAD_WEIGHT = {"car": 2.4, "bike": 1.15, "foot": 1.1}
+# The cost of a spell off the map, in nats. Walkers cross squares and lawns; cars rarely do.
+LEAVE_COST = {"car": 22.0, "bike": 15.0, "foot": 10.0}
 # A brisk speed, which is the most that a detour may call for, and a top speed.
 PACES_MPS = {"car": (25.0, 70.0), "bike": (11.0, 25.0), "foot": (5.0, 8.0)}
 
@@ -124,16 +116,12 @@ def tolls(tags: Tags, profile: Profile) -> list[tuple[float, float]]:
     """How long a metre feels and what entering costs, along the way and against it."""
     by_class = CLASSES[tags["highway"]][PROFILES.index(profile)]
     factor, cost = BREACHES[access(tags, profile)]
-    weight = factor * (FOREIGN_WEIGHT[profile] if isinstance(by_class, str) else by_class)
+    weight = factor * (MINOR_ROAD_WEIGHT[profile] if isinstance(by_class, str) else by_class)
     wrong_factor, wrong_cost = WRONG_WAY[profile]
     return [
         (weight, cost) if allowed else (weight * wrong_factor, cost + wrong_cost)
         for allowed in directions(tags, profile)
     ]
-
-
-def profile_for(sport: Sport | None) -> Profile:
-    return SPORT_PROFILES.get(sport, "car")
 
 
 def checked_profile(name: str) -> Profile:
@@ -142,13 +130,20 @@ def checked_profile(name: str) -> Profile:
     return name
 
 
+class Pace(NamedTuple):
+    brisk_mps: float
+    top_mps: float
+    minor_road_weight: float
+    leave_cost: float
+
+
 @dataclass(frozen=True, eq=False)
 class Rules:
     """A profile, worked out for one network. It is small, and quick to make."""
 
     tolls: NDArray[np.float32]  # `tolls` of each of the network's kinds
     banned_turns: NDArray[np.uint64]
-    pace: tuple[float, float, float]  # PACES_MPS, and FOREIGN_WEIGHT
+    pace: Pace
 
     @classmethod
     def of(cls, network: Network, profile: Profile) -> Self:
@@ -156,5 +151,5 @@ class Rules:
         return cls(
             np.array([tolls(tags, profile) for tags in network.kinds], np.float32),
             network.banned_turns[applies == 1],
-            (*PACES_MPS[profile], FOREIGN_WEIGHT[profile]),
+            Pace(*PACES_MPS[profile], MINOR_ROAD_WEIGHT[profile], LEAVE_COST[profile]),
         )

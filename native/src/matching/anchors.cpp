@@ -14,6 +14,10 @@ constexpr double kSpacingS = 3.5;
 constexpr double kWantedScatterM = 2;
 // Corners are cut, and a road has a width, whatever the receiver.
 constexpr double kLeastScatterM = 2.5;
+// Fast roads are wider and are drawn more coarsely: by this share of a step, up to a limit.
+constexpr double kCutShare = 0.1;
+constexpr double kMostCutM = 6;
+// No road is a candidate beyond this distance plus so many times the noise.
 constexpr double kRadiusM = 35;
 constexpr double kRadiusNoises = 3;
 // A stated accuracy worse than this says no more than that the fix is useless.
@@ -21,14 +25,18 @@ constexpr double kWorstAccuracyM = 200;
 
 // The distance travelled differs from the expected by this share, and more so over a long step.
 constexpr double kAdvanceShare = 0.3;
-constexpr double kAdvanceSharePerS = 0.002;
+constexpr double kAdvanceSharePerS = 0.007;
 constexpr double kLargestAdvanceShare = 0.6;
+// This share of a step's noise adds to that, since the expectation came from noisy fixes.
 constexpr double kAdvanceNoise = 0.25;
 // Roads wind, so they are longer than the chord by this share for each metre of a step.
 constexpr double kWindingPerM = 0.001;
 constexpr double kMostWinding = 0.3;
-// A noisy step's speed is that of the steps around it, over this many times its noise.
-constexpr double kSpeedWindowNoises = 8;
+// A noisy step's speed is that of the steps around it, over this many times its noise, or so many
+// steps on each side. One that takes kGapSteps times as long is a gap, and has no say.
+constexpr double kSpeedWindowNoises = 16;
+constexpr size_t kSpeedWindowSteps = 12;
+constexpr double kGapSteps = 4;
 
 // The variance, on each axis, of the change in a fix's error over a time.
 double change_m2(Noise noise, double scatter_m2, double time_s) {
@@ -41,12 +49,13 @@ double speed_at(std::span<const Fix> fixes, size_t i, size_t reach) {
   return norm(b.xy - a.xy) / std::max(b.time_s - a.time_s, 1e-3);
 }
 
-// The fix after `last` that is far enough on. The speed decides rather than the fix's own distance,
-// which would pick fixes for their errors.
-size_t next_anchor(std::span<const Fix> fixes, size_t last, double spacing_m, size_t reach) {
+// The fix after `last` that is far enough on. With noise, the speed decides sooner than the
+// fix's own distance, which would pick fixes for their errors.
+size_t next_anchor(std::span<const Fix> fixes, size_t last, double spacing_m, double noise_m) {
+  const auto reach = static_cast<size_t>(1 + 2 * noise_m);
   const double speed_mps = std::max(speed_at(fixes, last, reach), 1e-3);
   const double wait_s = std::clamp(spacing_m / speed_mps, kSpacingS, kDriftTimeS);
-  const double far_m = 3 * std::max(spacing_m, speed_mps * kSpacingS);
+  const double far_m = std::max(spacing_m, speed_mps * kSpacingS) + 2 * noise_m;
   size_t i = last + 1;
   for (; i + 1 < fixes.size(); ++i) {
     const Point moved = fixes[i].xy - fixes[last].xy;
@@ -86,42 +95,57 @@ size_t averaging_reach(std::span<const Fix> fixes, size_t i, Noise noise, double
   if (most == 0) return 0;
   const double span_s = spacing_m / std::max(speed_at(fixes, i, 2 * most), spacing_m / kDriftTimeS);
   size_t reach = 0;
-  while (reach < most && fixes[i + reach + 1].time_s - fixes[i - reach - 1].time_s <= span_s)
+  while (reach < most && fixes[i + reach + 1].time_s - fixes[i - reach - 1].time_s <= span_s) {
     ++reach;
+  }
   return reach;
+}
+
+// What the step to an anchor shows.
+struct Stride {
+  double time_s;
+  double noise_m2;  // the variance that errors add to it, on each axis
+  double moved_m2;  // its square, less what noise adds to that on average
+};
+
+// How far step i went, at the speed of enough steps around it to drown the noise.
+double shared_advance_m(std::span<const Anchor> anchors, std::span<const Stride> strides, size_t i,
+                        double noise_m) {
+  const double time_s = strides[i].time_s;
+  double sum_m2 = strides[i].moved_m2, sum_s2 = time_s * time_s, covered_m = anchors[i].chord_m;
+  for (size_t k = 1; k <= kSpeedWindowSteps && covered_m < kSpeedWindowNoises * noise_m; ++k) {
+    for (const size_t j : {i - k, i + k}) {
+      if (j == 0 || j >= anchors.size() || strides[j].time_s > kGapSteps * time_s) continue;
+      sum_m2 += strides[j].moved_m2;
+      sum_s2 += strides[j].time_s * strides[j].time_s;
+      covered_m += anchors[j].chord_m;
+    }
+  }
+  return std::sqrt(std::max(0.0, sum_m2) / sum_s2) * time_s;
 }
 
 // Noise lengthens chords. A step is taken at its word where it is long beside its noise, and
 // otherwise shares the speed of the steps around it.
 void expect_advances(std::span<Anchor> anchors, Noise noise) {
-  std::vector<double> noise_m2(anchors.size()), moved_m2(anchors.size()), time_s2(anchors.size());
+  std::vector<Stride> strides(anchors.size());
   for (size_t i = 1; i < anchors.size(); ++i) {
-    Anchor& anchor = anchors[i];
-    const double time_s = std::max(anchor.time_s - anchors[i - 1].time_s, 1e-3);
-    anchor.chord_m = norm(anchor.frame.xy(anchors[i - 1].frame.origin));
-    noise_m2[i] = change_m2(noise, (anchor.scatter_m2 + anchors[i - 1].scatter_m2) / 2, time_s);
-    moved_m2[i] = anchor.chord_m * anchor.chord_m - 2 * noise_m2[i] * noise.evident_share;
-    time_s2[i] = time_s * time_s;
+    const Anchor &from = anchors[i - 1], &to = anchors[i];
+    const double time_s = std::max(to.time_s - from.time_s, 1e-3);
+    const double chord_m = anchors[i].chord_m = norm(to.frame.xy(from.frame.origin));
+    const double noise_m2 = change_m2(noise, (from.scatter_m2 + to.scatter_m2) / 2, time_s);
+    strides[i] = {time_s, noise_m2, chord_m * chord_m - 2 * noise_m2 * noise.evident_share};
   }
   for (size_t i = 1; i < anchors.size(); ++i) {
     Anchor& anchor = anchors[i];
-    const double noise_m = std::sqrt(noise_m2[i] * noise.evident_share);
-    double sum_m2 = moved_m2[i], sum_s2 = time_s2[i], covered_m = anchor.chord_m;
-    for (size_t k = 1; k <= 12 && covered_m < 2 * kSpeedWindowNoises * noise_m; ++k) {
-      for (const size_t j : {i - k, i + k}) {
-        if (j == 0 || j >= anchors.size() || time_s2[j] > 16 * time_s2[i]) continue;
-        sum_m2 += moved_m2[j];
-        sum_s2 += time_s2[j];
-        covered_m += anchors[j].chord_m;
-      }
-    }
-    const double shared_m = std::sqrt(std::max(0.0, sum_m2) / sum_s2 * time_s2[i]);
-    const double winding = std::min(kWindingPerM * anchor.chord_m, kMostWinding);
-    anchor.advance_m = (1 + winding) * std::clamp(shared_m, anchor.chord_m - 3 * noise_m,
-                                                  anchor.chord_m + 3 * noise_m);
+    const double noise_m = std::sqrt(strides[i].noise_m2 * noise.evident_share);
+    const double straight_m =
+        std::clamp(shared_advance_m(anchors, strides, i, noise_m), anchor.chord_m - 3 * noise_m,
+                   anchor.chord_m + 3 * noise_m);
     const double share =
-        std::min(kAdvanceShare + kAdvanceSharePerS * std::sqrt(time_s2[i]), kLargestAdvanceShare);
-    anchor.advance_m2 = std::pow(share * anchor.advance_m, 2) + kAdvanceNoise * noise_m2[i];
+        std::min(kAdvanceShare + kAdvanceSharePerS * strides[i].time_s, kLargestAdvanceShare);
+    anchor.advance_m = straight_m * (1 + std::min(kWindingPerM * anchor.chord_m, kMostWinding));
+    anchor.advance_m2 = std::pow(share * anchor.advance_m, 2) + kAdvanceNoise * strides[i].noise_m2;
+    anchor.scatter_m2 += std::pow(std::min(kCutShare * anchor.chord_m, kMostCutM), 2);
   }
 }
 
@@ -130,10 +154,10 @@ void expect_advances(std::span<Anchor> anchors, Noise noise) {
 std::vector<Anchor> choose_anchors(const Recording& recording, std::span<const Fix> fixes,
                                    Noise noise) {
   const double spacing_m = std::max(kSpacingM, kSpacingNoises * noise.total_m());
-  const auto speed_reach = static_cast<size_t>(1 + 2 * noise.total_m() * noise.evident_share);
+  const double evident_m = noise.total_m() * std::sqrt(noise.evident_share);
   std::vector<Anchor> anchors;
   Frame frame = Frame::at(recording.places[0]);
-  for (size_t i = 0; i < fixes.size(); i = next_anchor(fixes, i, spacing_m, speed_reach)) {
+  for (size_t i = 0; i < fixes.size(); i = next_anchor(fixes, i, spacing_m, evident_m)) {
     const size_t reach = averaging_reach(fixes, i, noise, spacing_m);
     frame = anchors.emplace_back(anchor_at(recording, fixes, i, reach, noise, frame)).frame;
   }

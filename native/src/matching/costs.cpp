@@ -27,8 +27,8 @@ Step step_over(std::span<const Anchor> anchors, Noise noise, Pace pace) {
     step.advance_m2 = std::pow(chord_m / 3, 2) + std::pow(noise.total_m(), 2);
   }
   const double hasty_m = std::max(pace.top_mps * time_s, kLongestHastyStepM);
-  step.longest_m =
-      std::max(pace.brisk_mps * time_s, std::min(kDirectShare * chord_m, hasty_m)) + last.radius_m;
+  step.longest_m = std::max(pace.brisk_mps * time_s, std::min(kDirectShare * chord_m, hasty_m)) +
+                   last.radius_m / 2;
 
   const double kept = step.drift_kept = std::exp(-time_s / kDriftTimeS);
   const double drift_m2 = noise.drift_m * noise.drift_m;

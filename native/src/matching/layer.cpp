@@ -22,6 +22,8 @@ void Layer::open(double cost) {
   slots_.clear();
 }
 
+void Layer::widen() { beam_ = kBeam; }
+
 void Layer::offer(Hypothesis hypothesis, const Forecast& forecast) {
   uint32_t& index = slot_of_[hypothesis.arc];
   if (index == kNone) {

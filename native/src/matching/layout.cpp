@@ -7,8 +7,9 @@
 namespace trodden::matching {
 namespace {
 
-// Between fixes this far apart, the likeliest route is right about half of the time.
-constexpr double kBlindM = 2500;
+// The likeliest route is right about half of the time between fixes that are this long apart at a
+// brisk speed: 2.5 km by car, and 500 m on foot.
+constexpr double kBlindS = 100;
 
 // A point of a part's line.
 struct Spot {
@@ -20,8 +21,12 @@ struct Spot {
 class Layout {
  public:
   Layout(const Graph& graph, const Recording& recording, std::span<const Fix> fixes,
-         std::span<const Anchor> anchors, Noise noise)
-      : graph_(graph), recording_(recording), fixes_(fixes), anchors_(anchors) {
+         std::span<const Anchor> anchors, Noise noise, Pace pace)
+      : graph_(graph),
+        recording_(recording),
+        fixes_(fixes),
+        anchors_(anchors),
+        blind_m_(kBlindS * pace.brisk_mps) {
     match_.fixes.resize(recording.places.size());
     match_.noise_m = noise.total_m();
   }
@@ -159,7 +164,7 @@ class Layout {
     for (MatchedEdge& edge : std::span(match_.edges).subspan(part_.first_edge)) {
       const double length_m = std::abs(edge.to_m - edge.from_m) + 1e-9;
       const double end_m = along_m_[edge.end_point - 1 - part_.first_point];
-      edge.confidence /= 1 + std::pow(gap_m_around(end_m - length_m / 2) / kBlindM, 2);
+      edge.confidence /= 1 + std::pow(gap_m_around(end_m - length_m / 2) / blind_m_, 2);
       const double gap_m = gap_m_around(end_m);
       const double share = gap_m > 0 ? (end_m - fixes[before].along_m) / gap_m : 1;
       edge.enter_s = time_s;
@@ -175,6 +180,7 @@ class Layout {
   const Recording& recording_;
   std::span<const Fix> fixes_;
   std::span<const Anchor> anchors_;
+  double blind_m_;
   Match match_;
   size_t next_fix_ = 0;
   // The road part in hand, and the distance along it of each of its points.
@@ -185,8 +191,8 @@ class Layout {
 }  // namespace
 
 Match lay_out(const Graph& graph, const Recording& recording, std::span<const Fix> fixes,
-              std::span<const Anchor> anchors, Noise noise, std::span<const Run> runs) {
-  return Layout(graph, recording, fixes, anchors, noise).of(runs);
+              std::span<const Anchor> anchors, Noise noise, Pace pace, std::span<const Run> runs) {
+  return Layout(graph, recording, fixes, anchors, noise, pace).of(runs);
 }
 
 }  // namespace trodden::matching

@@ -1,5 +1,7 @@
 #include "trodden/matching/match.hpp"
 
+#include <algorithm>
+
 #include "trodden/matching/noise.hpp"
 
 namespace trodden::matching {
@@ -9,6 +11,8 @@ namespace {
 // to overrule noise that the fixes themselves show.
 constexpr double kNoiseSurprise = 1.3;
 constexpr int kMostRounds = 3;
+// A smooth track that strays from the roads by more than this is not on them: a train, or a boat.
+constexpr double kMostSmoothDriftM = 9;
 // Without times, a route may be this many times as long as the step that it explains.
 constexpr double kUntimedDetours = 4;
 
@@ -21,6 +25,20 @@ std::vector<Residual> residuals(const Path& path, std::span<const Anchor> anchor
   return found;
 }
 
+// The noise with which to match again, if a match shows that the assumed one was wrong.
+std::optional<Noise> revised(Noise assumed, std::optional<Noise> evident, Noise found) {
+  if (!evident) {
+    const double ratio = found.total_m() / assumed.total_m();
+    return std::max(ratio, 1 / ratio) > kNoiseSurprise ? std::optional(found) : std::nullopt;
+  }
+  // Fixes that run smoothly show no more noise for lying further from the road.
+  Noise noise = assumed;
+  noise.drift_m = std::min(found.total_m(), std::max(kMostSmoothDriftM, 2 * evident->drift_m));
+  const double ratio = noise.total_m() / assumed.total_m();
+  noise.evident_share /= ratio * ratio;
+  return ratio > kNoiseSurprise + assumed.evident_share / 2 ? std::optional(noise) : std::nullopt;
+}
+
 }  // namespace
 
 Match match(const Graph& graph, const Recording& recording, Pace pace) {
@@ -31,17 +49,13 @@ Match match(const Graph& graph, const Recording& recording, Pace pace) {
   for (int round = 1;; ++round) {
     const std::vector<Anchor> anchors = choose_anchors(recording, fixes, noise);
     const Path path = most_likely_path(graph, anchors, noise, pace);
-    const Noise found = noise_from_residuals(residuals(path, anchors)).value_or(noise);
-    const double ratio = found.total_m() / noise.total_m();
-    const bool surprised = ratio > kNoiseSurprise + noise.evident_share / 2 ||
-                           (!evident && ratio < 1 / kNoiseSurprise);
-    if (!surprised || round == kMostRounds) {
+    const auto better =
+        revised(noise, evident, noise_from_residuals(residuals(path, anchors), noise));
+    if (!better || round == kMostRounds) {
       const std::vector<Run> runs = runs_of(graph, path, fixes, anchors, noise);
-      return lay_out(graph, recording, fixes, anchors, noise, runs);
+      return lay_out(graph, recording, fixes, anchors, noise, pace, runs);
     }
-    // Fixes that run smoothly show no more noise for lying further from the road.
-    const double share = evident ? noise.evident_share / (ratio * ratio) : found.evident_share;
-    noise = {found.drift_m, evident ? noise.scatter_m : found.scatter_m, share};
+    noise = *better;
   }
 }
 

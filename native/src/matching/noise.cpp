@@ -16,6 +16,8 @@ constexpr double kMostNoiseM = 50;
 constexpr size_t kLeastSamples = 8, kMostSamples = 600;
 // With longer steps than these, turning and braking look like noise. Walkers can wait longer.
 constexpr double kDenseS = 3, kDenseM = 45, kSlowDenseS = 12, kSlowDenseM = 25;
+// An assumed noise counts for as much as this many residuals.
+constexpr double kAssumedSamples = 10;
 // The median of a squared standard normal.
 constexpr double kMedianSquare = 0.455;
 
@@ -71,8 +73,8 @@ std::optional<Noise> noise_from_roughness(std::span<const Fix> fixes) {
   return bounded(drift_m2, std::max(0.0, near_m2 - drift_m2 * near) / roughness(0));
 }
 
-std::optional<Noise> noise_from_residuals(std::span<const Residual> residuals) {
-  if (residuals.size() < kLeastSamples) return std::nullopt;
+Noise noise_from_residuals(std::span<const Residual> residuals, Noise assumed) {
+  if (residuals.size() < kLeastSamples) return assumed;
   std::vector<double> squares, changes, steps_s;
   for (size_t i = 1; i < residuals.size(); i += 1 + residuals.size() / kMostSamples) {
     squares.push_back(std::pow(residuals[i].left_m, 2));
@@ -84,7 +86,10 @@ std::optional<Noise> noise_from_residuals(std::span<const Residual> residuals) {
   const double change_m2 = median(changes) / kMedianSquare;
   const double kept = std::max(std::exp(-median(steps_s) / kDriftTimeS), 1e-3);
   const double drift_m2 = std::clamp((total_m2 - change_m2) / kept, total_m2 / 4, total_m2);
-  return bounded(drift_m2, total_m2 - drift_m2);
+  const double trust = residuals.size() / (residuals.size() + kAssumedSamples);
+  const double scale =
+      std::pow(std::pow(assumed.total_m(), 2) / std::max(total_m2, 1.0), 1 - trust);
+  return bounded(scale * drift_m2, scale * (total_m2 - drift_m2));
 }
 
 }  // namespace trodden::matching

@@ -5,17 +5,20 @@
 namespace trodden::matching {
 namespace {
 
+// A long spell off the road passes any number of roads, of which only the latest can come up again.
+constexpr int kRecentChildren = 256;
 // The model is surer than it should be, by about this factor.
 constexpr double kOverconfidence = 1.3;
 
 }  // namespace
 
 uint32_t RouteTree::extend(uint32_t parent, Arc arc, Entry entry) {
-  const uint32_t eldest = links_[parent].first_child;
-  for (uint32_t child = eldest; child != kNone; child = links_[child].next_sibling) {
+  const uint32_t youngest = links_[parent].first_child;
+  uint32_t child = youngest;
+  for (int i = 0; i < kRecentChildren && child != kNone; ++i, child = links_[child].next_sibling) {
     if (links_[child].arc == arc && links_[child].entry == entry) return child;
   }
-  links_.push_back({arc, entry, parent, kNone, eldest});
+  links_.push_back({arc, entry, parent, kNone, youngest});
   return links_[parent].first_child = links_.size() - 1;
 }
 

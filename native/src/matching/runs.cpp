@@ -95,7 +95,7 @@ class Cutter {
     if (inner == other_end) return kept - end;
     const double length_m = shape_of(kept->visit).length_m();
     const double into_m = kept->visit > inner->visit ? kept->at_m : length_m - kept->at_m;
-    return (into_m < 2 * slack_m && into_m < length_m / 2 ? inner : kept) - end;
+    return (into_m < slack_m && into_m < length_m / 2 ? inner : kept) - end;
   }
 
   // The last of the fixes from a position's own towards `end` that keep to its arc.

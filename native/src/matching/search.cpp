@@ -14,8 +14,8 @@ constexpr double kSamePlaceM = 30;
 constexpr double kStraightOnCosine = 0.7;
 // A step that needs more arcs than this is a gap of many kilometres, whose route is anyone's guess.
 constexpr size_t kMostLabels = 200'000;
-// About ten seconds. A track with a fix each second needs a few arcs for each fix.
-constexpr size_t kMostWork = 100'000'000;
+// Some seconds of work. A fix needs about ten arcs at one a second, and hundreds at two a minute.
+constexpr size_t kMostWork = 40'000'000;
 
 }  // namespace
 
@@ -158,7 +158,8 @@ void Search::queue_next_arcs(uint32_t label, const Forecast& forecast) {
 
   const std::span<const Arc> choices = graph_.after(from.arc);
   for (const Arc arc : choices) {
-    const double entered = cost + turn_cost(graph_, from.arc, arc, choices.size());
+    const double entered =
+        cost + turn_cost(graph_, from.arc, arc, choices.size(), step_.cost_per_m);
     if (entered + to_pay >= layer_.limit()) continue;
     if (!admit({arc, Entry::kJunction, label, kNone, entered, travelled_m, from.felt_m + felt_m}))
       continue;

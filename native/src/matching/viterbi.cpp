@@ -10,6 +10,8 @@ namespace {
 
 // So many anchors in a row can be passed over as outliers.
 constexpr size_t kMostOutliers = 2;
+// Roads are looked up only while being off them is within this cost of the best hypothesis.
+constexpr double kRejoinMargin = 5;
 // Before a search as long as this, it pays to look whether there is a road to find.
 constexpr double kLongStepM = 500;
 
@@ -43,7 +45,7 @@ class Viterbi {
   }
 
   void start() {
-    off_road_ = {kLeaveCost, routes_.extend(RouteTree::kRoot, kNone, Entry::kOffRoad), kNone};
+    off_road_ = {pace_.leave_cost, routes_.extend(RouteTree::kRoot, kNone, Entry::kOffRoad), kNone};
     layer_.open(off_road_.cost);
     search_.join({0, RouteTree::kRoot, kNone}, noise_, anchors_[0]);
     record(0);
@@ -56,8 +58,10 @@ class Viterbi {
     if (step.advance_m < kLongStepM || has_road_near(anchors_[anchor])) {
       search_.advance(survivors(anchor - 1), 0, step, anchors_[anchor]);
     }
-    search_.join({off_road_.cost + kRejoinCost, off_road_.link, off_road_.trace, off_road_.felt_m},
-                 noise_, anchors_[anchor]);
+    if (off_road_.cost < layer_.best_cost() + kRejoinMargin) {
+      layer_.widen();
+      search_.join(off_road_, noise_, anchors_[anchor]);
+    }
     for (size_t outliers = 1; outliers <= kMostOutliers && outliers < anchor; ++outliers) {
       pass_over(anchor, outliers);
     }
@@ -70,9 +74,9 @@ class Viterbi {
 
   // The one hypothesis off the road either stays there, or is replaced by the best on the road.
   void go_off_road(std::span<const Hypothesis> on_road, const Step& step) {
-    if (!on_road.empty() && on_road[0].cost + kLeaveCost < off_road_.cost) {
+    if (!on_road.empty() && on_road[0].cost + pace_.leave_cost < off_road_.cost) {
       const uint32_t link = routes_.extend(on_road[0].link, kNone, Entry::kOffRoad);
-      off_road_ = {on_road[0].cost + kLeaveCost, link, on_road[0].trace, on_road[0].felt_m};
+      off_road_ = {on_road[0].cost + pace_.leave_cost, link, on_road[0].trace, on_road[0].felt_m};
     }
     off_road_.cost += step.off_road_cost;
     off_road_.felt_m += step.advance_m * pace_.minor_road_weight;

@@ -9,17 +9,15 @@
 
 namespace trodden::matching {
 
-// Leaving the map and coming back must cost more than a bad patch of GPS does.
-inline constexpr double kLeaveCost = 17;
-inline constexpr double kRejoinCost = 5;
 // Passing over an anchor as an outlier.
 inline constexpr double kOutlierCost = 10;
 // Turning round in a street or at a junction, and where the road gives no choice.
 inline constexpr double kUTurnCost = 8;
 inline constexpr double kDeadEndCost = 5;
+// A turn that a restriction forbids.
 inline constexpr double kBannedTurnCost = 5;
-// People keep straight on at most junctions.
-inline constexpr double kRightAngleCost = 0.75;
+// People keep straight on at most junctions: a right angle feels like this much more road.
+inline constexpr double kRightAngleM = 60;
 // A route is e times less likely for each so many metres by which it is longer than another. Over a
 // long step, people stray further from the best route: by this share of the step.
 inline constexpr double kDetourM = 100;
@@ -28,13 +26,13 @@ inline constexpr double kDetourShare = 0.15;
 // much once the other is clearly longer, by kClearDetourM.
 inline constexpr double kDetourCost = 1.5;
 inline constexpr double kClearDetourM = 10;
-// Off the road a metre feels this long, and a fix fits as badly as one on the road that is
-// unusually far from where it was expected, and has drifted by four standard deviations.
+// Off the road, a metre feels this much longer than on a minor road. An anchor there costs what one
+// on the road does on average, plus what a steady drift of 2.5 standard deviations would.
 inline constexpr double kOffRoadWeight = 1.3;
-inline constexpr double kOffRoadFixCost = 2;
-inline constexpr double kOffRoadDriftCost = 8;
+inline constexpr double kOffRoadFixCost = 1.1;
+inline constexpr double kOffRoadDriftCost = 3;
 // Beyond this many standard deviations, costs grow linearly: real errors have heavy tails.
-inline constexpr double kTailDeviations = 2.5;
+inline constexpr double kTailDeviations = 2;
 // Lanes and the map's own errors move a track by this variance for each metre travelled.
 inline constexpr double kMapErrorM2PerM = 0.1;
 
@@ -56,20 +54,20 @@ inline double breach_cost(const Graph& graph, Arc from, Arc to) {
 }
 
 // The cost of going from one arc to the next, at a junction with so many arcs.
-inline double turn_cost(const Graph& graph, Arc from, Arc to, size_t choices) {
+inline double turn_cost(const Graph& graph, Arc from, Arc to, size_t choices, double cost_per_m) {
   const double breach = breach_cost(graph, from, to);
   if (to == reversed(from)) return breach + (choices == 1 ? kDeadEndCost : kUTurnCost);
   if (choices == 2) return breach;
   const auto turn =
       static_cast<int8_t>(graph.arc_bearings[to] - graph.arc_bearings[reversed(from)] - 128);
   const double right_angles = std::abs(turn / 64.0);
-  return breach + kRightAngleCost * right_angles * std::min(right_angles, 1.0) +
+  return breach + kRightAngleM * cost_per_m * right_angles * std::min(right_angles, 1.0) +
          (graph.is_banned(from, to) ? kBannedTurnCost : 0);
 }
 
 // What the model expects between two anchors, which need not be neighbours.
 struct Step {
-  Point chord;
+  Point chord;                   // from the one to the other
   double advance_m, advance_m2;  // the distance travelled, and its variance
   double longest_m;              // that the time allows
   double drift_kept, drift_m2;   // the share of the drift that lasts, and the variance that is new

@@ -15,9 +15,9 @@ struct Recording {
   std::span<const double> time_s, accuracy_m;
 };
 
-// How fast a profile's travellers go, and how long a metre feels on the slowest of their roads.
+// How a profile's travellers behave. `domain/profiles.py` describes each field.
 struct Pace {
-  double brisk_mps, top_mps, minor_road_weight;
+  double brisk_mps, top_mps, minor_road_weight, leave_cost;
 };
 
 struct Fix {

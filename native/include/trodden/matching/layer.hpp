@@ -25,6 +25,8 @@ class Layer {
 
   // Starts afresh, knowing that the anchor can be explained at this cost.
   void open(double cost);
+  // Undoes any narrowing of the beam, for this anchor.
+  void widen();
   double best_cost() const { return best_cost_; }
   // What a hypothesis must cost less than.
   double limit() const { return best_cost_ + beam_; }

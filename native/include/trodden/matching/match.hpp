@@ -39,6 +39,6 @@ Match match(const Graph& graph, const Recording& recording, Pace pace);
 
 // Runs, and what lies between them, as lines on the earth, with every fix placed on them.
 Match lay_out(const Graph& graph, const Recording& recording, std::span<const Fix> fixes,
-              std::span<const Anchor> anchors, Noise noise, std::span<const Run> runs);
+              std::span<const Anchor> anchors, Noise noise, Pace pace, std::span<const Run> runs);
 
 }  // namespace trodden::matching

@@ -32,7 +32,7 @@ struct Residual {
   double left_m, time_s;
 };
 
-// From a first match. Nothing if there are too few residuals.
-std::optional<Noise> noise_from_residuals(std::span<const Residual> residuals);
+// From a match. The fewer the residuals, the nearer it stays to the noise that the match assumed.
+Noise noise_from_residuals(std::span<const Residual> residuals, Noise assumed);
 
 }  // namespace trodden::matching
