@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import Field
 
 from trodden.api.files import gives
@@ -14,11 +14,13 @@ router = APIRouter(prefix="/v1/tiles", tags=["tiles"])
 
 MEDIA_TYPE = "application/vnd.mapbox-vector-tile"
 MAX_ZOOM = 22
+KEEP_FOR_A_WEEK = {"Cache-Control": "private, max-age=604800"}
 
 
 class MapOut(Out):
     tile_url: str | None = Field(description="An outside server of raster tiles, if one is set.")
     tile_attribution: str
+    roads_version: str | None = Field(description="Null while there is no network.")
 
 
 async def _tile(z: Annotated[int, Path(ge=0, le=MAX_ZOOM)], x: int, y: int) -> Tile:
@@ -31,12 +33,28 @@ ChosenTile = Annotated[Tile, Depends(_tile)]
 
 
 @router.get("")
-def get_map(_: Admin) -> MapOut:
+def get_map(db: Db, _: Admin) -> MapOut:
     """What a map needs to know before it asks for tiles."""
-    return MapOut.of(tiles.MapSettings.read())
+    return MapOut(**vars(tiles.MapSettings.read()), roads_version=tiles.roads_version(db))
 
 
 @router.get("/segments/{z}/{x}/{y}", response_class=Response, responses=gives(MEDIA_TYPE))
 def get_segment_tile(tile: ChosenTile, db: Db, scope: Caller) -> Response:
-    """The layer `segments` has lines with `id`, `name`, `sport` and `misfit_m`."""
+    """The layer `segments` has lines with `id`, `name`, `sport` and `misfit_m`.
+
+    Below zoom 9, or with over 2,000 segments, the tile has the layer `dots` instead, whose `count`
+    runs up to 10.
+    """
     return Response(tiles.of_segments(db, scope, tile), media_type=MEDIA_TYPE)
+
+
+@router.get("/roads/{z}/{x}/{y}", response_class=Response, responses=gives(MEDIA_TYPE))
+def get_road_tile(
+    tile: ChosenTile,
+    db: Db,
+    _: Caller,
+    version: Annotated[str | None, Query(description="With `roads_version`, it is cached.")] = None,
+) -> Response:
+    """The layer `roads` has lines with `highway` and, from zoom 13, `name`."""
+    headers = KEEP_FOR_A_WEEK if version else None
+    return Response(tiles.of_roads(db, tile), media_type=MEDIA_TYPE, headers=headers)

@@ -7,19 +7,32 @@ import sqlalchemy as sa
 
 from trodden.domain.access import Scope
 from trodden.store.database import Condition, Query, Tx
+from trodden.store.edges import edges
 from trodden.store.geometry import Box
+from trodden.store.networks import is_current
 from trodden.store.segments import segments, visible
 
 # A tile's grid, and the margin in which it repeats its neighbours so that lines join.
 EXTENT = 4096
 MARGIN = 64
-# A tile is shown on 512 × 512 pixels. More lines than this are a blot, so it counts them instead.
+# A tile is shown on 512 × 512 pixels. More lines than this are a blot, so it has dots instead.
 MAX_LINES = 2000
 # Below this zoom a pixel spans 150 m, and a short segment would vanish.
 MIN_LINE_ZOOM = 9
-# Counted segments are gathered in this many cells each way.
-CELLS = 32
+# A dot stands for a cell of 16 pixels, the tile of this many zooms further in, and counts up to:
+CELL_ZOOMS = 5
+MAX_COUNT = 10
+# The zoom from which each kind of road is drawn, so that no tile holds much more than a town.
+ROAD_ZOOMS = {
+    **dict.fromkeys(("motorway", "trunk", "primary"), 8),
+    **dict.fromkeys(("secondary", "motorway_link", "trunk_link"), 10),
+    **dict.fromkeys(("tertiary", "primary_link"), 11),
+    **dict.fromkeys(("residential", "unclassified"), 12),
+}
+ALL_ROADS_ZOOM = 13
+MERCATOR = 3857
 
+Expression = sa.ColumnElement[Any]
 fn = sa.func
 
 
@@ -42,33 +55,68 @@ class Tile(NamedTuple):
         return Box(lon(self.x + near), lat(self.y + far), lon(self.x + far), lat(self.y + near))
 
 
-def _envelope(tile: Tile) -> sa.ColumnElement[Any]:
+def _shape(function: str, *arguments: Any) -> Expression:
+    """A call that stays a geometry when it is selected. GeoAlchemy would make it bytes."""
+    return sa.Function(function, *arguments)
+
+
+def _envelope(tile: Tile) -> Expression:
     return fn.ST_MakeEnvelope(*tile.box(MARGIN / EXTENT), 4326)
 
 
-def _touches(column: sa.ColumnElement[Any], tile: Tile) -> Condition:
+def _touches(column: Expression, tile: Tile) -> Condition:
     return column.bool_op("&&")(_envelope(tile))
 
 
-def _on_grid(shape: sa.ColumnElement[Any], tile: Tile) -> sa.ColumnElement[Any]:
-    # Clipped first, since Mercator cannot hold a pole. Untyped, so that it stays a geometry.
-    projected = fn.ST_Transform(fn.ST_ClipByBox2D(shape, _envelope(tile)), 3857)
+def _on_grid(shape: Expression, tile: Tile) -> Expression:
+    # Clipped first, since Mercator cannot hold a pole.
+    projected = fn.ST_Transform(fn.ST_ClipByBox2D(shape, _envelope(tile)), MERCATOR)
     bounds = fn.ST_TileEnvelope(*tile)
-    return sa.Function("ST_AsMVTGeom", projected, bounds, EXTENT, MARGIN).label("shape")
+    return _shape("ST_AsMVTGeom", projected, bounds, EXTENT, MARGIN).label("shape")
 
 
 def _layer(tx: Tx, name: str, features: Query) -> bytes:
-    rows = features.subquery()
-    layer = fn.ST_AsMVT(rows.table_valued(), name, EXTENT, "shape")
+    layer = fn.ST_AsMVT(features.subquery().table_valued(), name, EXTENT, "shape")
     return bytes(tx.execute(sa.select(layer)).scalar_one())
 
 
 def of_segments(tx: Tx, scope: Scope, tile: Tile) -> bytes:
-    """The layer `segments` or, from afar and where they are too many, the layer `counts`."""
+    """The layer `segments` or, from afar and where they are too many, the layer `dots`."""
     c = segments.c
     here = (_touches(c.footprint, tile), visible(scope))
-    some = sa.select(c.id).where(*here).limit(MAX_LINES + 1)
-    if tile.z >= MIN_LINE_ZOOM and len(tx.scalars(some).all()) <= MAX_LINES:
-        lines = sa.select(c.id, c.name, c.sport, c.misfit_m, _on_grid(c.footprint, tile))
-        return _layer(tx, "segments", lines.where(*here))
-    return b""
+    found = len(tx.scalars(sa.select(c.id).where(*here).limit(MAX_LINES + 1)).all())
+    if not found:
+        return b""
+    if tile.z < MIN_LINE_ZOOM or found > MAX_LINES:
+        return _layer(tx, "dots", _dots(scope, tile))
+    lines = sa.select(c.id, c.name, c.sport, c.misfit_m, _on_grid(c.footprint, tile))
+    return _layer(tx, "segments", lines.where(*here))
+
+
+def _dots(scope: Scope, tile: Tile) -> Query:
+    """A dot for each cell with segments. It probes the index, so their number costs nothing."""
+    side = 1 << CELL_ZOOMS
+    index = fn.generate_series(0, side * side - 1, type_=sa.Integer).column_valued("index")
+    x, y = tile.x * side + index % side, tile.y * side + index // side
+    square = fn.ST_TileEnvelope(tile.z + CELL_ZOOMS, x, y)
+    cells = sa.select(_shape("ST_Transform", square, 4326).label("box")).offset(0).subquery()
+    footprint = segments.c.footprint
+    place = _shape("ST_ClosestPoint", footprint, fn.ST_Centroid(cells.c.box)).label("place")
+    some = sa.select(place).where(fn.ST_Intersects(footprint, cells.c.box), visible(scope))
+    found = some.correlate(cells).limit(MAX_COUNT).lateral()
+    middle = _on_grid(fn.ST_Centroid(fn.ST_Collect(found.c.place)), tile)
+    dots = sa.select(fn.count().label("count"), middle).join_from(cells, found, sa.true())
+    return dots.group_by(cells.c.box)
+
+
+def of_roads(tx: Tx, tile: Tile) -> bytes:
+    """The layer `roads`, with the edges of each kind and name joined."""
+    if tile.z < min(ROAD_ZOOMS.values()):
+        return b""
+    c = edges.c
+    here = [_touches(c.line, tile), is_current(c.version_id)]
+    if tile.z < ALL_ROADS_ZOOM:
+        here.append(c.highway.in_([kind for kind, zoom in ROAD_ZOOMS.items() if zoom <= tile.z]))
+    keys = (c.highway, c.name) if tile.z >= ALL_ROADS_ZOOM else (c.highway,)
+    shape = _on_grid(fn.ST_LineMerge(fn.ST_Collect(c.line)), tile)
+    return _layer(tx, "roads", sa.select(*keys, shape).where(*here).group_by(*keys))
