@@ -4,6 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
 NATIVE := $(shell find native -type f)
 CXX_FILES := $(filter %.cpp %.hpp,$(NATIVE))
+DENO := cd app/trodden/admin && DENO_NO_UPDATE_CHECK=1 $(CURDIR)/$(BIN)/deno
 # Without cached bytecode, every process that a test starts compiles its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -22,6 +23,8 @@ lint: build .venv/.group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(DENO) lint --quiet
+	$(DENO) fmt --quiet --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
@@ -29,6 +32,7 @@ format: .venv/.group-lint
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix --exit-zero
 	$(BIN)/clang-format -i $(CXX_FILES)
+	$(DENO) fmt --quiet
 
 bench: build .venv/.group-bench
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,4 +1,9 @@
+import numpy as np
 from playwright.sync_api import expect
+
+from tests.rides import ride
+from tests.service import Client
+from trodden.simulate.streets import town
 
 
 def sign_in(page, token):
@@ -30,3 +35,55 @@ def test_a_sign_in_link_loses_its_token_and_keeps_its_filters(tab, live):
 def test_the_api_docs_render_with_no_other_host(tab, live):
     tab.page.goto(f"{live.address}/docs")
     expect(tab.page.get_by_text("/v1/average").first).to_be_visible()
+
+
+def test_a_token_is_issued_shown_once_and_revoked(tab, live):
+    page = tab.open("/tokens")
+    page.get_by_label("Name").fill("Phone")
+    page.get_by_label("Athlete").fill("ann")
+    page.keyboard.press("Enter")
+    ann = Client(live.http, page.get_by_role("dialog").get_by_label("Token").input_value())
+    assert ann.get("/v1/me")["athlete"] == "ann"
+    page.get_by_role("button", name="Done").click()
+    page.get_by_role("button", name="Revoke").click()
+    page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
+    expect(page.get_by_text("No tokens issued")).to_be_visible()
+    ann.get("/v1/me", expect=401)
+
+
+def test_a_view_that_fails_says_why_and_can_be_tried_again(tab):
+    tab.allow_status(404)
+    page = tab.open("/segments/999999")
+    expect(page.get_by_role("alert")).to_contain_text("There is no segment 999999")
+    tab.context.set_offline(True)
+    page.get_by_role("link", name="Jobs").click()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    tab.context.set_offline(False)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_text("No jobs")).to_be_visible()
+    tab.faults[:] = [fault for fault in tab.faults if "DISCONNECTED" not in fault]
+
+
+def test_each_view_of_an_empty_service_fits_a_phone(tab):
+    tab.page.set_viewport_size({"width": 360, "height": 640})
+    page = tab.open("/")
+    tab.settle()
+    for entry in page.get_by_role("navigation").get_by_role("link").all():
+        entry.click()
+        expect(entry).to_have_attribute("aria-current", "page")
+        tab.settle()
+        expect(page.get_by_role("alert")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, entry.text_content()
+
+
+def test_an_extract_becomes_a_network_that_a_track_is_matched_to(tab, live, rng):
+    page = tab.open("/networks")
+    extract = {"name": "town.osm", "mimeType": "text/xml", "buffer": town(rng, blocks=4)}
+    page.get_by_label("Drop an OpenStreetMap extract").set_input_files(extract)
+    expect(page.get_by_role("cell", name=" km")).to_be_visible()
+    assert [network["name"] for network in live.all("/v1/networks")] == ["town"]
+    activity = live.upload(ride(road=np.array([[0.0, 0.0], [500.0, 0.0]])))
+    tab.open(f"/activities/{activity['id']}")
+    expect(page.get_by_label("Matched to roads")).to_be_checked()
+    tab.settle()
+    assert any("/v1/tiles/roads/" in url for url in tab.urls)

@@ -1,5 +1,6 @@
 // Buttons, forms, dialogs and keys.
 import { h } from "./dom.js";
+import { words } from "./format.js";
 import { address, remember, viewSignal } from "./router.js";
 import { notifyFailure } from "./states.js";
 
@@ -54,6 +55,10 @@ export function select(name, options, { value, ...attributes } = {}) {
   return h("select", { name, ...attributes }, choices);
 }
 
+/** A choice of sport, or of none, which `anyLabel` names. */
+export const sportField = (anyLabel) =>
+  field("Sport", select("sport", [["", anyLabel], ...SPORTS.map((each) => [each, words(each)])]));
+
 export const field = (label, control) =>
   h("label", { class: "field" }, h("span", null, label), control);
 
@@ -63,8 +68,8 @@ export const checkbox = (label, attributes) =>
 export const valuesOf = (form) => Object.fromEntries(new FormData(form));
 
 /** `action` gets the fields' values by name. */
-export function form(fields, label, action) {
-  const submit = h("button", { class: "primary" }, label);
+export function form(fields, label, action, kind = "primary") {
+  const submit = h("button", { class: kind }, label);
   const onsubmit = (event) => {
     event.preventDefault();
     busyWith(submit, () => action(valuesOf(event.target)));

@@ -11,7 +11,7 @@ export const number = orDash((value, digits = 0) =>
 );
 export const metres = orDash((value, digits = 1) => `${number(value, digits)} m`);
 export const distance = orDash((m) =>
-  m < 1000 ? metres(m, 0) : `${number(m / 1000, m < 10_000 ? 2 : 1)} km`
+  m < 1000 ? metres(m, 0) : `${number(m / 1000, m < 10_000 ? 2 : m < 1e6 ? 1 : 0)} km`
 );
 export const speed = orDash((mps) => `${number(mps * 3.6, 1)} km/h`);
 export const percent = orDash((share, digits = 0) => `${number(share * 100, digits)}%`);
@@ -33,3 +33,6 @@ export const duration = orDash((seconds, digits = 0) => {
 /** `too_few_passes` becomes "Too few passes". */
 export const words = orDash((code) => code[0].toUpperCase() + code.slice(1).replaceAll("_", " "));
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
+
+/** The zone in which times are shown, and in which a date filter is meant. */
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;

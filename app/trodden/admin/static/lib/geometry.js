@@ -7,6 +7,10 @@ export const point = (coordinates) => ({ type: "Point", coordinates });
 /** A longitude in [-180, 180]. */
 export const wrapped = (lon) => lon - 360 * Math.round(lon / 360);
 
+/** A map's box as the API takes it, with west greater than east across the antimeridian. */
+export const apiBox = ([west, south, east, north]) =>
+  east - west >= 360 ? [-180, south, 180, north] : [wrapped(west), south, wrapped(east), north];
+
 /** The line with its longitudes run on past the antimeridian, so that it is drawn unbroken. */
 export function unwrapped(line, near = line[0]?.[0]) {
   return line.map(([lon, ...rest]) => {
@@ -15,9 +19,17 @@ export function unwrapped(line, near = line[0]?.[0]) {
   });
 }
 
-export function distanceM(a, b) {
+/** Metres [east, north] from one position to another. */
+export function stepM(a, b) {
   const east = wrapped(b[0] - a[0]) * Math.cos((a[1] + b[1]) * Math.PI / 360);
-  return DEGREE_M * Math.hypot(east, b[1] - a[1]);
+  return [DEGREE_M * east, DEGREE_M * (b[1] - a[1])];
+}
+
+export const distanceM = (a, b) => Math.hypot(...stepM(a, b));
+
+export function moved([lon, lat, ...rest], eastM, northM) {
+  const east = eastM / Math.cos(lat * Math.PI / 180);
+  return [wrapped(lon + east / DEGREE_M), lat + northM / DEGREE_M, ...rest];
 }
 
 /** Metres from the start to each point. */
@@ -42,28 +54,27 @@ export function nearestIndex(values, value) {
   return after > 0 && value - values[after - 1] < values[after] - value ? after - 1 : after;
 }
 
-export function between(a, b, share) {
-  const steps = a.map((value, axis) => axis ? b[axis] - value : wrapped(b[0] - value));
-  return a.map((value, axis) => value + share * steps[axis]);
+function between([lon, ...rest], [toLon, ...to], share) {
+  const others = rest.map((value, axis) => value + share * (to[axis] - value));
+  return [wrapped(lon + share * wrapped(toLon - lon)), ...others];
 }
 
 /** The point that lies `metres` along a line, whose `alongM` is `along`. */
 export function pointAt(line, along, metres) {
   const after = Math.max(1, indexReaching(along, metres));
   const share = (metres - along[after - 1]) / (along[after] - along[after - 1] || 1);
-  return between(line[after - 1], line[after], Math.min(share, 1));
+  return between(line[after - 1], line[after], Math.min(Math.max(share, 0), 1));
 }
 
 /** Where a line comes nearest to a place: `{alongM, offsetM}`. */
 export function locate(line, along, place) {
-  const narrowing = Math.cos(place[1] * Math.PI / 180);
-  const local = ([lon, lat]) => [wrapped(lon - place[0]) * narrowing, lat - place[1]];
+  const local = line.map((position) => stepM(place, position));
   let best = { alongM: 0, offsetM: Infinity };
   for (let index = 1; index < line.length; index++) {
-    const [[ax, ay], [bx, by]] = [local(line[index - 1]), local(line[index])];
+    const [[ax, ay], [bx, by]] = [local[index - 1], local[index]];
     const [dx, dy] = [bx - ax, by - ay];
     const share = Math.min(Math.max(-(ax * dx + ay * dy) / (dx * dx + dy * dy || 1), 0), 1);
-    const offsetM = DEGREE_M * Math.hypot(ax + share * dx, ay + share * dy);
+    const offsetM = Math.hypot(ax + share * dx, ay + share * dy);
     if (offsetM >= best.offsetM) continue;
     best = { alongM: along[index - 1] + share * (along[index] - along[index - 1]), offsetM };
   }

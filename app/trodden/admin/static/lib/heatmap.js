@@ -40,7 +40,13 @@ export function heatmap(title, shares, [speeds, levels], axis, { slopes = [], mo
     const ends = { x1: x(0), y1: y(0), x2: x(end), y2: y(end * slope) };
     return svg("line", { class: "cursor", "stroke-dasharray": "3 3", ...ends });
   });
-  const plot = svg("svg", { viewBox: VIEW, role: "img", "aria-label": title }, axes(x, y, axis), cells, lines);
+  const plot = svg(
+    "svg",
+    { viewBox: VIEW, role: "img", "aria-label": title },
+    axes(x, y, axis),
+    cells,
+    lines,
+  );
   const style = { maxWidth: "460px" };
   return h("figure", { class: "chart", style }, h("figcaption", null, title), plot);
 }

@@ -25,19 +25,19 @@ export async function follow(id, onChange = () => {}) {
   }
 }
 
-/** A job's state and progress, which keeps itself up to date and then calls `onEnd`. */
+/** A job's progress, which keeps itself up to date and then calls `onEnd`. */
 export function jobStatus(job, onEnd = () => {}) {
-  const element = h("span", { class: "job" });
-  const draw = (now) => fill(element, badge(format.words(now.state), TONES[now.state]), more(now));
-  draw(job);
+  const element = h("span", { class: "job" }, jobProgress(job));
+  const draw = (now) => fill(element, jobProgress(now));
   if (unfinished(job)) follow(job.id, draw).then(onEnd).catch(notifyFailure);
   return element;
 }
 
-function more({ state, done, total, error }) {
-  if (state !== "running") return error && muted(error.detail);
+export function jobProgress({ state, done, total, error }) {
+  const bar = h("progress", { max: total, value: total ? done : null, "aria-label": "Progress" });
   return [
-    h("progress", { max: total, value: total ? done : null, "aria-label": "Progress" }),
-    total ? muted(`${format.number(done)} of ${format.number(total)}`) : null,
+    badge(format.words(state), TONES[state]),
+    state === "running" && [bar, total > 0 && muted(format.percent(done / total))],
+    error && muted(error.detail),
   ];
 }

@@ -1,12 +1,12 @@
 // A map that can be drawn on at once: each call waits, in order, until MapLibre is ready.
 import * as api from "./api.js";
-import { baseStyle, transformRequest } from "./basemap.js";
+import { baseStyle, credit, transformRequest } from "./basemap.js";
 import { BLUE, swatch } from "./colours.js";
 import { checkbox } from "./controls.js";
 import { fill, h } from "./dom.js";
-import { lineString, unwrapped } from "./geometry.js";
+import { apiBox, lineString, unwrapped } from "./geometry.js";
 import { viewSignal } from "./router.js";
-import { empty, failed } from "./states.js";
+import { empty, failed, notify } from "./states.js";
 
 const FIT = { padding: 48, maxZoom: 18, animate: false };
 const never = () => new Promise(() => {});
@@ -14,14 +14,16 @@ const never = () => new Promise(() => {});
 export class MapView {
   #legend = h("div", { class: "map-legend" });
   #canvas = h("div", { class: "map-canvas" });
-  #bounds = null;
+  #bounds;
   #signal = viewSignal();
   #opened;
 
   constructor(label = "Map") {
     this.element = h("div", { class: "map", role: "group", "aria-label": label });
+    this.element.ariaBusy = "true";
     fill(this.element, this.#canvas, this.#legend);
     this.#opened = this.#open().catch((error) => {
+      this.element.ariaBusy = null;
       const advice = "This browser has no WebGL 2. All but the map works without it.";
       const noGpu = error.name === "GPUInitializationError";
       fill(this.element, noGpu ? empty("No map", advice) : failed(error, () => location.reload()));
@@ -61,10 +63,30 @@ export class MapView {
 
   /** Shows all of this GeoJSON, or a box of [west, south, east, north]. */
   fit(shapes) {
-    const box = typeof shapes[0] === "number" ? shapes : boundsOf(featuresOf(shapes));
+    const box = typeof shapes[0] === "number" ? shapes : boundsOf(shapes);
     if (box === null) return;
     this.#bounds = box;
     this.with((map) => map.fitBounds(box, FIT));
+  }
+
+  /** What is in sight, as the API's `bbox`. */
+  async visibleBox() {
+    const [map] = await this.#opened;
+    return apiBox(map.getBounds().toArray().flat());
+  }
+
+  /** An element pinned to a place. `moveTo(place or null)` moves or hides it. */
+  pin(element, place = null) {
+    let marker;
+    const moveTo = (to) =>
+      this.with((map, { Marker }) => {
+        marker ??= new Marker({ element });
+        if (to === null) marker.remove();
+        else if (element.isConnected) marker.setLngLat(to.slice(0, 2));
+        else marker.setLngLat(to.slice(0, 2)).addTo(map);
+      });
+    moveTo(place);
+    return { moveTo, with: (use) => this.with(() => use(marker)) };
   }
 
   /** A line in the legend that switches nothing. */
@@ -107,7 +129,7 @@ export class MapView {
     const map = new maplibre.Map({
       container: this.#canvas,
       style: baseStyle(about),
-      bounds: this.#bounds ?? about.bounds ?? undefined,
+      bounds: this.#bounds,
       fitBoundsOptions: FIT,
       transformRequest,
       attributionControl: false,
@@ -117,7 +139,12 @@ export class MapView {
     this.#signal.addEventListener("abort", () => map.remove());
     map.addControl(new maplibre.NavigationControl({ showCompass: false }));
     map.addControl(new maplibre.ScaleControl(), "bottom-left");
-    this.element.append(h("small", { class: "map-credit" }, about.tile_attribution));
+    this.#canvas.append(h("small", { class: "map-credit" }, credit(about)));
+    map.on("error", ({ error }) => {
+      // A tile that did not come has a status. Anything else is a fault in the page.
+      if (error.status === undefined) reportError(error);
+      else notify("Part of the map did not load. Reload the page to try again.");
+    });
     map.on("dataloading", () => this.element.ariaBusy = "true");
     map.on("idle", () => this.element.ariaBusy = "false");
     await map.once("style.load");
@@ -151,7 +178,9 @@ function featuresOf(shapes) {
   });
 }
 
-function boundsOf(features) {
+/** [west, south, east, north] of GeoJSON, or null if it is empty. East may lie past 180. */
+export function boundsOf(shapes) {
+  const features = featuresOf(shapes);
   const positions = (nested) =>
     typeof nested[0] === "number" ? [nested] : nested.flatMap(positions);
   const all = unwrapped(features.flatMap((each) => positions(each.geometry.coordinates)));

@@ -33,7 +33,9 @@ export function deferred(load, text) {
   element.reload = async () => {
     const turn = ++latest;
     element.setAttribute("aria-busy", "true");
-    const content = await load().catch((error) => failed(error, element.reload));
+    const content = await Promise.resolve().then(load).catch((error) =>
+      failed(error, element.reload)
+    );
     if (turn !== latest) return;
     element.removeAttribute("aria-busy");
     fill(element, content);

@@ -5,9 +5,9 @@ import { deferred } from "./states.js";
 
 const PAGE_SIZE = 50;
 
-/** A column is `{title, cell(item), numeric?}`. `rowOf(item)` gives a row's attributes. */
+/** A column is `{title, cell(item), numeric?, wide?}`. `rowOf(item)` gives a row's attributes. */
 export function table(columns, items, rowOf = () => null) {
-  const align = (column) => column.numeric && "numeric";
+  const align = (column) => column.numeric ? "numeric" : column.wide && "wide";
   const titles = columns.map((each) => h("th", { scope: "col", class: align(each) }, each.title));
   const body = h("tbody");
   const grid = h("table", null, h("thead", null, h("tr", null, titles)), body);
@@ -25,16 +25,13 @@ export function table(columns, items, rowOf = () => null) {
 export function pagedTable({ path, query = () => ({}), columns, ifEmpty, rowOf, onPage }) {
   return deferred(async () => {
     const asked = { limit: PAGE_SIZE, ...query() };
-    const load = async (after) => {
-      const page = await api.get(path, { ...asked, after });
-      await onPage?.(page);
-      return page;
-    };
-    let page = await load(null);
+    let page = await api.get(path, asked);
+    onPage?.(page);
     if (page.items.length === 0) return ifEmpty();
     const element = table(columns, page.items, rowOf);
     const more = button("Show more", async () => {
-      page = await load(page.next);
+      page = await api.get(path, { ...asked, after: page.next });
+      onPage?.(page);
       element.add(page.items);
       more.hidden = page.next === null;
     }, { hidden: page.next === null });

@@ -29,18 +29,32 @@ async function models() {
   if (versions.length === 0) {
     return [title, card(null, empty("No model", "Training needs at least three drivers."))];
   }
-  const scores = "Mean Hellinger distance from a sample to a held-out driver's other trips. Lower is better.";
-  return [title, card("Versions", muted(scores), versionTable(versions)), factors(versions[0].report)];
+  const scores =
+    "Mean Hellinger distance from a sample to a held-out driver's other trips. Lower is better.";
+  return [
+    title,
+    card("Versions", muted(scores), versionTable(versions)),
+    factors(versions[0].report),
+  ];
 }
 
 function versionTable(versions) {
   const remove = ({ id }) =>
-    dangerButton("Delete", `Delete version ${id}?`, "The newest that is left is used.", async () => {
-      await api.remove(`/v1/driver-models/${id}`);
-      refresh();
-    }, { kind: "small" });
+    dangerButton(
+      "Delete",
+      `Delete version ${id}?`,
+      "The newest that is left is used.",
+      async () => {
+        await api.remove(`/v1/driver-models/${id}`);
+        refresh();
+      },
+      { kind: "small" },
+    );
   return table([
-    { title: "Version", cell: (each) => [`${each.id} `, each === versions[0] && badge("In use", "good")] },
+    {
+      title: "Version",
+      cell: (each) => [`${each.id} `, each === versions[0] && badge("In use", "good")],
+    },
     { title: "Trained", cell: (each) => format.dateTime(each.created_at) },
     { title: "Drivers", cell: ({ report }) => format.number(report.drivers), numeric: true },
     ...SCORES.map((name) => ({

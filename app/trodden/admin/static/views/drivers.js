@@ -114,7 +114,11 @@ function traits(profile) {
 
 async function factors({ model_id, factors: weights }) {
   if (model_id === null) {
-    return empty("No fleet model", link("Train one", "/driver-models"), " for factors and personas.");
+    return empty(
+      "No fleet model",
+      link("Train one", "/driver-models"),
+      " for factors and personas.",
+    );
   }
   const { report } = await api.get(`/v1/driver-models/${model_id}`);
   const bars = weights.map((value, index) => ({
@@ -137,7 +141,9 @@ function histograms({ histogram, model_id }) {
 
 function history(months) {
   if (months.length === 0) return empty("No months", "None of these drives has a date.");
-  const x = months.map(({ month }) => 12 * Number(month.slice(0, -3)) + Number(month.slice(-2)) - 1);
+  const x = months.map(({ month }) =>
+    12 * Number(month.slice(0, -3)) + Number(month.slice(-2)) - 1
+  );
   const formatX = (count) => {
     const whole = Math.round(count);
     return `${Math.floor(whole / 12)}-${String(whole % 12 + 1).padStart(2, "0")}`;
@@ -150,7 +156,8 @@ function history(months) {
   }));
   return [
     // With fewer, the table is short and the axis would name a month twice.
-    months.length >= CHARTED_MONTHS && lineChart({ title: "Traits", series, includeY: [0, 1], formatX }),
+    months.length >= CHARTED_MONTHS &&
+    lineChart({ title: "Traits", series, includeY: [0, 1], formatX }),
     table([{ title: "Month", cell: (each) => each.month }, ...SUMMARY], months),
   ];
 }

@@ -40,6 +40,6 @@ const took = ({ created_at, finished_at }) =>
 
 const summary = ({ result }) =>
   Object.entries(result ?? {})
-    .filter(([, value]) => typeof value === "number")
+    .filter(([, value]) => typeof value === "number" && value > 0)
     .map(([name, value]) => `${format.words(name)}: ${format.number(value)}`)
     .join(" · ");

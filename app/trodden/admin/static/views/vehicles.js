@@ -20,7 +20,10 @@ function vehicles({ athlete }) {
     columns: [
       { title: "Vehicle", cell: ({ vehicle }) => link(vehicle, "/vehicles/gears", { vehicle }) },
       { title: "Transmission", cell: (each) => format.words(each.transmission) },
-      { title: "km/h per 1,000 rpm", cell: (each) => each.gears.map(perThousandRpm).join(" · ") || "–" },
+      {
+        title: "km/h per 1,000 rpm",
+        cell: (each) => each.gears.map(perThousandRpm).join(" · ") || "–",
+      },
       { title: "Steady time", cell: (each) => format.duration(each.steady_s), numeric: true },
     ],
     ifEmpty: () => empty("No vehicles", "Gears need drives with both speed and rpm."),
@@ -35,7 +38,8 @@ async function gears({ vehicle = "" }) {
   return [
     header(vehicle, { above: link("Vehicles", "/vehicles"), about }),
     found.gears.length > 0 && card("Gears", gearTable(found.gears)),
-    found.histogram && columns(card("Engine", engine(found)), found.factors && card("Factors", factors(found))),
+    found.histogram &&
+    columns(card("Engine", engine(found)), found.factors && card("Factors", factors(found))),
   ];
 }
 

@@ -1,0 +1,189 @@
+// A repair laid out for a decision. The repair view and the review queue both show it.
+import * as api from "../lib/api.js";
+import { GREEN, GREY } from "../lib/colours.js";
+import { button } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import * as format from "../lib/format.js";
+import { alongM, locate, pointAt } from "../lib/geometry.js";
+import { follow } from "../lib/jobs.js";
+import { card, header, link, muted, row, withMap } from "../lib/layout.js";
+import { MapView } from "../lib/map.js";
+import { address, go, refresh, remember } from "../lib/router.js";
+import { deferred, empty, notify } from "../lib/states.js";
+import { comparison } from "./comparison.js";
+import { effortChanges } from "./efforts.js";
+import { chartsAlong, pinEnds } from "./lines.js";
+import { METHODS, outcomeBadge, styled, VERDICTS } from "./verdicts.js";
+
+const PASSES = {
+  training: { label: "Training passes", colour: GREY, width: 1, opacity: 0.35 },
+  test: { label: "Test passes", colour: GREEN, width: 1.2, opacity: 0.55, dash: [5, 2] },
+};
+// About one for each pixel of a chart.
+const STATIONS = 400;
+// Close enough to see a metre.
+const CLOSE_ZOOM = 17.5;
+
+export function proposeButton(segmentId, label = "Repair") {
+  return button(label, async () => {
+    const repair = await api.post(`/v1/segments/${segmentId}/repairs`, {});
+    go(`/repairs/${repair.id}`);
+  }, { kind: "primary" });
+}
+
+export async function revert(segment, version) {
+  await api.post(`/v1/segments/${segment.id}/revert`, { version });
+  notify(`The segment has the line of version ${version} again.`);
+  refresh();
+}
+
+/** `above` and `actions` add to the header. `onDecided` follows an acceptance or a rejection. */
+export async function repairView(id, { above, actions, onDecided = refresh } = {}) {
+  const repair = styled(await api.get(`/v1/repairs/${id}`));
+  const [segment, passes] = await Promise.all([
+    api.get(`/v1/segments/${repair.segment_id}`),
+    api.all(`/v1/repairs/${id}/passes`),
+  ]);
+  const offered = (method) => repair.candidates.find((each) => each.method === method);
+  let chosen = offered(address().query.method) ?? offered(repair.accepted_method) ??
+    offered(repair.best) ?? repair.candidates[0];
+
+  const map = layers(repair, passes);
+  const chart = chartsAlong(map, repair.original.geometry.coordinates);
+  const charts = deferred(() => chosen ? profiles(repair, chosen, chart, map) : noCandidate());
+  const efforts = deferred(() => changes(repair, segment, chosen), "Timing the efforts…");
+  const showChosen = () =>
+    repair.candidates.forEach((each) => map.show(each.method, each === chosen));
+  const choose = (method) => {
+    chosen = offered(method);
+    remember({ method });
+    showChosen();
+    charts.reload();
+    efforts.reload();
+  };
+  showChosen();
+
+  const beside = h("div", { class: "stack map-and-charts" }, map.element, card(null, charts));
+  return [
+    header(segment.name, {
+      above: above ??
+        link("‹ The segment, its leaderboard and versions", `/segments/${segment.id}`),
+      actions: [actions, decisions(repair, segment, () => chosen, onDecided)],
+    }),
+    verdict(repair, segment),
+    withMap(
+      { element: beside },
+      card("How each line fits the test passes", comparison(repair, chosen?.method, choose)),
+      chosen && card("Efforts won and lost", efforts),
+    ),
+  ];
+}
+
+const isOpen = (repair, segment) =>
+  repair.state === "proposed" && segment.version === repair.segment_version;
+const isInUse = (repair, segment) =>
+  repair.state === "accepted" && segment.version === repair.segment_version + 1;
+const noCandidate = () =>
+  empty("No candidates", "Upload more activities that pass here, and try again.");
+
+function verdict(repair, segment) {
+  const { headline, tone } = VERDICTS[repair.verdict];
+  const status = () => {
+    if (isOpen(repair, segment)) return `Proposed ${format.dateTime(repair.created_at)}`;
+    if (repair.state === "rejected") return "No batch will change this line";
+    if (!isInUse(repair, segment)) return "The segment's line has changed since";
+    return `The ${METHODS[repair.accepted_method].label} line is now version ${segment.version}`;
+  };
+  const decided = repair.state !== "proposed" && outcomeBadge(repair);
+  return h(
+    "section",
+    { class: `card verdict ${tone}` },
+    row(h("h2", null, headline), decided, muted(status())),
+    h("p", null, repair.reason),
+  );
+}
+
+function decisions(repair, segment, chosen, onDecided) {
+  if (isInUse(repair, segment)) {
+    return button("Revert", () => revert(segment, repair.segment_version));
+  }
+  if (!isOpen(repair, segment) || !chosen()) return proposeButton(segment.id, "Repair again");
+  const decide = (verb, body) => async () => {
+    await api.post(`/v1/repairs/${repair.id}/${verb}`, body?.());
+    notify(link(`${format.words(verb)}ed the repair of ${segment.name}`, `/repairs/${repair.id}`));
+    await onDecided();
+  };
+  const accept = decide("accept", () => ({ method: chosen().method }));
+  return [
+    button("Reject", decide("reject"), { key: "r" }),
+    // Against the verdict it takes a click, so that a stray key changes no good line.
+    repair.best === null
+      ? button("Accept anyway", accept)
+      : button("Accept", accept, { key: "a", kind: "primary" }),
+  ];
+}
+
+function layers({ original, candidates }, passes) {
+  const map = new MapView("The original line, the candidates and the passes");
+  for (const [role, style] of Object.entries(PASSES)) {
+    const these = passes.filter((pass) => pass.role === role);
+    map.lines(role, these, { ...style, label: `${style.label} (${these.length})` });
+  }
+  for (const { method, geometry, style } of [original, ...candidates].reverse()) {
+    map.lines(method, geometry, style);
+  }
+  pinEnds(map, original.geometry.coordinates);
+  map.fit([original, ...candidates]);
+  return map;
+}
+
+async function profiles({ id, original }, candidate, chart, map) {
+  const { method } = candidate;
+  const { along_m: x, offset_m: y } = await api.get(`/v1/repairs/${id}/offsets`, { method });
+  const series = ({ style }, values) => ({ ...style, width: 2, name: style.label, ...values });
+  const line = original.geometry.coordinates;
+  const offsets = chart({
+    title: "Offset to the left (m)",
+    series: [series(original, { x: [0, x.at(-1)], y: [0, 0] }), series(candidate, { x, y })],
+    includeY: [-2, 2],
+    height: 130,
+  });
+  const heights = [original, candidate]
+    .filter((each) => each.geometry.coordinates[0].length === 3)
+    .map((each) => series(each, elevationAbreast(line, each.geometry.coordinates)));
+  const elevation = heights.length > 0 &&
+    chart({ title: "Elevation (m)", series: heights, height: 130 });
+  const widest = y.reduce((best, each, at) => Math.abs(each) > Math.abs(y[best]) ? at : best, 0);
+  const center = pointAt(line, alongM(line), x[widest]).slice(0, 2);
+  const zoomIn = () => map.with((gl) => gl.easeTo({ center, zoom: CLOSE_ZOOM }));
+  const most = `${format.metres(Math.abs(y[widest]))}, at ${format.distance(x[widest])}`;
+  return [
+    h("div", { class: "charts" }, offsets, elevation),
+    row(
+      muted(`It moves by up to ${most}.`),
+      button("Zoom there", zoomIn, { kind: "small", key: "z" }),
+    ),
+  ];
+}
+
+/** The elevation of `other` abreast of each station along `line`, so that both share one x. */
+function elevationAbreast(line, other) {
+  const [along, alongOther] = [alongM(line), alongM(other)];
+  const x = Array.from({ length: STATIONS + 1 }, (_, index) => along.at(-1) * index / STATIONS);
+  const abreast = (metres) =>
+    other === line ? metres : locate(other, alongOther, pointAt(line, along, metres)).alongM;
+  return { x, y: x.map((metres) => pointAt(other, alongOther, abreast(metres))[2]) };
+}
+
+async function changes(repair, segment, { method }) {
+  if (segment.job_id !== null) await follow(segment.job_id);
+  if (isInUse(repair, segment) && method === repair.accepted_method) {
+    // What going back would lose is what the repair has won.
+    const { geometry } = repair.original;
+    const { kept, won, lost } = await api.post(`/v1/segments/${segment.id}/preview`, { geometry });
+    return [muted("Against the original line."), effortChanges({ kept, won: lost, lost: won })];
+  }
+  const preview = await api.get(`/v1/repairs/${repair.id}/preview`, { method });
+  const what = `If the ${METHODS[method].label} line were to replace the one in use.`;
+  return [muted(what), effortChanges(preview)];
+}

@@ -1,0 +1,108 @@
+// Repairing many segments at once, following it, and undoing it.
+import * as api from "../lib/api.js";
+import * as controls from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import * as format from "../lib/format.js";
+import { follow, jobStatus, unfinished } from "../lib/jobs.js";
+import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
+import { go, refresh } from "../lib/router.js";
+import { empty, notify } from "../lib/states.js";
+import { pagedTable } from "../lib/tables.js";
+import { aroundFirst, segmentMap } from "../parts/segment_map.js";
+import { repairColumns, VERDICTS } from "../parts/verdicts.js";
+
+export const menu = { title: "Batch repair", path: "/batches", order: 30 };
+export const routes = { "/batches": batches, "/batches/:id": batch };
+
+const { ask, button, field, select } = controls;
+const SCOPES = [["all", "All segments"], ["map", "Those on the map"]];
+const MODES = [["test", "Only propose"], ["apply", "Apply clear repairs"]];
+
+async function batches() {
+  const map = segmentMap((id) => go(`/segments/${id}`));
+  const worst = await api.get("/v1/segments", { order: "worst_fit", limit: 20 });
+  map.fit(aroundFirst(worst.items));
+  const start = async ({ scope, mode }) => {
+    const apply = mode === "apply";
+    const effect = "Each clearly better line replaces its segment's. The batch can be undone.";
+    if (apply && !await ask("Apply repairs?", h("p", null, effect), "Apply")) return;
+    const bbox = scope === "map" ? await map.visibleBox() : null;
+    go(`/batches/${(await api.post("/v1/batch-repairs", { apply, bbox })).id}`);
+  };
+  const fields = [field("Segments", select("scope", SCOPES)), field("Mode", select("mode", MODES))];
+  const past = pagedTable({
+    path: "/v1/batch-repairs",
+    query: () => ({ order: "newest" }),
+    columns: [
+      {
+        title: "Started",
+        cell: (job) => link(format.dateTime(job.created_at), `/batches/${job.id}`),
+      },
+      { title: "State", cell: (job) => jobStatus(job, () => past.reload()) },
+      { title: "Result", cell: ({ result }) => result && muted(summary(result)) },
+    ],
+    ifEmpty: () => empty("No batches yet", "Begin with “Only propose”, which changes no line."),
+  });
+  const about = "Tests each segment against its passes. What is in doubt goes to the review queue.";
+  return [
+    header("Batch repair", { about }),
+    withMap(map, card("New batch", controls.form(fields, "Start", start)), card("Batches", past)),
+  ];
+}
+
+const summary = ({ applied, accepted, review }) =>
+  `${format.number(accepted)} ${applied ? "repaired" : "to repair"}, ` +
+  `${format.number(review)} to review`;
+
+async function batch({ id }) {
+  const job = await api.get(`/v1/batch-repairs/${id}`);
+  const verdicts = Object.entries(VERDICTS).map(([verdict, { label }]) => [verdict, label]);
+  const choice = field("Verdict", select("verdict", [["", "Any"], ...verdicts]));
+  const chosen = controls.filters(choice, () => repairs.reload());
+  const repairs = pagedTable({
+    path: "/v1/repairs",
+    query: () => ({ batch_id: id, ...controls.valuesOf(chosen) }),
+    columns: repairColumns(),
+    ifEmpty: () => empty("No repairs here", "A segment with no new passes is not tested again."),
+  });
+  const progress = h("div", null, jobStatus(job, refresh));
+  return [
+    header(`Batch ${id}`, {
+      above: link("‹ Batch repair", "/batches"),
+      about: `Started ${format.dateTime(job.created_at)}`,
+      actions: actions(job, progress),
+    }),
+    card(null, progress, job.result && counts(job.result)),
+    !unfinished(job) && card("Repairs", chosen, repairs),
+  ];
+}
+
+function actions(job, progress) {
+  if (unfinished(job)) {
+    return button("Cancel", () => api.post(`/v1/jobs/${job.id}/cancel`).then(refresh));
+  }
+  const undo = async () => {
+    const undoing = await api.post(`/v1/batch-repairs/${job.id}/undo`);
+    progress.replaceChildren("Undoing ", jobStatus(undoing));
+    const { result } = await follow(undoing.id);
+    if (result === null) return;
+    const left = `${format.number(result.changed_since)} had changed since`;
+    notify(`Reverted ${format.count(result.reverted, "segment")}; ${left}.`);
+  };
+  const effect = "Each segment that it repaired gets its earlier line back, unless changed since.";
+  return [
+    job.result?.applied !== false &&
+    controls.dangerButton("Undo", "Undo this batch?", effect, undo),
+    button("Review queue", () => go("/review"), { kind: "primary" }),
+  ];
+}
+
+const counts = (result) =>
+  facts({
+    [result.applied ? "Repaired" : "To repair"]: format.number(result.accepted),
+    "To review": format.number(result.review),
+    Kept: format.number(result.kept),
+    "Too few passes": format.number(result.too_few_passes),
+    Skipped: format.number(result.skipped),
+    Failed: format.number(result.failed),
+  });

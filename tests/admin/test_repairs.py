@@ -1,0 +1,180 @@
+"""A support desk's work on segments, in a real browser."""
+
+import io
+import re
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.rides import BULGED, LINE, STRETCH, exact_ride, ride
+from trodden.formats.write import write_tracks
+from trodden.simulate.tracks import FOOTHILLS, with_bulge
+
+MARKUP = "<img src=x onerror=alert(1)>"
+BLUE, VERMILION = (0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def fact(page, label):
+    return page.locator(".facts div", has=page.get_by_text(label, exact=True)).locator("dd")
+
+
+def file(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def pixels_on_map(tab, *colours):
+    tab.settle()
+    picture = Image.open(io.BytesIO(tab.page.locator(".map canvas").screenshot())).convert("RGB")
+    return [(np.array(picture) == colour).all(axis=2).sum() for colour in colours]
+
+
+def centre(element):
+    box = element.bounding_box()
+    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+
+
+def drag(page, start, by):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*np.add(start, by), steps=2)
+    page.mouse.up()
+
+
+def upload_rides(live, count):
+    for day in range(count):
+        live.upload(ride(day), athlete=f"athlete {day}", visibility="public")
+
+
+def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
+    upload_rides(live, 24)
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as export:
+        strayed = exact_ride(99, road=with_bulge(STRETCH, 300, 200, 20))
+        export.writestr("strayed.gpx", write_tracks([strayed], "gpx"))
+        export.writestr(f"{MARKUP}.gpx", b"<gpx><trk")
+    page = tab.open("/activities")
+    page.get_by_label("Sport").first.select_option("ride")
+    page.get_by_label("Drop files").set_input_files(file("export.zip", archive.getvalue()))
+    page.get_by_role("dialog").get_by_label("Athlete").fill(MARKUP)
+    press(page, "Upload")
+    expect(page.get_by_role("row", name="export.zip")).to_contain_text(
+        re.compile(f"1 imported.*1 failed.*{re.escape(MARKUP)}")
+    )
+
+    page.get_by_role("row", name=f"{MARKUP} Ride").get_by_role("link").click()
+    press(page, "Make a segment")
+    page.get_by_role("slider", name="Start").fill("5")
+    page.get_by_label("Name").fill(MARKUP)
+    press(page, "Create segment")
+    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+    [made] = live.all("/v1/segments")
+    np.testing.assert_allclose(made["geometry"]["coordinates"][0][:2], strayed.lon_lat[5], 0, 1e-6)
+
+    press(page, "Repair")
+    expect(page.get_by_text("A repaired line fits clearly better")).to_be_visible()
+    assert min(pixels_on_map(tab, BLUE, VERMILION)) > 20
+    page.get_by_role("img", name="Offset to the left").hover()
+    expect(page.locator(".map .cursor")).to_be_visible()
+    page.get_by_role("radio", name="DBA").check()
+    press(page, "Accept")
+    expect(page.get_by_text("The DBA line is now version 2")).to_be_visible()
+    assert live.get(f"/v1/segments/{made['id']}")["geometry"] != made["geometry"]
+
+    page.get_by_role("link", name="The segment").click()
+    page.get_by_role("row", name="1 · Created").get_by_role("button", name="Revert").click()
+    expect(fact(page, "Version")).to_have_text("3")
+    assert live.get(f"/v1/segments/{made['id']}")["geometry"] == made["geometry"]
+
+    page.get_by_role("link", name="‹ Segments").click()
+    expect(page.get_by_role("link", name=MARKUP)).to_be_visible()
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_the_review_queue_is_worked_from_the_keyboard(tab, live):
+    upload_rides(live, 6)
+    segments = [live.segment(BULGED, name=name) for name in ("First", "Second", "Third")]
+    repairs = [live.post(f"/v1/segments/{each['id']}/repairs") for each in segments]
+    assert {each["verdict"] for each in repairs} == {"review"}
+    page = tab.open("/review")
+    expect(page.get_by_role("cell").get_by_role("link")).to_have_count(3)
+    for keys, title in [("j", "First"), ("j", "Second"), ("r", "Third"), ("a", "First")]:
+        page.keyboard.type(keys)
+        expect(page.get_by_role("heading", level=1)).to_have_text(title)
+    page.keyboard.type("2a")
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
+    first, second, third = live.all("/v1/repairs")
+    assert first["accepted_method"] not in (None, first["best"])
+    assert (second["state"], third["accepted_method"]) == ("rejected", third["best"])
+
+
+def test_a_batch_repairs_what_is_on_the_map_and_is_undone(tab, live):
+    upload_rides(live, 24)
+    live.segment(LINE + np.array([3, 0]), name="Far away")
+    path = f"/v1/segments/{live.segment(BULGED)['id']}"
+    page = tab.open("/batches")
+    page.get_by_role("combobox", name="Segments").select_option("map")
+    page.get_by_label("Mode").select_option("apply")
+    press(page, "Start")
+    press(page, "Apply")
+    expect(fact(page, "Repaired")).to_have_text("1")
+    expect(fact(page, "Too few passes")).to_have_text("0")
+    press(page, "Undo")
+    press(page.get_by_role("dialog"), "Undo")
+    expect(page.get_by_text("Reverted 1 segment")).to_be_visible()
+    assert live.get(path)["version"] == 3
+
+
+def test_dragging_the_line_and_an_end_previews_the_efforts_and_makes_a_version(tab, live):
+    east = np.column_stack([np.arange(0, 1001, 5.0), np.zeros(201)])
+    live.upload(exact_ride(road=east))
+    segment = live.segment(FOOTHILLS.to_lon_lat(east[20:181]))
+    page = tab.open(f"/segments/{segment['id']}/edit")
+    page.get_by_label("A bend reaches").select_option("250")
+    tab.settle()
+    start, finish = (centre(page.get_by_title(end)) for end in ("Start", "Finish"))
+    drag(page, (start + finish) / 2, by=(0, -90))
+    expect(fact(page, "Lost")).to_have_text("1")
+    press(page, "Undo")
+
+    drag(page, finish, by=(start - finish) / 2)
+    expect(fact(page, "Kept")).to_have_text("1")
+    page.get_by_label("At (m along)").fill("200")
+    page.get_by_label("To the left (m)").fill("10")
+    press(page, "Bend")
+    press(page, "Save as a new version")
+    expect(fact(page, "Version")).to_have_text("2")
+    saved = live.get(f"/v1/segments/{segment['id']}")
+    xy = FOOTHILLS.to_xy(np.array(saved["geometry"]["coordinates"]))
+    assert saved["length_m"] == pytest.approx(400, abs=5)
+    assert xy[xy[:, 1].argmax()] == pytest.approx((300, 10), abs=1)
+
+
+def test_a_near_miss_is_explained_and_granted_and_an_effort_is_excluded(tab, live):
+    segment = live.segment(LINE)
+    live.upload(exact_ride(1), athlete="ann", visibility="public")
+    detour = exact_ride(2, road=with_bulge(STRETCH, 450, 300, 150))
+    activity = live.upload(detour, athlete="bob", visibility="public")
+    [miss] = live.all(f"/v1/activities/{activity['id']}/near-misses")
+    page = tab.open(f"/activities/{activity['id']}")
+    expect(page.get_by_text(miss["detail"])).to_be_visible()
+    press(page, "Show")
+    expect(page.get_by_title("Where it went wrong")).to_be_visible()
+    press(page, "Grant")
+    expect(page.get_by_text("What the matcher found")).to_be_visible()
+    press(page, "Grant")
+    page.get_by_role("row", name="Granted").get_by_role("link").click()
+
+    press(page.get_by_role("row", name="ann"), "Exclude")
+    page.get_by_label("Reason").fill("In a car")
+    press(page.get_by_role("dialog"), "Exclude")
+    expect(page.get_by_role("row", name="ann")).to_have_count(0)
+    [best] = live.all(f"/v1/segments/{segment['id']}/leaderboard")
+    assert best["athlete"] == "bob"
+    assert best["elapsed_s"] == pytest.approx(np.ptp(detour.time_s), abs=2)
