@@ -13,8 +13,9 @@ from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane, resample
-from trodden.services import leaderboards, repairs, segments, uploads
+from trodden.services import leaderboards, networks, repairs, segments, uploads
 from trodden.simulate.fleets import Fault, cornered_road, fleet, spoiled
+from trodden.simulate.suburbs import suburb
 from trodden.simulate.tracks import along_m, drift
 from trodden.store.database import Database, Row
 from trodden.store.leaderboards import Filters
@@ -48,6 +49,9 @@ def repair_one(db: Database) -> Shown:
         plane, truth = Plane(5.80 + 0.02 * index, 45.25), cornered_road(rng, LENGTH_M)
         segment = _ridden_segment(db, rng, name, plane, truth, fault, rides)
         made.append((segment, repairs.propose(db, segment.id), plane, truth))
+    # Only now, or the `road` candidate would be the true line, which no real map offers.
+    roads = {segment.name: plane.to_lon_lat(truth) for segment, _, plane, truth in made}
+    wait(db, networks.upload(db, io.BytesIO(suburb(rng, roads)), "Hillside", None).id)
     segment, repair, plane, truth = made[0]
     efforts_before = _effort_count(db, segment)
     repaired = repairs.accept(db, repair.id, None)
