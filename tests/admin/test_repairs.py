@@ -103,7 +103,7 @@ def test_the_review_queue_is_worked_from_the_keyboard(tab, live):
     repairs = [live.post(f"/v1/segments/{each['id']}/repairs") for each in segments]
     assert {each["verdict"] for each in repairs} == {"review"}
     page = tab.open("/review")
-    expect(page.get_by_role("cell").get_by_role("link")).to_have_count(3)
+    expect(page.get_by_role("link", name="Third")).to_be_visible()
     for keys, title in [("j", "First"), ("j", "Second"), ("r", "Third"), ("a", "First")]:
         page.keyboard.type(keys)
         expect(page.get_by_role("heading", level=1)).to_have_text(title)
@@ -112,6 +112,14 @@ def test_the_review_queue_is_worked_from_the_keyboard(tab, live):
     first, second, third = live.all("/v1/repairs")
     assert first["accepted_method"] not in (None, first["best"])
     assert (second["state"], third["accepted_method"]) == ("rejected", third["best"])
+
+
+def test_a_repair_with_no_passes_says_what_to_do(tab, live):
+    page = tab.open(f"/segments/{live.segment(LINE)['id']}")
+    press(page, "Repair")
+    expect(page.get_by_text("Upload more activities that pass here")).to_be_visible()
+    tab.settle()
+    expect(page.get_by_role("button", name="Accept")).to_have_count(0)
 
 
 def test_a_batch_repairs_what_is_on_the_map_and_is_undone(tab, live):

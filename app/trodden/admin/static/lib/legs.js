@@ -21,16 +21,25 @@ export function showLegs(legs, map) {
   const draw = () => {
     fill(element, legs[0].start_time && timeline(legs, correct), legTable(legs, correct));
     for (const mode of MODES) {
-      const lines = legs.filter((leg) => leg.mode === mode).map(({ id, geometry }) => ({ geometry, properties: { id } }));
+      const lines = legs.filter((leg) => leg.mode === mode).map(({ id, geometry }) => ({
+        geometry,
+        properties: { id },
+      }));
       map?.lines(`legs-${mode}`, lines, styleOf(mode));
     }
   };
 
   async function correct(leg) {
-    const choice = field("Mode", select("mode", MODES.map((mode) => [mode, format.words(mode)]), { value: leg.mode }));
+    const choice = field(
+      "Mode",
+      select("mode", MODES.map((mode) => [mode, format.words(mode)]), { value: leg.mode }),
+    );
     const answer = await ask(`The leg at ${clock(leg.start_time)}`, [choice, votes(leg)], "Save");
     if (answer === null) return;
-    await api.put(`/v1/legs/${leg.id}/label`, answer).then((saved) => Object.assign(leg, saved), notifyFailure);
+    await api.put(`/v1/legs/${leg.id}/label`, answer).then(
+      (saved) => Object.assign(leg, saved),
+      notifyFailure,
+    );
     draw();
   }
 
@@ -45,12 +54,19 @@ export function showLegs(legs, map) {
 
 function timeline(legs, correct) {
   const [first, last] = [legs[0].start_time, legs.at(-1).end_time];
-  const share = (from, to) => `${100 * (new Date(to) - new Date(from)) / (new Date(last) - new Date(first))}%`;
+  const share = (from, to) =>
+    `${100 * (new Date(to) - new Date(from)) / (new Date(last) - new Date(first))}%`;
   const bars = legs.map((leg) => {
     const title = `${format.words(leg.mode)} at ${clock(leg.start_time)}`;
     const [left, width] = [share(first, leg.start_time), share(leg.start_time, leg.end_time)];
     const style = { left, width, background: COLOURS[leg.mode] };
-    return h("button", { type: "button", title, "aria-label": title, style, onclick: () => correct(leg) });
+    return h("button", {
+      type: "button",
+      title,
+      "aria-label": title,
+      style,
+      onclick: () => correct(leg),
+    });
   });
   return [
     h("div", { class: "timeline", role: "group", "aria-label": "Timeline" }, bars),

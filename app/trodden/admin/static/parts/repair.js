@@ -4,7 +4,7 @@ import { GREEN, GREY } from "../lib/colours.js";
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { alongM, locate, pointAt } from "../lib/geometry.js";
+import { alongM, pointAt } from "../lib/geometry.js";
 import { follow } from "../lib/jobs.js";
 import { card, header, link, muted, row, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
@@ -19,8 +19,6 @@ const PASSES = {
   training: { label: "Training passes", colour: GREY, width: 1, opacity: 0.35 },
   test: { label: "Test passes", colour: GREEN, width: 1.2, opacity: 0.55, dash: [5, 2] },
 };
-// About one for each pixel of a chart.
-const STATIONS = 400;
 // Close enough to see a metre.
 const CLOSE_ZOOM = 17.5;
 
@@ -44,13 +42,27 @@ export async function repairView(id, { above, actions, onDecided = refresh } = {
     api.get(`/v1/segments/${repair.segment_id}`),
     api.all(`/v1/repairs/${id}/passes`),
   ]);
+  const map = layers(repair, passes);
+  const choice = repair.candidates.length > 0 ? choosing(repair, segment, map) : null;
+  const back = link("‹ The segment, its leaderboard and versions", `/segments/${segment.id}`);
+  const advice = "Upload more activities that pass here, and try again.";
+  return [
+    header(segment.name, {
+      above: above ?? back,
+      actions: [actions, decisions(repair, segment, choice?.chosen, onDecided)],
+    }),
+    verdict(repair, segment),
+    choice?.element ?? withMap(map, card(null, empty("No candidates", advice))),
+  ];
+}
+
+/** The table, map, charts and efforts, which all follow the `chosen()` candidate. */
+function choosing(repair, segment, map) {
   const offered = (method) => repair.candidates.find((each) => each.method === method);
   let chosen = offered(address().query.method) ?? offered(repair.accepted_method) ??
-    offered(repair.best) ?? repair.candidates[0];
-
-  const map = layers(repair, passes);
+    repair.candidates[0];
   const chart = chartsAlong(map, repair.original.geometry.coordinates);
-  const charts = deferred(() => chosen ? profiles(repair, chosen, chart, map) : noCandidate());
+  const charts = deferred(() => profiles(repair, chosen, chart, map));
   const efforts = deferred(() => changes(repair, segment, chosen), "Timing the efforts…");
   const showChosen = () =>
     repair.candidates.forEach((each) => map.show(each.method, each === chosen));
@@ -62,29 +74,18 @@ export async function repairView(id, { above, actions, onDecided = refresh } = {
     efforts.reload();
   };
   showChosen();
-
-  const beside = h("div", { class: "stack map-and-charts" }, map.element, card(null, charts));
-  return [
-    header(segment.name, {
-      above: above ??
-        link("‹ The segment, its leaderboard and versions", `/segments/${segment.id}`),
-      actions: [actions, decisions(repair, segment, () => chosen, onDecided)],
-    }),
-    verdict(repair, segment),
-    withMap(
-      { element: beside },
-      card("How each line fits the test passes", comparison(repair, chosen?.method, choose)),
-      chosen && card("Efforts won and lost", efforts),
-    ),
-  ];
+  const element = withMap(
+    { element: h("div", { class: "stack map-and-charts" }, map.element, card(null, charts)) },
+    card("How each line fits the test passes", comparison(repair, chosen.method, choose)),
+    card("Efforts won and lost", efforts),
+  );
+  return { element, chosen: () => chosen };
 }
 
 const isOpen = (repair, segment) =>
   repair.state === "proposed" && segment.version === repair.segment_version;
 const isInUse = (repair, segment) =>
   repair.state === "accepted" && segment.version === repair.segment_version + 1;
-const noCandidate = () =>
-  empty("No candidates", "Upload more activities that pass here, and try again.");
 
 function verdict(repair, segment) {
   const { headline, tone } = VERDICTS[repair.verdict];
@@ -107,7 +108,7 @@ function decisions(repair, segment, chosen, onDecided) {
   if (isInUse(repair, segment)) {
     return button("Revert", () => revert(segment, repair.segment_version));
   }
-  if (!isOpen(repair, segment) || !chosen()) return proposeButton(segment.id, "Repair again");
+  if (!isOpen(repair, segment) || !chosen) return proposeButton(segment.id, "Repair again");
   const decide = (verb, body) => async () => {
     await api.post(`/v1/repairs/${repair.id}/${verb}`, body?.());
     notify(link(`${format.words(verb)}ed the repair of ${segment.name}`, `/repairs/${repair.id}`));
@@ -150,7 +151,7 @@ async function profiles({ id, original }, candidate, chart, map) {
   });
   const heights = [original, candidate]
     .filter((each) => each.geometry.coordinates[0].length === 3)
-    .map((each) => series(each, elevationAbreast(line, each.geometry.coordinates)));
+    .map((each) => series(each, elevationOver(x.at(-1), each.geometry.coordinates)));
   const elevation = heights.length > 0 &&
     chart({ title: "Elevation (m)", series: heights, height: 130 });
   const widest = y.reduce((best, each, at) => Math.abs(each) > Math.abs(y[best]) ? at : best, 0);
@@ -166,13 +167,10 @@ async function profiles({ id, original }, candidate, chart, map) {
   ];
 }
 
-/** The elevation of `other` abreast of each station along `line`, so that both share one x. */
-function elevationAbreast(line, other) {
-  const [along, alongOther] = [alongM(line), alongM(other)];
-  const x = Array.from({ length: STATIONS + 1 }, (_, index) => along.at(-1) * index / STATIONS);
-  const abreast = (metres) =>
-    other === line ? metres : locate(other, alongOther, pointAt(line, along, metres)).alongM;
-  return { x, y: x.map((metres) => pointAt(other, alongOther, abreast(metres))[2]) };
+/** A line's elevation, stretched to the original's length so that both share one axis. */
+function elevationOver(lengthM, line) {
+  const along = alongM(line);
+  return { x: along.map((m) => m * lengthM / along.at(-1)), y: line.map((each) => each[2]) };
 }
 
 async function changes(repair, segment, { method }) {

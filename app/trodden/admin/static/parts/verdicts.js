@@ -55,7 +55,7 @@ export function outcomeBadge({ state, verdict }) {
 export const repairColumns = (linkTo = (text, { id }) => link(text, `/repairs/${id}`)) => [
   {
     title: "Segment",
-    cell: (repair) => linkTo(repair.segment_name ?? `Segment ${repair.segment_id}`, repair),
+    cell: (repair) => linkTo(repair.segment_name, repair),
   },
   { title: "Outcome", cell: outcomeBadge },
   { title: "Off by", cell: (repair) => format.metres(repair.misfit_m), numeric: true },

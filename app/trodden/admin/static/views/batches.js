@@ -57,11 +57,18 @@ const summary = ({ applied, accepted, review }) =>
 async function batch({ id }) {
   const job = await api.get(`/v1/batch-repairs/${id}`);
   const verdicts = Object.entries(VERDICTS).map(([verdict, { label }]) => [verdict, label]);
-  const choice = field("Verdict", select("verdict", [["", "Any"], ...verdicts]));
+  const first = job.result?.accepted ? "accept" : job.result?.review ? "review" : "any";
+  const choice = field(
+    "Verdict",
+    select("verdict", [["any", "Any"], ...verdicts], { value: first }),
+  );
   const chosen = controls.filters(choice, () => repairs.reload());
   const repairs = pagedTable({
     path: "/v1/repairs",
-    query: () => ({ batch_id: id, ...controls.valuesOf(chosen) }),
+    query: () => {
+      const { verdict } = controls.valuesOf(chosen);
+      return { batch_id: id, verdict: verdict === "any" ? null : verdict };
+    },
     columns: repairColumns(),
     ifEmpty: () => empty("No repairs here", "A segment with no new passes is not tested again."),
   });

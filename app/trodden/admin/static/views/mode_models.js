@@ -12,14 +12,31 @@ export const under = "/travel";
 export const routes = { "/mode-models": modeModels };
 
 async function modeModels() {
-  const [versions, feeds] = await Promise.all([api.all("/v1/mode-models"), api.all("/v1/transit-feeds")]);
+  const [versions, feeds] = await Promise.all([
+    api.all("/v1/mode-models"),
+    api.all("/v1/transit-feeds"),
+  ]);
   const status = h("span");
-  const show = (job) => fill(status, jobStatus(job, (ended) => ended.state === "done" && refresh()));
-  const train = button("Train", async () => show(await api.post("/v1/mode-models", {})), { kind: "primary" });
-  const drop = dropZone("Add stops", "A GTFS zip, or CSV with lon, lat, kind and name", async (files) => {
-    for (const file of files) show(await api.upload("/v1/transit-stops", file, { name: file.name }));
+  const show = (job) =>
+    fill(status, jobStatus(job, (ended) => ended.state === "done" && refresh()));
+  const train = button("Train", async () => show(await api.post("/v1/mode-models", {})), {
+    kind: "primary",
   });
-  const untrained = empty("No model", "Until one is trained, each labelling function has its stated weight.");
+  const drop = dropZone(
+    "Add stops",
+    "A GTFS zip, or CSV with lon, lat, kind and name",
+    async (files) => {
+      for (const file of files) {
+        show(
+          await api.upload("/v1/transit-stops", file, { name: file.name }),
+        );
+      }
+    },
+  );
+  const untrained = empty(
+    "No model",
+    "Until one is trained, each labelling function has its stated weight.",
+  );
   return [
     header("Model and stops", { above: link("Travel", "/travel"), actions: [status, train] }),
     card("Versions", versions.length > 0 ? versionList(versions.toReversed()) : untrained),
@@ -31,10 +48,16 @@ async function modeModels() {
 const deleter = (path, what) => ({
   title: "",
   cell: ({ id }) =>
-    dangerButton("Delete", `Delete this ${what}?`, "Legs are labelled again without it.", async () => {
-      await api.remove(`${path}/${id}`);
-      refresh();
-    }, { kind: "small" }),
+    dangerButton(
+      "Delete",
+      `Delete this ${what}?`,
+      "Legs are labelled again without it.",
+      async () => {
+        await api.remove(`${path}/${id}`);
+        refresh();
+      },
+      { kind: "small" },
+    ),
 });
 
 const agreement = ({ report: { corrections: { legs, accuracy }, method } }) =>
@@ -42,7 +65,10 @@ const agreement = ({ report: { corrections: { legs, accuracy }, method } }) =>
 
 const versionList = (versions) =>
   table([
-    { title: "Version", cell: (each) => [`${each.id} `, each === versions[0] && badge("In use", "good")] },
+    {
+      title: "Version",
+      cell: (each) => [`${each.id} `, each === versions[0] && badge("In use", "good")],
+    },
     { title: "Method", cell: ({ report }) => format.words(report.method) },
     { title: "Legs", cell: ({ report }) => format.number(report.legs), numeric: true },
     { title: "Agrees with corrections", cell: agreement, numeric: true },

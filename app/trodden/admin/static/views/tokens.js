@@ -22,7 +22,7 @@ function tokens() {
   });
   const fields = [
     field("Name", input("name", { required: true, maxlength: 255 })),
-    field("Athlete", input("athlete", { maxlength: 255, placeholder: "Empty for an admin" })),
+    field("Athlete", input("athlete", { maxlength: 255, placeholder: "None: admin" })),
   ];
   const issue = async ({ name, athlete }) => {
     const { token } = await api.post("/v1/tokens", { name, athlete: athlete || null });

@@ -21,7 +21,9 @@ async function city() {
   const actions = [link("A person's day", "/travel/day"), link("Model and stops", "/mode-models")];
   const title = header("Travel", { about: "How people move in an area.", actions });
   const areas = await api.all("/v1/areas");
-  if (areas.length === 0) return [title, card(null, empty("No areas", "Add one with POST /v1/areas."))];
+  if (areas.length === 0) {
+    return [title, card(null, empty("No areas", "Add one with POST /v1/areas."))];
+  }
   const chosen = filters([
     field("Area", select("area", areas.map(({ id, name }) => [id, name]))),
     field("From", input("since", { type: "date" })),
@@ -30,7 +32,9 @@ async function city() {
   const shown = deferred(async () => {
     const { area: id, ...period } = valuesOf(chosen);
     const path = `/v1/areas/${id}`;
-    return areaTravel(...await Promise.all([api.get(path), api.get(`${path}/travel`, { ...period, timezone })]));
+    return areaTravel(
+      ...await Promise.all([api.get(path), api.get(`${path}/travel`, { ...period, timezone })]),
+    );
   });
   return [title, card(null, chosen), shown];
 }
@@ -39,7 +43,9 @@ function areaTravel({ geometry }, travel) {
   const hidden = `Whatever fewer than ${travel.fewest_people} people did is hidden.`;
   if (travel.modes.length === 0) return card(null, empty("Too little travel", hidden));
   const map = new MapView();
-  const lines = travel.flows.map((flow) => lineString([flow.origin, flow.destination].map(({ lon, lat }) => [lon, lat])));
+  const lines = travel.flows.map((flow) =>
+    lineString([flow.origin, flow.destination].map(({ lon, lat }) => [lon, lat]))
+  );
   map.lines("outline", geometry, { colour: GREY, width: 2, dash: [3, 2], label: "Area" });
   map.lines("flows", lines, { label: "Flows" });
   map.fit(geometry);
@@ -67,11 +73,22 @@ const split = (travel) => [
 
 function byHour(travel) {
   const legsAt = (mode, hour) =>
-    travel.hours.find((each) => each.hour === hour)?.modes.find((each) => each.mode === mode)?.legs ?? 0;
+    travel.hours.find((each) => each.hour === hour)?.modes.find((each) => each.mode === mode)
+      ?.legs ?? 0;
   const series = travel.modes.map(({ mode }) => (
-    { name: format.words(mode), x: HOURS, y: HOURS.map((hour) => legsAt(mode, hour)), colour: COLOURS[mode] }
+    {
+      name: format.words(mode),
+      x: HOURS,
+      y: HOURS.map((hour) => legsAt(mode, hour)),
+      colour: COLOURS[mode],
+    }
   ));
-  return lineChart({ title: "Legs", series, includeY: [0], formatX: (hour) => `${Math.round(hour)}:00` });
+  return lineChart({
+    title: "Legs",
+    series,
+    includeY: [0],
+    formatX: (hour) => `${Math.round(hour)}:00`,
+  });
 }
 
 function flows(found) {
@@ -88,17 +105,26 @@ async function day() {
   const [newest] = (await api.get("/v1/activities", { order: "newest", limit: 1 })).items;
   const chosen = filters([
     field("Athlete", input("athlete", { value: newest?.athlete })),
-    field("Day", input("day", { type: "date", value: localDate(newest?.start_time ?? Date.now()) })),
+    field(
+      "Day",
+      input("day", { type: "date", value: localDate(newest?.start_time ?? Date.now()) }),
+    ),
   ], () => shown.reload());
   const shown = deferred(() => dayOf(valuesOf(chosen)));
   const about = "Click a leg to correct its mode.";
-  return [header("A person's day", { above: link("Travel", "/travel"), about }), card(null, chosen), shown];
+  return [
+    header("A person's day", { above: link("Travel", "/travel"), about }),
+    card(null, chosen),
+    shown,
+  ];
 }
 
 async function dayOf({ athlete, day }) {
   const path = `/v1/athletes/${encodeURIComponent(athlete)}/legs`;
   const legs = athlete && day ? await api.all(path, { since: day, until: day, timezone }) : [];
-  if (legs.length === 0) return card(null, empty("No travel", "Choose an athlete and a day on which they moved."));
+  if (legs.length === 0) {
+    return card(null, empty("No travel", "Choose an athlete and a day on which they moved."));
+  }
   const map = new MapView();
   map.fit(legs.map((leg) => leg.geometry));
   return withMap(map, card("Legs", showLegs(legs, map)));

@@ -54,9 +54,10 @@ async function grantEffort({ id, segmentId }) {
   ]);
   const top = header(`Grant an effort on ${segment.name}`, { above: backTo(loaded.activity) });
   if (loaded.line === null) return [top, noPositions()];
-  const stretch = stretchOf(loaded, likelyPass(loaded.line, segment.geometry.coordinates));
+  const range = likelyPass(loaded.line, segment.geometry.coordinates);
+  const stretch = stretchOf(loaded, range);
   stretch.map.lines("segment", segment, { ...OLD_LINE, label: "Segment" });
-  stretch.map.fit(segment);
+  stretch.map.fit([segment, lineString(loaded.line.slice(range[0], range[1] + 1))]);
   const grant = async () => {
     await api.post(`${path}/efforts`, stretch.chosen());
     notify("Granted. It counts whatever the matcher says, until it is withdrawn.");
