@@ -60,6 +60,12 @@ def rename_network(network_id: Id, body: Rename, db: Db, _: Admin) -> NetworkOut
     return NetworkOut.of(networks.rename(db, network_id, body.name))
 
 
+@router.post("/{network_id}/matches", status_code=202)
+def match_stored_activities(network_id: Id, db: Db, _: Admin) -> JobOut:
+    """Match the activities that a cancelled job left out. An import does this by itself."""
+    return JobOut.of(networks.match_stored(db, network_id))
+
+
 @router.delete("/{network_id}", status_code=204)
 def delete_network(network_id: Id, db: Db, _: Admin) -> None:
     """Its matches and coverage go with it. The areas that it brought stay."""

@@ -1,24 +1,44 @@
 """The graphs that this process has loaded: one for each version of a network that it has used."""
 
+import mmap
 import threading
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from trodden.analysis.coverage import pavements
+from trodden.domain.arrays import Ints
 from trodden.domain.networks import Network
 from trodden.domain.profiles import PROFILES, Profile
-from trodden.formats.networks import from_bytes
+from trodden.formats.networks import from_bytes, to_bytes
 from trodden.library.roads import Roads
+from trodden.services.jobs import Result, Run, job
 from trodden.store import cache, networks
 from trodden.store.database import Database, Row
+from trodden.store.jobs import Priority
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
     network: Network
+    pavements: Ints  # the links of `analysis/coverage/pavements.py`
     roads: dict[Profile, Roads] = field(repr=False)
 
 
 _loaded: dict[str, Graph] = {}
 _loading = threading.Lock()
+
+
+def packed(network: Network) -> bytes:
+    """The network, then the links of its pavements, and last the number of those."""
+    links = pavements.find(network)
+    return to_bytes(network) + np.append(links, len(links)).astype("<i8").tobytes()
+
+
+def _unpacked(content: bytes | mmap.mmap) -> Graph:
+    network, words = from_bytes(content), np.frombuffer(content, "<i8")
+    links = words[-1 - 4 * words[-1] : -1].reshape(-1, 4)
+    return Graph(network, links, {profile: Roads(network, profile) for profile in PROFILES})
 
 
 def load(db: Database, version: Row) -> Graph:
@@ -28,15 +48,18 @@ def load(db: Database, version: Row) -> Graph:
     with _loading:
         if version.digest not in _loaded:
             _forget_unused(db)
-            network = from_bytes(cache.mapped(db, version.graph_id, version.digest))
-            roads = {profile: Roads(network, profile) for profile in PROFILES}
-            _loaded[version.digest] = Graph(network, roads)
+            _loaded[version.digest] = _unpacked(cache.mapped(db, version.graph_id, version.digest))
         return _loaded[version.digest]
 
 
-def forget_unused(db: Database) -> None:
+@job("clear_network_versions", Priority.BULK)
+def clear_versions(run: Run) -> Result:
+    """Deleting a country's edges takes minutes, for which no request should wait."""
+    with run.db.begin() as tx:
+        networks.delete_unused_versions(tx)
     with _loading:
-        _forget_unused(db)
+        _forget_unused(run.db)
+    return None
 
 
 def _forget_unused(db: Database) -> None:

@@ -9,9 +9,8 @@ from trodden.analysis import squares
 from trodden.analysis.networks import build
 from trodden.domain.errors import Conflict, UnreadableFile
 from trodden.domain.networks import Boundary, Landmarks, Network
-from trodden.formats.networks import to_bytes
 from trodden.formats.osm import Extract
-from trodden.services import graphs, hooks
+from trodden.services import graphs, hooks, matches
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.store import areas, cache, edges, files, locks, networks
 from trodden.store.database import Database, Row, Tx
@@ -49,7 +48,7 @@ def import_network(
         with run.db.begin() as tx:
             edges.add_edges(tx, version_id, network, first, end)
             run.advance(tx, end - first, total=len(network), checkpoint=end)
-    content, covered = to_bytes(network), squares.with_roads(network).tolist()
+    content, covered = graphs.packed(network), squares.with_roads(network).tolist()
     description = _describe(network, content)
     with run.db.begin() as tx:
         edges.add_landmarks(tx, version_id, landmarks)
@@ -62,6 +61,7 @@ def import_network(
         locks.change_lines(tx)
         networks.end_import(tx, version_id, graph_id=graph_id, **description)
         network_id = _switch(tx, version_id, name, network_id)
+        matches.follow_new_version(tx, networks.get(tx, network_id))
         run.finish(tx, {"network_id": network_id})
     return None
 
@@ -113,9 +113,7 @@ def _switch(tx: Tx, version_id: int, name: str | None, network_id: int | None) -
         name=name or old.name,
         version=old.version + 1,
         version_id=version_id,
-        matched_version_id=version_id,
     )
-    clear_versions.queue(tx)
     return int(old.id)
 
 
@@ -123,16 +121,12 @@ def _switch(tx: Tx, version_id: int, name: str | None, network_id: int | None) -
 def give_up_import(tx: Tx, ended: Row) -> None:
     if ended.kind == import_network.name:
         networks.end_import(tx, ended.args["version_id"])
-        clear_versions.queue(tx)
+        graphs.clear_versions.queue(tx)
 
 
-@job("clear_network_versions", Priority.BULK)
-def clear_versions(run: Run) -> Result:
-    """Deleting a country's edges takes minutes, for which no request should wait."""
-    with run.db.begin() as tx:
-        networks.delete_unused_versions(tx)
-    graphs.forget_unused(run.db)
-    return None
+def match_stored(db: Database, network_id: int) -> Row:
+    with db.begin() as tx:
+        return matches.catch_up(tx, networks.get(tx, network_id))
 
 
 def get(db: Database, network_id: int) -> Row:
@@ -157,7 +151,7 @@ def delete(db: Database, network_id: int) -> None:
     with db.begin() as tx:
         locks.change_lines(tx)
         networks.delete(tx, networks.get(tx, network_id).id)
-        clear_versions.queue(tx)
+        graphs.clear_versions.queue(tx)
 
 
 def _must_be_free(tx: Tx, name: str | None, network_id: int) -> None:

@@ -4,12 +4,14 @@ To read the map as it is now, filter with `networks.is_current(table.c.version_i
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import shapely
 import sqlalchemy as sa
 
+from trodden.domain.arrays import Ints
 from trodden.domain.networks import Landmarks, Network
 from trodden.store.database import Tx, belongs_to, driver, metadata
 from trodden.store.geometry import Shape, gist_index
@@ -69,6 +71,16 @@ def add_landmarks(tx: Tx, version_id: int, found: Landmarks) -> None:
     _copy(tx, stops, version_id, ["text"] * 2, ((s.kind, s.name) for s in found.stops), places)
     lines = [shapely.LineString(railway.lon_lat) for railway in found.railways]
     _copy(tx, railways, version_id, ["text"], ((each.kind,) for each in found.railways), lines)
+
+
+def meeting(tx: Tx, version_id: int, outline: shapely.Geometry, most: int) -> Ints:
+    """For each edge that touches the outline, its index, and 1 if it lies wholly inside."""
+    shape = sa.literal(outline, Shape())
+    query = sa.select(edges.c.edge, sa.func.ST_Covers(shape, edges.c.line))
+    query = query.where(
+        edges.c.version_id == version_id, sa.func.ST_Intersects(shape, edges.c.line)
+    )
+    return np.fromiter(chain.from_iterable(tx.execute(query.limit(most))), np.int64).reshape(-1, 2)
 
 
 def analyze(tx: Tx) -> None:

@@ -28,7 +28,7 @@ versions = sa.Table(
     id_column(),
     # The extract, for as long as it is being imported. The other columns are then still null.
     sa.Column("upload_id", sa.ForeignKey(files.files.c.id), index=True),
-    # The graph as `formats/networks.py` writes it, and the SHA-256 of those bytes.
+    # The graph as `services/graphs.py` packs it, and the SHA-256 of those bytes.
     sa.Column("graph_id", sa.ForeignKey(files.files.c.id), index=True),
     sa.Column("digest", sa.Text),
     sa.Column("bounds", Shape()),
@@ -107,6 +107,14 @@ def add(tx: Tx, name: str | None, version_id: int) -> int:
 
 def update(tx: Tx, network_id: int, **values: Any) -> None:
     tx.execute(networks.update().where(_c.id == network_id).values(values))
+
+
+def mark_matched(tx: Tx, version_id: int) -> bool:
+    """Move coverage to this version, if it is a current one. True if that frees an older one."""
+    query = networks.update().where(
+        _c.version_id == version_id, _c.matched_version_id != version_id
+    )
+    return tx.execute(query.values(matched_version_id=version_id)).rowcount > 0
 
 
 def delete(tx: Tx, network_id: int) -> None:

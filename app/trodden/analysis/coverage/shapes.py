@@ -1,0 +1,93 @@
+"""Where on the earth spans lie."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trodden.analysis.coverage import spans
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.networks import Network
+
+DEGREE_M = 111_200.0
+
+
+def whole(network: Network, edges: Ints) -> Ints:
+    return spans.between(edges, 0, network.point_along_m[network.edge_starts[edges + 1] - 1])
+
+
+def degrees_between(origins: Floats, places: Floats) -> Floats:
+    moves = places - origins
+    moves[:, 0] -= 360 * np.round(moves[:, 0] / 360)
+    return moves
+
+
+def offsets_m(origins: Floats, places: Floats) -> Floats:
+    """Metres east and north from each origin to a place nearby."""
+    moves = degrees_between(origins, places) * DEGREE_M
+    moves[:, 0] *= np.cos(np.radians(origins[..., 1]))
+    return moves
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """Straight pieces of edges, each with its span and the places of its two ends."""
+
+    spans: Ints
+    starts: Floats
+    ends: Floats
+
+    @classmethod
+    def of(cls, network: Network, these: Ints) -> tuple[Self, Ints]:
+        """The pieces of these spans in order, and the index of each one's span."""
+        edges = np.unique(spans.edges_of(these))
+        first, end = (network.edge_starts[each].astype(np.int64) for each in (edges, edges + 1))
+        points, owners = spans.ranges(first, end - first - 1)
+        along_m = network.point_along_m
+        straight = spans.between(edges[owners], along_m[points], along_m[points + 1])
+        is_long = straight[:, 1] > straight[:, 0]
+        points = points[is_long]
+        drawn = cls(straight[is_long], network.lon_lat(points), network.lon_lat(points + 1))
+        parts, sources, within = spans.overlap(these, drawn.spans)
+        return drawn[within].cut_to(parts), sources
+
+    def __getitem__(self, chosen: Ints) -> Self:
+        return type(self)(self.spans[chosen], self.starts[chosen], self.ends[chosen])
+
+    def cut_to(self, parts: Ints) -> Self:
+        """Of each piece, the part that is given for it."""
+        shares = (parts - self.spans[:, :1]) / np.diff(self.spans)
+        return type(self)(parts, self.at(shares[:, 0]), self.at(shares[:, 1]))
+
+    def at(self, shares: Floats | float) -> Floats:
+        moves = degrees_between(self.starts, self.ends)
+        places: Floats = self.starts + moves * np.reshape(shares, (-1, 1))
+        places[:, 0] -= 360 * np.round(places[:, 0] / 360)
+        return places
+
+    def diced(self, step_m: float) -> Self:
+        """The same ground, in pieces no longer than `step_m`."""
+        counts = np.ceil(spans.metres(self.spans) / step_m).astype(np.int64)
+        steps, owners = spans.ranges(np.zeros_like(counts), counts)
+        parents = self[owners]
+        cuts = np.diff(parents.spans) * np.column_stack([steps, steps + 1]) // counts[owners, None]
+        return parents.cut_to(parents.spans[:, :1] + cuts)
+
+    def nearest_to(self, places: Floats) -> tuple[Floats, Floats]:
+        """For one place, or one for each piece: the metres to it, and the share along the piece."""
+        start, ahead = offsets_m(places, self.starts), offsets_m(self.starts, self.ends)
+        shares = (-(start * ahead).sum(axis=1) / np.maximum((ahead**2).sum(axis=1), 1e-9)).clip(
+            0, 1
+        )
+        return np.hypot(*(start + ahead * shares[:, None]).T), shares
+
+
+def lines(network: Network, these: Ints) -> list[Floats]:
+    """The line of each span."""
+    if not len(these):
+        return []
+    pieces, sources = Pieces.of(network, these)
+    stops = np.searchsorted(sources, np.arange(len(these)), side="right")
+    points = np.insert(pieces.starts, stops, pieces.ends[stops - 1], axis=0).round(7)
+    ends = (stops + np.arange(len(these)) + 1).tolist()
+    return [points[first:end] for first, end in zip([0, *ends], ends, strict=False)]
