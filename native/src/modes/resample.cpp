@@ -68,6 +68,7 @@ bool is_spike(const Kept& before, const Kept& fix, const Kept& after) {
 std::vector<Kept> thin(const Fixes& fixes) {
   const double unstated_m = scatter_m(fixes);
   std::vector<Kept> kept;
+  kept.reserve(fixes.places.size());
   for (size_t i = 0; i < fixes.places.size(); ++i) {
     const double stated_m = reading(fixes.accuracy_m, i);
     const double accuracy_m = std::max(stated_m > 0 ? stated_m : unstated_m, BEST_ACCURACY_M);

@@ -58,6 +58,7 @@ double riding_evidence(const Step& step) {
 template <class Evidence>
 std::vector<bool> likeliest(std::span<const Step> steps, double change_cost, Evidence evidence) {
   std::vector<double> leads;
+  leads.reserve(steps.size());
   double lead = 0;
   for (const Step& step : steps) {
     lead = std::clamp(lead, -change_cost, change_cost) + evidence(step);
@@ -75,6 +76,7 @@ std::vector<bool> likeliest(std::span<const Step> steps, double change_cost, Evi
 std::vector<Kind> foot_or_ride(std::span<const Step> steps) {
   const auto aboard = likeliest(steps, CHANGE_COST, riding_evidence);
   std::vector<Kind> kinds;
+  kinds.reserve(steps.size());
   for (size_t i = 0; i < steps.size(); ++i) {
     const bool beside = (i > 0 && aboard[i - 1]) || (i + 1 < steps.size() && aboard[i + 1]);
     kinds.push_back(aboard[i] || (beside && steps[i].duration_s < PULL_AWAY_S) ? ride : foot);

@@ -20,12 +20,13 @@ DEPTH = 10
 HIDDEN_UNITS = 24
 # No measure is negative, so this sets a missing one apart.
 MISSING = -1.0
+_IMPLIED = {said: tuple(said == mode for mode in MODES) for said in (*MODES, None)}
 
 
 def inputs_of(legs: Sequence[Features]) -> Floats:
     """The measures on a logarithmic scale, and the mode that the sport implies."""
-    rows = [(*leg[:-1], *(SPORTS.get(leg.sport) == mode for mode in MODES)) for leg in legs]
-    return np.nan_to_num(np.log1p(np.array(rows, np.float64)), nan=MISSING)
+    rows = [leg[:-1] + _IMPLIED[SPORTS.get(leg.sport)] for leg in legs]
+    return np.fmax(np.log1p(np.array(rows, np.float64)), MISSING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +61,13 @@ class Forest:
 
     def probabilities(self, inputs: Floats) -> Floats:
         # scikit-learn chose the thresholds between single-precision values.
-        values = inputs.astype(np.float32)
-        legs = np.arange(len(inputs))[:, None]
-        nodes = np.tile(self.roots, (len(inputs), 1))
+        values = inputs.astype(np.float32).astype(np.float64)
+        rows = np.arange(0, values.size, values.shape[1])[:, None]
+        nodes = self.roots
         for _ in range(DEPTH):
-            right = values[legs, self.feature[nodes]] > self.threshold[nodes]
-            nodes = self.children[nodes, right.astype(np.int64)]
-        return normalised(self.shares[nodes].sum(axis=1))
+            right = values.take(rows + self.feature.take(nodes)) > self.threshold.take(nodes)
+            nodes = self.children.take(2 * nodes + right)
+        return normalised(self.shares.take(nodes, axis=0).sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False)

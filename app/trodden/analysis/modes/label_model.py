@@ -7,6 +7,7 @@ depend on each other share one voice.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -59,11 +60,17 @@ class LabelModel:
                 break
         return model
 
+    @cached_property
+    def _evidence(self) -> Floats:
+        """The log likelihood of each function's each vote, given each mode."""
+        skill = self.skill[:, None, None]
+        return np.log(skill * LIFT + 1 - skill)
+
     def probabilities(self, votes: Ints) -> Floats:
         """Of each mode, for each leg."""
         alike = votes[:, :, None] == votes[:, None, :]
         voice = 1 / np.einsum("njk,jk->nj", alike, self.dependence)
-        evidence = np.log(self.skill[:, None] * LIFT[votes] + 1 - self.skill[:, None])
+        evidence = self._evidence[np.arange(len(self.skill)), votes]
         odds: Floats = PRIOR * np.exp(np.einsum("nj,njy->ny", voice, evidence))
         return normalised(odds)
 

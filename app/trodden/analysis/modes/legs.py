@@ -1,6 +1,7 @@
 """From fixes to labelled legs: split, classify, merge, split at corrections, classify again."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from trodden.analysis.modes.merging import Piece, merge
 from trodden.analysis.modes.model import ModeModel
 from trodden.analysis.modes.segmentation import Stretch, Timeline
 from trodden.analysis.modes.transit import TransitMap
-from trodden.analysis.modes.votes import ALLOWED
+from trodden.analysis.modes.votes import ALLOWED, cast_votes
+from trodden.domain.arrays import Ints
 from trodden.domain.errors import InvalidInput
-from trodden.domain.modes import MODES, Correction, Leg, Mode
+from trodden.domain.modes import MODES, Correction, Features, Leg, Mode
 from trodden.domain.track import Track
 from trodden.kernels.modes import FOOT, STAY
 
@@ -25,10 +27,11 @@ def find_legs(
     corrections: Iterable[Correction] = (),
 ) -> list[Leg]:
     timeline = Timeline(track, transit)
-    stretches = _settled(timeline, ModeModel.untrained(model.functions))
-    stretches, corrected = _with_corrections(timeline, stretches, corrections)
-    features = timeline.describe(stretches)
-    probabilities, votes = model.classify(features)
+    found = _settled(timeline, model)
+    stretches, corrected = _with_corrections(timeline, found.stretches, corrections)
+    _, features, votes = _voted(timeline, stretches, model) if corrected else found
+    probabilities = model.probabilities(features, votes)
+    likeliest, chances = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1).tolist()
     names = [function.name for function in model.functions]
     legs: list[Leg] = []
     trip = -1
@@ -36,12 +39,12 @@ def find_legs(
         if kind == STAY:
             continue
         trip += index == 0 or stretches[index - 1].kind == STAY
-        best = int(probabilities[index].argmax())
+        best = likeliest[index]
         said = zip(names, votes[index].tolist(), strict=True)
         leg = Leg(
             trip=trip,
             mode=corrected.get(begin, MODES[best]),
-            probability=1.0 if begin in corrected else float(probabilities[index, best]),
+            probability=1.0 if begin in corrected else chances[index],
             start_index=int(timeline.kept[begin]),
             end_index=int(timeline.kept[end]),
             start_s=float(timeline.time_s[begin]),
@@ -57,19 +60,31 @@ def find_legs(
     return legs
 
 
-def _settled(timeline: Timeline, model: ModeModel) -> list[Stretch]:
+class _Voted(NamedTuple):
+    stretches: list[Stretch]
+    features: list[Features]
+    votes: Ints
+
+
+def _voted(timeline: Timeline, stretches: list[Stretch], model: ModeModel) -> _Voted:
+    features = timeline.describe(stretches)
+    return _Voted(stretches, features, cast_votes(model.functions, features))
+
+
+def _settled(timeline: Timeline, model: ModeModel) -> _Voted:
     """The stretches once merging changes no more.
 
-    `model` is the untrained one, so that training changes a leg's mode but never its ends.
+    It goes by the functions' stated skills, so that training changes a leg's mode but not its ends.
     """
-    stretches = timeline.split()
+    found = _voted(timeline, timeline.split(), model)
     for _ in range(MERGE_ROUNDS):
-        features = timeline.describe(stretches)
-        modes = [MODES[best] for best in model.classify(features)[0].argmax(axis=1).tolist()]
-        before, stretches = stretches, merge(list(map(Piece, stretches, features, modes)))
-        if len(stretches) == len(before):
+        likeliest = model.stated.probabilities(found.votes).argmax(axis=1).tolist()
+        modes = [MODES[best] for best in likeliest]
+        merged = merge(list(map(Piece, found.stretches, found.features, modes)))
+        if len(merged) == len(found.stretches):
             break
-    return stretches
+        found = _voted(timeline, merged, model)
+    return found
 
 
 def _with_corrections(

@@ -14,6 +14,8 @@ LONGEST_HALT_S: dict[Mode, float] = {"walk": 0, "bike": 240, "car": 180, "bus": 
 CHANGE_WALK_S = 30.0
 # With no word from the phone, a longer halt is taken for parking.
 RED_LIGHT_S = 120.0
+# Between two hops as short as this together, a halt is an errand rather than traffic.
+HOPS_M = 800.0
 # A queue moves up by a dozen cars or so.
 CREEP_M = 90.0
 WALK_MPS = 1.1
@@ -68,7 +70,8 @@ def _is_halt(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
         return walked_s < CHANGE_WALK_S and len(by_motor) < 2
     if modes in ({"train"}, {"bus"}):
         return True
-    return pause_s <= RED_LIGHT_S and all(map(_stands_or_creeps, pauses))
+    hops = sum(ride.distance_m for ride in rides) < HOPS_M
+    return pause_s <= (ERRAND_S if hops else RED_LIGHT_S) and all(map(_stands_or_creeps, pauses))
 
 
 def _stands_or_creeps(pause: Features) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -61,17 +62,21 @@ class ModeModel:
         lesson = inputs_of(legs), label_model.probabilities(votes)
         return cls(functions, label_model, Forest.fit(*lesson), Network.fit(*lesson), method)
 
-    def classify(self, legs: Sequence[Features]) -> tuple[Floats, Ints]:
-        """Each leg's probability of each mode, and its votes."""
-        votes = cast_votes(self.functions, legs)
+    @cached_property
+    def stated(self) -> LabelModel:
+        """The label model as it was before training."""
+        return LabelModel.untrained(_stated_skill(self.functions))
+
+    def probabilities(self, legs: Sequence[Features], votes: Ints) -> Floats:
+        """Of each mode, for each leg, given the functions' votes on it."""
         if self.method == "majority":
-            return majority(votes), votes
+            return majority(votes)
         weighed = self.label_model.probabilities(votes)
         end_model = self.network if self.method == "network" else self.forest
         if self.method == "label_model" or end_model is None or not legs:
-            return weighed, votes
+            return weighed
         odds = end_model.probabilities(inputs_of(legs)) + PLAUSIBLE * weighed
-        return normalised(np.where(weighed >= PLAUSIBLE, odds, PLAUSIBLE * weighed)), votes
+        return normalised(np.where(weighed >= PLAUSIBLE, odds, PLAUSIBLE * weighed))
 
     def to_arrays(self) -> dict[str, Any]:
         """Everything but the functions' code."""
@@ -79,10 +84,10 @@ class ModeModel:
             "functions": np.array([function.name for function in self.functions]),
             "method": np.array(self.method),
             **{
-                f"{name}.{field}": array
+                f"{name}.{field.name}": getattr(part, field.name)
                 for name in PARTS
                 if (part := getattr(self, name)) is not None
-                for field, array in vars(part).items()
+                for field in fields(part)
             },
         }
 

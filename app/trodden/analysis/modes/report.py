@@ -19,9 +19,10 @@ def report(
 ) -> dict[str, Any]:
     trained = METHODS if model.forest else METHODS[:2]
     truth = [MODES.index(mode) for _, mode in corrected]
-    scores = {}
+    known = [leg for leg, _ in corrected]
+    votes, scores = cast_votes(model.functions, known), {}
     for method in trained if corrected else ():
-        said = replace(model, method=method).classify([leg for leg, _ in corrected])[0]
+        said = replace(model, method=method).probabilities(known, votes)
         scores[method] = float(np.mean(said.argmax(axis=1) == truth))
     return {
         "legs": len(legs),

@@ -19,10 +19,9 @@ ALLOWED = [tuple(mode for mode, on in zip(MODES, row, strict=True) if on) for ro
 
 
 def cast_votes(functions: Sequence[LabellingFunction], legs: Sequence[Features]) -> Ints:
-    votes = np.empty((len(legs), len(functions)), np.int64)
-    for column, function in enumerate(functions):
-        votes[:, column] = [_bits(vote) if vote else 0 for vote in map(function.rule, legs)]
-    return votes
+    rules = [function.rule for function in functions]
+    bits = [_bits(vote) if (vote := rule(leg)) else 0 for leg in legs for rule in rules]
+    return np.array(bits, np.int64).reshape(len(legs), len(rules))
 
 
 def _bits(vote: Vote) -> int:
