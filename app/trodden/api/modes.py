@@ -10,7 +10,7 @@ from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
 from trodden.api.schemas import In, JobOut, LineString, ModelOut, Out, PageOut
 from trodden.domain.modes import Mode
-from trodden.services import mode_models, modes
+from trodden.services import mode_models, models, modes
 
 router = APIRouter(prefix="/v1", tags=["transport modes"])
 
@@ -87,16 +87,16 @@ def train_mode_model(db: Db, _: Admin, body: ModeTrainingIn | None = None) -> Jo
 
 @router.get("/mode-models")
 def list_mode_models(db: Db, _: Admin, paging: Pages) -> PageOut[ModelOut]:
-    return PageOut[ModelOut].of(mode_models.page(db, paging))
+    return PageOut[ModelOut].of(models.page(db, modes.KIND, paging))
 
 
 @router.get("/mode-models/{model_id}")
 def get_mode_model(model_id: Id, db: Db, _: Admin) -> ModelOut:
     """The report has each function's coverage, conflicts and estimated accuracy."""
-    return ModelOut.of(mode_models.get(db, model_id))
+    return ModelOut.of(models.get(db, modes.KIND, model_id))
 
 
 @router.delete("/mode-models/{model_id}", status_code=204)
 def delete_mode_model(model_id: Id, db: Db, _: Admin) -> None:
     """Deleting the newest puts the one before it in use again."""
-    mode_models.delete(db, model_id)
+    models.delete(db, modes.KIND, model_id)

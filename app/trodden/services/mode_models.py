@@ -1,4 +1,4 @@
-"""Training mode models, and keeping their versions."""
+"""Training a mode model on the stored legs."""
 
 from trodden.analysis.modes.model import Method, ModeModel
 from trodden.analysis.modes.report import report
@@ -7,7 +7,6 @@ from trodden.services.modes import KIND, label_all
 from trodden.store import models, modes
 from trodden.store.database import Database, Row
 from trodden.store.jobs import Priority
-from trodden.store.paging import Page, Paging
 
 # This bounds a training's time and memory, and is a thousand legs for each labelling function.
 MOST_LEGS = 20_000
@@ -35,18 +34,3 @@ def train_mode_model(run: Run, method: Method) -> Result:
             run.advance(tx, checkpoint=result)
     label_all(run)
     return result
-
-
-def get(db: Database, model_id: int) -> Row:
-    with db.connect() as tx:
-        return models.get(tx, KIND, model_id)
-
-
-def page(db: Database, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return models.page(tx, KIND, paging)
-
-
-def delete(db: Database, model_id: int) -> None:
-    with db.begin() as tx:
-        models.delete(tx, KIND, model_id)

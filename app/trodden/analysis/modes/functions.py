@@ -66,7 +66,8 @@ def _speed_band(leg: Features, cruise_mps: float, top_mps: float) -> Vote:
         return None
     if cruise_mps > CAR_TOP_MPS and leg.gap_share < 0.5:
         return "train"
-    if top_mps > BUS_TOP_MPS and leg.duration_s > TELLING_S:
+    # Jumping fixes raise the top speed, and leave the median alone.
+    if top_mps > BUS_TOP_MPS and cruise_mps > BUS_TOP_MPS / 2 and leg.duration_s > TELLING_S:
         return ("car", "train")
     if top_mps > BIKE_TOP_MPS:
         return MOTOR

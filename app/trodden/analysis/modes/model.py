@@ -17,7 +17,7 @@ from trodden.domain.modes import Features
 
 Method = Literal["majority", "label_model", "forest", "network"]
 METHODS: tuple[Method, ...] = get_args(Method)
-DEFAULT_METHOD: Method = "forest"
+DEFAULT_METHOD: Method = "network"
 PARTS: dict[str, Any] = {"label_model": LabelModel, "forest": Forest, "network": Network}
 # With fewer legs, an end model would know less than the labelling functions do.
 END_MODEL_LEGS = 100
