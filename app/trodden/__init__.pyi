@@ -2,6 +2,7 @@ from .domain.errors import TroddenError as TroddenError
 from .domain.repair import Repair as Repair
 from .domain.track import Track as Track
 from .library import drivers as drivers
+from .library import modes as modes
 from .library import shapes as shapes
 from .library.dtw import dba as dba
 from .library.dtw import dtw as dtw
