@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -7,6 +8,7 @@ from tests.formats.samples import assert_same_fixes, fleet_csv, ride
 from trodden.domain.errors import InvalidInput, NoPositions, UnreadableFile
 from trodden.domain.track import PHONE_ACTIVITIES
 from trodden.formats.read import read_track
+from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 
 # It passes midnight.
@@ -36,6 +38,9 @@ def table(header="time,lon,lat", spell=datetime.isoformat, separator=",", mark="
         table() + b"2024-05-21T00:00:30Z,5.",
         table("Date,Time,lon,lat", lambda t: t.strftime("%Y/%m/%d,%H:%M:%S")),
         table("Date,Time,lon,lat", lambda t: t.strftime("%Y%m%d,%H%M%S")),
+        table("Date,Time,lon,lat", lambda t: t.strftime("%d.%m.%Y,%H.%M.%S")),
+        table("created_at,location-long,Latitude_DD"),
+        table("time,lon,lat,note", more=["x"]).removesuffix(b",x\n") + b"\n",
     ],
     ids=lambda data: str(data[:25]),
 )
@@ -54,6 +59,13 @@ def test_a_table_saved_another_way_gives_the_same_fixes(data):
                 "%Y%m%dT%H%M%SZ",
                 "%Y%m%d%H%M%S",
                 "%d.%m.%Y %H:%M:%S",
+                "%d.%m.%Y %H.%M.%S",
+                "%Y-%m-%d_%H-%M-%S",
+                "%Y:%m:%d %H:%M:%S",
+                "%Y-%m-%d %H:%M:%S:000",
+                "%Y年%m月%d日 %H:%M:%S",
+                "%d-Mai-%Y %H:%M:%S",
+                "%a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)",
                 "%d/%m/%y %H:%M:%S",
                 "%m/%d/%Y %I:%M:%S %p",
                 "%d-%b-%Y %H:%M:%S.000",
@@ -70,12 +82,6 @@ def test_a_table_saved_another_way_gives_the_same_fixes(data):
 )
 def test_each_spelling_of_a_time_gives_the_same_fixes(spell):
     assert_same_fixes(read(table(spell=spell, separator=";")), RIDE)
-
-
-def test_times_of_day_count_on_past_midnight():
-    track = read(table(spell=lambda t: t.strftime("%H:%M:%S")))
-    assert not track.dated
-    assert (np.diff(track.time_s) == 1).all()
 
 
 def test_times_with_no_zone_are_in_the_given_one_or_else_utc_with_a_warning():
@@ -100,8 +106,10 @@ def test_the_hour_that_comes_twice_in_autumn_runs_on():
         b"t_s,speed\n0,10\n1,12\n",
         b't_s,speed_mps,rpm\n0,10,"1,234"\n',
         table(mark=","),
+        b"time,lon,lat\n24-05-20 10:00:00,5,45\n",
+        b"time,speed_mps\n0,1\n1000,2\n2000,3\n",
     ],
-    ids=["day or month", "unit", "thousands", "commas"],
+    ids=["day or month", "unit", "thousands", "commas", "year or day", "milliseconds"],
 )
 def test_a_real_ambiguity_is_named(data):
     with pytest.raises(UnreadableFile, match="ambiguous"):
@@ -118,8 +126,9 @@ def test_a_speeds_unit_comes_from_the_header_or_the_positions(title, cell):
     np.testing.assert_allclose(track.ele_m, 304.8)
 
 
-def test_a_phones_activity_is_a_code():
-    track = read(table("time,lon,lat,phone_activity", more=["Cycling"]))
+@pytest.mark.parametrize("label", ["Cycling", "ON_BICYCLE"])
+def test_a_phones_activity_is_a_code(label):
+    track = read(table("time,lon,lat,phone_activity", more=[label]))
     assert PHONE_ACTIVITIES[int(track.channels["phone_activity"][0])] == "cycling"
 
 
@@ -168,3 +177,59 @@ def test_a_fleet_with_no_column_to_split_by_is_refused():
     rows = [row.split(b",", 2)[2] for row in fleet_csv(5, 1, 30).splitlines()]
     with pytest.raises(UnreadableFile, match="several vehicles"):
         read(b"\n".join(rows))
+
+
+def test_hemispheres_in_columns_of_their_own_give_the_signs():
+    track = read(b"t_s,LATITUDE,N/S,LONGITUDE,E/W\n0,33.4,S,70.5,W\n9000,33.4,N,70.5,E\n")
+    assert track.lon_lat.tolist() == [[-70.5, -33.4], [70.5, 33.4]]
+
+
+@pytest.mark.parametrize("header", ["UTC DATE,UTC TIME,DATE,TIME", "DATE,TIME,UTC DATE,UTC TIME"])
+def test_a_column_in_utc_ignores_the_timezone_and_goes_with_its_own_date(header):
+    def spell(moment):
+        both = [f"{moment + timedelta(hours=hours):%Y/%m/%d,%H:%M:%S}" for hours in (0, 2)]
+        return ",".join(both if header.startswith("UTC") else both[::-1])
+
+    for timezone in None, "Europe/Paris":
+        assert_same_fixes(read(table(f"{header},lon,lat", spell), timezone), RIDE)
+
+
+@pytest.mark.parametrize(
+    ("title", "spell"),
+    [
+        ("time", "{:%H:%M:%S}".format),
+        ("time", "{:%I:%M:%S %p}".format),
+        ("time", "{:%M:%S}.0".format),
+        ("time", "{:%H%M%S}".format),
+        ("time", lambda t: f"00:{t.timestamp() - RIDE.time_s[0]:02.0f}"),
+        ("time (µs)", lambda t: (t.timestamp() - RIDE.time_s[0]) * 1e6),
+    ],
+)
+def test_times_with_no_date_count_on_past_midnight(title, spell):
+    track = read(table(f"{title},lon,lat", spell))
+    assert not track.dated
+    assert np.diff(track.time_s).tolist() == [1] * 59
+
+
+def test_times_that_a_spreadsheet_cut_to_the_minute_lose_no_fix():
+    long = ride(fixes=200, start_s=RIDE.time_s[0])
+    track = read(re.sub(rb":\d\dZ", b"Z", write_tracks([long], "csv")))
+    assert_same_fixes(track, long)
+    assert "rounded to 60 s" in track.warnings[0]
+
+
+def test_times_that_a_spreadsheet_made_all_alike_are_dropped_and_the_fixes_kept():
+    track = read(table(spell=lambda t: f"{t.timestamp() * 1000:.2E}"))
+    assert (len(track), track.time_s) == (60, None)
+
+
+def test_a_stray_quotation_mark_swallows_no_rows_but_a_note_may_have_several_lines():
+    data = table("time,lon,lat,note", more=["x"])
+    assert_same_fixes(read(data.replace(b"x", b'"one,\ntwo"', 1)), RIDE)
+    with pytest.raises(UnreadableFile, match="Line 2 opens a quotation mark"):
+        read(data.replace(b"x", b'"one', 1))
+
+
+def test_radians_and_centimetres_are_converted():
+    track = read(b"lon (rad),lat (rad),alt (cm)\n0.5,0.25,1234\n")
+    np.testing.assert_allclose([*track.lon_lat[0], *track.ele_m], [28.64789, 14.323945, 12.34])

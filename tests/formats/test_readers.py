@@ -105,6 +105,8 @@ def test_a_name_stays_text_in_each_export():
         (re.sub(rb'lat="[^"]*', b'lat="NaN', GPX, count=1), "latitude of fix 1 is 'NaN'"),
         (re.sub(rb'lon="[^"]*', b'lon="181', GPX, count=1), "longitude 181, which is out of range"),
         (re.sub(rb'lon="[^"]*', b'lon="east', GPX, count=1), "'east' is not a number"),
+        (b'{"type": "LineStrng", "coordinates": [[1, 2]]}', "`type` of a geometry is 'LineStrng'"),
+        (zipped({"xl/workbook.xml": "<a/>"}), "Save it as CSV"),
         (b'{"type": "LineString", "coordinates": [[1]]}', r"not \[longitude, latitude\]"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -144,15 +146,52 @@ def test_readings_that_some_points_lack_stay_with_their_fixes():
 
 def test_broken_namespaces_and_capitals_lose_no_reading():
     sloppy = re.sub(rb' xmlns:tpx="[^"]*"', b"", GPX).replace(b"ele>", b"ELE>")
+    sloppy = sloppy.replace(b"lat=", b"LAT=")
     assert write_tracks([read(sloppy.replace(b"GPX/1/1", b"GPX}1"))], "gpx") == GPX
 
 
-def test_geojson_points_with_times_are_a_track():
-    features = [
-        {"geometry": {"type": "Point", "coordinates": point}, "properties": {"Time": time}}
-        for point, time in zip(RIDE.lon_lat.tolist(), time_cells(RIDE), strict=True)
-    ]
-    assert_same_fixes(read(json.dumps({"features": features}).encode()), RIDE)
+def feature(kind, coordinates, **properties):
+    return {"properties": properties, "geometry": {"type": kind, "coordinates": coordinates}}
+
+
+def as_points(track, key="Time"):
+    fixes = zip(track.lon_lat.tolist(), time_cells(track), strict=True)
+    return [feature("Point", point, **{key: time}) for point, time in fixes]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"features": as_points(RIDE)},
+        {"locations": as_points(RIDE, "datetime")},
+        {"features": [feature("LineString", RIDE.lon_lat.tolist()), *as_points(RIDE)]},
+        feature("MultiPoint", RIDE.lon_lat.tolist(), time=time_cells(RIDE)),
+    ],
+)
+def test_geojson_points_with_times_are_a_track(document):
+    assert_same_fixes(read(json.dumps(document).encode()), RIDE)
+
+
+def test_a_long_geojson_line_may_list_its_times_first():
+    long = ride(fixes=1000)
+    line = feature("LineString", long.lon_lat.tolist(), coordTimes=time_cells(long))
+    assert_same_fixes(read(json.dumps(line).encode()), long)
+
+
+def test_geojson_points_of_several_vehicles_are_never_one_zigzag():
+    other = replace(RIDE, lon_lat=RIDE.lon_lat + 1, time_s=RIDE.time_s + 0.5)
+    pairs = zip(as_points(RIDE), as_points(other), strict=True)
+    with pytest.raises(UnreadableFile, match="several vehicles"):
+        read(json.dumps({"features": [point for pair in pairs for point in pair]}).encode())
+
+
+def test_a_kml_track_may_part_its_numbers_with_commas():
+    assert_same_fixes(read(re.sub(rb"(\d) (\d)", rb"\1, \2", TEXTS["kml"])), RIDE)
+
+
+def test_a_gpx_extension_may_name_the_sport():
+    extension = b"<extensions><osmand:activity>road_running</osmand:activity></extensions>"
+    assert read(GPX.replace(b"<type>ride</type>", extension)).sport == "run"
 
 
 def test_a_fit_file_cut_short_keeps_its_start_and_its_sport():

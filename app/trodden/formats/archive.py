@@ -128,6 +128,8 @@ def _listed(archive: zipfile.ZipFile, outer: Member, start: float, depth: int) -
         return _spooled(_entry_chunks(archive, entry, CHUNK_BYTES), outer.budget)
 
     outer.budget.spend(0, len(archive.infolist()))
+    if depth == 1 and "xl/workbook.xml" in archive.namelist():
+        raise UnreadableFile("The file is an Excel workbook. Save it as CSV.")
     entries = list(filter(_worth_reading, archive.infolist()))
     export = strava.Export.of(entries, opener)
     share = (outer.progress - start) / max(1, sum(entry.compress_size + 1 for entry in entries))

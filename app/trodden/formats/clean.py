@@ -18,6 +18,8 @@ LATEST_DATE_S = 2_240_611_200.0
 # No sensor reads this high; such values stand for "unknown".
 LARGEST_READING = 1e7
 MAX_NAME_LENGTH = 200
+# Times that are rounded to more than this say too little to estimate the rest.
+MAX_TICK_S = 60
 
 
 def fixes(count: int | np.integer) -> str:
@@ -35,6 +37,8 @@ def clean(recording: Recording) -> Track:
     untimed = time_s is None or np.isnan(time_s).all()
     if time_s is not None:
         time_s = None if untimed else _times(time_s[kept], recording.relative, warnings)
+    if time_s is not None and not (time_s[1:] > time_s[:-1]).all():
+        time_s = _finer(time_s, lon_lat, warnings)
     if time_s is not None and not (time_s[1:] > time_s[:-1]).all():
         order = _in_time_order(time_s, lon_lat, warnings)
         kept, time_s = kept[order], time_s[order]
@@ -87,8 +91,8 @@ def _positions(
         if np.fmax.reduce(size, initial=0) > limit:
             index = int(np.argmax(size > limit))
             raise UnreadableFile(
-                f"Fix {index + 1} has the {what} {(lon if name == 'lon' else lat)[index]:g}, which"
-                f" is out of range: `{name}` runs from -{limit} to {limit}."
+                f"Fix {index + 1} has the {what} {(lon if name == 'lon' else lat)[index]:.10g},"
+                f" which is out of range: `{name}` runs from -{limit} to {limit}."
             )
     size = np.add(*sizes, out=sizes[0])
     (kept,) = (size > 0).nonzero()
@@ -126,6 +130,26 @@ def _filled(time_s: Floats, known: Bools) -> Floats:
     beyond = rows - np.clip(rows, at[0], at[-1])
     filled: Floats = np.interp(rows, at, time_s[at]) + beyond * step_s
     return filled
+
+
+def _finer(time_s: Floats, lon_lat: Floats | None, warnings: list[str]) -> Floats | None:
+    """A spreadsheet saves times to the minute, and dropping the repeats would lose the track."""
+    steps = np.diff(time_s)
+    moves = steps if lon_lat is None else steps[np.diff(lon_lat, axis=0).any(axis=1)]
+    tick_s = steps[steps > 0].min(initial=np.inf)
+    if (steps < 0).any() or tick_s <= 1 or 2 * np.count_nonzero(moves) >= len(moves):
+        return time_s
+    if tick_s > MAX_TICK_S:
+        warnings.append("Dropped all times, because most fixes repeat the one before.")
+        return None
+    warnings.append(f"The times are rounded to {tick_s:g} s; those between were estimated.")
+    _, firsts, counts = np.unique(time_s, return_index=True, return_counts=True)
+    room = np.maximum(counts, np.median(counts[1:-1] if len(counts) > 2 else counts))
+    places = np.arange(len(time_s), dtype=np.float64) - np.repeat(firsts, counts)
+    # The recording began part of the way through its first tick.
+    places[: counts[0]] += room[0] - counts[0]
+    finer: Floats = time_s + tick_s * places / np.repeat(room, counts)
+    return finer
 
 
 def _in_time_order(time_s: Floats, lon_lat: Floats | None, warnings: list[str]) -> Ints:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC
 from typing import IO
 
 import numpy as np
@@ -16,17 +17,24 @@ from trodden.formats import fleet, headers
 from trodden.formats.cells import number_cells, spreadsheet_text, time_cells
 from trodden.formats.headers import Column
 from trodden.formats.recording import Hints, Recording, gathered
+from trodden.formats.spellings import TIME_OF_DAY
+from trodden.formats.sports import phone_activity_named
 from trodden.formats.table import Table, find_table
 from trodden.formats.text import is_blank, numbers, quoted
-from trodden.formats.times import NUMBER, TIME_OF_DAY, TimeColumn
+from trodden.formats.times import NUMBER, TimeColumn
 from trodden.kernels.geo import steps_m
 
-ACTIVITY_CODES = {name: float(code) for code, name in enumerate(PHONE_ACTIVITIES)}
 # A mark that cannot be grouping thousands.
 DECIMAL_MARK = re.compile(r"([.,])(?:\d{1,2}|\d{4,})$|(?:^-?0|\d{4})([.,])\d+$")
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d.,]+)")
 # The positions tell a speed's unit if they agree with it to this share.
 UNIT_TOLERANCE = 0.2
+# Such as 08.30.00, 083000, or 83000 once a spreadsheet has stripped the zero.
+RUN_ON_CLOCK = re.compile(r"([0-2]?\d)([.-]?)([0-5]\d)\2([0-5]\d(?:\.\d+)?)")
+YEAR = re.compile(r"\b(19|20)\d\d\b")
+# Steps this long may as well be milliseconds as seconds.
+DOUBTFUL_STEP = 100
+HEMISPHERES = {"east_west": "lon", "north_south": "lat"}
 
 
 def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
@@ -56,7 +64,8 @@ def _recording(table: Table, hints: Hints) -> Recording:
             if column.unit or column not in described:
                 described[column] = column
             if column.meaning == "time_s":
-                clock = clocks.setdefault(column, TimeColumn(hints.zone, mark))
+                zone = UTC if column.in_utc else hints.zone
+                clock = clocks.setdefault(column, TimeColumn(zone, mark))
                 clock.add([""] * (count - len(clock)) + list(cells))
             else:
                 values.setdefault(column, []).append((count, _values(column, cells, mark)))
@@ -68,6 +77,11 @@ def _recording(table: Table, hints: Hints) -> Recording:
         array = gathered(values.pop(column), count)
         if column.meaning not in chosen and not np.isnan(array).all():
             chosen[column.meaning], recording.columns[column.meaning] = described[column], array
+    for hemisphere, axis in HEMISPHERES.items():
+        signs = recording.columns.pop(hemisphere, None)
+        if signs is not None and axis in chosen:
+            degrees = recording.columns[axis]
+            recording.columns[axis] = np.where(signs < 0, -np.abs(degrees), degrees)
     if "speed_mps" in chosen and chosen["speed_mps"].unit is None:
         _infer_speed_unit(recording, chosen["speed_mps"].title)
     if "after_pause" in chosen:
@@ -77,17 +91,38 @@ def _recording(table: Table, hints: Hints) -> Recording:
 
 def _cells(header: list[str], rows: list[list[str]]) -> Iterator[tuple[Column, Sequence[str]]]:
     meanings = headers.recognise(header)
-    dates = None
-    for column in meanings.pop("date", [])[:1]:
-        dates = [row[column.index] for row in rows]
-        if "time_s" not in meanings or any(map(TIME_OF_DAY.search, dates[:1])):
-            yield replace(column, meaning="time_s", rank=-1), dates
+    dates = meanings.pop("date", [])
+    if "time_s" not in meanings and not dates:
+        dates = _dates_by_their_look(header, rows)
+    for column in dates[:1]:
+        cells = [row[column.index] for row in rows]
+        if "time_s" not in meanings or any(map(TIME_OF_DAY.search, cells[:1])):
+            yield replace(column, meaning="time_s", rank=-1), cells
     for columns in meanings.values():
         for column in dict.fromkeys(columns):
             cells = [row[column.index] for row in rows]
             if column.meaning == "time_s" and dates:
-                cells = list(map(_dated, dates, cells))
+                # Loggers write a date and a time in UTC, and both again in local time.
+                date = next((each for each in dates if each.in_utc == column.in_utc), dates[0])
+                cells = list(map(_dated, (row[date.index] for row in rows), _with_colons(cells)))
             yield _without_unit(column, cells)
+
+
+def _dates_by_their_look(header: list[str], rows: list[list[str]]) -> list[Column]:
+    """Times go by too many names to list, and a ride without them would pass for a plan."""
+    return [
+        Column(index, header[index], "date", 0, None)
+        for row in rows[:1]
+        for index, cell in enumerate(row)
+        if TIME_OF_DAY.search(cell) and YEAR.search(cell)
+        if len(rows) == 1 or cell != rows[-1][index]
+    ]
+
+
+def _with_colons(times: list[str]) -> list[str]:
+    if all(RUN_ON_CLOCK.fullmatch(time) for time in times if time):
+        return [RUN_ON_CLOCK.sub(r"\1:\3:\4", time) for time in times]
+    return times
 
 
 def _dated(date: str, time: str) -> str:
@@ -96,8 +131,6 @@ def _dated(date: str, time: str) -> str:
             f"The date {quoted(date)} is ambiguous: the year or the day may come first."
             " Write dates as YYYY-MM-DD."
         )
-    if run_on := re.fullmatch(r"([0-2]\d)([0-5]\d)([0-5]\d(?:\.\d+)?)", time):
-        time = ":".join(run_on.groups())
     # A spreadsheet shows a date as its midnight.
     return f"{date.removesuffix(' 00:00:00')} {time}" if TIME_OF_DAY.match(time) else time
 
@@ -113,11 +146,10 @@ def _without_unit(column: Column, cells: list[str]) -> tuple[Column, list[str]]:
 
 def _values(column: Column, cells: Sequence[str], mark: str | None) -> Floats:
     if column.meaning == "phone_activity":
-        codes = {
-            c: np.nan if is_blank(c) else ACTIVITY_CODES.get(c.strip().lower(), 0)
-            for c in set(cells)
-        }
+        codes = {c: np.nan if is_blank(c) else phone_activity_named(c) for c in set(cells)}
         return np.array([codes[cell] for cell in cells], np.float64)
+    if column.meaning in HEMISPHERES:
+        return np.array([-1.0 if cell.strip().upper() in ("S", "W") else 1.0 for cell in cells])
     degrees = column.meaning in ("lon", "lat") and column.unit is None
     what = f"column {quoted(column.title)} value"
     return numbers(cells, what, None if degrees else mark) * (column.unit or 1.0)
@@ -150,6 +182,8 @@ def _set_times(recording: Recording, clocks: list[tuple[Column, TimeColumn]], co
         clock.add([""] * (count - len(clock)))
         try:
             seconds = clock.seconds(column.unit)
+            if clock.bare_numbers:
+                _refuse_doubtful_unit(column, seconds)
         except UnreadableFile as error:
             errors.append(error)
             continue
@@ -161,6 +195,15 @@ def _set_times(recording: Recording, clocks: list[tuple[Column, TimeColumn]], co
         recording.warnings += clock.warnings
     elif errors:
         raise errors[0]
+
+
+def _refuse_doubtful_unit(column: Column, counts: Floats) -> None:
+    steps = np.diff(np.unique(counts[np.isfinite(counts)]))
+    if len(steps) > 1 and np.median(steps) >= DOUBTFUL_STEP and "sec" not in column.title.lower():
+        raise UnreadableFile(
+            f"The unit of the column {quoted(column.title)} is ambiguous. Name it, as in `t_s` or"
+            " `time (ms)`."
+        )
 
 
 def _infer_speed_unit(recording: Recording, title: str) -> None:

@@ -29,6 +29,8 @@ IMPOSSIBLE_MPS = 350.0
 SAME_TIME_S = 0.3
 # Fewer impossible steps than this share are spikes.
 MIN_TANGLE = 0.05
+# More than this share are no one track, whatever the cause.
+MIXED_TANGLE = 0.3
 
 
 class SeveralTracks(UnreadableFile):
@@ -96,7 +98,7 @@ def _labels(table: Table, titles: list[str]) -> dict[str, set[str]]:
 
 def _refuse_zigzag(whole: Recording, table: Table, codes: Ints, split_by: Sequence[str]) -> None:
     """Refuses rows that leap about within their groups, naming a column that untangles them."""
-    if "time_s" not in whole.columns or (tangle := _tangle(whole, codes)) < MIN_TANGLE:
+    if (tangle := _tangle(whole, codes)) < MIN_TANGLE:
         return
     known = {c.index for columns in headers.recognise(table.header).values() for c in columns}
     others = [title for i, title in enumerate(table.header) if i not in known and title.strip()]
@@ -106,18 +108,29 @@ def _refuse_zigzag(whole: Recording, table: Table, codes: Ints, split_by: Sequen
         credible = whole.placed or _is_identifier(title) or not all(map(NUMBER.fullmatch, values))
         if credible and _tangle(whole, _groups(table, [*split_by, title])[1]) < tangle / 4:
             raise _several([*split_by, title])
+    refuse_mixture(whole, codes if split_by else None)
+
+
+def refuse_mixture(whole: Recording, codes: Ints | None = None) -> None:
+    """Refuses fixes that mostly leap about, within the groups that `codes` give, if any."""
+    if not whole.placed or len(whole) <= 20:
+        return
+    groups = np.zeros(len(whole), np.int64) if codes is None else codes
     # If the file's own order is smooth, it is the clock that is wrong, and cleaning mends that.
-    tangled = whole.placed and len(whole) > 20 and tangle > 0.3
-    if tangled and (split_by or _tangle(whole, codes, np.arange(len(whole))) > 0.3):
+    orders = [None, np.arange(len(whole))] if codes is None else [None]
+    if all(_tangle(whole, groups, order) > MIXED_TANGLE for order in orders):
         raise SeveralTracks(
-            "The rows leap between places faster than anything travels, as if they came from"
-            " several vehicles. Add a column that tells them apart, and name it in `split_by`."
+            "The fixes leap between places faster than anything travels, as if they came from"
+            " several vehicles. Name in `split_by` a CSV column that tells them apart."
         )
 
 
 def _tangle(whole: Recording, codes: Ints, order: Ints | None = None) -> float:
     """The share of steps that no one vehicle could make. Without positions: that take no time."""
     columns = whole.columns
+    # Cleaning names a latitude that is out of range, which is the better clue.
+    if "time_s" not in columns or np.any(np.abs(columns.get("lat", 0.0)) > 90):
+        return 0.0
     order = _by_time(whole, codes) if order is None else order
     if whole.placed:
         order = order[np.abs(columns["lon"][order]) + np.abs(columns["lat"][order]) > 0]

@@ -10,39 +10,57 @@ import orjson
 
 from trodden.domain.errors import TooLarge, UnreadableFile
 from trodden.domain.track import Track
-from trodden.formats import limits, sports
+from trodden.formats import fleet, limits, sports
 from trodden.formats.cells import stretches, time_cells
-from trodden.formats.recording import Hints, Recording, Rows, Tracks
+from trodden.formats.recording import Hints, NotATrack, Recording, Rows, Tracks
 from trodden.formats.text import as_text, quoted
 
-SIGNATURE = re.compile(r'"(coordinates|features|geometry|geometries)"\s*:|"Feature', re.I)
+SIGNATURE = re.compile(
+    r'"(coordinates|features|geometry|geometries|coordTimes)"\s*:|"Feature', re.I
+)
 CHANNELS = ["speed_mps", "accuracy_m", "rpm", "heart_rate_bpm", "cadence_rpm", "power_w"]
 READINGS = {
     **{name: name for name in [*CHANNELS, "temperature_c", "ele_m"]},
     **dict.fromkeys(["coordtimes", "times", "time", "timestamps", "timestamp", "t_s"], "time_s"),
+    **dict.fromkeys(["datetime", "date_time", "recorded_at", "tracked_at", "tst"], "time_s"),
     **dict.fromkeys(["heartrates", "heart"], "heart_rate_bpm"),
     **dict.fromkeys(["ele", "elevation", "altitude"], "ele_m"),
 }
 # An object takes the memory of this many other values.
 OBJECT_VALUES = 4
+LINES = ("linestring", "multilinestring", "multipoint")
 Json = dict[str, Any]
 
 
 def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
     """Each feature's lines, or else the points that have times, as one track."""
     features = list(_features(_document(file)))
-    lines = [feature for feature in features if feature[0] != "point"]
-    tracks = Tracks(hints.zone)
-    for kind, coordinates, properties in lines:
-        parts = _listed(coordinates) if kind == "multilinestring" else [coordinates]
-        yield _line(tracks.begin(), [_listed(part) for part in parts], properties)
-    if not lines:
-        rows = tracks.begin()
-        for _, point, properties in features:
-            readings = {READINGS[key]: cell for key, cell in properties.items() if key in READINGS}
-            if readings.get("time_s") is not None:
-                rows.add(readings | _position(point))
-        yield rows.finish()
+    tracks, lines = Tracks(hints.zone), []
+    for kind, coordinates, properties in features:
+        if kind in LINES:
+            parts = _listed(coordinates) if kind == "multilinestring" else [coordinates]
+            line = _line(tracks.begin(), [_listed(part) for part in parts], properties)
+            if kind != "multipoint" or _timed(line):
+                lines.append(line)
+    points = [(point, _readings(about)) for kind, point, about in features if kind == "point"]
+    points = [(point, readings) for point, readings in points if "time_s" in readings]
+    # Exporters draw a line through the points as well. Fewer points are pins along it.
+    if any(map(_timed, lines)) or len(points) < sum(map(len, lines)):
+        yield from lines
+        return
+    rows = tracks.begin()
+    for point, readings in points:
+        rows.add(readings | _position(point))
+    fleet.refuse_mixture(recording := rows.finish())
+    yield recording
+
+
+def _readings(properties: Json) -> Json:
+    return {READINGS[k]: v for k, v in properties.items() if k in READINGS and v is not None}
+
+
+def _timed(recording: Recording) -> bool:
+    return bool(np.isfinite(recording.columns.get("time_s", np.nan)).any())
 
 
 def _document(file: IO[bytes]) -> Any:
@@ -73,9 +91,15 @@ def _features(
     elif found := _lowered(node):
         properties = _lowered(found.get("properties")) or properties or {}
         kind = str(found.get("type")).strip().lower()
-        if kind in ("linestring", "multilinestring", "point"):
+        if kind in (*LINES, "point"):
             yield kind, found.get("coordinates"), properties
-        for key in found.keys() & {"features", "geometry", "geometries"}:
+        elif "coordinates" in found and kind not in ("polygon", "multipolygon"):
+            raise NotATrack(
+                f"The `type` of a geometry is {quoted(found.get('type'))}, which GeoJSON lacks."
+                " A track is a LineString or a MultiLineString."
+            )
+        # Overland and the servers that it feeds list their features as `locations`.
+        for key in sorted(found.keys() & {"features", "geometry", "geometries", "locations"}):
             yield from _features(found[key], properties, depth + 1)
 
 

@@ -8,21 +8,11 @@ from typing import IO, Any
 import numpy as np
 
 from trodden.domain.errors import UnreadableFile
-from trodden.domain.track import PHONE_ACTIVITIES
 from trodden.formats import json_stream, limits
 from trodden.formats.recording import Hints, Recording, Rows
+from trodden.formats.sports import phone_activity_named
 
 SIGNATURE = re.compile(r'"(locations|semanticSegments|rawSignals|timelinePath)"\s*:|"geo:-?\d')
-ACTIVITIES = {
-    "STILL": "still",
-    "ON_FOOT": "walking",
-    "WALKING": "walking",
-    "RUNNING": "running",
-    "ON_BICYCLE": "cycling",
-    "IN_VEHICLE": "automotive",
-    "IN_ROAD_VEHICLE": "automotive",
-    "IN_RAIL_VEHICLE": "automotive",
-}
 LAT_LON = re.compile(r"(?:geo:)?\s*(-?[\d.]+)\D?\s*,\s*(-?[\d.]+)")
 
 Fix = dict[str, Any]
@@ -73,8 +63,7 @@ def _record(record: dict[str, Any]) -> Iterator[Fix]:
     }
     for moment in record.get("activity", [])[:1]:
         for likeliest in moment.get("activity", [])[:1]:
-            activity = ACTIVITIES.get(likeliest.get("type"), "unknown")
-            fix["phone_activity"] = PHONE_ACTIVITIES.index(activity)
+            fix["phone_activity"] = phone_activity_named(likeliest.get("type") or "")
     yield fix
 
 

@@ -25,7 +25,7 @@ READINGS = {
 }
 # Garmin's route planner keeps the road between two route points as `rpt`.
 POINTS = {"trkpt", "rtept", "rpt"}
-OTHERS = {"gpx", "trk", "rte", "trkseg", "wpt", "name", "type"}
+OTHERS = {"gpx", "trk", "rte", "trkseg", "wpt", "name", "type", "activity"}
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="{creator}" xmlns="http://www.topografix.com/GPX/1/1" \
@@ -48,7 +48,7 @@ OWN_EXTENSIONS = [
 def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
     """The tracks, or the routes if there is none. A route is a plan."""
     tracks = Tracks(hints.zone)
-    rows, creator, title = tracks.begin(), "", None
+    rows, creator, title, activity = tracks.begin(), "", None, None
     point: dict[str, Any] = {}
     for element in elements(file, root_name, "trkseg"):
         if isinstance(element, Run):
@@ -58,7 +58,8 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
         if name in READINGS:
             point[READINGS[name]] = element.text
         elif name in POINTS:
-            point = rows.add({"lon": element.get("lon"), "lat": element.get("lat")})
+            place = {key.lower(): value for key, value in element.items()}
+            point = rows.add({"lon": place.get("lon"), "lat": place.get("lat")})
         elif name not in OTHERS:
             continue
         elif name == "name" and parent_name(element) in ("metadata", "gpx"):
@@ -67,6 +68,8 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
             rows.recording.name = element.text
         elif name == "type" and parent_name(element) == "trk":
             rows.recording.sport = sports.sport_named(element.text)
+        elif name == "activity":  # OsmAnd's and Locus's extension.
+            activity = sports.sport_named(element.text)
         elif name == "gpx":
             creator = element.get("creator", "")
         elif name in ("trk", "rte"):
@@ -78,6 +81,7 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
     found = tracks.finish()
     for recording in [track for track in found if track.sport != "planned"] or found:
         recording.name = recording.name or title
+        recording.sport = recording.sport or activity
         sports.note_creator(recording, creator)
         yield recording
 

@@ -1,5 +1,6 @@
 """What the columns of a table mean, from the names and units in its header."""
 
+import math
 import re
 from dataclasses import dataclass, field
 
@@ -9,15 +10,19 @@ from trodden.formats.text import quoted
 # Each column's usual names, the most trusted first, without spaces, units or accented letters.
 NAMES = {
     "lon": "lon longitude lng long longtitude gpslongitude gpslon positionlong lngengrad"
-    " laengengrad longitud longitudine longitudeew",
-    "lat": "lat latitude gpslatitude gpslat positionlat breitengrad latitud latitudine latitudens",
+    " laengengrad longitud longitudine longitudeew locationlongitude locationlong lnge laenge",
+    "lat": "lat latitude gpslatitude gpslat positionlat breitengrad latitud latitudine latitudens"
+    " locationlatitude locationlat breite",
+    "east_west": "ew we",
+    "north_south": "ns",
     "time_s": "time timestamp datetime trackedat recordedat utctime timeutc utc gpstime isotime"
     " timestamputc datetimeutc fixtime unixtime epoch devicetime localtime zeit"
     " zeitstempel uhrzeit heure hora t ts seconds secondselapsed elapsedtime elapsed",
-    "date": "date utcdate gpsdate localdate datum fecha",
-    "ele_m": "ele elevation altitude alt enhancedaltitude gpsaltitude height hhe hoehe altitud",
+    "date": "date utcdate dateutc gpsdate localdate datum fecha",
+    "ele_m": "ele elevation altitude alt enhancedaltitude gpsaltitude height hhe hoehe altitud"
+    " locationaltitude",
     "speed_mps": "speedobd vehiclespeed obdspeed speed enhancedspeed gpsspeed speedgps velocity spd"
-    " geschwindigkeit vitesse velocidad",
+    " geschwindigkeit vitesse velocidad locationspeed",
     "accuracy_m": "accuracy accuracyhorizontal horizontalaccuracy gpsaccuracy hacc genauigkeit",
     "rpm": "rpm enginerpm enginespeed drehzahl motordrehzahl",
     "heart_rate_bpm": "heartrate hr",
@@ -33,20 +38,34 @@ RANKED = {
     for rank, name in enumerate(names.split())
 }
 
-LENGTHS = {"m meter meters metre metres": 1.0, "ft feet foot": 0.3048, "km": 1000.0}
+LENGTHS = {"m meter meters metre metres": 1.0, "ft feet foot": 0.3048}
+LENGTHS |= {"km": 1000.0, "cm": 0.01, "mm": 0.001}
+ANGLES = {"e7": 1e-7, "e6": 1e-6, "semicircles": 180 / 2**31, "rad radians": 180 / math.pi}
+# Endings of a name that stand for no unit but the usual one.
+DEGREES = ("deg", "degrees", "dd", "decimal", "wgs84")
+DURATIONS = {
+    "s sec secs seconds": 1.0,
+    "ms msec millis milliseconds": 1e-3,
+    "us micros microseconds": 1e-6,
+    "ns nanos nanoseconds": 1e-9,
+    "min minutes": 60.0,
+    "h hours": 3600.0,
+}
 SPEEDS = {
     "ms mps meterssecond metressecond meterspersecond msec": 1.0,
     "kmh kph kmph kmhr kmu kilometerperhour": 1 / 3.6,
     "mph mih": 0.44704,
     "kn kt kts knots": 1852 / 3600,
 }
+# Too close to the others, or too rare, to be told from the positions.
+RARE_SPEEDS = {"cms": 0.01, "mms": 0.001, "fts fps": 0.3048}
 SPELLINGS = {
-    "lon": {"e7": 1e-7, "semicircles": 180 / 2**31},
-    "lat": {"e7": 1e-7, "semicircles": 180 / 2**31},
-    "time_s": {"s sec secs seconds": 1.0, "ms millis milliseconds": 1e-3, "min minutes": 60.0},
+    "lon": ANGLES,
+    "lat": ANGLES,
+    "time_s": DURATIONS,
     "ele_m": LENGTHS,
     "accuracy_m": LENGTHS,
-    "speed_mps": SPEEDS,
+    "speed_mps": SPEEDS | RARE_SPEEDS,
     "rpm": {"rpm revolutionsperminute": 1.0},
     "heart_rate_bpm": {"bpm": 1.0},
     "cadence_rpm": {"rpm": 1.0},
@@ -71,9 +90,13 @@ class Column:
     # The size of its unit in the unit that `meaning` ends in, if the header gives one.
     unit: float | None = field(compare=False)
 
+    @property
+    def in_utc(self) -> bool:
+        return bool(re.search(r"(utc|gmt)(?! ?[-+]\d)", self.title, re.I))
+
 
 def plain(title: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", title.lower())
+    return re.sub(r"[^a-z0-9]", "", title.lower().replace("µ", "u").replace("μ", "u"))
 
 
 def recognise(header: list[str]) -> dict[str, list[Column]]:
@@ -101,7 +124,7 @@ def _column(index: int, title: str) -> Column | None:
     for stem, units in [*readings, *((name + note, notes) for note in notes), (name, notes)]:
         meaning, rank = RANKED.get(stem, ("", 0))
         sizes = UNITS.get(meaning, {})
-        if meaning and (units is notes or units[0] in sizes or units[0] in ("deg", "degrees")):
+        if meaning and (units is notes or units[0] in sizes or units[0] in DEGREES):
             unit = next((sizes[unit] for unit in units if unit in sizes), None)
             if unit is None and meaning in ("power_w", "temperature_c") and any(notes):
                 return None

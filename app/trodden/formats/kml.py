@@ -38,9 +38,12 @@ class TimedTrack:
         whole = {name: v for name, v in self.readings.items() if len(v) == len(self.coords)}
         for index, coord in enumerate(self.coords):
             fix = self.rows.add({name: cells[index] for name, cells in whole.items()})
-            fix.update(
-                zip(POSITION, coord.split(None if " " in coord.strip() else ",", 3), strict=False)
-            )
+            fix.update(zip(POSITION, _numbers_of(coord), strict=False))
+
+
+def _numbers_of(coord: str) -> list[str]:
+    """Spaces should part them, but some writers use commas, as in a line."""
+    return coord.split(",", 3) if POINT.fullmatch(coord.strip()) else coord.split(None, 3)
 
 
 def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:

@@ -54,7 +54,9 @@ class Run:
         points = list(self.parent.iterchildren(_in_any_namespace(first)))
         if points[-1] is self.unfinished:
             points.pop()
-        columns = {name: [point.get(name) for point in points] for name in attributes}
+        spelled = {str(key).lower(): key for key in first.attrib}
+        keys = {name: spelled.get(name, name) for name in attributes}
+        columns = {name: [point.get(key) for point in points] for name, key in keys.items()}
         for tag, reading in self._tags(first, readings):
             cells = self._cells(tag, points)
             earlier = columns.get(reading)

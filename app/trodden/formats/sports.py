@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from trodden.domain.arrays import Floats
-from trodden.domain.track import Sport
+from trodden.domain.track import PHONE_ACTIVITIES, Sport
 from trodden.formats.recording import Recording
 
 # These would spoil a leaderboard if they passed for an ordinary ride or run.
@@ -30,6 +30,9 @@ WORDS: dict[Sport, str] = {
     r"|прогулка|ウォー[キク]|步行|健走|걷기|^10$",
 }
 PATTERNS = {sport: re.compile(words) for sport, words in WORDS.items()}
+# Android's and iOS's names for what is not in PHONE_ACTIVITIES as it is.
+PHONE_NAMES = {"stationary": "still", "on_foot": "walking", "on_bicycle": "cycling"}
+PHONE_NAMES |= dict.fromkeys(["in_vehicle", "in_road_vehicle", "in_rail_vehicle"], "automotive")
 VIRTUAL_WORLDS = re.compile(r"zwift|rouvy|mywhoosh|fulgaz|bkool|kinomap|indievelo|\brgt\b", re.I)
 
 
@@ -38,6 +41,13 @@ def sport_named(label: object) -> Sport | None:
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", str(label or "")[:100]))
     text = re.sub(r"[-_\s]+", " ", unicodedata.normalize("NFC", text)).strip().lower()
     return next((sport for sport, pattern in PATTERNS.items() if pattern.search(text)), None)
+
+
+def phone_activity_named(label: str) -> int:
+    """Its index in PHONE_ACTIVITIES."""
+    name = label.strip().lower()
+    name = PHONE_NAMES.get(name, name)
+    return PHONE_ACTIVITIES.index(name if name in PHONE_ACTIVITIES else "unknown")
 
 
 def note_creator(recording: Recording, creator: str) -> None:

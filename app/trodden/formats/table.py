@@ -1,6 +1,7 @@
 """The rows of a CSV file, whatever its separator and whatever stands above its header."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,10 +53,14 @@ class Table:
             elif first not in TOTALS and not first.startswith("# "):
                 width, shrank = len(row), len(row) < width
                 batch.append(row if width == len(header) else _fitted(row, header, line))
-        if shrank and batch:
+        if shrank and batch and not self._ends_its_last_line():
             # The file ends inside this row, and half a number is a wrong one.
             batch[-1] = [""] * len(header)
         yield header, batch
+
+    def _ends_its_last_line(self) -> bool:
+        self.file.seek(-4, io.SEEK_END)
+        return self.file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
 
     def _below_units(self) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
         """Some loggers put a row of units below the header, and below that one of sources."""
@@ -70,9 +75,12 @@ class Table:
         with as_text(self.file) as text:
             lines = islice(_lines(text), self.header_line + 1, None)
             reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+            line = self.header_line + 1
             try:
                 for row in reader:
-                    line = self.header_line + 1 + reader.line_num
+                    start, line = line + 1, self.header_line + 1 + reader.line_num
+                    if line > start:
+                        self._refuse_swallowed_rows(row, start)
                     if line > 2 * limits.MAX_FILE_FIXES:
                         limits.check(line, limits.MAX_FILE_FIXES, "rows")
                     # One cell is a comment, or a title below the table.
@@ -81,6 +89,13 @@ class Table:
             except csv.Error as error:
                 line = self.header_line + 1 + reader.line_num
                 raise UnreadableFile(f"The CSV is broken at line {line}: {error}.") from None
+
+    def _refuse_swallowed_rows(self, row: list[str], line: int) -> None:
+        """A note may run over several lines, but they do not look like rows."""
+        for inner in (inner for cell in row for inner in cell.splitlines()[1:]):
+            cells = inner.split(self.separator)
+            if len(cells) >= len(self.header) and sum(map(bool, map(NUMBER.fullmatch, cells))) > 1:
+                raise UnreadableFile(f"Line {line} opens a quotation mark and does not close it.")
 
 
 def find_table(file: IO[bytes]) -> Table:

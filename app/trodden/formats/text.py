@@ -16,7 +16,7 @@ from trodden.domain.errors import UnreadableFile
 
 # How loggers and spreadsheets write "no value".
 BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "nan", "no data", "∞"}
-BLANKS |= {"#div/0!", "#value!", "#num!"}
+BLANKS |= {"#div/0!", "#value!", "#num!", "undefined", "nil", "err", "error"}
 DEGREES = re.compile(
     r"([NSEW]?)(\d+(?:\.\d+)?)°?(?:(?<=°)(\d+(?:\.\d+)?)['′](?:(\d+(?:\.\d+)?)(?:\"|′′))?)?([NSEW]?)"
 )

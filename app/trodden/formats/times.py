@@ -10,12 +10,12 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from dateutil import parser
 
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import InvalidInput, UnreadableFile
 from trodden.domain.track import EARLIEST_DATE_S
 from trodden.formats import limits
+from trodden.formats.spellings import TIME_OF_DAY, day_comes_first, parse, with_plain_clock
 from trodden.formats.text import is_blank, numbers, quoted
 
 HOUR_S = 3600
@@ -30,30 +30,8 @@ NO_ZONE = "The times name no zone and were taken as UTC; pass `timezone` if they
 
 NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
 RUN_ON = re.compile(r"(199|20[0-4])\d{11}")  # Such as 20240501083000.
-TIME_OF_DAY = re.compile(r"(?<![\d+])(\d\d?):([0-5]\d)(?::([0-6]\d(?:[.,]\d+)?))?(?![\d.,]\d)")
-DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d\d")
-# Only abbreviations with one meaning: CST and IST have three each.
-ZONE_HOURS = {
-    "WET": 0,
-    "WEST": 1,
-    "CET": 1,
-    "CEST": 2,
-    "MEZ": 1,
-    "MESZ": 2,
-    "EET": 2,
-    "EEST": 3,
-    "EST": -5,
-    "EDT": -4,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "JST": 9,
-    "AEST": 10,
-    "AEDT": 11,
-    "NZST": 12,
-    "NZDT": 13,
-}
+CLOCK_HOUR = re.compile(r"\s*(\d\d?):00:00\s*(?:([AP])\.?M\.?|Z)?\s*", re.I)
+STOPWATCH = re.compile(r"\s*(\d{1,4}):([0-5]\d(?:[.,]\d+)?)\s*")
 
 
 def zone_named(name: str | None) -> tzinfo | None:
@@ -81,9 +59,12 @@ class TimeColumn:
         self.warnings: list[str] = []
         # Whether the seconds count from the start of the recording.
         self.relative = False
+        # Whether they are numbers that nothing but habit says are seconds.
+        self.bare_numbers = False
         self._zone = zone
         self._decimal_mark = decimal_mark
         self._numeric = False
+        self._first: str | None = None
         self._count = 0
         self._hours: dict[str, int] = {}
         # Seconds, and the index of the hour that they count from, if any.
@@ -95,12 +76,18 @@ class TimeColumn:
     def add(self, cells: Sequence[Any]) -> None:
         self._count += len(cells)
         first = next((cell for cell in cells if not is_blank(cell)), None)
-        if first is None or (NUMBER.fullmatch(str(first)) and not RUN_ON.fullmatch(str(first))):
+        if self._first is None and first is not None:
+            self._first = str(first)
+        if self._is_stopwatch():
+            self._batches.append((np.array(list(map(_stopwatch_s, cells))), None))
+        elif first is None or (NUMBER.fullmatch(str(first)) and not RUN_ON.fullmatch(str(first))):
             self._numeric |= first is not None
             self._batches.append((numbers(cells, "time", self._decimal_mark), None))
         elif (seconds := _rfc3339(cells)) is not None:
             self._batches.append((seconds, None))
         else:
+            if with_plain_clock(str(first)) != str(first).strip():
+                cells = [cell and with_plain_clock(str(cell)[:MAX_CHARS]) for cell in cells]
             within, hours = zip(*map(self._split, cells), strict=True)
             limits.check(len(self._hours), MAX_HOURS, "different hours in a file")
             self._batches.append((np.array(within), np.array(hours)))
@@ -109,10 +96,17 @@ class TimeColumn:
         """Ends the column. NaN where blank. `unit_s` is the unit that the file gives numbers."""
         seconds = np.concatenate([seconds for seconds, _ in self._batches])
         batches, self._batches = self._batches, []
+        if self._is_stopwatch():
+            return self._running_on(seconds, HOUR_S)
         if self._hours:
             hours = [np.full(len(s), -1) if index is None else index for s, index in batches]
             return self._from_hours(np.concatenate(hours), seconds)
         return self._from_numbers(seconds, unit_s) if self._numeric else seconds
+
+    def _is_stopwatch(self) -> bool:
+        """Minutes and seconds, not hours and minutes. Excel saves precise times as 59:45.0."""
+        found = STOPWATCH.fullmatch(self._first or "")
+        return found is not None and (len(found[2]) > 2 or not 0 < int(found[1]) < 24)
 
     def _split(self, cell: Any) -> tuple[float, int]:
         if is_blank(cell):
@@ -124,12 +118,17 @@ class TimeColumn:
         return within, self._hours.setdefault(text, len(self._hours))
 
     def _from_hours(self, index: Ints, within: Floats) -> Floats:
-        if all(TIME_OF_DAY.fullmatch(hour.strip()) for hour in self._hours):
-            return self._from_clock(index, within)
-        day_first = _day_comes_first(list(self._hours))
-        if not any(_parse(hour, day_first) for hour in islice(self._hours, 100)):
-            raise UnreadableFile(f"The time {quoted(next(iter(self._hours)))} is not understood.")
-        hours = [_parse(hour, day_first) for hour in self._hours]
+        clocks = [hour for text in self._hours if (hour := CLOCK_HOUR.fullmatch(text))]
+        if len(clocks) == len(self._hours):
+            hours_s = HOUR_S * np.array(list(map(_hour_of_day, clocks)))
+            return self._running_on(hours_s[index] + within, DAY_S)
+        day_first = day_comes_first(list(self._hours))
+        if not any(parse(hour, day_first) for hour in islice(self._hours, 100)):
+            raise UnreadableFile(
+                f"The time {quoted(self._first)} is not understood. Write it as"
+                " YYYY-MM-DD HH:MM:SS."
+            )
+        hours = [parse(hour, day_first) for hour in self._hours]
         if self._zone is None and any(hour and not hour.tzinfo for hour in hours):
             self.warnings.append(NO_ZONE)
         early, late = (
@@ -148,14 +147,13 @@ class TimeColumn:
             return 0.0  # An impossible date.
         return hour.replace(tzinfo=hour.tzinfo or self._zone or UTC, fold=fold).timestamp()
 
-    def _from_clock(self, index: Ints, within: Floats) -> Floats:
-        """Times of day with no date, which may pass midnight."""
+    def _running_on(self, seconds: Floats, period_s: int) -> Floats:
+        """Times with no date, on a clock that may start again, as at midnight."""
         self.relative = True
-        hours = np.array([int(hour.split(":")[0]) for hour in self._hours])
-        seconds: Floats = hours[index] * HOUR_S + within
         known = ~np.isnan(seconds)
-        seconds[known] = np.unwrap(seconds[known], period=DAY_S)
-        seconds += DAY_S * math.ceil(max(0, -seconds[known].min()) / DAY_S)
+        if seconds[known].max() < period_s:
+            seconds[known] = np.unwrap(seconds[known], period=period_s)
+        seconds += period_s * math.ceil(max(0, -seconds[known].min()) / period_s)
         return seconds
 
     def _from_numbers(self, values: Floats, unit_s: float | None) -> Floats:
@@ -169,7 +167,10 @@ class TimeColumn:
         # A fix every quarter of an hour moves a count of days by 0.01; no logger runs at 100 Hz.
         if unit_s is None and days * DAY_S > EARLIEST_DATE_S and np.ptp(known) < len(known) / 100:
             return self._from_wall_clock(np.round((values - SPREADSHEET_EPOCH_DAYS) * DAY_S, 3))
-        self.relative = True
+        if unit_s is None and _is_run_on_clock(known):
+            clock_s = values // 10_000 * HOUR_S + values // 100 % 100 * 60 + values % 100
+            return self._running_on(clock_s, DAY_S)
+        self.relative, self.bare_numbers = True, unit_s is None
         return values * (unit_s or 1.0)
 
     def _from_wall_clock(self, wall_s: Floats) -> Floats:
@@ -181,6 +182,26 @@ class TimeColumn:
         return seconds
 
 
+def _stopwatch_s(cell: Any) -> float:
+    """A stopwatch may show hours once it has any."""
+    found = re.fullmatch(rf"\s*(?:(\d\d?):)?{STOPWATCH.pattern}", str(cell))
+    if found is None:
+        return math.nan
+    return int(found[1] or 0) * HOUR_S + int(found[2]) * 60 + float(found[3].replace(",", "."))
+
+
+def _hour_of_day(clock: re.Match[str]) -> int:
+    hour = int(clock[1])
+    return hour % 12 + 12 * (clock[2].upper() == "P") if clock[2] else hour
+
+
+def _is_run_on_clock(rising: Floats) -> bool:
+    """Numbers such as 125959 and 130000, which pass a minute and never show a 60th second."""
+    seconds, minutes = rising % 100, rising // 100
+    valid = (seconds < 60) & (minutes % 100 < 60) & (minutes >= 0) & (minutes < 2400)
+    return bool(valid.all()) and len(np.unique(seconds)) > 10 and minutes[0] < minutes[-1]
+
+
 def _rfc3339(cells: Sequence[Any]) -> Floats | None:
     try:
         moments = list(map(datetime.fromisoformat, cells))
@@ -189,39 +210,3 @@ def _rfc3339(cells: Sequence[Any]) -> Floats | None:
     if not all(map(attrgetter("tzinfo"), moments)):
         return None
     return np.fromiter(map(datetime.timestamp, moments), np.float64, len(moments))
-
-
-def _parse(text: str, day_first: bool) -> datetime | None:
-    """None for what is no date, or only part of one."""
-    # dateutil reads GMT+1 as POSIX does, an hour west; loggers mean an hour east.
-    text = re.sub(r"(GMT|UTC)(?=[-+])|\[.*\]", "", text.upper())
-    try:
-        moment = parser.parse(
-            text,
-            default=datetime.min,
-            dayfirst=day_first and bool(DAY_AND_MONTH.search(text)),
-            tzinfos=lambda name, offset: (
-                ZONE_HOURS[name] * HOUR_S if name in ZONE_HOURS else offset
-            ),
-        )
-        moment.utcoffset()
-    except (ValueError, ArithmeticError):
-        return None
-    return moment if moment.year > 1 else None
-
-
-def _day_comes_first(hours: list[str]) -> bool:
-    dates = [date for hour in hours if (date := DAY_AND_MONTH.search(hour))]
-    pairs = {(int(date[1]), int(date[3])) for date in dates}
-    if any(second > 12 for _, second in pairs) or all(first == second for first, second in pairs):
-        return False
-    if any(first > 12 for first, _ in pairs) or dates[0][2] == ".":
-        return True
-    # A recording runs on into the next day, not into the next month.
-    firsts, seconds = (len(set(numbers)) for numbers in zip(*pairs, strict=True))
-    if min(firsts, seconds) == 1 < max(firsts, seconds):
-        return firsts > seconds
-    raise UnreadableFile(
-        f"The date in {quoted(dates[0].string)} is ambiguous: the day or the month may come first."
-        " Write dates as YYYY-MM-DD."
-    )
