@@ -238,6 +238,15 @@ def test_a_track_needs_no_times(crossroads, every_s):
     assert np.isnan(match.edges["enter_s"]).all()
 
 
+@pytest.mark.parametrize("every_s", [10, 25, 30, 60, 200])
+@pytest.mark.parametrize("places", ["ABC", "CBA"])
+def test_sparse_fixes_on_one_long_edge_travel_along_it(every_s, places):
+    country = draw("A---------B" + "\n" * 10 + "          C", ["ABC"], metres_per_char=50)
+    match = country.roads().match(country.travel(places, speed_mps=13, every_s=every_s))
+    assert match.forward.tolist() == [places == "ABC"]
+    assert travelled_m(match) == pytest.approx(1000, abs=20)
+
+
 def test_a_drive_of_300_km_with_100_000_fixes_is_one_part():
     block = draw(
         """

@@ -98,7 +98,7 @@ def wild_track(rng):
     )
 
 
-def check_road(match, index):
+def check_road(match, index, stated):
     part, edges = match.parts[index], match.edges[match.parts[index].edges]
     arcs, lengths_m = edges["arc"], np.abs(edges["to_m"] - edges["from_m"])
     meets = NETWORK.arc_junctions[arcs[:-1] ^ 1] == NETWORK.arc_junctions[arcs[1:]]
@@ -108,6 +108,8 @@ def check_road(match, index):
     assert not (edges["exit_s"] < edges["enter_s"]).any()
     fixes = match.fixes[match.fixes["part"] == index]
     assert (np.diff(fixes["along_m"]) >= 0).all()
+    # The ends are anchors, so they cannot be far from their fixes unless those state an accuracy.
+    assert fixes["offset_m"][[0, -1]].max() < (1000 if stated else 100 + 6 * match.noise_m)
     assert (np.diff([part.edges.start, *fixes["edge"], part.edges.stop - 1]) >= 0).all()
     line = shapely.LineString(FOOTHILLS.to_xy(part.lon_lat))
     assert line.distance(shapely.points(FOOTHILLS.to_xy(fixes["lon_lat"]))).max() < 0.3
@@ -127,7 +129,7 @@ def test_any_track_gives_a_connected_and_ordered_match(profile):
             assert index == 0 or (part.lon_lat[0] == match.parts[index - 1].lon_lat[-1]).all()
             assert np.isin(match.fixes["part"][part.fixes], [index, -1]).all()
             if part.kind == "road":
-                check_road(match, index)
+                check_road(match, index, stated=bool(track.channels))
         assert orjson.dumps(document(match), option=orjson.OPT_SERIALIZE_NUMPY)
         times = as_track(match, track).time_s
         assert times is None or (np.diff(times) >= 0).all()

@@ -29,11 +29,13 @@ double Forecast::least_distance2(Point xy, double to_go_m) const {
   return std::max(short_m * short_m / spread_m2, to_go_m < 0 ? to_go_m * to_go_m / along_m2_ : 0);
 }
 
-Candidate Forecast::best_on(const Shape& shape, double expected_m, double reach_m) const {
+Candidate Forecast::best_on(const Shape& shape, double expected_m, double least_m) const {
   Candidate best;
-  size_t i = expected_m > reach_m ? shape.piece_at(expected_m - reach_m) : 0;
+  const double from_m = std::max(least_m, expected_m - reach_m_);
+  size_t i = from_m > 0 ? shape.piece_at(from_m) : 0;
   Point end = anchor_->frame.xy(shape.place(i));
-  for (double end_m = shape.along_m(i); i + 1 < shape.size() && end_m < expected_m + reach_m; ++i) {
+  for (double end_m = shape.along_m(i); i + 1 < shape.size() && end_m < expected_m + reach_m_;
+       ++i) {
     const Point start = std::exchange(end, anchor_->frame.xy(shape.place(i + 1)));
     const double start_m = std::exchange(end_m, shape.along_m(i + 1));
     if (end_m <= start_m) continue;
@@ -45,7 +47,7 @@ Candidate Forecast::best_on(const Shape& shape, double expected_m, double reach_
     const Point pull = precision_ * slope;
     const double lowest_m = -(dot(pull, miss) + start_ahead_m * along_precision_) /
                             (dot(pull, slope) + along_precision_);
-    const double on_m = std::min(std::max(lowest_m, 0.0), end_m - start_m);
+    const double on_m = std::min(std::max({lowest_m, least_m - start_m, 0.0}), end_m - start_m);
     const double ahead_m = start_ahead_m + on_m;
     const Point left = miss + slope * on_m;
     const double distance2 = dot(left, precision_ * left) + ahead_m * ahead_m * along_precision_;

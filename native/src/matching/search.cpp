@@ -10,6 +10,8 @@ namespace {
 constexpr double kHopelessMargin = 1;
 // Positions this close on one arc differ only by the noise.
 constexpr double kSamePlaceM = 30;
+// A position may be corrected backwards by this many of its standard deviations. More is a U-turn.
+constexpr double kBackwardDeviations = 3;
 // Nobody has turned round whose next anchor lies this straight ahead.
 constexpr double kStraightOnCosine = 0.7;
 // A step that needs more arcs than this is a gap of many kilometres, whose route is anyone's guess.
@@ -46,6 +48,7 @@ void Search::go_on_or_turn_round(const Hypothesis& from, double cost) {
                  -at_m, felt_m, true};
   };
   if (cost >= layer_.limit()) return;
+  slack_m_ = kBackwardDeviations * std::sqrt(from.belief.along_m2);
   explore(start(from.arc, Entry::kJunction, from.link, from.place.at_m), from.belief.after(step_),
           from.trace);
 
@@ -66,7 +69,7 @@ void Search::join(const Hypothesis& from, Noise noise, const Anchor& anchor) {
   for (const uint32_t edge : graph_.edges_near(anchor.frame, anchor.radius_m)) {
     const Shape shape = graph_.shape(2 * edge);
     spend(1 + shape.size() / 8);
-    Candidate place = forecast.best_on(shape, 0, INFINITY);
+    Candidate place = forecast.best_on(shape, 0, 0);
     for (const Arc arc : {2 * edge, 2 * edge + 1}) {
       const double cost = from.cost + misfit_cost(place.distance2) + graph_.toll(arc).breach;
       if (cost < layer_.limit()) {
@@ -130,8 +133,9 @@ bool Search::admit(const Label& arrival) {
 void Search::offer_candidate(uint32_t label, const Forecast& forecast, uint32_t trace) {
   const Label& on = labels_[label];
   const double expected_m = step_.advance_m - on.travelled_m;
-  const double reach_m = std::min(forecast.reach_m(), step_.longest_m);
-  const Candidate place = forecast.best_on(graph_.shape(on.arc), expected_m, reach_m);
+
+  const Candidate place =
+      forecast.best_on(graph_.shape(on.arc), expected_m, -on.travelled_m - slack_m_);
   // The very start of an arc is the end of the one before, which has had its turn.
   if ((place.at_m == 0 && !on.is_first) || on.travelled_m + place.at_m > step_.longest_m) return;
   const double cost = on.cost + place.at_m * graph_.toll(on.arc).weight * step_.cost_per_m +

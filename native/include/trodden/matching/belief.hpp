@@ -55,8 +55,8 @@ class Forecast {
   double least_distance2(Point xy, double to_go_m) const;
   // How far from the expected position it is worth looking.
   double reach_m() const { return reach_m_; }
-  // The best place within reach_m of expected_m, which may lie off either end of the shape.
-  Candidate best_on(const Shape& shape, double expected_m, double reach_m) const;
+  // The best place from least_m on and within reach of expected_m. Either may lie off the shape.
+  Candidate best_on(const Shape& shape, double expected_m, double least_m) const;
   Belief updated(const Candidate& candidate) const;
 
  private:

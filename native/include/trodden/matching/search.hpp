@@ -62,8 +62,10 @@ class Search {
   std::vector<Contest> contests_;
   std::vector<uint32_t> unlinked_;
   ArcMap best_labels_;
-  uint32_t first_label_ = 0;  // of the hypothesis in hand
-  size_t work_ = 0;           // arcs looked at so far
+  // Of the hypothesis in hand: its first label, and how far back along its arc it may go.
+  uint32_t first_label_ = 0;
+  double slack_m_ = 0;
+  size_t work_ = 0;  // arcs looked at so far
 };
 
 }  // namespace trodden::matching
