@@ -58,7 +58,7 @@ def _speed(name, tracks, transit):
         return [modes.legs(track, transit=transit, model=model) for track in tracks]
 
     title = f"Fixes to labelled legs on {name}, times as fast as trackintel"
-    return ratio(title, peer, ours, (">=", 10), rounds=2, clock=time.process_time)
+    return ratio(title, peer, ours, (">=", 10), clock=time.process_time)
 
 
 def _scaling():
