@@ -5,10 +5,16 @@
 
 namespace trodden::dtw {
 
-// Aligned like its items, so that it may be read from anywhere in an array of them.
 template <class Item, int Width>
 struct Register {
-  typedef Item Type __attribute__((vector_size(Width * sizeof(Item)), aligned(sizeof(Item))));
+  typedef Item Type __attribute__((vector_size(Width * sizeof(Item))));
+
+  // The same, anywhere in an array of items.
+  struct [[gnu::packed, gnu::may_alias]] InArray {
+    Type items;
+  };
+  static Type load(const Item* from) { return reinterpret_cast<const InArray*>(from)->items; }
+  static void store(Item* to, Type items) { reinterpret_cast<InArray*>(to)->items = items; }
 };
 
 // How the cells of a vector were reached, a bit for each lane. Above overrides left; with neither,
@@ -23,13 +29,11 @@ struct Moves {
 inline constexpr Step kStepsBack[] = {{1, 1}, {0, 1}, {1, 0}, {1, 0}};
 
 template <int Width>
-struct Vectors {
+struct Vectors : Register<double, Width> {
   using Values = typename Register<double, Width>::Type;
   using Counts = typename Register<uint64_t, Width>::Type;
 
   static Values all(double value) { return value - Values{}; }
-  static Values load(const double* from) { return *reinterpret_cast<const Values*>(from); }
-  static void store(double* to, Values values) { *reinterpret_cast<Values*>(to) = values; }
   static Values max(Values a, Values b) { return a > b ? a : b; }
   static Values square(Values a) { return a * a; }
 

@@ -101,8 +101,8 @@ class Wavefront {
     Front front;
     for (int v = 0; v < kVectors; ++v) {
       front.totals[v] = front.diagonal[v] = V::all(kInfinity);
-      front.age[v] = *reinterpret_cast<Counts*>(ages + v * Width);
-      front.lifetime[v] = *reinterpret_cast<Counts*>(lifetimes + v * Width);
+      front.age[v] = Register<uint64_t, Width>::load(ages + v * Width);
+      front.lifetime[v] = Register<uint64_t, Width>::load(lifetimes + v * Width);
       for (int d = 0; d < Dims; ++d) front.points[d][v] = V::load(rows_.at(d * kRows + v * Width));
     }
     const double corner = top == 0 ? 0 : above_[kRows + start - 1];

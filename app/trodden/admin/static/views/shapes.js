@@ -118,7 +118,13 @@ function matchCard(match, shape, { unit, scale, path }) {
   const chart = lineChart({
     title: `Distance ${format.number(match.distance, 2)}`,
     height: 120,
-    series: [{ name: `Found (${unit})`, x, y }, { name: "Drawn", x, y: drawn, colour: GREY, dash: [2, 2] }],
+    series: [{ name: `Found (${unit})`, x, y }, {
+      name: "Drawn",
+      x,
+      y: drawn,
+      colour: GREY,
+      dash: [2, 2],
+    }],
     formatX: path ? format.distance : (week) => format.date(week * WEEK_MS),
   });
   const name = path ? link(match.name ?? `Activity ${match.id}`, `${path}/${match.id}`) : match.id;
