@@ -91,6 +91,22 @@ def test_a_run_is_on_foot_but_the_drive_home_is_not(rng):
     assert modes_of(replace(Diary().go("car", (5000, 0)).record(rng), sport="run")) == ["car"]
 
 
+def test_a_long_history_gives_the_same_legs_in_windows(rng, monkeypatch):
+    diary = Diary()
+    for mode in ["car", "bike", "walk"] * 4:
+        diary.go(mode, (3000, 0)).stay(1200).go(mode, (0, 0)).stay(900)
+    track = diary.record(rng)
+    options = {"corrections": [modes.Correction(*track.time_s[[3000, 3020]], "bus")]}
+
+    def found():
+        return [(x.trip, x.mode, x.start_index, x.end_index) for x in modes.legs(track, **options)]
+
+    whole = found()
+    monkeypatch.setattr("trodden.analysis.modes.legs.WINDOW_FIXES", 300)
+    assert found() == whole
+    assert whole[-1][0] >= 23
+
+
 def test_a_correction_cuts_a_leg_and_wins(rng):
     track = Diary().go("car", (9000, 0)).record(rng)
     start_s, end_s = track.time_s[[20, 40]]

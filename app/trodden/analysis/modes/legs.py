@@ -18,6 +18,8 @@ from trodden.kernels.modes import FOOT, STAY
 
 # Joined pieces are easier to classify, which may show that they belong with the next ones.
 MERGE_ROUNDS = 3
+# The steps of so many fixes take 5 MB, however long the track.
+WINDOW_FIXES = 50_000
 
 
 def find_legs(
@@ -26,7 +28,25 @@ def find_legs(
     transit: TransitMap | None = None,
     corrections: Iterable[Correction] = (),
 ) -> list[Leg]:
-    timeline = Timeline(track, transit)
+    """A long history goes through in windows, each of which starts at the last stay found."""
+    corrections = list(corrections)
+    legs: list[Leg] = []
+    start, size = 0, WINDOW_FIXES
+    while True:
+        timeline = Timeline(track, transit, slice(start, start + size))
+        found = _labelled(timeline, model, corrections, legs[-1].trip + 1 if legs else 0)
+        if start + size >= len(track):
+            return legs + found
+        if finished := [leg for leg in found if leg.trip < found[-1].trip]:
+            legs += finished
+            start, size = finished[-1].end_index, WINDOW_FIXES
+        else:
+            size *= 2
+
+
+def _labelled(
+    timeline: Timeline, model: ModeModel, corrections: Iterable[Correction], first_trip: int
+) -> list[Leg]:
     found = _settled(timeline, model)
     stretches, corrected = _with_corrections(timeline, found.stretches, corrections)
     _, features, votes = _voted(timeline, stretches, model) if corrected else found
@@ -34,7 +54,7 @@ def find_legs(
     likeliest, chances = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1).tolist()
     names = [function.name for function in model.functions]
     legs: list[Leg] = []
-    trip = -1
+    trip = first_trip - 1
     for index, (begin, end, kind) in enumerate(stretches):
         if kind == STAY:
             continue

@@ -24,16 +24,18 @@ class Stretch(NamedTuple):
 
 
 class Timeline:
-    """A track's filtered and resampled fixes, with what the map says about each."""
+    """The filtered and resampled fixes in a window of a track, with what the map says of each."""
 
-    def __init__(self, track: Track, transit: TransitMap | None) -> None:
+    def __init__(self, track: Track, transit: TransitMap | None, window: slice) -> None:
         if track.time_s is None:
             raise InvalidInput("Transport modes need a time for each fix.", "no_times")
-        self._lon_lat, self._sport = track.positions(), track.sport
-        readings = [track.channels.get(name, np.empty(0)) for name in CHANNELS]
-        self._steps = kernel.resample(self._lon_lat, track.time_s, *readings)
-        self.kept = kernel.kept_fixes(self._steps)
-        self.lon_lat, self.time_s = self._lon_lat[self.kept], track.time_s[self.kept]
+        self._lon_lat, self._sport = track.positions()[window], track.sport
+        time_s = track.time_s[window]
+        readings = [track.channels.get(name, np.empty(0))[window] for name in CHANNELS]
+        self._steps = kernel.resample(self._lon_lat, time_s, *readings)
+        kept = kernel.kept_fixes(self._steps)
+        self.kept = window.start + kept
+        self.lon_lat, self.time_s = self._lon_lat[kept], time_s[kept]
         self._nearby = transit.nearby(self.lon_lat) if transit else np.empty((0, 3))
 
     def split(self) -> list[Stretch]:

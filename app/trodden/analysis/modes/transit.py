@@ -15,8 +15,6 @@ EARTH_RADIUS_M = 6_371_000.0
 MAP_REACH_M = 5_000.0
 # Railways are searched as points this far apart, which is less than the error of a fix.
 RAILWAY_STEP_M = 15.0
-# Places are looked up so many at a time, which keeps a long history in the cache.
-BLOCK = 8192
 
 
 class TransitMap:
@@ -35,11 +33,10 @@ class TransitMap:
     def nearby(self, lon_lat: Floats) -> Floats:
         """Metres from each place to a station, a bus stop and a railway; NaN beyond the map."""
         distances = np.full((len(lon_lat), len(self._trees)), np.inf)
-        for start in range(0, len(lon_lat), BLOCK):
-            points = _in_space(lon_lat[start : start + BLOCK])
-            for tree, column in zip(self._trees, distances[start : start + BLOCK].T, strict=True):
-                if tree is not None:
-                    column[:] = tree.query(points, distance_upper_bound=MAP_REACH_M)[0]
+        points = _in_space(lon_lat)
+        for column, tree in enumerate(self._trees):
+            if tree is not None:
+                distances[:, column] = tree.query(points, distance_upper_bound=MAP_REACH_M)[0]
         distances[np.isinf(distances)] = np.nan
         return distances
 
