@@ -17,8 +17,8 @@ from trodden.domain.arrays import Floats, Ints
 
 # Numbers in the stretches that are prepared together: they stay in the cache.
 VALUES_AT_ONCE = 1 << 16
-# Stretches from which pca and mahalanobis learn.
-SAMPLE = 2000
+# Stretches from which pca and mahalanobis learn, and the most numbers in them all.
+SAMPLE, SAMPLE_VALUES = 2000, 500_000
 # The rough time that a batch of stretches takes, however small.
 BATCH_S = 2e-4
 
@@ -94,11 +94,11 @@ def _best_stretches(method: Method, query: Query, series: Collection, points: in
 class _Searcher:
     def __init__(self, method: Method, shape: Shape, series: Collection, points: int) -> None:
         self.series, self.points, self.budget = series, points, method.budget
-        drawn = shape.with_points(points)
-        check_dims(drawn.many[0], "shape", series.many[0], series.name(0))
+        self.values = points * series.dims  # in one stretch
+        check_dims(shape.drawn.many[0], "shape", series.many[0], series.name(0))
         count = int((series.lengths - points + 1).sum())
         self.prepare, sample = Preparation.fit(method.steps, self._sample(count), self.budget)
-        self.shape = self.prepare(drawn)
+        self.shape = self.prepare(shape.with_points(points))
         self.metric = method.metric_for(sample, self.shape)
         self.budget.admit(self.metric.seconds(self.shape, self.shape) * count)
 
@@ -107,7 +107,7 @@ class _Searcher:
 
     def _sample(self, count: int) -> Collection:
         """Stretches at even steps through all the series."""
-        most = max(2, min(SAMPLE, SAMPLE * 256 // self.points))
+        most = max(2, min(SAMPLE, SAMPLE_VALUES // self.values))
         step, skipped, taken = -(-count // most), 0, []
         for place in range(len(self.series)):
             stretches = self._stretches(place)
@@ -117,7 +117,7 @@ class _Searcher:
 
     def _batches(self, place: int, min_range: float) -> Iterator[tuple[Ints, Collection]]:
         """The starts of some stretches that may match, and those stretches, prepared."""
-        stretches, size = self._stretches(place), max(8, VALUES_AT_ONCE // self.points)
+        stretches, size = self._stretches(place), max(8, VALUES_AT_ONCE // self.values)
         for first in range(0, len(stretches), size):
             self.budget.spend(BATCH_S)
             starts = np.arange(first, min(first + size, len(stretches)))
