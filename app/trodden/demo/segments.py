@@ -16,7 +16,7 @@ from trodden.kernels.geo import Plane, resample
 from trodden.services import leaderboards, networks, repairs, segments, uploads
 from trodden.simulate.fleets import Fault, cornered_road, fleet, spoiled
 from trodden.simulate.suburbs import suburb
-from trodden.simulate.tracks import along_m, drift
+from trodden.simulate.tracks import along_m, drift, with_bulge
 from trodden.store.database import Database, Row
 from trodden.store.leaderboards import Filters
 from trodden.store.paging import Paging
@@ -89,11 +89,18 @@ def _ridden_segment(
         track: Track = replace(ride.track, time_s=time_s, ele_m=ele_m)
         details = Details(str(ride.athlete), "ride", f"Ride over {name}", "public")
         uploads.upload(db, io.BytesIO(write_tracks([track], "gpx")), details, None)
-    drawn = truth if fault is None else spoiled(rng, truth, fault)
+    drawn = _drawn(rng, truth, fault)
     line = np.column_stack([plane.to_lon_lat(drawn), _climb(rng, drawn, truth, scatter_m=5.0)])
     segment = segments.create(db, ADMIN, segments.Details(name, "ride"), line)
     wait(db, segment.job_id)
     return segment
+
+
+def _drawn(rng: np.random.Generator, truth: Floats, fault: Fault | None) -> Floats:
+    if fault == "bulge":
+        # Wider than most, so that it costs some riders their efforts.
+        return with_bulge(truth, start_m=170, length_m=260, height_m=52)
+    return truth if fault is None else spoiled(rng, truth, fault)
 
 
 def _climb(rng: np.random.Generator, xy: Floats, road: Floats, scatter_m: float) -> Floats:
