@@ -43,7 +43,7 @@ def get_segment_tile(tile: ChosenTile, db: Db, scope: Caller) -> Response:
     """The layer `segments` has lines with `id`, `name`, `sport` and `misfit_m`.
 
     Below zoom 9, or with over 2,000 segments, the tile has the layer `dots` instead, whose `count`
-    runs up to 10.
+    runs up to 5.
     """
     return Response(tiles.of_segments(db, scope, tile), media_type=MEDIA_TYPE)
 

@@ -19,9 +19,10 @@ MARGIN = 64
 MAX_LINES = 2000
 # Below this zoom a pixel spans 150 m, and a short segment would vanish.
 MIN_LINE_ZOOM = 9
-# A dot stands for a cell of 16 pixels, the tile of this many zooms further in, and counts up to:
+# A dot stands for a cell of 16 pixels, which is the tile of this many zooms further in.
 CELL_ZOOMS = 5
-MAX_COUNT = 10
+# A dot's size only tells few from many, and each segment that it counts has to be read.
+MAX_COUNT = 5
 # The zoom from which each kind of road is drawn, so that no tile holds much more than a town.
 ROAD_ZOOMS = {
     **dict.fromkeys(("motorway", "trunk", "primary"), 8),

@@ -72,7 +72,7 @@ function layers() {
   }));
   const paint = {
     "circle-color": BLUE,
-    "circle-radius": ["interpolate", ["linear"], ["get", "count"], 1, 4, 10, 7],
+    "circle-radius": ["interpolate", ["linear"], ["get", "count"], 1, 4, 5, 7],
     "circle-stroke-color": "#fff",
     "circle-stroke-width": 1,
   };
