@@ -135,6 +135,12 @@ def environment(**settings):
     }
 
 
+def trodden(*args, **settings):
+    """Run a `trodden` command to its end."""
+    run = [sys.executable, "-m", "trodden", *args]
+    return subprocess.run(run, env=environment(**settings), capture_output=True, text=True)
+
+
 @contextmanager
 def command(*args, stderr=None, **settings):
     """A running `trodden` command, which is then stopped."""

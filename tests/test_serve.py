@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from tests.rides import BULGED, LINE, ride
-from tests.service import Client, command, environment, eventually, serving
+from tests.service import Client, command, environment, eventually, serving, trodden
 
 
 def postgres_runs(data_dir):
@@ -22,11 +22,6 @@ def postgres_runs(data_dir):
         except BlockingIOError:
             return True
     return False
-
-
-def trodden(*args, **settings):
-    run = [sys.executable, "-m", "trodden", *args]
-    return subprocess.run(run, env=environment(**settings), capture_output=True, text=True)
 
 
 def test_data_outlives_a_stop_a_kill_and_the_death_of_the_database(tmp_path):

@@ -1,4 +1,5 @@
 from .domain.errors import TroddenError as TroddenError
+from .domain.matches import Match as Match
 from .domain.repair import Repair as Repair
 from .domain.track import Track as Track
 from .library import drivers as drivers
