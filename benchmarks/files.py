@@ -22,6 +22,7 @@ from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 
 MB = 2**20
+SHORT_BYTES = 50_000
 CAPPED_READ = """
 import resource, sys, time
 from trodden.domain.errors import TooLarge
@@ -44,6 +45,7 @@ def by_fitdecode(data):
 
 REAL_FILES = [
     ("gpx/opentracks_offset.gpx", gpxpy.parse, (">=", 5)),
+    ("gpx/zero_fixes.gpx", gpxpy.parse, (">=", 5)),
     ("fit/edge500_ride.fit", by_fitdecode, (">=", 100)),
     ("fit/coros_misaligned.fit", by_fitdecode, (">=", 100)),
     ("fit/wahoo_bolt.fit", by_fitdecode, None),
@@ -54,18 +56,28 @@ def speed_up(name, peer, data, target):
     return ratio(name, partial(peer, data), partial(read, data), target, clock=time.process_time)
 
 
+def in_a_row(name, peer, data, target):
+    """Ten reads a turn, as in an import. A lone read starts on the caches that the peer left."""
+    turns = (partial(lambda work: [work(data) for _ in range(10)], work) for work in (peer, read))
+    return ratio(f"{name}, ten in a row", *turns, target, clock=time.process_time)
+
+
 def speeds():
-    """A fixed cost rules the reading of a few minutes' fixes, which is shown with no target."""
     for fixes in 500, 3600, 10_000:
         track, size = ride(fixes=fixes), f"{fixes:,} fixes"
-        gpx_target, fit_target = ((">=", 5), (">=", 100)) if fixes > 500 else (None, None)
+        gpx_target, fit_target = (">=", 5), (">=", 100)
         full, bare = (write_tracks([t], "gpx") for t in (track, replace(track, channels={})))
         yield speed_up(f"GPX with extensions, {size}, × gpxpy", gpxpy.parse, full, gpx_target)
         yield speed_up(f"GPX without, {size}, × gpxpy", gpxpy.parse, bare, None)
         yield speed_up(f"FIT, {size}, × fitdecode", by_fitdecode, as_fit(track), fit_target)
+    short = as_fit(ride(fixes=500))
+    yield in_a_row("FIT, 500 fixes, × fitdecode", by_fitdecode, short, (">=", 100))
     for name, peer, target in REAL_FILES if FILES.is_dir() else ():
         against = "gpxpy" if peer is gpxpy.parse else "fitdecode"
-        yield speed_up(f"{name}, × {against}", peer, (FILES / name).read_bytes(), target)
+        data = (FILES / name).read_bytes()
+        yield speed_up(f"{name}, × {against}", peer, data, target)
+        if len(data) < SHORT_BYTES:
+            yield in_a_row(f"{name}, × {against}", peer, data, target)
 
 
 def fleet():
