@@ -15,7 +15,7 @@ from trodden.library.read import read
 from trodden.store.database import metadata
 
 ANN = "club/ann-marie"
-DRIVE = b"t_s,speed_mps\n0,1\n1,2\n"
+DRIVE = b"t_s,speed_mps\n" + b"".join(b"%d,%d\n" % (t, 10 + t % 3) for t in range(200))
 
 
 @pytest.fixture
@@ -43,14 +43,28 @@ def test_the_archive_holds_all_that_is_the_athletes_and_nothing_else(ann):
     assert sum(name.startswith("segments/") for name in archive.namelist()) == 2
     everything = b"".join(map(archive.read, archive.namelist()))
     assert b"Bob" not in everything and b'"bob"' not in everything and b"digest" not in everything
+    assert b"\\\\x" not in archive.read("data/driver_trips.jsonl")
+
+
+def test_the_archive_is_the_same_wherever_the_rows_lie(api, ann):
+    def zones():
+        archive = ann.raw("GET", f"/v1/athletes/{ANN}/export").content
+        return zipfile.ZipFile(io.BytesIO(archive)).read("data/privacy_zones.jsonl")
+
+    ann.post("/v1/privacy-zones", {"lon": 3, "lat": 4, "radius_m": 300})
+    before = zones()
+    with api.db.begin() as tx:
+        tx.execute(sa.text("UPDATE privacy_zones SET radius_m = 200 WHERE radius_m = 200"))
+    assert zones() == before
 
 
 def test_the_archive_imports_again_with_its_names_and_sports(api, ann):
+    ann.upload(exact_ride(3), ANN, "other", name="Skates")
     archive = ann.raw("GET", f"/v1/athletes/{ANN}/export").content
     result = api.wait(api.post("/v1/imports", archive, athlete="copy"))["result"]
     assert (result["duplicates"], result["failed"]) == (0, [])
     found = [(each["name"], each["sport"]) for each in api.all("/v1/activities", athlete="copy")]
-    assert found == [("=1+1", "ride"), ("<b>", "drive")]
+    assert found == [("=1+1", "ride"), ("<b>", "drive"), ("Skates", "other")]
 
 
 def test_another_athlete_can_neither_export_nor_delete(api, ann):

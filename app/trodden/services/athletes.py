@@ -52,7 +52,7 @@ def _entries(db: Database, athlete: str) -> Iterator[Entry]:
     yield "data/activities.jsonl", map(_as_json, listed)
     with db.connect() as tx:
         segment_ids = segments.ids(tx, scope, segments.Filters(athlete))
-    for segment_id in segment_ids:
+    for segment_id in sorted(segment_ids):
         with suppress(NotFound):
             content = segment_files.export(db, scope, segment_id, "geojson")
             yield f"segments/{segment_id}.geojson", [content]

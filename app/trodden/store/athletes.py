@@ -4,6 +4,7 @@ A row is theirs if its `athlete` column names them, or if it belongs to an activ
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
@@ -21,7 +22,19 @@ def exported_tables() -> list[sa.Table]:
     """Activities, with their efforts, and segments are exported in forms of their own."""
     apart = {activities, efforts, segments, pieces, events}
     tables = [table for table in metadata.sorted_tables if table not in apart]
-    return [table for table in tables if _theirs(table, "") is not None]
+    return [table for table in tables if _theirs(table, "") is not None and _tells(table)]
+
+
+def _readable(table: sa.Table) -> list[sa.Column[Any]]:
+    """All but the binary columns, which hold tokens' digests and derived arrays."""
+    kinds = {c: getattr(c.type, "impl_instance", c.type) for c in table.c}
+    return [c for c, kind in kinds.items() if not isinstance(kind, sa.LargeBinary)]
+
+
+def _tells(table: sa.Table) -> bool:
+    """The keys of derived arrays, without the arrays, tell nothing."""
+    readable = _readable(table)
+    return len(readable) == len(table.c) or not all(c.primary_key for c in readable)
 
 
 def _theirs(table: sa.Table, athlete: str) -> Condition | None:
@@ -33,15 +46,14 @@ def _theirs(table: sa.Table, athlete: str) -> Condition | None:
 
 
 def rows_as_json(tx: Tx, table: sa.Table, athlete: str) -> Iterator[str]:
-    """Without binary columns, which hold tokens' digests and derived arrays."""
     columns = [
         sa.cast(sa.func.ST_AsGeoJSON(c), JSONB).label(c.name) if isinstance(c.type, Shape) else c
-        for c in table.c
-        if not isinstance(getattr(c.type, "impl_instance", c.type), sa.LargeBinary)
+        for c in _readable(table)
     ]
     theirs = _theirs(table, athlete)
     rows = sa.select(*columns).where(sa.false() if theirs is None else theirs).subquery()
-    query = sa.select(sa.cast(sa.func.to_jsonb(rows.table_valued()), sa.Text))
+    line = sa.cast(sa.func.to_jsonb(rows.table_valued()), sa.Text)
+    query = sa.select(line).order_by(*(rows.c[key.name] for key in table.primary_key), line)
     yield from tx.scalars(query.execution_options(yield_per=1000))
 
 
