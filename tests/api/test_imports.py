@@ -13,6 +13,7 @@ from tests.formats.real_files import FILES, check_expected, expected_rows
 from tests.formats.samples import as_fit, as_tcx, fleet_csv, ride, zipped
 from tests.rides import DAY_S, LINE, ROAD
 from tests.service import environment, eventually, serving
+from trodden.domain.track import Track
 from trodden.formats import limits
 from trodden.formats.write import write_tracks
 from trodden.services import imports
@@ -212,3 +213,20 @@ def test_each_real_file_gives_its_outcome_count_and_ends_by_upload_and_by_import
         assert row["outcome"] != "no_positions", row["path"]
         check_expected(row, *fixes_of(api, [sent]))
         check_expected(row, *fixes_of(api, api.all("/v1/activities", athlete=f"in{number}")))
+
+
+def test_a_file_that_names_no_sport_earns_efforts_by_its_pace_unless_a_vehicle_made_it(api):
+    api.segment(LINE)
+    paced = api.upload(RIDES[0], sport=None)
+    assert (paced["sport"], len(paced["efforts"])) == ("ride", 1)
+    assert "pace" in paced["warnings"][0]
+    van = api.upload(RIDES[1], sport=None, vehicle="van")
+    assert (van["sport"], van["efforts"]) == ("other", [])
+    assert "Set `sport`" in van["warnings"][0]
+
+
+def test_a_line_with_no_times_takes_the_given_sport_and_says_why_it_has_no_efforts(api):
+    api.segment(LINE)
+    untimed = api.upload(Track(RIDES[0].lon_lat), sport="ride")
+    assert (untimed["sport"], untimed["efforts"]) == ("ride", [])
+    assert "no times" in untimed["warnings"][0]

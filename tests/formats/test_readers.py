@@ -291,3 +291,18 @@ def test_a_phones_timeline_gives_paths_visits_and_signals():
         -33.9,
         -33.95,
     ]
+
+
+def test_a_tablet_at_home_does_not_pull_the_phones_track_back_there():
+    phone = ride(fixes=300)
+    tablet = Track(np.tile(phone.lon_lat[0] + 0.1, (600, 1)), phone.time_s[0] + np.arange(600) / 2)
+    next_day = replace(tablet, time_s=tablet.time_s + 86_400)
+    records = [
+        record | {"deviceTag": tag}
+        for tag, track in [(-5, tablet), (7, phone), (-5, next_day)]
+        for record in json.loads(as_records(track))["locations"]
+    ]
+    first, second = read_many(json.dumps({"locations": records}).encode())
+    assert_same_fixes(first, phone)
+    assert_same_fixes(second, next_day)
+    assert "600 fixes of devices that were left behind" in first.warnings[0]

@@ -9,6 +9,8 @@ import numpy as np
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import json_stream, limits
+from trodden.formats.clean import fixes
+from trodden.formats.devices import left_behind
 from trodden.formats.recording import Hints, Recording, Rows
 from trodden.formats.sports import phone_activity_named
 
@@ -38,7 +40,7 @@ def read(file: IO[bytes], hints: Hints, head: str) -> Iterator[Recording]:
                 ) from error
             for fix in found:
                 rows.add(fix)
-    yield _in_time_order(rows.finish())
+    yield _of_one_person(_in_time_order(rows.finish()))
 
 
 def _in_time_order(recording: Recording) -> Recording:
@@ -47,6 +49,22 @@ def _in_time_order(recording: Recording) -> Recording:
         order = np.argsort(time_s, kind="stable")
         for name, values in recording.columns.items():
             recording.columns[name] = values[order]
+    return recording
+
+
+def _of_one_person(recording: Recording) -> Recording:
+    """Records.json interleaves every device of the account."""
+    columns = recording.columns
+    if (device := columns.pop("device", None)) is None:
+        return recording
+    lon, lat, time_s = (columns[name] for name in ("lon", "lat", "time_s"))
+    rows = np.flatnonzero(np.isfinite(lon + lat + time_s + device) & (lat != 0))
+    if len(rows):
+        rows = rows[left_behind(np.column_stack([lon, lat])[rows], time_s[rows], device[rows])]
+    if len(rows):
+        recording.warnings.append(f"Dropped {fixes(len(rows))} of devices that were left behind.")
+        for name, values in columns.items():
+            columns[name] = np.delete(values, rows)
     return recording
 
 
@@ -60,6 +78,7 @@ def _record(record: dict[str, Any]) -> Iterator[Fix]:
         "ele_m": record.get("altitude"),
         "speed_mps": record.get("velocity"),
         "accuracy_m": record.get("accuracy"),
+        "device": record.get("deviceTag"),
     }
     for moment in record.get("activity", [])[:1]:
         for likeliest in moment.get("activity", [])[:1]:

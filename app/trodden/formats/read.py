@@ -110,7 +110,9 @@ def _as_sport(track: Track, sport: Sport | None) -> Track:
     if sport is None or sport == track.sport:
         return track
     doubt = f"The file's own sport is `{track.sport}`, and `{sport}` was given."
-    doubts = (doubt,) if track.sport in SPOILERS and track.time_s is not None else ()
+    if track.time_s is None:
+        doubt = f"The file has no times, like a plan, so this `{sport}` earns no efforts."
+    doubts = (doubt,) if track.sport in SPOILERS else ()
     return replace(track, sport=sport, warnings=track.warnings + doubts)
 
 

@@ -64,6 +64,8 @@ class Recording:
 
 def gathered(batches: list[tuple[int, Floats]], count: int) -> Floats:
     """A column of `count` rows from batches that each name their first row, and NaN between."""
+    if len(batches) == 1 and len(batches[0][1]) == count:
+        return batches[0][1]
     column = np.full(count, np.nan)
     for start, values in batches:
         column[start : start + len(values)] = values
