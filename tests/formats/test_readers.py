@@ -245,12 +245,15 @@ def test_the_callers_sport_wins_with_a_warning():
     ("sport", "labels"),
     [
         ("ride", "Ride,Radfahrt,Vélo,Bicicleta,Ciclismo,Fietsrit,Заезд,ライド,mountain_biking"),
-        ("ebike", "E-Bike Ride,EBikeRide,EMountainBikeRide,E-Bike-Fahrt,Vélo électrique"),
+        (
+            "ebike",
+            "E-Bike Ride,EBikeRide,EMountainBikeRide,E-Bike-Fahrt,Vélo électrique,Sepeda Listrik",
+        ),
         ("virtual", "Virtual Ride,Virtuelle Radfahrt,Course à pied virtuelle,Виртуальный заезд"),
-        ("run", "Run,Lauf,Course à pied,Carrera,Corsa,Hardlopen,Забег,trail_running"),
+        ("run", "Run,Lauf,Course à pied,Carrera,Corsa,Hardlopen,Забег,trail_running,Berlari"),
         ("hike", "Hike,Wandern,Randonnée,Senderismo"),
         ("walk", "Walk,Spaziergang,Marche,Caminata,Wandeling"),
-        ("other", "Swim,Schwimmen,Nordic Ski,Skilanglauf,Eislaufen,Kayaking"),
+        ("other", "Swim,Schwimmen,Nordic Ski,Skilanglauf,Eislaufen,Kayaking,Canoe,Patinage"),
         (None, "unknown,Other,"),
     ],
 )

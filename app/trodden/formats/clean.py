@@ -135,7 +135,7 @@ def _filled(time_s: Floats, known: Bools) -> Floats:
 def _finer(time_s: Floats, lon_lat: Floats | None, warnings: list[str]) -> Floats | None:
     """A spreadsheet saves times to the minute, and dropping the repeats would lose the track."""
     steps = np.diff(time_s)
-    moves = steps if lon_lat is None else steps[np.diff(lon_lat, axis=0).any(axis=1)]
+    moves = steps if lon_lat is None else steps[(lon_lat[1:] != lon_lat[:-1]).any(axis=1)]
     tick_s = steps[steps > 0].min(initial=np.inf)
     if (steps < 0).any() or tick_s <= 1 or 2 * np.count_nonzero(moves) >= len(moves):
         return time_s

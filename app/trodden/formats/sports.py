@@ -15,19 +15,21 @@ WORDS: dict[Sport, str] = {
     "virtual": r"virtu|wirtual|виртуал|バーチャル|虚拟|虛擬|indoor|treadmill|laufband|^17$",
     "planned": r"^(planned|course|route)$",
     "ebike": r"\be ?(bik|mountain|mtb|ride|rad|fiets)|electri|eletri|elettri|elektr|pedelec"
-    r"|\bvae\b|vttae|электро|eバイク|电动|電動|^18$",
+    r"|\bvae\b|vttae|электро|eバイク|电动|電動|listrik|^18$",
     "drive": r"driv|^(car|auto|voiture|coche)$|motor ?(cycl|bik|rad)|automo",
     "other": r"swim|schwimm|natation|natacion|natacao|nuot|zwem|плаван|\bski|ski\b|skiing"
     r"|snow|kayak|eislauf|langlauf|schneeschuh"
-    r"|rowing|paddl|surf|sail|skat|handcycl|handbike|velomobil|wheelchair|horse|transition",
+    r"|rowing|paddl|surf|sail|skat|handcycl|handbike|velomobil|wheelchair|horse|transition"
+    r"|cano[ea]|kanu|ruder|aviron|schaats|patin|pattin|golf|esqui|renang",
     "ride": r"ride|cycl|bik(e|ing)|mtb|gravel|\brad(fahr|tour|$)|rennrad|velo|\bvtt\b|bici|cicli"
-    r"|pedal|fiets|rower|cykel|sykkel|заезд|велос|ライド|骑行|騎行|自行車|라이딩|^1$",
+    r"|pedal|fiets|rower|cykel|sykkel|заезд|велос|ライド|骑行|騎行|騎乘|自行車|라이딩"
+    r"|sepeda|^1$",
     "hike": r"hik(e|ing)|wander|randonn|senderis|excursi|escursi|trilha$|trekking|wedrow|хайкинг"
-    r"|поход|ハイ[キク]|远足|徒步|健行|^4$",
+    r"|поход|ハイ[キク]|远足|徒步|健行|daki|^4$",
     "run": r"run|jog|lauf|course a pied|^trail$|carrera|corrida|corsa|hardlo|bieg|забег|бег"
-    r"|^ラン|ランニング|跑步|달리기|^9$",
+    r"|^ラン|ランニング|跑步|달리기|lari\b|^9$",
     "walk": r"walk|spazier|gehen|marche|caminata|caminhada|cammin|passeggiata|wandel|spacer|ходьба"
-    r"|прогулка|ウォー[キク]|步行|健走|걷기|^10$",
+    r"|прогулка|ウォー[キク]|步行|健走|걷기|jalan|^10$",
 }
 PATTERNS = {sport: re.compile(words) for sport, words in WORDS.items()}
 # Android's and iOS's names for what is not in PHONE_ACTIVITIES as it is.
