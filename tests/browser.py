@@ -25,7 +25,7 @@ def chromium():
 class Tab:
     """A Playwright `page` on a service, and the `faults` that it has seen."""
 
-    def __init__(self, browser, address, token, width=1280, height=800, **options):
+    def __init__(self, browser, address, token, width=1120, height=640, **options):
         size = {"width": width, "height": height}
         self.context = browser.new_context(
             viewport=size, locale="en-GB", timezone_id="UTC", reduced_motion="reduce", **options

@@ -48,6 +48,20 @@ def test_from_afar_segments_are_a_dot(api, z):
     assert cells_from(dot, LINE[0], z) < 4
 
 
+def test_a_tile_is_the_same_however_its_rows_are_stored(api, rng):
+    import_network(api, town(rng, blocks=4))
+    for index in range(tiles.MAX_COUNT + 2):
+        api.segment(LINE + 0.001 * index)
+    asked = [("segments", 4), ("segments", 11), ("roads", 11), ("roads", 13)]
+    before = [layers_at(api, kind, LINE[0], z) for kind, z in asked]
+    with api.db.begin() as tx:
+        # An update moves a row to the end of its table.
+        tx.exec_driver_sql("UPDATE segments SET name = name WHERE mod(id, 2) = 0")
+        tx.exec_driver_sql("UPDATE network_edges SET name = name WHERE mod(edge, 2) = 0")
+    assert all(before)
+    assert [layers_at(api, kind, LINE[0], z) for kind, z in asked] == before
+
+
 def test_a_crowded_tile_has_dots_instead_of_some_of_its_lines(api, monkeypatch):
     monkeypatch.setattr(tiles, "MAX_LINES", 1)
     api.segment(LINE)

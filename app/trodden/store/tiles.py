@@ -1,9 +1,10 @@
-"""Mapbox vector tiles, cut by PostGIS."""
+"""Mapbox vector tiles, cut by PostGIS. Their bytes do not depend on how rows are stored."""
 
 import math
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from trodden.domain.access import Scope
 from trodden.store.database import Condition, Query, Tx
@@ -91,7 +92,7 @@ def of_segments(tx: Tx, scope: Scope, tile: Tile) -> bytes:
     if tile.z < MIN_LINE_ZOOM or found > MAX_LINES:
         return _layer(tx, "dots", _dots(scope, tile))
     lines = sa.select(c.id, c.name, c.sport, c.misfit_m, _on_grid(c.footprint, tile))
-    return _layer(tx, "segments", lines.where(*here))
+    return _layer(tx, "segments", lines.where(*here).order_by(c.id))
 
 
 def _dots(scope: Scope, tile: Tile) -> Query:
@@ -105,9 +106,11 @@ def _dots(scope: Scope, tile: Tile) -> Query:
     place = _shape("ST_ClosestPoint", footprint, fn.ST_Centroid(cells.c.box)).label("place")
     some = sa.select(place).where(fn.ST_Intersects(footprint, cells.c.box), visible(scope))
     found = some.correlate(cells).limit(MAX_COUNT).lateral()
-    middle = _on_grid(fn.ST_Centroid(fn.ST_Collect(found.c.place)), tile)
+    # Which of a crowd were read is up to the index, so a crowd's dot lies at the cell's middle.
+    shapes = sa.case((fn.count() < MAX_COUNT, fn.ST_Collect(found.c.place)), else_=cells.c.box)
+    middle = _on_grid(fn.ST_Centroid(shapes), tile)
     dots = sa.select(fn.count().label("count"), middle).join_from(cells, found, sa.true())
-    return dots.group_by(cells.c.box)
+    return dots.group_by(cells.c.box).order_by(cells.c.box)
 
 
 def of_roads(tx: Tx, tile: Tile) -> bytes:
@@ -119,5 +122,8 @@ def of_roads(tx: Tx, tile: Tile) -> bytes:
     if tile.z < ALL_ROADS_ZOOM:
         here.append(c.highway.in_([kind for kind, zoom in ROAD_ZOOMS.items() if zoom <= tile.z]))
     keys = (c.highway, c.name) if tile.z >= ALL_ROADS_ZOOM else (c.highway,)
-    shape = _on_grid(fn.ST_LineMerge(fn.ST_Collect(c.line)), tile)
-    return _layer(tx, "roads", sa.select(*keys, shape).where(*here).group_by(*keys))
+    shape = _on_grid(
+        fn.ST_LineMerge(fn.ST_Collect(aggregate_order_by(c.line, c.version_id, c.edge))), tile
+    )
+    roads = sa.select(*keys, shape).where(*here).group_by(*keys).order_by(*keys)
+    return _layer(tx, "roads", roads)

@@ -5,7 +5,7 @@ export const lineString = (coordinates) => ({ type: "LineString", coordinates })
 export const point = (coordinates) => ({ type: "Point", coordinates });
 
 /** A longitude in [-180, 180]. */
-export const wrapped = (lon) => lon - 360 * Math.round(lon / 360);
+const wrapped = (lon) => lon - 360 * Math.round(lon / 360);
 
 /** A map's box as the API takes it, with west greater than east across the antimeridian. */
 export const apiBox = ([west, south, east, north]) =>

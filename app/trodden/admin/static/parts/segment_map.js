@@ -1,6 +1,6 @@
 // Every segment on one map, from vector tiles.
 import { tileSource } from "../lib/basemap.js";
-import { BLUE, GREY, VERMILION } from "../lib/colours.js";
+import { BLUE, GREY, INK, VERMILION } from "../lib/colours.js";
 import { distanceM } from "../lib/geometry.js";
 import { MapView } from "../lib/map.js";
 
@@ -71,7 +71,7 @@ function layers() {
     paint: { "line-color": colour, "line-width": width },
   }));
   const paint = {
-    "circle-color": BLUE,
+    "circle-color": INK,
     "circle-radius": ["interpolate", ["linear"], ["get", "count"], 1, 4, 5, 7],
     "circle-stroke-color": "#fff",
     "circle-stroke-width": 1,

@@ -27,7 +27,11 @@ function jobs() {
       { title: "State", cell: (job) => jobStatus(job) },
       { title: "Queued", cell: (job) => format.dateTime(job.created_at) },
       { title: "Took", cell: took, numeric: true },
-      { title: "Result", cell: (job) => unfinished(job) ? cancel(job) : muted(summary(job)) },
+      {
+        title: "Result",
+        cell: (job) => unfinished(job) ? cancel(job) : muted(summary(job)),
+        wide: true,
+      },
     ],
     ifEmpty: () => empty("No jobs", "Imports, batch repairs and new lines each start one."),
   });
