@@ -215,14 +215,11 @@ def test_each_real_file_gives_its_outcome_count_and_ends_by_upload_and_by_import
         check_expected(row, *fixes_of(api, api.all("/v1/activities", athlete=f"in{number}")))
 
 
-def test_a_file_that_names_no_sport_earns_efforts_by_its_pace_unless_a_vehicle_made_it(api):
+def test_a_file_that_names_no_sport_earns_efforts_once_it_is_given_one(api):
     api.segment(LINE)
-    paced = api.upload(RIDES[0], sport=None)
-    assert (paced["sport"], len(paced["efforts"])) == ("ride", 1)
-    assert "pace" in paced["warnings"][0]
-    van = api.upload(RIDES[1], sport=None, vehicle="van")
-    assert (van["sport"], van["efforts"]) == ("other", [])
-    assert "Set `sport`" in van["warnings"][0]
+    unnamed = api.upload(RIDES[0], sport=None)
+    assert (unnamed["sport"], unnamed["efforts"]) == ("other", [])
+    assert len(api.patch(f"/v1/activities/{unnamed['id']}", {"sport": "ride"})["efforts"]) == 1
 
 
 def test_a_line_with_no_times_takes_the_given_sport_and_says_why_it_has_no_efforts(api):

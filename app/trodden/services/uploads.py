@@ -9,12 +9,11 @@ from typing import IO, Any, NamedTuple
 import shapely
 
 from trodden.analysis.duplicates import END_SLACK_S, same_recording
-from trodden.analysis.pace import sport_by_pace
 from trodden.analysis.summary import summarize
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity, Details
 from trodden.domain.errors import Conflict
-from trodden.domain.track import Sport, Track
+from trodden.domain.track import Track
 from trodden.formats.read import read_track
 from trodden.services import hooks
 from trodden.store import activities, files, fixes, locks
@@ -54,31 +53,19 @@ def prepare(track: Track, details: Details, original: bytes | IO[bytes] | int) -
     # From here on the track is as it will be loaded, so that matching again gives the same efforts.
     stored = fixes.decode(encoded)
     name = details.name or track.name
-    sport, doubts = _sport(track, details)
     values = {
         **vars(details),
-        "sport": sport,
+        "sport": details.sport or track.sport or "other",
         "name": name and name.replace("\0", "")[:MAX_NAME_CHARS],
         "vehicle": details.vehicle or details.athlete,
         "first_fix_s": _start_s(stored),
         "recorded_fixes": len(stored),
         "digest": hashlib.sha256(encoded).digest()[:16],
         "fixes": encoded,
-        "file_warnings": [*track.warnings, *doubts],
+        "file_warnings": list(track.warnings),
         **describe(stored),
     }
     return Prepared(stored, values, activities.index_shape(stored), original, bool(track.group))
-
-
-def _sport(track: Track, details: Details) -> tuple[Sport, list[str]]:
-    """With a warning where nobody named it: only a segment's own sport earns efforts on it."""
-    if named := details.sport or track.sport:
-        return named, []
-    # A vehicle in traffic has a cyclist's pace, and a phone's day has many sports.
-    telling = not details.vehicle and "phone_activity" not in track.channels
-    if telling and (paced := sport_by_pace(track)):
-        return paced, [f"The file names no sport; its pace is that of a `{paced}`."]
-    return "other", ["The file names no sport, so it is `other`. Set `sport` to earn efforts."]
 
 
 def describe(track: Track) -> dict[str, Any]:
