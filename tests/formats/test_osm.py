@@ -6,6 +6,7 @@ import numpy as np
 import osmium
 import pytest
 import shapely
+from lxml import etree
 
 from tests.data import DATA, needs_real_data
 from tests.maps import draw, route
@@ -185,3 +186,11 @@ def test_a_one_way_street_binds_cars_and_perhaps_bikes():
 def test_speed_limits_are_read_with_their_units():
     limits = [maxspeed_mps({"maxspeed": text}) for text in ("36", "30 mph", "none", "DE:urban")]
     assert limits == [pytest.approx(10), pytest.approx(13.41, abs=0.01), None, None]
+
+
+def test_an_extract_that_is_not_sorted_keeps_its_boundaries(rng):
+    root = etree.fromstring(town(rng, blocks=2))
+    root[:] = root[::-1]
+    assert [each.name for each in Extract(etree.tostring(root)).landmarks().boundaries] == [
+        "Old Town"
+    ]

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 import osmium
-from osmium.filter import KeyFilter, TagFilter
+import shapely
+from osmium.filter import IdFilter, KeyFilter, TagFilter
 from osmium.osm import NODE, RELATION, WAY, Relation, Way
 
 from trodden.domain.arrays import Floats, Ints
@@ -23,6 +24,7 @@ from trodden.domain.networks import (
     Railway,
     Restriction,
     Stop,
+    Tags,
     Ways,
 )
 from trodden.domain.profiles import CLASSES, KEPT_TAGS
@@ -117,31 +119,43 @@ class Extract:
             )
 
     def _boundaries(self) -> list[Boundary]:
-        wanted = TagFilter(("boundary", "administrative"))
-        assembler = osmium.area.AreaManager()
-        with osmium.io.Reader(self._file, RELATION) as reader:
-            osmium.apply(reader, wanted, assembler.first_pass_handler())
-        found = _Boundaries()
-        second_pass = assembler.second_pass_handler(wanted, KeyFilter("name"), found)
-        with osmium.io.Reader(self._file, WAY) as reader:
-            osmium.apply(reader, self._locator, second_pass)
-        return found.boundaries
+        """osmium's own assembler would refuse an extract that is not sorted."""
+        wanted = (TagFilter(("boundary", "administrative")), KeyFilter("name"))
+        relations = {
+            f"relation/{each.id}": (dict(each.tags), {m.ref for m in each.members if m.type == "w"})
+            for each in self._read(RELATION, *wanted)
+            if each.tags.get("type") in ("boundary", "multipolygon")
+        }
+        members = IdFilter({ref for _, refs in relations.values() for ref in refs if ref > 0})
+        lines = {way.id: _points(way) for way in self._read(WAY, members, self._locator)}
+        outlines = {
+            osm_id: (tags, [lines[ref] for ref in refs])
+            for osm_id, (tags, refs) in relations.items()
+            if refs and refs <= lines.keys()
+        }
+        for way in self._read(WAY, *wanted, self._locator):
+            outlines[f"way/{way.id}"] = (dict(way.tags), [_points(way)])
+        return [found for osm_id, each in outlines.items() if (found := _boundary(osm_id, *each))]
 
 
-class _Boundaries:
-    def __init__(self) -> None:
-        self.boundaries: list[Boundary] = []
+def _points(way: Way) -> Ints:
+    return np.array([(node.x, node.y) for node in way.nodes], np.int64).reshape(-1, 2)
 
-    def area(self, area: osmium.osm.Area) -> None:
-        polygons = [
-            [np.array([(n.lon, n.lat) for n in ring]) for ring in (outer, *area.inner_rings(outer))]
-            for outer in area.outer_rings()
-        ]
-        level = area.tags.get("admin_level") or ""
-        if polygons:
-            osm_id = f"{'way' if area.from_way() else 'relation'}/{area.orig_id()}"
-            admin_level = int(level) if level.isdecimal() and len(level) < 3 else None
-            self.boundaries.append(Boundary(osm_id, area.tags["name"], admin_level, polygons))
+
+def _boundary(osm_id: str, tags: Tags, lines: list[Ints]) -> Boundary | None:
+    if any(len(line) < 2 or MISSING in line for line in lines):
+        return None
+    outline = shapely.MultiLineString([line / UNITS_PER_DEGREE for line in lines])
+    # An outline with loose ends does not close, whatever islands it has.
+    if not outline.boundary.is_empty:
+        return None
+    polygons = [
+        [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygon)]
+        for polygon in shapely.get_parts(shapely.build_area(shapely.node(outline)))
+    ]
+    level = tags.get("admin_level", "")
+    admin_level = int(level) if level.isdecimal() and len(level) < 3 else None
+    return Boundary(osm_id, tags["name"], admin_level, polygons) if polygons else None
 
 
 def _format(head: bytes) -> str:
@@ -182,7 +196,7 @@ def _stop(node: osmium.osm.Node) -> Stop:
 
 
 def _railways(way: Way) -> Iterator[Railway]:
-    points = np.array([(node.x, node.y) for node in way.nodes]).reshape(-1, 2)
+    points = _points(way)
     for run in np.split(points, np.flatnonzero(points[:, 0] == MISSING)):
         line: Floats = run[run[:, 0] != MISSING] / UNITS_PER_DEGREE
         if len(line) > 1:
