@@ -108,7 +108,7 @@ def test_the_way_taken_during_a_pause_earns_nothing():
 
 def test_a_corner_between_sparse_fixes_is_credited():
     drawn = draw("A---------B\n\n\n\n\n\n\n\n\n\n          C", ["AB", "BC"], 50)
-    track = drawn.travel("ABC", speed_mps=13, every_s=15)
+    track = drawn.travel("ABC", speed_mps=13, every_s=30)
     assert sum(metres for metres, _ in covered(drawn, track, "car").values()) > 980
 
 
@@ -135,6 +135,20 @@ def test_a_suggested_path_is_nearer_the_truth_than_its_passes_are(rng):
 
     assert (path.athlete_count, path.length_m) == (8, pytest.approx(600, abs=40))
     assert error_m(path.lon_lat).mean() < 0.6 * np.mean([error_m(line).mean() for line in lines])
+
+
+def test_a_horseshoe_is_suggested_in_one_piece(rng):
+    horseshoe = np.array([(0, 0), (200, 0), (200, 80), (0, 80)], float)
+    [path] = paths.suggest(list("abcde"), passes(rng, horseshoe, 5))
+    assert path.length_m == pytest.approx(480, abs=40)
+
+
+def test_paths_that_cross_are_each_suggested_whole(rng):
+    east = np.array([(-200, 0), (200, 0)], float)
+    found = paths.suggest(
+        list("abcde" * 2), [*passes(rng, east, 5), *passes(rng, east[:, ::-1], 5)]
+    )
+    assert [path.length_m for path in found] == pytest.approx([400, 400], abs=30)
 
 
 def test_only_the_stretch_that_five_share_is_suggested(rng):

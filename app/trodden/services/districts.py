@@ -22,7 +22,7 @@ from trodden.store.database import Database, Row, Tx
 
 # Ten times greater Porto, or the largest cities.
 MAX_EDGES = 1_000_000
-REMEMBERED = 32
+REMEMBERED = 16
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from trodden.analysis.travellers import profile_of
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats, Ints
-from trodden.domain.errors import TooLarge
+from trodden.domain.errors import TooLarge, Unavailable
 from trodden.domain.matches import Match
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.services import graphs, hooks
@@ -148,8 +148,9 @@ def _enters(activity: Activity, version: Row) -> bool:
 def _match(db: Database, loaded: Sequence[Activity], versions: Sequence[Row]) -> Iterator[Found]:
     for activity in loaded:
         for version in (each for each in versions if _enters(activity, each)):
-            # A track that leaps about too much to be matched earns nothing, and stops no other.
-            with suppress(TooLarge):
+            # Neither a track that leaps about too much, nor a version that has just been
+            # deleted, may stop the other matches.
+            with suppress(TooLarge, Unavailable):
                 yield _found(graphs.load(db, version), activity, version)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trodden.domain.errors import InvalidInput, NotFound
+from trodden.domain.errors import InvalidInput, NotFound, TooLarge
 from trodden.formats.osrm import request, response
 from trodden.services import matching
 from trodden.store.database import Database
@@ -15,6 +15,8 @@ def match(db: Database, target: str) -> dict[str, Any]:
         found = matching.match(db, asked.track, asked.profile, asked.network_id)
     except matching.NoNetwork as error:
         raise InvalidInput(error.detail, "NoSegment") from None
-    except NotFound as error:
+    except (InvalidInput, NotFound) as error:
         raise InvalidInput(error.detail, "InvalidValue") from None
+    except TooLarge as error:
+        raise InvalidInput(error.detail, "TooBig") from None
     return response.answer(found.match, asked)

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,15 @@ SAME_LINE_M = 20.0
 STEP_M = 5.0
 # A pass that ends this near to the end of a path has followed all of it.
 SLACK_POINTS = round(SAME_LINE_M / STEP_M)
+# A pass goes on over a gap of this many points, as where it crosses a path already found.
+GAP_POINTS = 16
 # Between fixes further apart than this, nobody knows where the athlete went.
 MAX_STRIDE_M = 100.0
 KEPT_DETAIL_M = 1.0
+# A line that is back beside itself after this far has turned round.
+LOOP_M = 80.0
+# From the number of a grid's cell to its own and its neighbours'.
+AROUND = [(east << 32) + north for east in (-1, 0, 1) for north in (-1, 0, 1)]
 
 
 def off_road_lines(match: Match, extent: shapely.Geometry) -> Iterator[Floats]:
@@ -54,22 +61,41 @@ def suggest(athletes: Sequence[str], lines: Sequence[Floats]) -> list[SuggestedP
         for line, number in zip(lines, numbers.tolist(), strict=True)
         for leg in _legs(resample(plane.to_xy(line), STEP_M))
     ]
-    found = []
-    for bundle in _Passes(legs).bundles() if legs else ():
+    if not legs:
+        return []
+    passes, found = _Passes(legs), []
+    for bundle in passes.bundles():
         line = average([plane.to_lon_lat(xy) for xy in bundle[:MAX_AVERAGED]])
+        passes.use_up(resample(plane.to_xy(line), STEP_M))
         found.append(SuggestedPath(line, round(length_m(line), 1), len(bundle)))
     return sorted(found, key=lambda path: (-path.athlete_count, -path.length_m))
 
 
+def _cells(xy: Floats, side_m: float) -> Ints:
+    cells: Ints = np.floor(xy / side_m).astype(np.int64) @ np.array([1 << 32, 1])
+    return cells
+
+
 def _legs(xy: Floats) -> Iterator[Floats]:
     """The line, cut wherever it turns back, so that no leg lies beside itself."""
-    while len(xy) > 1:
-        away_m = np.hypot(*(xy - xy[0]).T)
-        has_turned = np.maximum.accumulate(away_m) - away_m > SAME_LINE_M
-        far = int(away_m[: has_turned.argmax() or None].argmax())
-        if away_m[far] >= MIN_LENGTH_M:
-            yield xy[: far + 1]
-        xy = xy[far:] if has_turned.any() else xy[:0]
+    cells, start = _cells(xy, SAME_LINE_M / 2).tolist(), 0
+    while start < len(xy) - 1:
+        end = _turning_point(cells, start)
+        if np.hypot(*np.ptp(xy[start : end + 1], axis=0)) >= MIN_LENGTH_M:
+            yield xy[start : end + 1]
+        start = end
+
+
+def _turning_point(cells: list[int], start: int) -> int:
+    """Halfway round the first loop after `start`, or else the last point."""
+    first_near: dict[int, int] = {}
+    for index in range(start, len(cells)):
+        before = first_near.get(cells[index], index)
+        if (index - before) * STEP_M > LOOP_M:
+            return (before + index) // 2
+        for shift in AROUND:
+            first_near.setdefault(cells[index] + shift, index)
+    return len(cells) - 1
 
 
 class _Companion(NamedTuple):
@@ -99,10 +125,9 @@ class _Passes:
 
     def _in_company(self) -> Bools:
         """Whether enough athletes came to each point's cell of a grid, or to one next to it."""
-        cells = np.floor(self.xy / SAME_LINE_M).astype(np.int64) @ np.array([1 << 32, 1])
+        cells = _cells(self.xy, SAME_LINE_M)
         visits = np.unique(np.column_stack([cells, self.athletes]), axis=0)
-        shifts = [((east << 32) + north, 0) for east in (-1, 0, 1) for north in (-1, 0, 1)]
-        around = np.unique(np.concatenate([visits + shift for shift in shifts]), axis=0)
+        around = np.unique(np.concatenate([np.add(visits, (shift, 0)) for shift in AROUND]), axis=0)
         visited, counts = np.unique(around[:, 0], return_counts=True)
         return np.isin(cells, visited[counts >= MIN_ATHLETES])
 
@@ -111,21 +136,27 @@ class _Passes:
         bounds = np.searchsorted(self.legs, np.arange(self.legs[-1] + 2))
         for leg in np.argsort(-np.add.reduceat(self.free, bounds[:-1]), kind="stable"):
             free = self.free[bounds[leg] : bounds[leg + 1]]
-            for first, end in runs(free, free) + bounds[leg]:
-                if (end - first) * STEP_M >= MIN_LENGTH_M and (bundle := self._along(first, end)):
+            for first, end in runs(free, free, GAP_POINTS // 2) + bounds[leg]:
+                is_long = self.free[first:end].sum() * STEP_M >= MIN_LENGTH_M
+                if is_long and (bundle := self._along(first, end)):
                     yield bundle
+
+    def use_up(self, xy: Floats) -> None:
+        """A guide is one noisy pass, so it misses some that lie on the far side of the average."""
+        self.free[self._free_near(xy)] = False
+
+    def _free_near(self, xy: Floats) -> Ints:
+        found = chain.from_iterable(self.tree.query_ball_point(xy, SAME_LINE_M))
+        near: Ints = np.unique(np.fromiter(found, np.int64))
+        return near[self.free[near]]
 
     def _along(self, first: int, end: int) -> list[Floats]:
         from scipy.spatial import KDTree
 
         guide = self.xy[first:end]
-        near = np.unique(np.concatenate(self.tree.query_ball_point(guide, SAME_LINE_M)))
-        near = near[self.free[near]]
+        near = self._free_near(guide)
         beside = KDTree(guide).query(self.xy[near])[1] if len(near) else near
-        # A pass may stray for a few points, and still be one.
-        breaks = np.flatnonzero(
-            (np.diff(near) > MIN_LENGTH_M / STEP_M) | (np.diff(self.legs[near]) > 0)
-        )
+        breaks = np.flatnonzero((np.diff(near) > GAP_POINTS) | (np.diff(self.legs[near]) > 0))
         companions = [
             _Companion(int(self.athletes[points[0]]), self.xy[points], places)
             for points, places in zip(

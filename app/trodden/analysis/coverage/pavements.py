@@ -4,8 +4,11 @@ A link is a row of four positions: a span of a pavement, and the two places on t
 level with its ends. Links are sorted by their spans, which form a set.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from trodden.analysis.coverage import spans
 from trodden.analysis.coverage.shapes import DEGREE_M, Pieces, degrees_between, offsets_m, whole
@@ -34,17 +37,8 @@ def find(network: Network) -> Ints:
     is_street = kinds_where(network, _may_have_pavement)[network.edge_kinds] & (
         has_name | ~kinds_where(network, _is_minor)[network.edge_kinds]
     )
-    latitudes, firsts = network.points[:, 1], network.edge_starts[:-1]
-    south = np.minimum.reduceat(latitudes, firsts) / UNITS_PER_DEGREE - TAGGED_REACH_M / DEGREE_M
-    north = np.maximum.reduceat(latitudes, firsts) / UNITS_PER_DEGREE + TAGGED_REACH_M / DEGREE_M
-    paths = np.flatnonzero(is_path)
-    paths = paths[np.argsort(south[paths])]
-    found = [np.empty((0, 4), np.int64)]
-    for first in range(0, len(paths), PATHS_PER_BAND):
-        band = np.sort(paths[first : first + PATHS_PER_BAND])
-        streets = is_street & (south < north[band].max()) & (north > south[band].min())
-        found.append(_beside(network, band, np.flatnonzero(streets), has_name))
-    links = _of_pavements(network, np.concatenate(found))
+    found = [_beside(network, *band, has_name) for band in _bands(network, is_path, is_street)]
+    links = _of_pavements(network, np.concatenate([np.empty((0, 4), np.int64), *found]))
     links = np.concatenate([links, _stubs(network, links, is_path & ~has_name, is_street)])
     return links[np.argsort(links[:, 0])]
 
@@ -59,30 +53,49 @@ def _is_minor(tags: Tags) -> bool:
     return tags["highway"] in ("service", "track")
 
 
+def _is_below(tags: Tags) -> bool:
+    return tags.get("tunnel", "no") not in ("no", "building_passage")
+
+
 def _is_tagged(tags: Tags) -> bool:
     return "sidewalk" in (tags.get("footway"), tags.get("cycleway")) or is_crossing(tags)
 
 
-def _boxes(pieces: Pieces, margin_m: float) -> np.typing.NDArray[np.object_]:
-    corners = np.stack([pieces.starts, pieces.starts + degrees_between(pieces.starts, pieces.ends)])
-    margin = np.full_like(pieces.starts, margin_m / DEGREE_M)
-    margin[:, 0] /= np.cos(np.radians(pieces.starts[:, 1]))
+def _bands(network: Network, is_path: Bools, is_street: Bools) -> Iterator[tuple[Ints, Ints]]:
+    """Some paths at a time, with the streets that may come near them."""
+    low, high = (
+        extreme.reduceat(network.points, network.edge_starts[:-1]) / UNITS_PER_DEGREE
+        for extreme in (np.minimum, np.maximum)
+    )
+    paths, reach = np.flatnonzero(is_path), TAGGED_REACH_M / DEGREE_M
+    paths = paths[np.argsort(low[paths, 1])]
+    for first in range(0, len(paths), PATHS_PER_BAND):
+        band = np.sort(paths[first : first + PATHS_PER_BAND])
+        south, north = low[band, 1].min() - reach, high[band, 1].max() + reach
+        streets = np.flatnonzero(is_street & (low[:, 1] < north) & (high[:, 1] > south))
+        tree = shapely.STRtree(_boxes(low[band], high[band], TAGGED_REACH_M))
+        yield band, streets[np.unique(tree.query(_boxes(low[streets], high[streets], 0))[0])]
+
+
+def _boxes(ones: Floats, others: Floats, margin_m: float) -> NDArray[np.object_]:
+    """From the places of two opposite corners of each."""
+    corners = np.stack([ones, ones + degrees_between(ones, others)])
+    margin = np.full_like(ones, margin_m / DEGREE_M)
+    margin[:, 0] /= np.cos(np.radians(ones[:, 1]))
     return np.asarray(shapely.box(*(corners.min(0) - margin).T, *(corners.max(0) + margin).T))
 
 
 def _beside(network: Network, paths: Ints, streets: Ints, has_name: Bools) -> Ints:
     """A link from each few metres of path to the nearest street that runs alongside, if any."""
     roads, walks = (Pieces.of(network, whole(network, edges))[0] for edges in (streets, paths))
-    tree = shapely.STRtree(_boxes(roads, TAGGED_REACH_M))
-    steps = walks[np.unique(tree.query(_boxes(walks, 0))[0])].diced(STEP_M)
+    tree = shapely.STRtree(_boxes(roads.starts, roads.ends, TAGGED_REACH_M))
+    steps = walks[np.unique(tree.query(_boxes(walks.starts, walks.ends, 0))[0])].diced(STEP_M)
     of_step, of_road = tree.query(shapely.points(steps.at(0.5)))
     step, road = steps[of_step], roads[of_road]
     path, street = spans.edges_of(step.spans), spans.edges_of(road.spans)
     apart_m = road.nearest_to(step.at(0.5))[0]
     tagged = kinds_where(network, _is_tagged)[network.edge_kinds[path]]
-    below = kinds_where(
-        network, lambda tags: tags.get("tunnel", "no") not in ("no", "building_passage")
-    )
+    below = kinds_where(network, _is_below)
     fits = np.flatnonzero(
         (apart_m <= np.where(tagged, TAGGED_REACH_M, REACH_M))
         & (np.abs((_heading(step) * _heading(road)).sum(1)) > np.cos(np.radians(MAX_ANGLE_DEGREES)))
