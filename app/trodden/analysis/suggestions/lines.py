@@ -1,0 +1,74 @@
+"""From a piece of one path to the average of all that follow it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from trodden.analysis.repair import average
+from trodden.analysis.repair.polylines import along_m, medians, points_at, simplified
+from trodden.analysis.suggestions.paths import STEP_M, Path, is_climb
+from trodden.domain.arrays import Floats
+from trodden.domain.suggestions import Kind, Suggestion
+from trodden.kernels.efforts import Corridor, PreparedTrack
+from trodden.kernels.geo import Plane, length_m
+
+# More passes than this no longer improve an average.
+AVERAGED_PASSES = 30
+
+
+def passes_along(line: Floats, sightings: Iterable[tuple[Path, int]]) -> list[Path]:
+    """One pass for each activity that has any, sought around a point at which it met the line."""
+    corridor = Corridor(line)
+    # Twice as far as is needed, since noise and stops lengthen a path.
+    reach = 2 * round(corridor.length_m / STEP_M)
+    found: dict[int, Path] = {}
+    for path, point in sightings:
+        if path.activity_id not in found:
+            near = _part(path, max(0, point - reach), point + reach)
+            for each in corridor.passes(PreparedTrack(near.lon_lat))[:1]:
+                found[path.activity_id] = _part(near, each.start_index, each.end_index + 1)
+    return list(found.values())
+
+
+def _part(path: Path, start: int, stop: int) -> Path:
+    ele_m = None if path.ele_m is None else path.ele_m[start:stop]
+    return replace(path, lon_lat=path.lon_lat[start:stop], ele_m=ele_m)
+
+
+def averaged(passes: Sequence[Path]) -> Floats:
+    return average([each.lon_lat for each in _by_turns(passes)[:AVERAGED_PASSES]])
+
+
+def described(line: Floats, passes: Sequence[Path]) -> Suggestion:
+    metres, rise_m = length_m(line), None
+    if profiles := [each.ele_m for each in _by_turns(passes) if each.ele_m is not None]:
+        line = _draped(line, profiles[:AVERAGED_PASSES])
+        rise_m = float(line[-1, 2] - line[0, 2])
+    kind: Kind = "climb" if rise_m is not None and is_climb(rise_m, metres) else "stretch"
+    athletes = len({each.athlete for each in passes})
+    return Suggestion(kind, line, metres, rise_m, len(passes), athletes)
+
+
+def _by_turns(passes: Sequence[Path]) -> list[Path]:
+    """Everybody's first pass, then their second, so that no one device draws the line."""
+    seen: Counter[str] = Counter()
+    turns = {}
+    for each in passes:
+        seen[each.athlete] += 1
+        turns[each] = seen[each.athlete]
+    return sorted(passes, key=turns.__getitem__)
+
+
+def _draped(line: Floats, profiles: Sequence[Floats]) -> Floats:
+    """With the median of the profiles, each without its device's offset."""
+    plane = Plane.around(line)
+    along = along_m(xy := plane.to_xy(line))
+    stations = np.linspace(0, along[-1], round(along[-1] / STEP_M) + 1)
+    table = np.array([np.interp(stations, np.linspace(0, along[-1], len(p)), p) for p in profiles])
+    levels = table.mean(axis=1)
+    ele_m = medians(table.T - levels) + medians(levels)
+    at = np.union1d(along, simplified(np.column_stack([stations, ele_m]))[:, 0])
+    lon_lat = plane.to_lon_lat(points_at(xy, along, at))
+    return np.column_stack([lon_lat, np.interp(at, stations, ele_m)])

@@ -1,0 +1,96 @@
+from tests.rides import ROAD, ride
+from trodden.services import suggestions
+from trodden.simulate.tracks import FOOTHILLS
+
+PATH = "/v1/suggestions"
+
+
+def upload(client, athletes, first_day=0, **params):
+    for day, athlete in enumerate(athletes, first_day):
+        client.upload(ride(day), athlete, **params)
+
+
+def search(client, **body):
+    client.wait(client.post(PATH, body, expect=202))
+    return client.all(PATH)
+
+
+def test_one_athletes_rides_become_a_private_segment_with_their_efforts(api):
+    upload(api, "aaaa")
+    upload(api, "bbb", 10, visibility="public")
+    own, other = api.as_athlete("a"), api.as_athlete("b")
+    (found,) = search(own)
+    assert (found["athlete"], found["activities"], found["athletes"]) == ("a", 4, 1)
+    assert other.all(PATH) == []
+    other.post(f"{PATH}/{found['id']}/accept", expect=404)
+    other.patch(f"{PATH}/{found['id']}", {"state": "dismissed"}, expect=404)
+    other.post(PATH, {"athlete": "a"}, expect=403)
+
+    own.patch(f"{PATH}/{found['id']}", {"name": "Home straight"})
+    segment = own.post(f"{PATH}/{found['id']}/accept", expect=201)
+    assert (segment["name"], segment["visibility"]) == ("Home straight", "private")
+    api.settle()
+    assert len(own.all(f"/v1/segments/{segment['id']}/efforts", athlete="a")) == 4
+    own.post(f"{PATH}/{found['id']}/accept", expect=404)
+    assert search(own) == []
+    assert len(search(other)) == 1
+
+
+def test_an_admin_with_one_athletes_export_gets_that_athletes_private_suggestions(api):
+    upload(api, "aaa")
+    (found,) = search(api)
+    segment = api.post(f"{PATH}/{found['id']}/accept")
+    assert (segment["athlete"], segment["visibility"]) == ("a", "private")
+
+
+def test_a_public_suggestion_needs_three_athletes_outside_their_zones(api):
+    upload(api, "aaab")
+    assert "3 athletes" in api.wait(api.post(PATH, {}))["result"]["note"]
+    assert api.all(PATH) == []
+    upload(api, "c", 10)
+    (found,) = search(api)
+    assert (found["athlete"], found["athletes"], found["activities"]) == (None, 3, 5)
+    api.as_athlete("a").get(f"{PATH}/{found['id']}", expect=404)
+
+    lon, lat = FOOTHILLS.to_lon_lat(ROAD)[120]
+    api.post("/v1/privacy-zones", {"athlete": "c", "lon": lon, "lat": lat, "radius_m": 300})
+    assert search(api) == []
+
+
+def test_sports_are_searched_apart_and_accepted_together(api):
+    upload(api, "abc", visibility="public")
+    upload(api, "abcd", 10, sport="ebike", visibility="public")
+    upload(api, "ab", 20, sport="run")
+    upload(api, "abc", 30, sport="virtual")
+    found = search(api)
+    assert [(each["sport"], each["athletes"]) for each in found] == [("ebike", 4), ("ride", 3)]
+    assert api.all(PATH, limit=1) == found
+    ids = [each["id"] for each in found]
+    api.post(f"{PATH}/accept", {"ids": [*ids, 0]}, expect=404)
+    made = api.post(f"{PATH}/accept", {"ids": ids + ids})["items"]
+    api.settle()
+    assert [len(api.all(f"/v1/segments/{each['id']}/leaderboard")) for each in made] == [4, 3]
+
+
+def test_a_dismissed_suggestion_stays_away_until_it_is_deleted(api):
+    upload(api, "abc")
+    search(api)
+    (found,) = search(api)
+    api.patch(f"{PATH}/{found['id']}", {"state": "dismissed"})
+    assert search(api) == []
+    assert len(api.all(PATH, state="dismissed")) == 1
+    api.delete(f"{PATH}/{found['id']}")
+    assert len(search(api)) == 1
+
+
+def test_a_search_of_nothing_ends_well_and_a_second_at_once_is_refused(api):
+    job = api.post(PATH, {})
+    assert api.post(PATH, {}, expect=409)["code"] == "search_under_way"
+    assert api.wait(job)["result"]["suggestions"] == 0
+
+
+def test_a_search_of_too_much_is_refused_until_it_is_narrowed(api, monkeypatch):
+    monkeypatch.setattr(suggestions, "MAX_DISTANCE_M", 4000)
+    upload(api, "aaaa")
+    assert "`since`" in api.post(PATH, {}, expect=413)["detail"]
+    assert api.wait(api.post(PATH, {}, since="2024-05-02"))["result"]["activities"] == 3
