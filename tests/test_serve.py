@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 
 import httpx
 import pytest
@@ -35,13 +36,34 @@ def test_data_outlives_a_stop_a_kill_and_the_death_of_the_database(tmp_path):
     with serving(data_dir=data_dir) as api:
         api.upload(ride(1))
         api.process.kill()
-    with serving("--port", api.address.rpartition(":")[2], data_dir=data_dir) as api:
+    port = api.address.rpartition(":")[2]
+    with (
+        (tmp_path / "log").open("w") as log,
+        serving("--port", port, data_dir=data_dir, stderr=log) as api,
+    ):
+        api.segment(BULGED)
         api.upload(ride(2))
         os.kill(int((data_dir / "postgres/postmaster.pid").read_text().split()[0]), signal.SIGKILL)
         eventually(lambda: api.raw("GET", "/readyz").status_code == 503)
         eventually(lambda: api.raw("GET", "/readyz").status_code == 200)
         assert len(api.all(f"/v1/segments/{api.segment(LINE)['id']}/efforts")) == 3
     assert api.process.returncode == 0
+    assert not postgres_runs(data_dir)
+    assert "never retrieved" not in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("stopper", "moment"),
+    [(signal.SIGTERM, "alive.lock"), (signal.SIGHUP, "postgres"), (signal.SIGINT, None)],
+)
+def test_signals_while_it_starts_leave_no_server_and_no_trace(tmp_path, stopper, moment):
+    data_dir = tmp_path / "a,b"
+    with command("serve", "--port", "0", data_dir=data_dir, stderr=subprocess.PIPE) as serve:
+        eventually((data_dir / moment).exists if moment else serve.stdout.readline)
+        serve.send_signal(stopper)
+        time.sleep(0.02)
+        serve.send_signal(stopper)
+        assert serve.stderr.read().strip() == ""
     assert not postgres_runs(data_dir)
 
 

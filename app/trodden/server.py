@@ -8,10 +8,13 @@ import socket
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from multiprocessing.connection import wait
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -46,11 +49,26 @@ def read_settings() -> Settings:
     return settings
 
 
+def _interrupt_once() -> None:
+    """More signals pass for a while, as they would cut the stop short and leave processes behind."""
+    deaf_until = 0.0
+
+    def interrupt(*_: object) -> None:
+        nonlocal deaf_until
+        if time.monotonic() > deaf_until:
+            deaf_until = time.monotonic() + 2 * GRACE_S
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, interrupt)
+
+
 @contextmanager
 def opened_database(settings: Settings) -> Iterator[Opened]:
-    """The database, running. SIGTERM then unwinds like SIGINT, so that it stops cleanly."""
-    for stopper in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stopper, signal.default_int_handler)
+    """The database, running. Any signal to stop then unwinds like SIGINT, so it stops cleanly."""
+    _interrupt_once()
     with database_url(settings) as url:
         db = connect(url)
         try:
@@ -96,12 +114,18 @@ def running(
     job_workers: int = 1,
 ) -> Iterator[None]:
     """Keep the processes running meanwhile. Any that dies is started again."""
-    with ExitStack() as stack:
-        counters = stack.enter_context(tempfile.TemporaryDirectory(prefix="trodden-metrics-"))
+    stopped, stop = multiprocessing.Pipe(duplex=False)
+    # Its first start would unblock the signals of the thread that happens to need it.
+    resource_tracker.ensure_running()
+    with (
+        tempfile.TemporaryDirectory(prefix="trodden-metrics-") as counters,
+        ThreadPoolExecutor(api_processes + job_workers) as supervisors,
+        stop,
+    ):
         for _ in range(api_processes if listener else 0):
-            stack.enter_context(_supervised(_serve_api, settings, url, listener, counters))
+            supervisors.submit(_supervise, stopped, _serve_api, settings, url, listener, counters)
         for _ in range(job_workers):
-            stack.enter_context(_supervised(_work, settings, url))
+            supervisors.submit(_supervise, stopped, _work, settings, url)
         yield
 
 
@@ -110,33 +134,23 @@ def wait_for_signal() -> None:
         threading.Event().wait()
     except KeyboardInterrupt:
         log.info("Stopping")
-        for stopper in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stopper, signal.SIG_IGN)
 
 
-@contextmanager
-def _supervised(target: Callable[..., None], *args: Any) -> Iterator[None]:
-    stopped, stop = multiprocessing.Pipe(duplex=False)
-
-    def supervise() -> None:
-        while True:
-            process = multiprocessing.get_context("spawn").Process(
-                target=_child, args=(target, *args)
-            )
+def _supervise(stopped: Connection, target: Callable[..., None], *args: Any) -> None:
+    # Children inherit this, so a Ctrl-C while they load is for the parent alone.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    while True:
+        process = multiprocessing.get_context("spawn").Process(target=_child, args=(target, *args))
+        try:
             process.start()
+        except OSError as error:
+            log.error("A process could not be started: %s", error)
+        else:
             wait([process.sentinel, stopped])
             _end(process)
-            if stopped.poll(RESTART_PAUSE_S):
-                return
-            log.warning("A process ended with status %s; starting another", process.exitcode)
-
-    supervisor = threading.Thread(target=supervise)
-    supervisor.start()
-    try:
-        yield
-    finally:
-        stop.close()
-        supervisor.join()
+        if stopped.poll(RESTART_PAUSE_S):
+            return
+        log.warning("A process ended with status %s; starting another", process.exitcode)
 
 
 def _end(process: BaseProcess) -> None:
@@ -147,7 +161,7 @@ def _end(process: BaseProcess) -> None:
 
 
 def _child(target: Callable[..., None], settings: Settings, *args: Any) -> None:
-    # A terminal's Ctrl-C goes to the parent alone, which stops its children in order.
+    # A terminal's signals go to the parent alone, which stops its children before the database.
     os.setpgid(0, 0)
     start_logging(settings)
 
@@ -173,6 +187,7 @@ def _serve_api(settings: Settings, url: str, listener: socket.socket, counters: 
         # httptools takes no URL over 64 kB, and OSRM's clients put whole tracks in theirs.
         http="h11",
         h11_max_incomplete_event_size=MAX_HEAD_BYTES,
+        ws="none",
         log_config=None,
         access_log=False,  # the gate writes one without URLs
         timeout_graceful_shutdown=GRACE_S,

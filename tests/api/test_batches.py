@@ -59,6 +59,24 @@ def test_an_undone_batch_is_not_done_again_even_with_new_passes(api, bad):
     assert api.get(bad)["geometry"] == before
 
 
+def test_an_undo_leaves_what_a_person_accepted(api, bad):
+    dry_run = api.wait(api.post("/v1/batch-repairs", {}))
+    [proposal] = api.all("/v1/repairs", verdict="accept")
+    api.post(f"/v1/repairs/{proposal['id']}/accept")
+    api.wait(api.post(f"/v1/batch-repairs/{dry_run['id']}/undo"))
+    assert api.get(bad)["version"] == 2
+
+
+def test_a_fault_in_one_segment_spares_the_others(api, bad):
+    unridden = api.segment(LINE + np.array([2, 0]))
+    first = api.all("/v1/segments")[1]
+    with api.db.begin() as tx:
+        damage = "UPDATE segment_versions SET ele_m = '{1}' WHERE segment_id = %s"
+        tx.exec_driver_sql(damage, (first["id"],))
+    assert run(api, apply=True) == {"accepted": 1, "kept": 1, "too_few_passes": 1, "failed": 1}
+    assert len(api.all(f"/v1/segments/{unridden['id']}/repairs")) == 1
+
+
 def test_no_batch_overturns_a_rejection(api, bad):
     api.post(f"/v1/repairs/{api.post(f'{bad}/repairs')['id']}/reject")
     assert "accepted" not in run(api, apply=True)

@@ -26,6 +26,10 @@ def share(run):
 
 @job("test_fail", Priority.BULK)
 def fail(run, how):
+    with run.db.begin() as tx:
+        run.advance(tx, 1)
+        if how == "limit":
+            tx.exec_driver_sql("SELECT repeat('x', 2000000000)")
     raise {
         "input": InvalidInput("No roads.", "no_roads"),
         "bug": KeyError("secret"),
@@ -62,6 +66,17 @@ def test_a_failure_names_its_cause_but_not_the_insides_of_a_bug(api):
     error = api.wait(queue(api, fail, how="bug"), "failed")["error"]
     assert error["code"] == "internal_error"
     assert "secret" not in error["detail"]
+
+
+def test_a_job_past_a_limit_of_the_database_fails_and_is_not_tried_for_ever(api):
+    api.wait(queue(api, fail, how="limit"), "failed")
+
+
+def test_a_part_cannot_be_cancelled_from_under_its_job(api):
+    job_id = queue(api, share)
+    api.step()
+    api.post(f"/v1/jobs/{job_id + 1}/cancel", expect=404)
+    api.wait(job_id)
 
 
 def test_a_job_that_always_kills_its_worker_ends_as_failed(api):

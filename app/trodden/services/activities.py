@@ -101,6 +101,7 @@ def remove(tx: Tx, activity_ids: Sequence[int]) -> None:
     locks.hold_lines(tx)
     for athlete in sorted({row.athlete for row in activities.owners(tx, activity_ids)}):
         locks.lock_athlete(tx, athlete)
+    activities.lock(tx, *activity_ids)
     leaving = [(row.id, row.athlete) for row in activities.owners(tx, activity_ids)]
     hooks.activities_leaving.fire(tx, [activity_id for activity_id, _ in leaving])
     _announce(tx, leaving, "activity.deleted")

@@ -1,5 +1,6 @@
 """Repairs many segments unattended: test them all, control false discoveries, then apply."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,10 +9,10 @@ from dataclasses import replace
 from trodden.analysis.repair import control_false_discoveries
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
-from trodden.domain.errors import Conflict, NotFound, TooLarge
+from trodden.domain.errors import Conflict, InvalidInput, NotFound, TooLarge
 from trodden.domain.repair import AverageMethod, Repair
 from trodden.services import repairs as single
-from trodden.services.jobs import Result, Run, job
+from trodden.services.jobs import Result, Run, is_passing, job
 from trodden.services.previews import preview
 from trodden.services.segments import restore
 from trodden.store import activities, jobs, locks, repairs, segments
@@ -24,8 +25,13 @@ SEGMENTS_PER_PART = 20
 # Nearly always the best of the four, which together take twice as long.
 METHODS: tuple[AverageMethod, ...] = ("ridge",)
 
+# A batch's checkpoint once its false discoveries are controlled.
+JUDGED = {"judged": True}
+
 OVERRULED = "A person has turned down a change to this line, so only a person can make one."
 MAY_BE_CHANCE = "Among all the segments tested together, a gain like this may be chance."
+
+log = logging.getLogger(__name__)
 
 
 def start(db: Database, *, apply: bool, box: Box | None, segment_ids: Sequence[int] | None) -> Row:
@@ -51,7 +57,7 @@ def batch_repair(
     if not run.job.checkpoint:
         with run.db.begin() as tx:
             _doubt_lucky_ones(tx, run.job.id)
-            run.advance(tx, checkpoint={"judged": True})
+            run.advance(tx, checkpoint=JUDGED)
     if apply:
         _apply_accepted(run)
     with run.db.begin() as tx:
@@ -63,35 +69,40 @@ def batch_repair(
 
 @job("test_segments", Priority.BULK)
 def test_segments(run: Run, segment_ids: list[int]) -> Result:
+    """The checkpoint counts the segments that met a fault, which spares the others."""
+    failed = run.job.checkpoint or 0
     for segment_id in segment_ids[run.job.done :]:
         try:
-            _test(run, segment_id)
+            found = _test(run.db, segment_id)
         except (NotFound, TooLarge):
-            _skip(run)
+            found = None
+        except Exception as error:
+            if is_passing(error):
+                raise
+            log.exception("A repair failed", extra={"fields": {"segment_id": segment_id}})
+            found, failed = None, failed + 1
+        with run.db.begin() as tx:
+            if found is not None:
+                with suppress(NotFound):
+                    single.save(tx, *found, run.job.parent_id)
+            run.advance(tx, 1, checkpoint=failed)
     return None
 
 
-def _test(run: Run, segment_id: int) -> None:
-    with run.db.connect() as tx:
+def _test(db: Database, segment_id: int) -> tuple[Row, single.Evidence, Repair] | None:
+    """None where its evidence has been dealt with."""
+    with db.connect() as tx:
         segment = segments.get(tx, ADMIN, segment_id)
         evidence, history = single.gather(tx, segment), repairs.of_segment(tx, segment_id)
-        seen = any(each.settled and each.evidence == evidence.digest for each in history)
-        loaded = [] if seen else activities.load(tx, ADMIN, evidence.activity_ids)
-    if seen:
-        return _skip(run)
-    outcome = single.compute(run.db, segment, loaded, METHODS)
+        if any(each.settled and each.evidence == evidence.digest for each in history):
+            return None
+        loaded = activities.load(tx, ADMIN, evidence.activity_ids)
+    outcome = single.compute(db, segment, loaded, METHODS)
     if outcome.verdict == "accept" and (
-        doubt := _overruled(segment, history) or _costs_efforts(run.db, segment, outcome, loaded)
+        doubt := _overruled(segment, history) or _costs_efforts(db, segment, outcome, loaded)
     ):
         outcome = replace(outcome, verdict="review", reason=f"{outcome.reason} {doubt}")
-    with run.db.begin() as tx:
-        single.save(tx, segment, evidence, outcome, run.job.parent_id)
-        return run.advance(tx, 1)
-
-
-def _skip(run: Run) -> None:
-    with run.db.begin() as tx:
-        run.advance(tx, 1)
+    return segment, evidence, outcome
 
 
 def _overruled(segment: Row, history: Sequence[Row]) -> str | None:
@@ -127,29 +138,32 @@ def _apply_accepted(run: Run) -> None:
         tested = repairs.of_batch(tx, run.job.id)
     for proposal in (row for row in tested if row.verdict == "accept" and row.state == "proposed"):
         # Since the test, a person may have changed or deleted the segment, or rejected a repair.
-        with suppress(Conflict, NotFound), run.db.begin() as tx:
+        # And a line at the very limit of length may have been repaired to beyond it.
+        with suppress(Conflict, NotFound, InvalidInput), run.db.begin() as tx:
             locks.change_lines(tx)
             segment = segments.get(tx, ADMIN, proposal.segment_id)
             if doubt := _overruled(segment, repairs.of_segment(tx, segment.id)):
                 _to_review(tx, proposal, doubt)
             else:
                 single.apply(tx, proposal.id)
-            run.advance(tx)
+            run.advance(tx, checkpoint=JUDGED)
+
+
+def _applied(tested: Sequence[Row]) -> list[Row]:
+    return [row for row in tested if (row.verdict, row.state) == ("accept", "accepted")]
 
 
 def _counts(tx: Tx, batch: Row, applied: bool) -> Result:
     tested = repairs.of_batch(tx, batch.id)
     verdicts = Counter(row.verdict for row in tested)
     counts = {
-        "accepted": sum(row.state == "accepted" for row in tested)
-        if applied
-        else verdicts["accept"],
+        "accepted": len(_applied(tested)) if applied else verdicts["accept"],
         "kept": verdicts["keep"],
         "review": verdicts["review"],
         "too_few_passes": verdicts["too_few_passes"],
     }
     parts = jobs.parts_of(tx, batch.id)
-    failed = sum(
+    failed = sum(part.checkpoint or 0 for part in parts) + sum(
         len(part.args["segment_ids"]) - part.done for part in parts if part.state == "failed"
     )
     skipped = (batch.total or 0) - sum(counts.values()) - failed
@@ -173,9 +187,10 @@ def start_undo(db: Database, batch_id: int) -> Row:
 
 @job("undo_batch_repair", Priority.BULK)
 def undo_batch(run: Run, batch_id: int) -> Result:
-    """A segment that has changed again since the batch is left as it is."""
+    """What a person accepted, or has changed again since the batch, is left as it is."""
     with run.db.connect() as tx:
-        applied = [row for row in repairs.of_batch(tx, batch_id) if row.state == "accepted"]
+        applies = jobs.get(tx, ADMIN, batch_id).args["apply"]
+        applied = _applied(repairs.of_batch(tx, batch_id)) if applies else []
     last_id, reverted = run.job.checkpoint or (0, 0)
     for proposal in sorted((row for row in applied if row.id > last_id), key=lambda row: row.id):
         with run.db.begin() as tx:

@@ -11,11 +11,11 @@ from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Conflict, TroddenError
 from trodden.services.hooks import job_given_up, load_features
 from trodden.store import jobs
-from trodden.store.database import OUTAGES, Database, Row, Tx
+from trodden.store.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx
 from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
 
-# A job that takes its worker down this often, with no progress in between, has failed.
+# A job that takes its worker down this often, with no checkpoint in between, has failed.
 MAX_STRIKES = 5
 FOLLOW_EVERY_S = 0.05
 
@@ -47,8 +47,10 @@ class Run:
 
         Raises Interrupted, which undoes the transaction, where the job must not go on.
         """
-        given = {"total": total, "checkpoint": checkpoint}
-        values = {name: value for name, value in given.items() if value is not None}
+        values: dict[str, Any] = {} if total is None else {"total": total}
+        if checkpoint is not None:
+            # A job that starts over may count up each time, and still always die at one step.
+            values |= {"checkpoint": checkpoint, "strikes": 0}
         if self.leaving.is_set() or not jobs.record(tx, self.job, add_done=done, **values):
             raise Interrupted
 
@@ -117,10 +119,17 @@ def attempt(db: Database, job_id: int, leaving: threading.Event) -> None:
         except (Interrupted, *OUTAGES):
             with db.begin() as tx:
                 # Neither is the job's own fault, so its strikes are cleared.
-                jobs.record(tx, claimed)
+                jobs.record(tx, claimed, strikes=0)
                 unfinished = jobs.is_unfinished(tx, job_id)
             if unfinished:
                 raise
+
+
+def is_passing(error: Exception) -> bool:
+    """Whether another attempt may get further, so that the error is not the job's own."""
+    if isinstance(getattr(error, "orig", error), BEYOND_LIMITS):
+        return False
+    return isinstance(error, (_Waiting, Interrupted, *OUTAGES))
 
 
 def _outcome(run: Run) -> tuple[jobs.State, dict[str, Any]]:
@@ -128,11 +137,11 @@ def _outcome(run: Run) -> tuple[jobs.State, dict[str, Any]]:
         return _failure("worker_died", f"The job's worker died {MAX_STRIKES} times in a row.")
     try:
         return "done", {"result": _KINDS[run.job.kind].handler(run, **run.job.args)}
-    except (_Waiting, Interrupted, *OUTAGES):
-        raise
     except TroddenError as error:
         return _failure(error.code, error.detail)
-    except Exception:
+    except Exception as error:
+        if is_passing(error):
+            raise
         log.exception(
             "A job failed", extra={"fields": {"job_id": run.job.id, "kind": run.job.kind}}
         )
@@ -177,7 +186,8 @@ def page(
 def cancel(db: Database, scope: Scope, job_id: int) -> Row:
     """What the job has already stored stays. A job that has ended is left as it is."""
     with db.begin() as tx:
-        jobs.get(tx, scope, job_id)
+        if (found := jobs.get(tx, scope, job_id)).state not in jobs.UNFINISHED:
+            return found
         jobs.cancel(tx, job_id)
         if (ended := jobs.get(tx, scope, job_id)).state == "cancelled":
             job_given_up.fire(tx, ended)

@@ -260,6 +260,7 @@ def sample_passing(tx: Tx, lon_lat: Floats, sport: str, most: int) -> Sequence[R
     return tx.execute(query.order_by(turn, _c.digest, _c.athlete).limit(most)).all()
 
 
-def lock(tx: Tx, activity_id: int) -> None:
-    """Wait for, and then hold off, the jobs that store what they found in this activity."""
-    tx.execute(sa.select(_c.id).where(_c.id == activity_id).with_for_update(key_share=True))
+def lock(tx: Tx, *activity_ids: int) -> None:
+    """Wait for, and then hold off, the jobs that store what they found in these activities."""
+    query = sa.select(_c.id).where(among(_c.id, activity_ids)).order_by(_c.id)
+    tx.execute(query.with_for_update(key_share=True))

@@ -89,8 +89,12 @@ def _fill(tx: Tx, archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
 
 def _tables(tx: Tx) -> dict[str, list[str]]:
     """The stored columns of each table, those that others refer to first."""
+    # The search path may reach other schemas, as it does `tiger` in PostGIS's Docker image.
+    in_schema = tx.scalars(
+        sa.text("SELECT tablename FROM pg_tables WHERE schemaname = current_schema")
+    )
     found = sa.MetaData()
-    found.reflect(tx, only=lambda name, _: migrate.is_ours(name))
+    found.reflect(tx, only=[name for name in in_schema if migrate.is_ours(name)])
     return {
         str(table.name): [str(column.name) for column in table.columns if column.computed is None]
         for table in found.sorted_tables

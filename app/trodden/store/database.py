@@ -22,6 +22,15 @@ Condition = sa.ColumnElement[bool]
 
 # A database that is down, full or overloaded, as opposed to a statement that is wrong.
 OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, psycopg.OperationalError)
+# Counted among those by the driver, though trying again never helps.
+BEYOND_LIMITS = psycopg.errors.ProgramLimitExceeded
+
+# Compiling a query never pays at our sizes. The keep-alives free a lost machine's locks.
+SESSION_OPTIONS = (
+    "-c timezone=UTC -c jit=off -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5"
+)
+# Seconds, so that a database whose machine is lost is given up within a minute.
+PATIENCE: dict[str, Any] = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5}
 
 metadata = sa.MetaData(
     naming_convention={
@@ -63,18 +72,14 @@ def database_url(settings: Settings) -> Iterator[str]:
 
 
 def connection_string(url: str) -> str:
-    # Compiling a query never pays at our sizes. The keep-alives free a lost machine's locks.
-    options = "-c timezone=UTC -c jit=off -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5"
     try:
-        return make_conninfo(
-            url.replace("postgresql+psycopg://", "postgresql://", 1),
-            options=options,
-            connect_timeout=5,
-        )
+        given = conninfo_to_dict(url.replace("postgresql+psycopg://", "postgresql://", 1))
     except psycopg.ProgrammingError:
         raise InvalidInput(
             "TRODDEN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE."
         ) from None
+    options = f"{SESSION_OPTIONS} {given.get('options', '')}"
+    return make_conninfo("", **{**PATIENCE, **given, "options": options, "client_encoding": "UTF8"})
 
 
 def connect(url: str) -> Database:

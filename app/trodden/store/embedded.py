@@ -16,7 +16,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -65,7 +65,8 @@ def embedded_postgres(settings: Settings) -> Iterator[str]:
 
 @contextmanager
 def _short_path(folder: Path) -> Iterator[Path]:
-    if len(bytes(folder / "postgres")) <= MAX_SOCKET_FOLDER_BYTES:
+    # In a connection's `host`, a comma would start another host.
+    if len(bytes(folder / "postgres")) <= MAX_SOCKET_FOLDER_BYTES and "," not in str(folder):
         yield folder
         return
     with tempfile.TemporaryDirectory(prefix="trodden-", dir="/tmp") as temporary:
@@ -135,12 +136,18 @@ class _Cluster:
 
     def leave(self, users: IO[str]) -> None:
         with self._control():
-            if _try_lock(users) and self._alive():
-                postmaster = int((self.data / "postmaster.pid").read_text().split()[0])
-                os.kill(postmaster, signal.SIGINT)
-                while self._alive():
-                    time.sleep(0.02)
+            if _try_lock(users):
+                self._stop()
             fcntl.flock(users, fcntl.LOCK_UN)
+
+    def _stop(self) -> None:
+        while self._alive():
+            # A server that is being made or started has no pid yet, and one that was killed has
+            # left processes that end by themselves.
+            with suppress(FileNotFoundError, ValueError, ProcessLookupError):
+                pid = (self.data / "postmaster.pid").read_text().partition("\n")[0]
+                os.kill(int(pid), signal.SIGINT)
+            time.sleep(0.02)
 
     @contextmanager
     def _control(self) -> Iterator[None]:

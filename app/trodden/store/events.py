@@ -60,7 +60,8 @@ def from_query(query: Query) -> sa.Insert:
 def number(tx: Tx) -> None:
     locks.lock(tx, "events")
     waiting = sa.select(_c.id).where(_c.position.is_(None)).order_by(_c.id).limit(NUMBERED_AT_ONCE)
-    numbered = sa.select(waiting.subquery(), positions.next_value().label("position")).subquery()
+    # A CTE is worked out once, where the join might run a subquery again for each row.
+    numbered = sa.select(waiting.subquery(), positions.next_value().label("position")).cte()
     tx.execute(events.update().where(_c.id == numbered.c.id).values(position=numbered.c.position))
 
 

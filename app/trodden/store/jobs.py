@@ -16,6 +16,7 @@ from sqlalchemy.dialects.postgresql import JSONB
 from trodden.domain.access import Scope
 from trodden.store.database import (
     Database,
+    Query,
     Row,
     Tx,
     created_at_column,
@@ -56,7 +57,7 @@ jobs = sa.Table(
     sa.Column("total", sa.BigInteger),
     sa.Column("result", JSONB(none_as_null=True)),
     sa.Column("error", JSONB(none_as_null=True)),
-    # How often it has been started, in all and since it last made progress.
+    # How often it has been started, in all and since its last checkpoint.
     sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
     sa.Column("strikes", sa.Integer, nullable=False, server_default="0"),
     created_at_column(),
@@ -98,19 +99,19 @@ def requeue_unfinished(tx: Tx) -> None:
         _enqueue(tx, job)
 
 
+def _shown(scope: Scope) -> Query:
+    """Not the parts of jobs, whose parents would wait for ever on one that was cancelled."""
+    return jobs.select().where(jobs.c.parent_id.is_(None), owned(jobs.c.athlete, scope))
+
+
 def get(tx: Tx, scope: Scope, job_id: int) -> Row:
-    query = jobs.select().where(jobs.c.id == job_id, owned(jobs.c.athlete, scope))
-    return one(tx, query, f"job {job_id}")
+    return one(tx, _shown(scope).where(jobs.c.id == job_id), f"job {job_id}")
 
 
 def page(
     tx: Tx, scope: Scope, paging: Paging, *, newest_first: bool, **filters: str | None
 ) -> Page[Row]:
-    query = jobs.select().where(
-        jobs.c.parent_id.is_(None),
-        owned(jobs.c.athlete, scope),
-        *equal_where_given(jobs, **filters),
-    )
+    query = _shown(scope).where(*equal_where_given(jobs, **filters))
     return paged(tx, query, paging, jobs.c.id, descending=newest_first)
 
 
@@ -159,8 +160,7 @@ def record(tx: Tx, job: Row, *, add_done: int = 0, **values: Any) -> bool:
         parent = jobs.update().where(jobs.c.id == job.parent_id)
         tx.execute(parent.values(done=jobs.c.done + add_done))
     query = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, _unfinished)
-    values = {"done": jobs.c.done + add_done, "strikes": 0, **values}
-    return tx.execute(query.values(values)).rowcount == 1
+    return tx.execute(query.values({"done": jobs.c.done + add_done, **values})).rowcount == 1
 
 
 def finish(tx: Tx, job: Row, state: State, total: int | None = None, **outcome: Any) -> bool:

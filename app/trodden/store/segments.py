@@ -1,5 +1,6 @@
 """Segments, and the versions of their lines, which are never overwritten."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -135,12 +136,18 @@ def chosen(scope: Scope, filters: Filters) -> list[Condition]:
     if filters.athlete is not None or filters.external_id is not None:
         conditions.append(owned(_c.athlete, scope))
     if name is not None:
-        conditions.append(_c.name.collate("und-x-icu").icontains(name, autoescape=True))
+        conditions.append(_c.name.regexp_match(_in_any_case(name)))
     if box is not None:
         conditions.append(geometry.within_box(_c.footprint, box))
     if these is not None:
         conditions.append(among(_c.id, these))
     return conditions
+
+
+def _in_any_case(text: str) -> str:
+    """A pattern, since ILIKE knows only the letters of the database's locale."""
+    cases = ({letter, letter.lower(), letter.upper()} for letter in text)
+    return "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in cases)
 
 
 def line_of(row: Row) -> Floats:

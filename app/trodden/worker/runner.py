@@ -6,10 +6,12 @@ import signal
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 import procrastinate
 
 from trodden.services import jobs
+from trodden.services.hooks import load_features
 from trodden.store.database import OUTAGES, Database, connect, connection_string
 from trodden.store.jobs import TASK, Priority, unheld_entries
 
@@ -17,39 +19,39 @@ RECOVER_EVERY_S = 1.0
 POLL_EVERY_S = 1.0
 # One lane takes any job. The other keeps short work from waiting behind an import or a batch.
 LANES = (list(Priority), [Priority.AWAITED, Priority.FOLLOW_UP])
+QUEUE_OUTAGES = (procrastinate.exceptions.ConnectorException, *OUTAGES)
 
 log = logging.getLogger(__name__)
 
 
 def work(database_url: str) -> None:
+    # Now, since a job that is taken but not yet held passes for that of a dead worker.
+    load_features()
     asyncio.run(_work(database_url))
 
 
 async def _work(database_url: str) -> None:
-    db, leaving = connect(database_url), threading.Event()
-    stop = asyncio.Event()
-    for stopper in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(stopper, stop.set)
-    serving = asyncio.create_task(_keep_serving(db, database_url, leaving))
-    await stop.wait()
-    leaving.set()
-    serving.cancel()
-    with suppress(asyncio.CancelledError):
-        await serving
+    db, stop, loop = connect(database_url), asyncio.Event(), asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGTERM, stop.set)
+    loop.set_exception_handler(_unless_an_outage)
+    while not stop.is_set():
+        with suppress(*QUEUE_OUTAGES):
+            await _serve(db, database_url, stop)
+        if not stop.is_set():
+            log.warning("The worker lost the database; trying again")
+            await asyncio.sleep(RECOVER_EVERY_S)
     db.dispose()
 
 
-async def _keep_serving(db: Database, database_url: str, leaving: threading.Event) -> None:
-    while not leaving.is_set():
-        try:
-            await _serve(db, database_url, leaving)
-        except Exception as error:
-            log.warning("The worker lost the database (%s); trying again", type(error).__name__)
-        await asyncio.sleep(RECOVER_EVERY_S)
+def _unless_an_outage(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Procrastinate leaves behind the tasks that fail when the database goes."""
+    if not isinstance(context.get("exception"), QUEUE_OUTAGES):
+        loop.default_exception_handler(context)
 
 
-async def _serve(db: Database, database_url: str, leaving: threading.Event) -> None:
-    """Run the lanes until one of them stops, as it does when the database goes."""
+async def _serve(db: Database, database_url: str, stop: asyncio.Event) -> None:
+    """Run the lanes until told to stop, or until one of them does, as when the database goes."""
+    leaving = threading.Event()
     connector = procrastinate.PsycopgConnector(
         conninfo=connection_string(database_url), min_size=1, max_size=4, timeout=5
     )
@@ -70,13 +72,13 @@ async def _serve(db: Database, database_url: str, leaving: threading.Event) -> N
             )
             for lane in LANES
         ]
-        tasks = [asyncio.create_task(each) for each in (*lanes, _recover(db, queue))]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        tasks = [asyncio.create_task(each) for each in (*lanes, _recover(db, queue), stop.wait())]
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        # A long job steps back too, or the other lane would stay down until it had ended.
+        leaving.set()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _recover(db: Database, queue: procrastinate.App) -> None:
@@ -88,7 +90,7 @@ async def _recover(db: Database, queue: procrastinate.App) -> None:
 
     before: set[int] = set()
     while True:
-        with suppress(procrastinate.exceptions.ConnectorException, *OUTAGES):
+        with suppress(*QUEUE_OUTAGES):
             now = await asyncio.to_thread(unheld)
             # A live worker holds its job within moments of taking it.
             for entry in now & before:
