@@ -38,6 +38,8 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
+        # The check guards cookies against other sites' forms, and a token is no cookie.
+        strict_content_type=False,
     )
     app.state.db, app.state.turns = db, Turns()
     load_features()

@@ -50,7 +50,7 @@ def read_settings() -> Settings:
 
 
 def _interrupt_once() -> None:
-    """More signals pass for a while, as they would cut the stop short and leave processes behind."""
+    """More signals pass for a while: they would cut the stop short and leave processes behind."""
     deaf_until = 0.0
 
     def interrupt(*_: object) -> None:

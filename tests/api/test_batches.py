@@ -43,6 +43,7 @@ def test_a_dry_run_foretells_what_applying_does_and_a_second_run_skips(api, bad)
 
 def test_a_batch_keeps_to_its_box_or_its_segments(api, bad):
     assert run(api, bbox=[6.5, 45, 7, 46]) == {"too_few_passes": 1}
+    assert run(api, bbox="6.5,45,7,46") == {"too_few_passes": 1}
     assert run(api, segment_ids=[api.get(bad)["id"]]) == {"accepted": 1}
     assert run(api, segment_ids=[]) == {}
     api.post("/v1/batch-repairs", {"segment_ids": [0]}, expect=404)

@@ -119,6 +119,10 @@ def test_segments_are_found_renamed_and_deleted(api):
     api.segment(LINE, name="1000 m", sport="run")
     for filters in ({"name": "100%"}, {"name": "CÔTE"}, {"external_id": "x"}, {"sport": "ride"}):
         assert api.all("/v1/segments", **filters) == [made]
+    assert [len(api.all("/v1/segments", **{end: "2020-01-01"})) for end in ("since", "until")] == [
+        2,
+        0,
+    ]
     api.post(
         "/v1/segments",
         {"name": "x", "sport": "ride", "geometry": made["geometry"], "external_id": "x"},

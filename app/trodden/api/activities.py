@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 
 from trodden.api.efforts import EffortOut
 from trodden.api.files import TAKES_FILE, TrackFile, download, gives
+from trodden.api.overload import HEAVY
 from trodden.api.params import Bbox, Caller, Dates, Db, Id, NewestFirst, OptionalId, Pages
 from trodden.api.schemas import In, Index, Out, PageOut, Text, unchanged
 from trodden.domain.access import Visibility
@@ -127,7 +128,7 @@ def get_activity(activity_id: Id, db: Db, scope: Caller) -> ActivityOut:
     return ActivityOut.of(activities.get(db, scope, activity_id))
 
 
-@router.patch("/{activity_id}")
+@router.patch("/{activity_id}", dependencies=HEAVY)
 def update_activity(activity_id: Id, body: ActivityChanges, db: Db, scope: Caller) -> ActivityOut:
     """All that derives from the activity follows. The original file stays."""
     activities.update(db, scope, activity_id, body.model_dump(exclude_unset=True))
@@ -169,6 +170,7 @@ def _streams(track: Track) -> dict[str, object]:
 @router.get(
     "/{activity_id}/export",
     response_class=Response,
+    dependencies=HEAVY,
     responses=gives("application/octet-stream", *MEDIA_TYPES.values()),
 )
 def export_activity(

@@ -9,14 +9,17 @@ router = APIRouter(prefix="/v1/batch-repairs", tags=["repairs"])
 
 
 class BatchIn(In):
-    apply: bool = Field(False, description="Without it, a dry run: proposals, and no change.")
-    bbox: list[float] | None = Field(None, description="West, south, east and north.")
-    segment_ids: list[BodyId] | None = Field(None, max_length=100_000)
+    apply: bool = Field(
+        default=False, description="Without it, a dry run: proposals, and no change."
+    )
+    bbox: list[float] | str | None = Field(default=None, description="West, south, east, north.")
+    segment_ids: list[BodyId] | None = Field(default=None, max_length=100_000)
 
 
 @router.post("", status_code=202)
-def start_batch_repair(body: BatchIn, db: Db, _: Admin) -> JobOut:
+def start_batch_repair(db: Db, _: Admin, body: BatchIn | None = None) -> JobOut:
     """The result counts `accepted`, `kept`, `review`, `too_few_passes`, `skipped` and `failed`."""
+    body = body or BatchIn()
     box = None if body.bbox is None else checked_box(body.bbox)
     return JobOut.of(batches.start(db, apply=body.apply, box=box, segment_ids=body.segment_ids))
 
@@ -33,6 +36,12 @@ def list_batch_repairs(
 def get_batch_repair(batch_id: Id, db: Db, _: Admin) -> JobOut:
     """A batch's id is its job's. Its proposals are at `/v1/repairs?batch_id=`."""
     return JobOut.of(batches.get(db, batch_id))
+
+
+@router.delete("/{batch_id}", status_code=204)
+def delete_batch_repair(batch_id: Id, db: Db, scope: Admin) -> None:
+    """Forget an ended batch, which can then no longer be undone. Its changes stay."""
+    jobs.delete(db, scope, batches.get(db, batch_id).id)
 
 
 @router.post("/{batch_id}/undo", status_code=202)

@@ -175,7 +175,7 @@ def withdraw_ruling(effort_id: Id, db: Db, _: Admin) -> None:
     leaderboards.withdraw_ruling(db, effort_id)
 
 
-@router.get("/segments/{segment_id}/explain")
+@router.get("/segments/{segment_id}/explain", dependencies=HEAVY)
 def explain_match(segment_id: Id, activity_id: QueryId, db: Db, scope: Caller) -> ExplanationOut:
     """Why the activity matched, or where and why it did not."""
     return ExplanationOut.of(explanations.explain(db, scope, segment_id, activity_id))

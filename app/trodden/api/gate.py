@@ -6,16 +6,16 @@ import logging
 import re
 import secrets
 import time
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from http import HTTPMethod
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Send
 from starlette.types import Scope as Connection
 
+from trodden.api.bodies import LimitedBody
 from trodden.api.metrics import REQUESTS
 from trodden.api.problems import problem_for
 from trodden.domain.access import ADMIN, Scope
@@ -29,8 +29,8 @@ OPEN_PATHS = ("/", "/healthz", "/readyz", "/docs", "/openapi.json", "/admin", "/
 OPEN_FOLDERS = ("/admin/", "/docs/")
 # OSRM's clients cannot all send a header.
 TOKEN_IN_URL_FOLDER = "/match/"
-# A line of 500,000 points fits. A route that takes a file raises `request.state.max_body_bytes`.
-MAX_JSON_BYTES = 32 << 20
+# Clients write a null as `after=`. But a search for nobody's data must not find everybody's.
+EMPTY_PARAMETER = re.compile(rb"(?:^|&)(?!athletes?=|external_id=|vehicle=)\w+=(?=&|$)")
 REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 log = logging.getLogger("trodden.requests")
@@ -46,7 +46,8 @@ class Gate:
         if connection["type"] != "http":
             await self.app(connection, receive, send)
             return
-        request, began, status = Request(connection), time.perf_counter(), None
+        request, began, status = Request(connection, receive), time.perf_counter(), None
+        connection["query_string"] = EMPTY_PARAMETER.sub(b"", connection["query_string"])
         given = request.headers.get("x-request-id", "")
         request_id.set(own_id := given if REQUEST_ID.fullmatch(given) else secrets.token_hex(8))
 
@@ -62,7 +63,8 @@ class Gate:
             path = connection["path"]
             if path not in OPEN_PATHS and not path.startswith(OPEN_FOLDERS):
                 request.state.scope = await self._identify(request)
-            await self.app(connection, _limited(request, receive), answer)
+            async with AsyncExitStack() as stack:
+                await self.app(connection, LimitedBody(request, stack), answer)
         except Exception as error:
             if status is not None:
                 raise
@@ -97,24 +99,3 @@ def _token(request: Request) -> str | None:
         with suppress(ValueError):
             return base64.b64decode(credentials).decode().partition(":")[2]
     return request.query_params.get("access_token")
-
-
-def _limited(request: Request, receive: Receive) -> Receive:
-    request.state.max_body_bytes = MAX_JSON_BYTES
-    declared, received = int(request.headers.get("content-length", 0)), 0
-
-    def check(size: int) -> None:
-        if size > (limit := request.state.max_body_bytes):
-            # FastAPI would turn any other kind of error into a plain 400.
-            raise HTTPException(413, f"The body is larger than the limit of {limit:,} bytes.")
-
-    async def limited() -> Message:
-        nonlocal received
-        if not received:
-            check(declared)
-        message = await receive()
-        received += len(message.get("body", b""))
-        check(received)
-        return message
-
-    return limited

@@ -3,12 +3,12 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 
 from trodden.domain.access import Scope
-from trodden.domain.errors import TooManyRequests, Unavailable
+from trodden.domain.errors import TooManyRequests
 
 # For each API process. More at once would only share the interpreter.
 RUNNING = 4
@@ -20,6 +20,7 @@ MAX_WAIT_S = 30.0
 class Turns:
     def __init__(self) -> None:
         self._running = asyncio.Semaphore(RUNNING)
+        self._parsing = asyncio.Semaphore(RUNNING)
         self._admitted: Counter[str | None] = Counter()
 
     @contextmanager
@@ -37,20 +38,29 @@ class Turns:
         finally:
             self._admitted -= Counter([scope.athlete])
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        try:
-            await asyncio.wait_for(self._running.acquire(), MAX_WAIT_S)
-        except TimeoutError:
-            raise _busy() from None
-        try:
-            yield
-        finally:
-            self._running.release()
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return _one_of(self._running)
+
+    def parsing(self) -> AbstractAsyncContextManager[None]:
+        """For a large JSON body, which is parsed before its route can ask for a turn."""
+        return _one_of(self._parsing)
 
 
-def _busy() -> Unavailable:
-    return Unavailable("Too many heavy requests are under way. Try again.", "overloaded")
+@asynccontextmanager
+async def _one_of(places: asyncio.Semaphore) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(MAX_WAIT_S):
+            await places.acquire()
+    except TimeoutError:
+        raise _busy() from None
+    try:
+        yield
+    finally:
+        places.release()
+
+
+def _busy() -> HTTPException:
+    return HTTPException(503, "Too many heavy requests are under way. Try again.")
 
 
 async def _turn(request: Request) -> AsyncIterator[None]:

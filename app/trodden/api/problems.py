@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from trodden.domain import errors
-from trodden.store.database import OUTAGES
+from trodden.store.database import BEYOND_LIMITS, OUTAGES
 
 MEDIA_TYPE = "application/problem+json"
 STATUSES: dict[type[errors.TroddenError], int] = {
@@ -29,7 +29,14 @@ STATUSES: dict[type[errors.TroddenError], int] = {
     errors.TooManyRequests: 429,
     errors.Unavailable: 503,
 }
-HTTP_CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
+HTTP_CODES = {
+    400: "bad_request",
+    404: "not_found",
+    405: "method_not_allowed",
+    408: "timeout",
+    413: "too_large",
+    503: "overloaded",
+}
 HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "2"},
@@ -72,7 +79,9 @@ def problem_for(error: Exception) -> JSONResponse:
             return problem(400, "bad_request", "The body was cut short.")
         case sa.exc.DataError():
             return problem(422, "invalid_request", f"A value cannot be stored: {error.orig}")
-        case sa.exc.OperationalError(orig=psycopg.errors.ProgramLimitExceeded()):
+        case sa.exc.IntegrityError(orig=psycopg.errors.ForeignKeyViolation()):
+            return problem(409, "conflict", "Something that this needs was deleted meanwhile.")
+        case sa.exc.OperationalError() if isinstance(error.orig, BEYOND_LIMITS):
             return problem(413, "too_large", "A value is larger than the database can hold.")
         case sa.exc.OperationalError(orig=psycopg.errors.DiskFull()) | OSError(errno=errno.ENOSPC):
             return _outage(error, "disk_full", "The disk is full.")

@@ -27,7 +27,7 @@ class AcceptIn(In):
 
 class AverageIn(In):
     lines: list[LineString] = Field(min_length=1, max_length=1000)
-    method: AverageMethod = "robust"
+    method: AverageMethod | None = Field(None, description="By default, `robust`.")
 
 
 class AverageOut(Out):
@@ -149,7 +149,7 @@ def preview_repair(repair_id: Id, db: Db, _: Admin, method: Method | None = None
     return PreviewOut.of(repairs.preview(db, repair_id, method))
 
 
-@router.get("/repairs/{repair_id}/offsets")
+@router.get("/repairs/{repair_id}/offsets", dependencies=HEAVY)
 def get_offsets(repair_id: Id, db: Db, _: Admin, method: Method | None = None) -> OffsetsOut:
     along_m, offset_m = repairs.offsets(db, repair_id, method)
     return OffsetsOut(along_m=along_m.tolist(), offset_m=offset_m.tolist())
@@ -169,4 +169,4 @@ def list_passes(repair_id: Id, db: Db, _: Admin) -> PageOut[PassOut]:
 def average_lines(body: AverageIn, _: Caller) -> AverageOut:
     """The line that several recordings of one stretch have in common. Stores nothing."""
     lines = [each.line(f"Line {index}") for index, each in enumerate(body.lines)]
-    return AverageOut(geometry=LineString.of(average(lines, body.method)))
+    return AverageOut(geometry=LineString.of(average(lines, body.method or "robust")))

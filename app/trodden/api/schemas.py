@@ -17,6 +17,8 @@ Text = Annotated[str, Field(min_length=1, max_length=255, pattern=r"^[^\x00]*$")
 BodyId = Annotated[int, Field(ge=0, le=MAX_ID)]
 Index = Annotated[int, Field(ge=0, lt=2**31)]
 Position = Annotated[list[FiniteFloat], Field(min_length=2, max_length=3)]
+# Some writers add a fourth number, such as a time, which GeoJSON lets a reader ignore.
+LinePosition = Annotated[list[FiniteFloat], Field(min_length=2, max_length=4)]
 
 
 class In(BaseModel):
@@ -51,14 +53,15 @@ class Rename(In):
 
 class LineString(BaseModel):
     type: Literal["LineString"]
-    coordinates: list[Position]
+    # An error for each of a million points would take gigabytes.
+    coordinates: Annotated[list[LinePosition], Field(fail_fast=True)]
 
     @classmethod
     def of(cls, line: Floats) -> "LineString":
         return cls.model_construct(type="LineString", coordinates=line.tolist())
 
     def line(self, what: str = "The line") -> Floats:
-        return checked_line(self.coordinates, what)
+        return checked_line([point[:3] for point in self.coordinates], what)
 
 
 class JobError(Out):

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from trodden.api.efforts import PreviewOut
 from trodden.api.overload import HEAVY
-from trodden.api.params import Admin, Bbox, Caller, Db, Id, Pages
+from trodden.api.params import Admin, Bbox, Caller, Dates, Db, Id, Pages
 from trodden.api.schemas import BodyId, In, Index, LineString, Out, PageOut, Text, unchanged
 from trodden.domain.access import Visibility
 from trodden.domain.errors import InvalidInput
@@ -87,13 +87,14 @@ class SegmentOut(_WithLine):
 
 async def _filters(
     bbox: Bbox,
+    dates: Dates,
     athlete: Text | None = None,
     sport: Sport | None = None,
     visibility: Visibility | None = None,
     external_id: Text | None = None,
     name: Annotated[Text | None, Query(description="A part of the name, in any case.")] = None,
 ) -> Filters:
-    return Filters(athlete, sport, visibility, external_id, name, bbox)
+    return Filters(athlete, sport, visibility, external_id, name, bbox, dates.since, dates.until)
 
 
 ChosenSegments = Annotated[Filters, Depends(_filters)]

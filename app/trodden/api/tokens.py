@@ -1,6 +1,7 @@
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import Field
 
 from trodden.api.params import Admin, Caller, Db, Id, Pages
@@ -11,7 +12,7 @@ router = APIRouter(prefix="/v1", tags=["tokens"])
 
 
 class TokenIn(In):
-    athlete: Text | None = Field(None, description="Without it, the token is an admin's.")
+    athlete: Text | None = Field(default=None, description="Without it, the token is an admin's.")
     name: Text | None = None
 
 
@@ -38,8 +39,15 @@ async def get_caller(scope: Caller) -> CallerOut:
 
 
 @router.post("/tokens", status_code=201)
-def create_token(body: TokenIn, db: Db, _: Admin) -> NewTokenOut:
-    row, token = tokens.issue(db, body.athlete, body.name)
+def create_token(
+    db: Db,
+    _: Admin,
+    body: TokenIn | None = None,
+    # Where an upload names it. Ignored, it would hand that athlete an admin's token.
+    athlete: Annotated[Text | None, Query(description="As in the body.")] = None,
+) -> NewTokenOut:
+    body = body or TokenIn()
+    row, token = tokens.issue(db, body.athlete or athlete, body.name)
     return NewTokenOut.of({**row._mapping, "token": token})
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from trodden.domain.arrays import Floats
 from trodden.domain.track import Sport
 from trodden.kernels.geo import length_m
 from trodden.store import geometry
-from trodden.store.activities import REACH_M, pieces
+from trodden.store.activities import REACH_M, during, pieces
 from trodden.store.database import (
     Condition,
     Query,
@@ -120,6 +121,8 @@ class Filters:
     external_id: str | None = None
     name: str | None = None
     bbox: Box | None = None
+    since: datetime | None = None
+    until: datetime | None = None
     ids: Sequence[int] | None = None
 
 
@@ -132,7 +135,8 @@ def visible(scope: Scope) -> Condition:
 def chosen(scope: Scope, filters: Filters) -> list[Condition]:
     plain = dict(vars(filters))
     name, box, these = plain.pop("name"), plain.pop("bbox"), plain.pop("ids")
-    conditions = [visible(scope), *equal_where_given(segments, **plain)]
+    made = during(_c.created_at, plain.pop("since"), plain.pop("until"))
+    conditions = [visible(scope), *made, *equal_where_given(segments, **plain)]
     if filters.athlete is not None or filters.external_id is not None:
         conditions.append(owned(_c.athlete, scope))
     if name is not None:
