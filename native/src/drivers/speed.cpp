@@ -82,7 +82,8 @@ bool is_reading(double value) {
 TRODDEN_ALSO_AVX2 bool is_plain(std::span<const double> time_s, std::span<const double> speed_mps) {
   int64_t faults = 0;
   for (size_t i = 1; i < time_s.size(); ++i) {
-    faults += (time_s[i] - time_s[i - 1] < 1) | !is_reading(speed_mps[i]);
+    const bool soon = time_s[i] - time_s[i - 1] < 1, missing = !is_reading(speed_mps[i]);
+    faults += soon | missing;
   }
   return faults == 0 && (speed_mps.empty() || is_reading(speed_mps[0]));
 }

@@ -39,7 +39,8 @@ constexpr double kLongestShiftS = 4.0;
 
 // Joins hard steps, given in order, into events.
 std::vector<Event> events_of(const Signal& signal, std::span<const size_t> hard) {
-  const auto& [time_s, speed, rpm, a] = signal;
+  // Clang before 16 lets no lambda capture a structured binding.
+  const auto &time_s = signal.time_s, &speed = signal.speed_mps, &a = signal.acceleration_mps2;
   std::vector<Event> events;
   for (size_t next = 0; next < hard.size();) {
     const size_t first = hard[next];
@@ -79,7 +80,8 @@ struct Steps {
   double mean_mps(size_t i) const { return (speed[i] + speed[i + 1]) / 2; }
   double gain_mps(size_t i) const { return speed[i + 1] - speed[i]; }
   bool counts(size_t i) const {
-    return !std::isnan(acceleration[i]) & (mean_mps(i) <= kFastestMps);
+    const bool known = !std::isnan(acceleration[i]), possible = mean_mps(i) <= kFastestMps;
+    return known & possible;
   }
 
   size_t count;
