@@ -99,6 +99,21 @@ def test_kmh_are_refused(style):
         drivers.trip(3.6 * in_style(style))
 
 
+@needs_real_data
+def test_real_drives_in_kmh_or_mph_are_refused_or_doubted_and_none_in_mps():
+    def doubted(frame, factor):
+        try:
+            trip = drivers.trip(factor * frame["speed_mps"], frame["t_s"])
+        except InvalidInput:
+            return True
+        return bool(drivers.profile(trip).habits.warnings)
+
+    sets = [real.frames(name) for name in ("cmap", "cycles", "polidriving")]
+    frames = [frame for each in sets for own in each.values() for frame in own if len(frame) > 200]
+    mps, mph, kmh = (np.mean([doubted(f, factor) for f in frames]) for factor in (1, 2.237, 3.6))
+    assert (mps, mph > 0.8, kmh > 0.98) == (0, True, True)
+
+
 def test_mph_are_refused_where_positions_show_it():
     speed = in_style("calm town")
     with pytest.raises(InvalidInput, match=r"2\.2 times what the positions show"):

@@ -15,6 +15,10 @@ from trodden.domain.errors import InvalidInput
 LEAST_MOVING_S = 60.0
 # A factor has a trait if this share of its time is at the trait's speeds.
 FACTOR_TRAIT_SHARE = 0.1
+# The harshest test cycle has 1% of its moving time in the outermost acceleration bins, and only a
+# road with no limit has most of it in the top speed bin. Gentle driving in mph does one or both.
+DOUBTFUL_HARD_SHARE = 0.05
+DOUBTFUL_FAST_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,14 @@ def habits(driving: Driving) -> Habits:
     if not is_enough(driving):
         return Habits(found, None, None)
     saved_l = saving_l(driving.seconds)
-    return Habits(found, 100 * saved_l / fuel_l(driving.seconds), saved_l)
+    return Habits(found, 100 * saved_l / fuel_l(driving.seconds), saved_l, _doubts(driving.seconds))
+
+
+def _doubts(seconds: Floats) -> tuple[str, ...]:
+    hard_s, fast_s, total_s = seconds[1:, [0, -1]].sum(), seconds[-1].sum(), moving_s(seconds)
+    if hard_s > DOUBTFUL_HARD_SHARE * total_s or fast_s > DOUBTFUL_FAST_SHARE * total_s:
+        return ("Hardly anyone drives so hard. Check that the speeds are m/s, not mph or km/h.",)
+    return ()
 
 
 def character(factor: Floats) -> tuple[Traits, Persona]:

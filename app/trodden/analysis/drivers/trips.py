@@ -11,7 +11,7 @@ from trodden.kernels.geo import steps_m
 
 # A stuck sensor or a burst of noise takes less of the moving time than this; km/h takes more.
 MOST_TOO_FAST_SHARE = 0.1
-MOST_TOO_STRONG_SHARE = 0.04
+MOST_TOO_STRONG_SHARE = 0.02
 # One sprint from rest at full throttle proves nothing.
 LEAST_IMPOSSIBLE_S = 10.0
 # Knots, the nearest other unit, read 1.94 times as much as m/s.
