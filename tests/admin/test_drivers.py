@@ -57,6 +57,11 @@ def test_a_drives_panel_lists_its_hard_brake_and_puts_it_on_the_map(tab, live):
     expect(page.get_by_label("Hard braking or acceleration")).to_be_checked()
 
 
+def test_a_drive_with_no_profile_shows_the_cause_and_logs_no_error(tab, live):
+    page = tab.open(f"/activities/{send(live, drive(np.full(20, 9.0)))}")
+    expect(page.get_by_text("A profile needs 60 s")).to_be_visible()
+
+
 def test_a_driver_whose_speeds_are_kmh_is_shown_the_cause(tab, live):
     send(live, drive(3.6 * in_style("steady highway").round(1)))
     tab.allow_status(422)

@@ -108,6 +108,7 @@ def test_kmh_and_too_little_driving_get_their_cause_and_no_profile(api):
     brief = send(api, drive(np.full(20, 9.0)), athlete="b")
     for path in (f"/v1/activities/{brief}/driver-profile", "/v1/athletes/b/driver-profile"):
         assert api.get(path, expect=422)["code"] == "too_little_driving"
+    assert api.get(f"/v1/activities/{brief}/driver-profile/check")["code"] == "too_little_driving"
     assert api.get("/v1/vehicles/b/gears")["transmission"] == "unknown"
 
 

@@ -10,7 +10,7 @@ from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
 from trodden.api.schemas import In, Index, JobOut, ModelOut, Out, PageOut, Text
 from trodden.domain.drivers import EventKind
-from trodden.services import driver_models, drivers
+from trodden.services import driver_models, drivers, models
 from trodden.store.drivers import Ranking
 
 router = APIRouter(prefix="/v1", tags=["driver profiles"])
@@ -71,6 +71,11 @@ class TripProfileOut(DriverProfileOut):
     events: list[DrivingEventOut]
 
 
+class ProfileCheckOut(Out):
+    code: str | None = Field(description="Of the error that its profile answers, or null.")
+    detail: str | None
+
+
 class VehicleOut(Out):
     vehicle: str
     transmission: Transmission
@@ -98,6 +103,12 @@ class DriverTrainingIn(In):
 def get_trip_profile(activity_id: Id, db: Db, scope: Caller) -> TripProfileOut:
     """Answers 422 `not_a_drive`, `no_speeds`, `implausible_speeds` or `too_little_driving`."""
     return TripProfileOut.of(drivers.of_activity(db, scope, activity_id))
+
+
+@router.get("/activities/{activity_id}/driver-profile/check", dependencies=HEAVY)
+def check_trip_profile(activity_id: Id, db: Db, _: Admin) -> ProfileCheckOut:
+    """Why an activity has no profile, for the admin page: browsers log each error status."""
+    return ProfileCheckOut.of(drivers.check(db, activity_id))
 
 
 @router.get("/athletes/{athlete:path}/driver-profile")
@@ -142,15 +153,15 @@ def train_driver_model(db: Db, _: Admin, body: DriverTrainingIn | None = None) -
 
 @router.get("/driver-models")
 def list_driver_models(db: Db, _: Admin, paging: Pages) -> PageOut[ModelOut]:
-    return PageOut[ModelOut].of(driver_models.page(db, paging))
+    return PageOut[ModelOut].of(models.page(db, driver_models.KIND, paging))
 
 
 @router.get("/driver-models/{model_id}")
 def get_driver_model(model_id: Id, db: Db, _: Admin) -> ModelOut:
-    return ModelOut.of(driver_models.get(db, model_id))
+    return ModelOut.of(models.get(db, driver_models.KIND, model_id))
 
 
 @router.delete("/driver-models/{model_id}", status_code=204)
 def delete_driver_model(model_id: Id, db: Db, _: Admin) -> None:
     """Deleting the newest puts the one before it in use again."""
-    driver_models.delete(db, model_id)
+    models.delete(db, driver_models.KIND, model_id)

@@ -17,7 +17,6 @@ from trodden.services.jobs import Result, Run, job
 from trodden.store import activities, drivers, models
 from trodden.store.database import Database, Row
 from trodden.store.jobs import Priority
-from trodden.store.paging import Page, Paging
 
 KIND = "drivers"
 # These bound a training's time and memory. The scores hardly improve with more.
@@ -115,18 +114,3 @@ def in_use(db: Database) -> tuple[int, Model] | tuple[None, None]:
     with db.connect() as tx:
         model_id = models.newest_id(tx, KIND)
     return (None, None) if model_id is None else (model_id, _loaded(db, model_id))
-
-
-def get(db: Database, model_id: int) -> Row:
-    with db.connect() as tx:
-        return models.get(tx, KIND, model_id)
-
-
-def page(db: Database, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return models.page(tx, KIND, paging)
-
-
-def delete(db: Database, model_id: int) -> None:
-    with db.begin() as tx:
-        models.delete(tx, KIND, model_id)

@@ -11,7 +11,7 @@ from trodden.analysis.drivers.gears import gearbox
 from trodden.analysis.drivers.model import Model
 from trodden.analysis.drivers.profile import habits, is_enough, profile
 from trodden.analysis.drivers.trips import summarise
-from trodden.domain.access import Scope
+from trodden.domain.access import ADMIN, Scope
 from trodden.domain.drivers import Driving
 from trodden.domain.errors import InvalidInput, NotFound
 from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
@@ -40,6 +40,14 @@ def of_activity(db: Database, scope: Scope, activity_id: int) -> Fields:
         for event in trip.events
     ]
     return _profile(db, trip.driving) | {"events": events}
+
+
+def check(db: Database, activity_id: int) -> Fields:
+    try:
+        of_activity(db, ADMIN, activity_id)
+    except InvalidInput as error:
+        return {"code": error.code, "detail": error.detail}
+    return {"code": None, "detail": None}
 
 
 def of_athlete(

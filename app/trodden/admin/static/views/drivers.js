@@ -74,8 +74,10 @@ async function driver({ athlete = "" }) {
 
 export async function activityPanel(activity, { map }) {
   if (activity.sport !== "drive") return null;
-  const profile = await profileAt(`/v1/activities/${activity.id}/driver-profile`);
-  if (profile.refusal) return card("Driving", profile.refusal);
+  const path = `/v1/activities/${activity.id}/driver-profile`;
+  const { detail } = await api.get(`${path}/check`);
+  if (detail !== null) return card("Driving", empty("No profile", detail));
+  const profile = await api.get(path);
   const places = profile.events
     .filter((event) => event.lon !== null)
     .map(({ lon, lat }) => ({ type: "Point", coordinates: [lon, lat] }));
