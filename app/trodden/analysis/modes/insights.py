@@ -11,6 +11,8 @@ from trodden.domain.modes import MODES, Mode
 
 # An aggregate shows no cell with fewer people than this.
 FEWEST_PEOPLE = 5
+# Stands for the hour of a leg that has no date.
+NO_HOUR = -1
 
 # Per vehicle kilometre for a car, and per passenger kilometre otherwise.
 CO2E_G_PER_KM: Mapping[Mode, float] = {"walk": 0, "bike": 0, "car": 170, "bus": 97, "train": 35}
@@ -85,14 +87,25 @@ def by_hour(
     legs: Iterable[Travel], zone: tzinfo, co2e_g_per_km: Mapping[Mode, float], fewest_people: int
 ) -> dict[int, list[ModeTotal]]:
     """The split of the legs that start in each hour of the local day."""
-    hours: dict[int, list[Travel]] = defaultdict(list)
+    of_mode: dict[Mode, dict[int, list[Travel]]] = {mode: defaultdict(list) for mode in MODES}
     for leg in legs:
-        if leg.start_time is not None:
-            hours[leg.start_time.astimezone(zone).hour].append(leg)
-    splits = {
-        hour: modal_split(hours[hour], co2e_g_per_km, fewest_people) for hour in sorted(hours)
-    }
-    return {hour: split for hour, split in splits.items() if split}
+        if leg.duration_s:
+            hour = NO_HOUR if leg.start_time is None else leg.start_time.astimezone(zone).hour
+            of_mode[leg.mode][hour].append(leg)
+    shown: dict[int, list[Travel]] = defaultdict(list)
+    for hours in of_mode.values():
+        for hour in _safe_hours(hours, fewest_people):
+            shown[hour] += hours[hour]
+    return {hour: modal_split(shown[hour], co2e_g_per_km) for hour in sorted(shown)}
+
+
+def _safe_hours(hours: Mapping[int, Sequence[Travel]], fewest_people: int) -> list[int]:
+    """A mode's total less its shown hours is a cell too. The quietest hour may join it."""
+    safe = [hour for hour in hours if hour != NO_HOUR and _people(hours[hour]) >= fewest_people]
+    rest = [leg for hour in hours if hour not in safe for leg in hours[hour]]
+    if safe and 0 < _people(rest) < fewest_people:
+        safe.remove(min(safe, key=lambda hour: (len(hours[hour]), hour)))
+    return safe
 
 
 def flows(
