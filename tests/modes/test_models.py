@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from tests.data import needs_real_data
+from tests.modes import journeys
 from trodden.analysis.modes.end_models import DEPTH, TREES, Forest, Network
 from trodden.analysis.modes.label_model import PRIOR, LabelModel, majority
 from trodden.domain.errors import InvalidInput
@@ -60,6 +62,29 @@ def test_a_saved_model_that_never_saw_a_train_still_finds_one(rng, method, tmp_p
     track = days.commute(rng, "train").record(rng)
     legs = modes.legs(track, model=model, transit=modes.TransitMap(days.stops()))
     assert [leg.mode for leg in legs if leg.distance_m > 1000] == ["train", "train"]
+
+
+@pytest.mark.parametrize("method", ["label_model", "forest", "network"])
+def test_training_changes_only_the_kinds_of_leg_that_it_saw_often(rng, method):
+    def chances(track, **options):
+        return [leg.probability for leg in modes.legs(track, **options) if leg.distance_m > 1000]
+
+    drives = [days.commute(rng, "car", 900).record(rng, every_s=15) for _ in range(50)]
+    model, few = modes.train(drives, method=method), modes.train(drives[:5], method=method)
+    assert chances(drives[0], model=model) != chances(drives[0])
+    assert chances(drives[0], model=few) == chances(drives[0])
+    transit = modes.TransitMap(days.stops())
+    assert chances(drives[0], model=model, transit=transit) == chances(drives[0], transit=transit)
+    for mode, sensors in (("bike", True), ("car", False)):
+        track = days.commute(rng, mode, 900).record(rng, every_s=15, sensors=sensors)
+        assert chances(track, model=model) == chances(track) != []
+
+
+@needs_real_data
+def test_a_model_from_one_city_does_no_harm_in_another():
+    city, rounds = journeys.tracks("mobilitynet"), journeys.tracks("goal")
+    model = modes.train(city, transit=journeys.bay_area())
+    assert journeys.macro_f1("goal", journeys.labelled(rounds, model=model)) >= 0.88
 
 
 def test_a_user_s_function_votes_and_is_reported(rng):

@@ -1,7 +1,7 @@
 """A mode model: labelling functions, and what has been learnt about and from their votes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
@@ -13,7 +13,7 @@ from trodden.analysis.modes.label_model import LabelModel, majority, normalised
 from trodden.analysis.modes.votes import cast_votes
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import InvalidInput
-from trodden.domain.modes import Features
+from trodden.domain.modes import MODES, Features
 
 Method = Literal["majority", "label_model", "forest", "network"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -24,6 +24,12 @@ END_MODEL_LEGS = 100
 # An end model chooses among the modes to which the votes leave this chance. So one that has seen
 # no train, or no map, cannot overrule clear votes for a train.
 PLAUSIBLE = 0.05
+# A leg's kind is its mode before training, with or without the phone's activity, and on or off
+# the map.
+KINDS = 4 * len(MODES)
+# What was learnt applies to the kinds of which training saw this many legs. A model that stretches
+# to others, such as one trained before the stops were loaded, does worse than none.
+FAMILIAR_LEGS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,8 @@ class ModeModel:
     forest: Forest | None = None
     network: Network | None = None
     method: Method = DEFAULT_METHOD
+    # How many legs of each kind it was trained on.
+    seen: Ints = field(default_factory=lambda: np.zeros(KINDS, np.int64))
 
     def __post_init__(self) -> None:
         names = [function.name for function in self.functions]
@@ -56,11 +64,13 @@ class ModeModel:
         if not legs:
             raise InvalidInput("There is no leg to learn from.", "no_legs")
         votes = cast_votes(functions, legs)
-        label_model = LabelModel.fit(votes, _stated_skill(functions))
+        stated = LabelModel.untrained(_stated_skill(functions))
+        seen = np.bincount(_kinds(legs, stated.probabilities(votes)), minlength=KINDS)
+        label_model = LabelModel.fit(votes, stated.skill)
         if len(legs) < END_MODEL_LEGS:
-            return cls(functions, label_model, method=method)
+            return cls(functions, label_model, method=method, seen=seen)
         lesson = inputs_of(legs), label_model.probabilities(votes)
-        return cls(functions, label_model, Forest.fit(*lesson), Network.fit(*lesson), method)
+        return cls(functions, label_model, Forest.fit(*lesson), Network.fit(*lesson), method, seen)
 
     @cached_property
     def stated(self) -> LabelModel:
@@ -71,9 +81,16 @@ class ModeModel:
         """Of each mode, for each leg, given the functions' votes on it."""
         if self.method == "majority":
             return majority(votes)
+        stated = self.stated.probabilities(votes)
+        familiar = self.seen[_kinds(legs, stated)] >= FAMILIAR_LEGS
+        if not familiar.any():
+            return stated
+        return np.where(familiar[:, None], self._learnt(legs, votes), stated)
+
+    def _learnt(self, legs: Sequence[Features], votes: Ints) -> Floats:
         weighed = self.label_model.probabilities(votes)
         end_model = self.network if self.method == "network" else self.forest
-        if self.method == "label_model" or end_model is None or not legs:
+        if self.method == "label_model" or end_model is None:
             return weighed
         odds = end_model.probabilities(inputs_of(legs)) + PLAUSIBLE * weighed
         return normalised(np.where(weighed >= PLAUSIBLE, odds, PLAUSIBLE * weighed))
@@ -83,11 +100,12 @@ class ModeModel:
         return {
             "functions": np.array([function.name for function in self.functions]),
             "method": np.array(self.method),
+            "seen": self.seen,
             **{
-                f"{name}.{field.name}": getattr(part, field.name)
+                f"{name}.{array.name}": getattr(part, array.name)
                 for name in PARTS
                 if (part := getattr(self, name)) is not None
-                for field in fields(part)
+                for array in fields(part)
             },
         }
 
@@ -100,11 +118,24 @@ class ModeModel:
         if missing := [name for name in names if name not in by_name]:
             raise InvalidInput(f"The model needs the labelling functions {missing}.")
         parts = {
-            name: kind(*(saved[f"{name}.{field.name}"] for field in fields(kind)))
+            name: kind(*(saved[f"{name}.{array.name}"] for array in fields(kind)))
             for name, kind in PARTS.items()
             if any(key.startswith(f"{name}.") for key in saved)
         }
-        return cls([by_name[name] for name in names], method=saved["method"].item(), **parts)
+        own = [by_name[name] for name in names]
+        return cls(own, method=saved["method"].item(), seen=saved["seen"], **parts)
+
+
+def _kinds(legs: Sequence[Features], stated: Floats) -> Ints:
+    evidence = np.array(list(map(_evidence, legs)), np.int64)
+    kinds: Ints = evidence * len(MODES) + stated.argmax(axis=1)
+    return kinds
+
+
+def _evidence(leg: Features) -> int:
+    phoned = leg.phone_still + leg.phone_on_foot + leg.phone_cycling + leg.phone_automotive > 0
+    mapped = leg.start_station_m >= 0 or leg.start_bus_stop_m >= 0 or leg.railway_share >= 0
+    return 2 * phoned + mapped
 
 
 def _stated_skill(functions: Sequence[LabellingFunction]) -> Floats:
