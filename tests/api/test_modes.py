@@ -85,6 +85,19 @@ def test_a_correction_wins_survives_training_and_scores_the_model(api):
     assert modes_of(api, activity) == ["car", "car"]
 
 
+@pytest.mark.parametrize("first", [1, 2, 3, 5, 400])
+def test_a_correction_survives_a_crop_with_no_sliver_beside_it(api, rng, first):
+    diary = days.Diary((0, 300)).go("walk", (0, 0)).go("car", (5000, 0)).go("walk", (5000, 300))
+    track = diary.record(rng, every_s=1)
+    activity = send(api, track)
+    [leg] = rides(api, activity)
+    api.put(f"/v1/legs/{leg['id']}/label", {"mode": "bus"})
+    api.patch(f"/v1/activities/{activity}", {"crop": [first, len(track) - 1]})
+    assert modes_of(api, activity) == ["bus"]
+    api.delete(f"/v1/legs/{rides(api, activity)[0]['id']}/label")
+    assert not any(leg["corrected"] for leg in rides(api, activity))
+
+
 def test_travel_follows_a_changed_or_deleted_activity(api, monkeypatch):
     activity = commute(api, "car")
     travel = api.get("/v1/athletes/a/travel", timezone="Europe/Paris")

@@ -79,6 +79,27 @@ def test_a_stray_fix_makes_no_ride_of_a_walk(rng):
     assert (leg.mode, leg.distance_m) == ("walk", pytest.approx(900, rel=0.1))
 
 
+def test_a_stale_sensed_speed_makes_no_bicycle_of_a_car(rng):
+    track = Diary().go("car", (5000, 0)).record(rng, every_s=15, sensors=False)
+    [leg] = modes.legs(replace(track, channels={"speed_mps": np.full(len(track), 5.0)}))
+    assert (leg.mode, "sensed_speed" in leg.votes) == ("car", False)
+    assert leg.distance_m == pytest.approx(modes.legs(track)[0].distance_m, rel=0.01)
+
+
+def test_stop_and_go_far_from_every_bus_stop_is_no_vote_for_a_bus(rng):
+    track = Diary().go("bus", (6000, 0)).record(rng)
+    stops = [modes.Stop(*place, "bus") for place in track.lon_lat[[0, -1]] + (0, 0.01)]
+    assert "stop_and_go" in modes.legs(track)[0].votes
+    assert "stop_and_go" not in modes.legs(track, transit=modes.TransitMap(stops))[0].votes
+
+
+def test_a_queue_at_walking_pace_is_no_walk_while_the_engine_runs(rng):
+    diary = Diary().go("car", (3000, 0)).go("walk", (3400, 0)).go("car", (6000, 0))
+    track = replace(diary.record(rng, sensors=False), sport="drive")
+    assert modes_of(track) == ["car", "walk", "car"]
+    assert modes_of(replace(track, channels={"rpm": np.full(len(track), 900.0)})) == ["car"]
+
+
 def test_the_antimeridian_is_no_seam(rng):
     track = Diary((-2000, 0)).go("bike", (2000, 0)).record(rng, plane=Plane(180, -16))
     [leg] = modes.legs(track)

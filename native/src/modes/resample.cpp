@@ -110,14 +110,12 @@ void align_readings(const Fixes& fixes, size_t first, size_t last, Step& step) {
   step.automotive = phone_s[5] / step.duration_s;
 }
 
-// The sensed speed where the positions allow it. Noise lengthens a short step and not a long one.
+// The sensed speed where the positions allow it. Where they do not it is stale, as in a tunnel.
 double best_speed_mps(const Step& step) {
   const double distance = step.distance_m, noise = step.noise_m, duration = step.duration_s;
-  if (std::isnan(step.sensed_mps)) {
-    return std::sqrt(std::max(0.0, distance * distance - noise * noise)) / duration;
-  }
-  return std::clamp(step.sensed_mps, (distance - 2 * noise) / duration,
-                    (distance + 2 * noise) / duration);
+  if (std::abs(step.sensed_mps * duration - distance) <= 2 * noise) return step.sensed_mps;
+  // Noise lengthens a short step and not a long one.
+  return std::sqrt(std::max(0.0, distance * distance - noise * noise)) / duration;
 }
 
 double turn_rad(const Kept& a, const Kept& b, const Kept& c) {

@@ -39,6 +39,8 @@ TRANSIT_LEAST_M = 500.0
 # Half a platform, and the fix that comes late on the way out of a station.
 AT_STATION_M = 250.0
 AT_BUS_STOP_M = 100.0
+# A receiver that senses less of the speed than this lags, or has missed the fast stretches.
+STALE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,10 @@ def _unbroken(leg: Features) -> bool:
     return seen and leg.fast_runs == 1 and leg.top_mps < MOTORWAY_MPS
 
 
+def _off_bus_routes(leg: Features) -> bool:
+    return leg.start_bus_stop_m > 3 * AT_BUS_STOP_M and leg.end_bus_stop_m > 3 * AT_BUS_STOP_M
+
+
 def _sport_mode(leg: Features) -> Mode | None:
     """The mode that the sport implies, unless it was left recording on the drive home."""
     mode = SPORTS.get(leg.sport)
@@ -122,6 +128,8 @@ def short_hop(leg: Features) -> Vote:
 @labelling_function(0.5)
 def stop_and_go(leg: Features) -> Vote:
     """A bus halts every few hundred metres for kilometres on end, and keeps to a direct road."""
+    if _off_bus_routes(leg):
+        return None
     halting = leg.halts_per_km > 0.8 and leg.distance_m > 4000 and leg.straightness > 0.6
     return "bus" if leg.riding and halting and BIKE_TOP_MPS < leg.top_mps < BUS_TOP_MPS else None
 
@@ -157,6 +165,8 @@ def walks_at_both_ends(leg: Features) -> Vote:
 
 @labelling_function(0.8)
 def sensed_speed(leg: Features) -> Vote:
+    if leg.sensed_cruise_mps < STALE_SHARE * leg.cruise_mps:
+        return None
     return _speed_band(leg, leg.sensed_cruise_mps, leg.sensed_top_mps) or _steady(
         leg, leg.sensed_cruise_mps, leg.sensed_top_mps
     )
@@ -224,8 +234,7 @@ def bus_route(leg: Features) -> Vote:
     halts_there = leg.halts_at_bus_stops > max(0.3, 1.5 * leg.route_at_bus_stops)
     if halts_there and leg.halts_per_km > 0.4:
         return "bus"
-    off_route = leg.start_bus_stop_m > 3 * AT_BUS_STOP_M and leg.end_bus_stop_m > 3 * AT_BUS_STOP_M
-    return ("bike", "car", "train") if off_route else None
+    return ("bike", "car", "train") if _off_bus_routes(leg) else None
 
 
 @labelling_function(0.85)

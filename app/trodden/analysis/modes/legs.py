@@ -20,6 +20,8 @@ from trodden.kernels.modes import FOOT, STAY
 MERGE_ROUNDS = 3
 # The steps of so many fixes take 5 MB, however long the track.
 WINDOW_FIXES = 50_000
+# A crop changes which fixes are kept, and so moves the ends of legs by up to a few steps.
+SLIVER_S = 15.0
 
 
 def find_legs(
@@ -115,7 +117,7 @@ def _with_corrections(
     for start_s, end_s, mode in corrections if stretches else ():
         if mode not in MODES:
             raise InvalidInput(f"A correction's mode is one of {MODES}, not {mode!r}.")
-        begin, end = (int(np.abs(timeline.time_s - at_s).argmin()) for at_s in (start_s, end_s))
+        begin, end = (_cut_at(timeline, stretches, at_s) for at_s in (start_s, end_s))
         if begin >= end:
             continue
         kind = max(stretches, key=lambda s: min(s.end, end) - max(s.begin, begin)).kind
@@ -127,3 +129,10 @@ def _with_corrections(
         stretches = [*before, Stretch(begin, end, FOOT if kind == STAY else kind), *after]
         corrected[begin] = mode
     return stretches, corrected
+
+
+def _cut_at(timeline: Timeline, stretches: list[Stretch], at_s: float) -> int:
+    """The nearest kept fix, or the end of a stretch if that would otherwise leave a sliver."""
+    off_s = np.abs(timeline.time_s - at_s)
+    end = min((0, *(stretch.end for stretch in stretches)), key=off_s.item)
+    return end if off_s[end] <= SLIVER_S else int(off_s.argmin())

@@ -8,11 +8,12 @@ import numpy as np
 from trodden.analysis.modes.transit import TransitMap
 from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import MEASURES, Features
-from trodden.domain.track import Track
+from trodden.domain.track import PHONE_ACTIVITIES, Track
 from trodden.kernels import modes as kernel
 from trodden.kernels.modes import FOOT, RIDE
 
-CHANNELS = ("accuracy_m", "speed_mps", "phone_activity")
+CHANNELS = ("accuracy_m", "speed_mps", "phone_activity", "rpm")
+AUTOMOTIVE = float(PHONE_ACTIVITIES.index("automotive"))
 
 
 class Stretch(NamedTuple):
@@ -31,8 +32,13 @@ class Timeline:
             raise InvalidInput("Transport modes need a time for each fix.", "no_times")
         self._lon_lat, self._sport = track.positions()[window], track.sport
         time_s = track.time_s[window]
-        readings = [track.channels.get(name, np.empty(0))[window] for name in CHANNELS]
-        self._steps = kernel.resample(self._lon_lat, time_s, *readings)
+        accuracy, speed, guess, rpm = (
+            track.channels.get(name, np.empty(0))[window] for name in CHANNELS
+        )
+        if track.sport == "drive" and len(rpm):
+            # Whoever can read the running engine is aboard, however slow the queue.
+            guess = np.where(rpm > 0, AUTOMOTIVE, guess if len(guess) else np.nan)
+        self._steps = kernel.resample(self._lon_lat, time_s, accuracy, speed, guess)
         kept = kernel.kept_fixes(self._steps)
         self.kept = window.start + kept
         self.lon_lat, self.time_s = self._lon_lat[kept], time_s[kept]
