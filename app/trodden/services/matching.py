@@ -48,7 +48,8 @@ def match_activity(
 
 
 def match(db: Database, track: Track, profile: Profile, network_id: int | None) -> Matched:
-    with db.connect() as tx:
+    # One statement needs no transaction, which would take two more round trips.
+    with db.connect().execution_options(isolation_level="AUTOCOMMIT") as tx:
         if network_id is not None:
             network = networks.get(tx, network_id)
         elif found := network_around(tx, track.positions()):
