@@ -2,15 +2,19 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import psycopg
+import pytest
 from fastapi.testclient import TestClient
 
-from tests.rides import LINE
+from tests.rides import LINE, ride
 from tests.service import ADMIN_TOKEN, Client
 from trodden.main import create_app
+from trodden.settings import Settings
 from trodden.store import backups
 from trodden.store.database import connect
+from trodden.store.embedded import embedded_postgres
 from trodden.store.migrate import migrate
 
 
@@ -37,3 +41,21 @@ def test_a_database_with_no_encoding_keeps_and_finds_any_name(new_database):
         api = Client(http)
         made = api.segment(LINE, name="Côte (süd) 山")
         assert api.all("/v1/segments", name="ÔTE (SÜD) 山") == [made]
+
+
+@pytest.mark.parametrize("binaries", sorted(Path("/usr/lib/postgresql").glob("*/bin")), ids=str)
+def test_a_backup_moves_to_the_systems_postgresql_and_back(api, new_database, tmp_path, binaries):
+    if not Path(
+        "/usr/share/postgresql", binaries.parent.name, "extension/postgis.control"
+    ).exists():
+        pytest.skip("this PostgreSQL has no PostGIS")
+    api.upload(ride())
+    segment = api.segment(LINE)
+    backups.write(api.db, there := io.BytesIO())
+    with embedded_postgres(Settings(data_dir=tmp_path, postgres_bin=binaries)) as url:
+        backups.restore(db := connect(url), there)
+        backups.write(db, back := io.BytesIO())
+    backups.restore(connect(url := new_database()), back)
+    with TestClient(create_app(url, ADMIN_TOKEN)) as http:
+        for path in ("/v1/activities", f"/v1/segments/{segment['id']}"):
+            assert Client(http).get(path) == api.get(path)
