@@ -1,0 +1,33 @@
+from itertools import chain
+
+from fastapi import APIRouter, Response
+
+from trodden.api.activities import ChosenActivities
+from trodden.api.files import download, gives
+from trodden.api.overload import HEAVY
+from trodden.api.params import Caller, Db
+from trodden.formats.exports import BulkFormat
+from trodden.formats.write import MEDIA_TYPES
+from trodden.services import exports
+
+router = APIRouter(prefix="/v1/exports", tags=["exports"])
+
+
+@router.get(
+    "/{table}",
+    dependencies=HEAVY,
+    response_class=Response,
+    responses=gives(MEDIA_TYPES["csv"], MEDIA_TYPES["geojson"]),
+)
+def export_table(
+    table: exports.Table,
+    db: Db,
+    scope: Caller,
+    filters: ChosenActivities,
+    format: BulkFormat = "csv",
+) -> Response:
+    """All rows of the activities that the filters choose, streamed."""
+    content = exports.export(db, scope, filters, table, format)
+    # Taken here, so that the counting of traffic runs in this request's turn and can still fail it.
+    first = next(content)
+    return download(chain([first], content), f"{table}.{format}", MEDIA_TYPES[format])

@@ -1,0 +1,104 @@
+"""The rows of the bulk exports, read from the `gis_` views. Each row ends with its geometry."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from trodden.domain.access import Scope
+from trodden.store import segments
+from trodden.store.activities import Filters, activities, chosen
+from trodden.store.database import Query, Row, Tx, among
+from trodden.store.geometry import within_box
+
+Listing = Literal["efforts", "legs", "matched-edges"]
+Notation = Literal["ST_AsText", "ST_AsGeoJSON"]
+
+# A centimetre.
+DEGREE_DIGITS = 7
+ROWS_AT_ONCE = 2000
+
+
+def _view(name: str, *columns: str) -> sa.TableClause:
+    return sa.table(name, *map(sa.column, " ".join([*columns, "geom"]).split()))
+
+
+_VIEWS: dict[Listing, sa.TableClause] = {
+    "efforts": _view(
+        "gis_efforts",
+        "id activity_id athlete sport segment_id segment_name",
+        "start_time elapsed_s length_m public flag",
+    ),
+    "legs": _view(
+        "gis_legs",
+        "id activity_id athlete trip mode probability corrected",
+        "start_time end_time duration_s distance_m",
+    ),
+    "matched-edges": _view(
+        "gis_matched_edges",
+        "activity_id network_id position athlete sport profile edge forward way_id name highway",
+        "length_m enter_time duration_s speed_mps confidence",
+    ),
+}
+_ORDER: dict[Listing, tuple[str, ...]] = {
+    "efforts": ("start_time", "id"),
+    "legs": ("trip", "start_time", "id"),
+    "matched-edges": ("network_id", "position"),
+}
+_EDGES = _view("gis_edges", "network_id edge way_id name highway length_m")
+
+
+def _written(column: sa.ColumnElement[Any], notation: Notation) -> sa.ColumnElement[Any]:
+    if column.name == "geom":
+        return sa.Function(notation, column, sa.literal_column(str(DEGREE_DIGITS))).label("geom")
+    if column.name.endswith("_time"):
+        return sa.func.to_char(column, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"').label(column.name)
+    return column
+
+
+def sizes(tx: Tx, scope: Scope, filters: Filters, after_id: int) -> Sequence[Row]:
+    """The `id` and `fix_count` of the next few activities."""
+    query = sa.select(activities.c.id, activities.c.fix_count).where(activities.c.id > after_id)
+    query = query.where(*chosen(scope, filters)).order_by(activities.c.id)
+    return tx.execute(query.limit(ROWS_AT_ONCE)).all()
+
+
+def listed(listing: Listing, scope: Scope, ids: Sequence[int], notation: Notation) -> Query:
+    """`ids` must be of activities in the scope."""
+    c = _VIEWS[listing].c
+    query = sa.select(*(_written(column, notation) for column in c))
+    if listing == "efforts":
+        visible = sa.select(segments.segments.c.id).where(segments.visible(scope))
+        query = query.where(c.segment_id.in_(visible))
+    query = query.where(among(sa.type_coerce(c.activity_id, sa.BigInteger), ids))
+    return query.order_by(c.activity_id, *c[_ORDER[listing]])
+
+
+def traffic(scope: Scope, filters: Filters, notation: Notation) -> Query:
+    """The view `gis_edge_traffic`, of the chosen activities alone."""
+    c, edge = _VIEWS["matched-edges"].c, _EDGES.c
+    keys = (c.network_id, c.edge, c.forward, c.profile)
+    totals = (
+        sa.select(
+            *keys,
+            sa.func.count().label("passes"),
+            sa.func.count(c.athlete.distinct()).label("athletes"),
+            sa.func.percentile_cont(0.5).within_group(c.speed_mps).label("median_speed_mps"),
+            sa.func.percentile_cont(0.85).within_group(c.speed_mps).label("p85_speed_mps"),
+        )
+        .where(c.activity_id.in_(sa.select(activities.c.id).where(*chosen(scope, filters))))
+        .group_by(*keys)
+        .subquery()
+    )
+    same = (edge.network_id == totals.c.network_id) & (edge.edge == totals.c.edge)
+    query = sa.select(totals, *(_written(column, notation) for column in list(edge)[2:]))
+    query = query.join_from(totals, _EDGES, same).order_by(*list(totals.c)[: len(keys)])
+    return query.where(within_box(edge.geom, filters.bbox)) if filters.bbox else query
+
+
+def titles(query: Query) -> list[str]:
+    return list(query.selected_columns.keys())[:-1]
+
+
+def batches(tx: Tx, query: Query) -> Iterator[Sequence[Row]]:
+    yield from tx.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).partitions()

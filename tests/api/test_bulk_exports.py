@@ -1,0 +1,102 @@
+import io
+
+import geopandas
+import numpy as np
+import pandas
+import pytest
+import sqlalchemy as sa
+
+from tests.maps import draw
+from tests.towns import import_network
+from trodden.formats import exports as formats
+from trodden.services import exports
+
+TOWN = draw("A-1---B---2-C\n      |\n      D", {"ABC": {}, "BD": {}}, 100)
+TABLES = ("fixes", "efforts", "legs", "matched-edges", "edge-traffic")
+FORMULA = '=HYPERLINK("x"),é'
+
+
+@pytest.fixture
+def town(api):
+    import_network(api, TOWN.osm(), "Town")
+    api.segment(TOWN.at("1B"), name=FORMULA)
+    for seed, (athlete, places, speed) in enumerate(
+        [("a", "A2", 4), ("b", "A2", 6), ("b", "2A", 5)]
+    ):
+        api.upload(TOWN.travel(places, seed, speed_mps=speed, every_s=1, noise_m=1), athlete)
+    api.settle()
+    return api
+
+
+def fetch(client, table, **params):
+    response = client.raw("GET", f"/v1/exports/{table}", params=params)
+    assert response.status_code == 200, response.text
+    return response.content
+
+
+def rows(client, table, **params):
+    return pandas.read_csv(io.BytesIO(fetch(client, table, **params)))
+
+
+def test_geopandas_reads_the_same_from_both_formats_however_they_are_cut(
+    town, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(exports, "FIXES_PER_CHUNK", 100)
+    monkeypatch.setattr(formats, "FIXES_AT_ONCE", 70)
+    fixes = sum(each["fix_count"] for each in town.all("/v1/activities"))
+    for table, count in zip(TABLES, (fixes, 2, 3, 6, 4), strict=True):
+        frames = []
+        for format in ("csv", "geojson"):
+            (path := tmp_path / f"{table}.{format}").write_bytes(fetch(town, table, format=format))
+            frames.append(geopandas.read_file(path))
+        as_csv, as_geojson = frames
+        assert len(as_csv) == len(as_geojson) == count, table
+        assert list(as_csv.geometry) == list(as_geojson.geometry)
+        assert set(as_csv) - {"wkt"} == set(as_geojson)
+
+
+def test_traffic_has_counts_and_speeds_for_each_direction_as_its_view_has(town):
+    traffic = rows(town, "edge-traffic")
+    assert traffic.passes.tolist() == traffic.athletes.tolist() == [1, 2, 1, 2]
+    assert traffic.median_speed_mps.tolist() == pytest.approx([5] * 4, abs=0.3)
+    with town.db.connect() as tx:
+        view = pandas.read_sql(sa.text("SELECT * FROM gis_edge_traffic ORDER BY 1, 2, 3"), tx)
+        for name, count in {"activities": 3, "segments": 1, "edges": 3}.items():
+            assert tx.scalar(sa.text(f"SELECT count(geom) FROM gis_{name}")) == count
+    pandas.testing.assert_frame_equal(view.iloc[:, :-1], traffic.iloc[:, :-1], check_dtype=False)
+
+
+def test_a_matched_edge_is_cut_to_the_part_travelled_and_runs_its_way(town):
+    lines = geopandas.GeoSeries.from_wkt(rows(town, "matched-edges").wkt)
+    assert np.array(lines.iloc[-2].coords)[[0, -1]] == pytest.approx(TOWN.at("2B"), abs=1e-4)
+
+
+def test_an_athlete_gets_only_their_own_rows_and_filters_narrow_them(town):
+    town.segment(TOWN.at("1B"), name="Secret", athlete="b")
+    own = town.as_athlete("a")
+    for table in TABLES:
+        assert rows(own, table, athlete="b").empty
+        assert rows(town, table, until="2000-01-01", timezone="Asia/Tokyo").empty
+    for table in TABLES[:-1]:
+        assert set(rows(own, table).athlete) == {"a"}
+    assert rows(own, "edge-traffic").passes.tolist() == [1, 1]
+    assert rows(own, "efforts").segment_name.tolist() == ["'" + FORMULA]
+
+
+def test_fixes_without_positions_or_dates_have_empty_cells(api):
+    api.upload(b"t_s,speed_mps\n0,1\n1,2\n2,3\n", sport="drive")
+    found = rows(api, "fixes")
+    assert found.speed_mps.tolist() == [1, 2, 3]
+    assert found[["time", "lon", "wkt"]].isna().all(axis=None)
+    features = api.get("/v1/exports/fixes", format="geojson")["features"]
+    assert [each["geometry"] for each in features] == [None] * 3
+
+
+def test_every_date_filter_takes_a_timezone(api):
+    routes = [
+        route for path in api.get("/openapi.json")["paths"].values() for route in path.values()
+    ]
+    named = [{each["name"] for each in route.get("parameters", [])} for route in routes]
+    dated = [names for names in named if names & {"since", "until"}]
+    assert dated
+    assert all("timezone" in names for names in dated)
