@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.geometry import Geometry, geometry_of
 from trodden.domain.networks import Network
 
 # One pass over an edge. Its line is Match.lon_lat[first_point:end_point]. The distances count from
@@ -37,6 +38,10 @@ class Part:
     def kind(self) -> Literal["road", "off_road"]:
         return "road" if self.edges.stop > self.edges.start else "off_road"
 
+    @property
+    def __geo_interface__(self) -> Geometry:
+        return geometry_of(self.lon_lat)
+
 
 @dataclass(frozen=True, eq=False)
 class Match:
@@ -46,6 +51,10 @@ class Match:
     edges: NDArray[np.void] = field(repr=False)  # EDGE records, in the order of travel
     fixes: NDArray[np.void] = field(repr=False)  # a FIX record for each fix of the track
     noise_m: float  # the standard deviation on each axis that the track was found to have
+
+    @property
+    def __geo_interface__(self) -> Geometry:
+        return geometry_of(self.lon_lat)
 
     @property
     def edge_indices(self) -> Ints:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from trodden.domain.arrays import Floats
+from trodden.domain.geometry import Geometry, geometry_of
 
 Mode = Literal["walk", "bike", "car", "bus", "train"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -90,3 +91,7 @@ class Leg:
     # The fixes that passed the filter.
     lon_lat: Floats
     features: Features
+
+    @property
+    def __geo_interface__(self) -> Geometry:
+        return geometry_of(self.lon_lat)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from trodden.domain.arrays import Floats
+from trodden.domain.geometry import Geometry, geometry_of
 from trodden.domain.track import Track
 
 AverageMethod = Literal["medoid", "dba", "robust", "ridge"]
@@ -58,6 +59,10 @@ class Candidate:
     line: Floats
     validation: Validation
 
+    @property
+    def __geo_interface__(self) -> Geometry:
+        return geometry_of(self.line)
+
 
 @dataclass(frozen=True, eq=False)
 class Repair:
@@ -81,6 +86,10 @@ class Repair:
     def line(self) -> Floats:
         """The best candidate's line, or else the original."""
         return next((c for c in self.candidates if c.method == self.best), self.original).line
+
+    @property
+    def __geo_interface__(self) -> Geometry:
+        return geometry_of(self.line)
 
     @property
     def training_activity_ids(self) -> list[int]:

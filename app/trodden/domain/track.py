@@ -8,6 +8,7 @@ import numpy as np
 
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import NoPositions
+from trodden.domain.geometry import Geometry, geometry_of
 
 Sport = Literal["ride", "ebike", "run", "walk", "hike", "drive", "virtual", "planned", "other"]
 
@@ -59,3 +60,7 @@ class Track:
         if self.lon_lat is None:
             raise NoPositions("The track has no positions.")
         return self.lon_lat
+
+    @property
+    def __geo_interface__(self) -> Geometry | None:
+        return None if self.lon_lat is None else geometry_of(self.lon_lat)

@@ -1,0 +1,79 @@
+"""The library's results as pandas DataFrames. Nothing else here needs pandas."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import shapely.geometry
+
+from trodden.domain.errors import InvalidInput
+from trodden.domain.matches import Match
+from trodden.domain.repair import Repair
+from trodden.domain.track import Track
+from trodden.formats.matches import edge_documents
+
+
+def to_dataframe(result: Any) -> Any:
+    """A row for each fix of a Track, edge of a Match, line of a Repair, or item of a list.
+
+    Any other result is one row. Where the rows have lines, `geometry` holds Shapely's objects.
+    """
+    pandas = import_module("pandas")
+    match result:
+        case Track():
+            frame = pandas.DataFrame(_fixes(result))
+            if result.dated:
+                times = pandas.to_datetime(frame["time_s"], unit="s", utc=True)
+                frame.insert(0, "time", times.dt.round("ms"))
+            return frame
+        case Match():
+            frame = pandas.DataFrame(map(_with_shape, edge_documents(result)))
+            for name in {"enter_time", "exit_time"} & set(frame):
+                frame[name] = pandas.to_datetime(frame[name], utc=True)
+            return frame
+        case Repair():
+            lines = (result.original, *result.candidates)
+            return pandas.DataFrame(_row(c) | {"best": c.method == result.best} for c in lines)
+        case list() | tuple() if not hasattr(result, "_asdict"):
+            return pandas.DataFrame(map(_row, result))
+    return pandas.DataFrame([_row(result)])
+
+
+def _fixes(track: Track) -> dict[str, Any]:
+    lon, lat = (None, None) if track.lon_lat is None else track.lon_lat.T
+    columns = {"time_s": track.time_s, "lon": lon, "lat": lat, "ele_m": track.ele_m}
+    return {name: each for name, each in {**columns, **track.channels}.items() if each is not None}
+
+
+def _with_shape(edge: dict[str, Any]) -> dict[str, Any]:
+    return edge | {"geometry": shapely.LineString(edge["geometry"]["coordinates"])}
+
+
+def _members(item: Any) -> Iterable[tuple[str, Any]] | None:
+    if is_dataclass(item):
+        return [(field.name, getattr(item, field.name)) for field in fields(item)]
+    return item._asdict().items() if hasattr(item, "_asdict") else None
+
+
+def _row(item: Any) -> dict[str, Any]:
+    if (members := _members(item)) is None:
+        raise InvalidInput(f"A {type(item).__name__} is not one of trodden's results.")
+    row = _flat(members)
+    if hasattr(type(item), "__geo_interface__"):
+        row = {name: value for name, value in row.items() if not isinstance(value, np.ndarray)}
+        row["geometry"] = shapely.geometry.shape(item.__geo_interface__)
+    return row
+
+
+def _flat(members: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """What lies inside a member gets a column such as `validation.gain_m`."""
+    row = {}
+    for name, value in members:
+        inner = value.items() if isinstance(value, Mapping) else _members(value)
+        if inner is None:
+            row[name] = value
+        else:
+            row |= {f"{name}.{key}": each for key, each in _flat(inner).items()}
+    return row

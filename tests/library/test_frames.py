@@ -1,0 +1,59 @@
+import subprocess
+import sys
+
+import geopandas
+import numpy as np
+import pytest
+import shapely.geometry
+
+import trodden
+from tests.maps import draw
+from tests.rides import BULGED, ride
+from trodden.library.frames import to_dataframe
+
+
+def test_a_track_has_a_row_and_a_point_for_each_fix():
+    track = ride()
+    frame = to_dataframe(track)
+    assert frame.time[0].isoformat() == "2024-05-01T08:00:00+00:00"
+    assert np.array_equal(frame[["lon", "lat"]], shapely.geometry.shape(track).coords)
+
+
+def test_a_repair_has_a_row_for_each_line():
+    repair = trodden.repair(BULGED, [ride(day) for day in range(20)])
+    frame = geopandas.GeoDataFrame(to_dataframe(repair), crs=4326)
+    assert frame.method[0] == "original"
+    ((_, best),) = frame[frame.best].iterrows()
+    assert best.geometry == shapely.geometry.shape(repair)
+    assert best["validation.gain_m"] > 5
+
+
+def test_a_match_has_a_row_for_each_edge():
+    town = draw("A---B---C\n    |\n    D", {"ABC": {}, "BD": {}}, 50)
+    track = town.travel("ABD")
+    match = town.roads().match(track.lon_lat, track.time_s)
+    frame = to_dataframe(match)
+    assert frame.name.tolist() == ["ABC", "BD"]
+    assert (frame.exit_time > frame.enter_time).all()
+    whole = shapely.geometry.shape(match)
+    assert sum(line.length for line in frame.geometry) == pytest.approx(whole.length, rel=1e-3)
+    assert shapely.geometry.shape(match.parts[0]).equals(whole)
+
+
+def test_legs_and_a_drivers_profile_are_rows():
+    track = ride()
+    (leg,) = legs = trodden.modes.legs(track)
+    row = to_dataframe(legs).iloc[0]
+    assert (row["mode"], row.geometry) == (leg.mode, shapely.geometry.shape(leg))
+    profile = to_dataframe(trodden.drivers.profile(trodden.drivers.trip(lon_lat=track.lon_lat)))
+    assert profile.filter(like="hard_brakes").to_numpy().tolist() == [[0]]
+
+
+def test_what_is_no_result_is_refused():
+    with pytest.raises(trodden.TroddenError, match="str"):
+        to_dataframe("a track")
+
+
+def test_importing_the_library_loads_no_pandas():
+    code = "import sys, trodden.library.frames; sys.exit('pandas' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
