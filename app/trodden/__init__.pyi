@@ -8,6 +8,7 @@ from .library import shapes as shapes
 from .library.dtw import dba as dba
 from .library.dtw import dtw as dtw
 from .library.dtw import dtw_matrix as dtw_matrix
+from .library.frames import to_dataframe as to_dataframe
 from .library.read import read as read
 from .library.read import read_many as read_many
 from .library.repair import average as average
