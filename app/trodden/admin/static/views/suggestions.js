@@ -4,7 +4,7 @@ import { button, field, form, input, renameButton, select, SPORTS } from "../lib
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { jobStatus } from "../lib/jobs.js";
-import { badge, card, header, muted, row, withMap } from "../lib/layout.js";
+import { badge, card, header, muted, row, stack, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { empty, notify } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
@@ -33,10 +33,9 @@ function suggestions() {
   const list = pagedTable({
     path: PATH,
     columns: [
-      { title: "Suggestion", cell: (each) => about(each, map) },
+      { title: "Suggestion", cell: (each) => stack(about(each, map), actions(each, reload)) },
       { title: "Athletes", cell: (each) => format.number(each.athletes), numeric: true },
       { title: "Activities", cell: (each) => format.number(each.activities), numeric: true },
-      { title: "Actions", cell: (each) => actions(each, reload), numeric: true },
     ],
     onPage: ({ items }) => {
       shown.push(...items);
@@ -57,7 +56,7 @@ function suggestions() {
 function searchCard(reload) {
   const status = h("div");
   const fields = [
-    field("Athlete", input("athlete", { maxlength: 255, placeholder: "Empty for everybody" })),
+    field("Athlete", input("athlete", { maxlength: 255, placeholder: "Everybody" })),
     field("Sport", select("sport", [["", "Each"], ...SPORTS])),
   ];
   const search = async ({ athlete, sport }) => {
@@ -91,10 +90,11 @@ function about({ name, sport, athlete, geometry }, map) {
     map.fit(geometry);
   };
   const audience = athlete === null ? badge("Public", "info") : badge(`Private: ${athlete}`);
-  return [
+  return row(
     button(name, show, { kind: "small", title: "Show on the map" }),
-    row(muted(sport), audience),
-  ];
+    muted(sport),
+    audience,
+  );
 }
 
 function actions({ id, name }, reload) {
