@@ -1,6 +1,6 @@
 import * as api from "../lib/api.js";
 import { ORANGE } from "../lib/colours.js";
-import { button, field, form, input, renameButton, select, SPORTS } from "../lib/controls.js";
+import { button, field, form, input, renameButton, sportField } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { jobStatus } from "../lib/jobs.js";
@@ -57,7 +57,7 @@ function searchCard(reload) {
   const status = h("div");
   const fields = [
     field("Athlete", input("athlete", { maxlength: 255, placeholder: "Everybody" })),
-    field("Sport", select("sport", [["", "Each"], ...SPORTS])),
+    sportField("Each"),
   ];
   const search = async ({ athlete, sport }) => {
     const job = await api.post(PATH, { athlete: athlete || null, sport: sport || null });
