@@ -31,13 +31,20 @@ def driven(speeds_mps):
         ("run", 6.8, None),
         ("run", 10, "impossible_speed"),
         ("hike", 14, "impossible_speed"),
-        ("ride", 26, None),
+        ("ride", 24, None),
+        ("ride", 28, "impossible_speed"),
         ("ride", 33, "impossible_speed"),
         ("drive", 50, None),
     ],
 )
 def test_speed_is_judged_by_the_sport(sport, speed_mps, expected, every_s):
     assert flag(journey(WAY, speed_mps=speed_mps, every_s=every_s), sport) == expected
+
+
+@pytest.mark.parametrize(("length_m", "expected"), [(1000, None), (10_000, "impossible_speed")])
+def test_a_descenders_top_speed_cannot_be_held_for_long(length_m, expected):
+    line = road(length_m)
+    assert flag(journey(with_run_in(line), speed_mps=26), "ride", line) == expected
 
 
 def test_the_tracks_own_sport_is_the_default():

@@ -145,6 +145,11 @@ def test_out_and_back_needs_its_turnaround(turn_m, seed):
     assert not efforts(OUT_AND_BACK, track)
 
 
+def test_a_turnaround_does_not_hide_between_fixes_that_leave_no_time_for_it(seed):
+    track = journey(path((-100, 0), (525, 0), (-100, 0)), every_s=6, seed=seed)
+    assert not efforts(OUT_AND_BACK, track)
+
+
 @pytest.mark.parametrize("turn_m", [-100, -10, 10])
 def test_a_pass_in_reverse_just_before_the_real_one(turn_m, seed):
     track = journey(path((1100, 0), (turn_m, 0), (1100, 0)), seed=seed)
@@ -233,6 +238,15 @@ class TestSwitchbacks:
         line = switchbacks(9, leg_m, apart_m)
         way = path(line[0], (leg_m / 2, 0), (leg_m / 2, 8 * apart_m), line[-1])
         assert not efforts(line, journey(with_run_in(way), seed=seed))
+
+
+@pytest.mark.parametrize("leg_m", [60, 80])
+def test_a_shortcut_across_short_legs_does_not_match_even_with_a_walkers_jitter(leg_m, seed):
+    line = switchbacks(7, leg_m, 20)
+    way = with_run_in(path(line[0], (leg_m / 2, 0), (leg_m / 2, 120), line[-1]))
+    track = journey(way, speed_mps=1.2, seed=seed)
+    jitter_m = np.random.default_rng(seed).normal(0, 2, (len(track), 2))
+    assert not efforts(line, displaced(track, slice(None), jitter_m))
 
 
 @pytest.mark.parametrize("every_s", [10, 30])

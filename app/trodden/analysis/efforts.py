@@ -16,7 +16,7 @@ from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
 from trodden.kernels.efforts import MAX_SEGMENT_M, Corridor, Pass, PreparedTrack
 from trodden.kernels.geo import length_m
 
-DURATIONS_S = (10.0, 30.0, 60.0, 300.0, 1800.0)
+DURATIONS_S = (10.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0)
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,11 @@ class Limits:
 
 
 # World records on the flat average 10.4 m/s over 200 m, 9.3 over 400 m and 6.4 over 10 km.
-ON_FOOT = Limits((12.5, 11.0, 10.0, 8.5, 7.5), acceleration_mps2=3.0)
-# Racers touch 130 km/h (36 m/s) on alpine descents, and average far less for minutes on end.
-ON_AN_EBIKE = Limits((37.0, 31.0, 29.0, 27.0, 22.0), acceleration_mps2=3.0, level_mps=22.0)
+ON_FOOT = Limits((12.5, 11.0, 10.0, 9.0, 8.5, 8.0, 7.5), acceleration_mps2=3.0)
+# Racers touch 130 km/h (36 m/s) on alpine descents, but hardly average 90 km/h for minutes.
+ON_AN_EBIKE = Limits(
+    (37.0, 31.0, 28.0, 26.0, 24.0, 22.0, 20.0), acceleration_mps2=3.0, level_mps=22.0
+)
 # Climbing at 1.2 m/s takes 12 W for each kilogram of rider and bike.
 ON_A_BIKE = replace(ON_AN_EBIKE, climb_mps=1.2)
 # Faster than any road car.
@@ -62,7 +64,7 @@ SENTENCES: dict[MissReason, str] = {
     "missed_start": "The track does not go through the start: it comes no nearer than {offset}.",
     "wrong_direction": "The track follows the segment the wrong way, from its finish to its start.",
     "left_segment": "The track leaves the segment after {along} of {length}, for too long.",
-    "shortcut": "The track cuts off part of the segment after {along} of {length}.",
+    "shortcut": "The track cuts off part of the segment, which shows after {along} of {length}.",
     "turned_back": "The track turns back after {along} of {length}.",
     "track_ended": "The recording ends before the finish, having reached {along} of {length}.",
     "missed_finish": "The track turns away just before the finish.",

@@ -92,6 +92,8 @@ class Corridor {
   // The least travel up to each station: that of a point towed along on a rope, which
   // does not follow wiggles that could be the line's own errors.
   std::vector<double> least_m;
+  // The length on a shorter rope: a line may be far off in places, but not all the way.
+  double likely_m;
   double spacing_m;
   double width_m;  // To each side.
   double short_m;  // How far short of a gate a pass may begin or end.

@@ -9,6 +9,10 @@ namespace {
 constexpr double kCreditPerM = 1.15;
 // What can be saved up. It is little, so that a long straight does not pay for a later shortcut.
 constexpr double kSavedCreditM = 25;
+// Travel is that of a point towed on a rope this long, or a walker's jitter would double it.
+constexpr double kJitterM = 8;
+// Between two sparse fixes, an athlete went at most this many times as far as their pace suggests.
+constexpr double kReachSlack = 1.4;
 // How much of the line a pass may miss at a time, and how far away it may go meanwhile.
 constexpr double kDetourM = 150;
 // By how much a missed stretch may be longer than the straight way past it, in corridor widths.
@@ -42,16 +46,17 @@ Attempt::Attempt(const Corridor& corridor, Passage start, bool lenient)
       lenient_(lenient),
       doubtful_(on_other_leg(corridor, corridor.start, start)),
       credit_m_(corridor.width_m + corridor.short_m),
+      towed_(corridor.start.centre + start.offset),
       advanced_at_(static_cast<int>(start.position)),
       inside_at_(advanced_at_),
       seen_at_(advanced_at_),
-      advanced_from_(corridor.start.centre + start.offset),
-      voted_at_(advanced_from_) {}
+      advanced_from_(towed_),
+      voted_at_(towed_) {}
 
 void Attempt::follow(const Step& step) {
   const int before = frontier_;
   double share = std::max(0.0, start_.position - step.index);
-  credit_m_ += kCreditPerM * step.reach_m * (1 - share);
+  earn_credit(step, share);
   stalled_m_ += step.reach_m;
   blind_ |= step.sparse();
   seen_at_ = step.index + 1;
@@ -72,6 +77,13 @@ void Attempt::follow(const Step& step) {
   if (over_) return;
   vote_on_side(step.to);
   keep_watch(step);
+}
+
+void Attempt::earn_credit(const Step& step, double share) {
+  const double dragged_m = tow(towed_, step.to, kJitterM);
+  const double travel_m = step.sparse() ? step.reach_m * (1 - share) : dragged_m;
+  travelled_m_ += travel_m;
+  credit_m_ += kCreditPerM * travel_m;
 }
 
 bool Attempt::at_frontier(Point fix) const {
@@ -112,6 +124,13 @@ void Attempt::bridge(const Step& step) {
   const auto station = line.first_near(step.to, furthest_affordable(), frontier_, line.width_m);
   // Two fixes in one place, with most of the segment between them, are a rest and not a lap.
   if (!station || line.loops_between(frontier_, *station)) return;
+  // The line's cost alone is too low at a turnaround, where the corridor and the rope both help.
+  const auto out_of_reach = [&](Point place) {
+    return norm(place - step.from) + norm(step.to - place) >
+           kReachSlack * step.reach_m + 2 * line.width_m;
+  };
+  const auto stations = line.stations.begin();
+  if (!left_at_ && std::any_of(stations + frontier_, stations + *station, out_of_reach)) return;
   credit_m_ -= line.least_m[*station] - line.least_m[frontier_];
   frontier_ = *station;
 }

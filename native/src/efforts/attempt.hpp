@@ -25,6 +25,7 @@ class Attempt {
   // The furthest station taken. It runs up to a corridor's width ahead of the athlete.
   int frontier() const { return frontier_; }
   double covered_m() const { return (frontier_ - skipped_) * corridor_->spacing_m; }
+  double travelled_m() const { return travelled_m_; }
   double unrecorded_m() const { return unrecorded_m_; }
   double jump_quality() const;
   // Whether most of the way lay outside the corridor or at its very edge.
@@ -36,6 +37,7 @@ class Attempt {
   int seen_at() const { return seen_at_; }
 
  private:
+  void earn_credit(const Step& step, double share);
   double sweep(const Step& step, double share);
   void bridge(const Step& step);
   void rejoin(Point fix);
@@ -56,6 +58,8 @@ class Attempt {
   std::vector<int> owed_;
   // Travel that has not yet been spent on stations. A shortcut runs out of it.
   double credit_m_;
+  Point towed_;
+  double travelled_m_ = 0;
   // Whether a sparse step has been taken since the track was last seen in the corridor.
   bool blind_ = false;
   double unrecorded_m_ = 0;

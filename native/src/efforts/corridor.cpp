@@ -11,6 +11,7 @@ namespace {
 constexpr double kSpacingM = 5;
 // How wrong a segment's own line may be, in the usual corridor.
 constexpr double kLineErrorM = 25;
+constexpr double kUsualLineErrorM = 15;
 // Receivers take a while to find themselves, and people stop the clock on sight of the finish.
 constexpr double kShortM = 25;
 // A line that stays within this distance of its start gets a narrower corridor, in proportion.
@@ -36,10 +37,8 @@ std::vector<double> towed_lengths(const Line& stations, double rope_m) {
   Point towed = stations[0];
   double dragged_m = 0;
   for (const Point station : stations | std::views::drop(1)) {
-    const double distance_m = norm(station - towed), pull_m = std::max(0.0, distance_m - rope_m);
-    if (pull_m > 0) towed = between(towed, station, pull_m / distance_m);
-    dragged_m += pull_m;
-    lengths.push_back(std::max(lengths.back(), dragged_m + distance_m - pull_m));
+    dragged_m += tow(towed, station, rope_m);
+    lengths.push_back(std::max(lengths.back(), dragged_m + norm(station - towed)));
   }
   return lengths;
 }
@@ -67,6 +66,7 @@ void Corridor::lay_out(LineView line, double corridor_m) {
   short_m = std::min(kShortM * corridor_m / kCorridorM, extent_m / 5);
   visit_m = std::min(1.5 * width_m, 0.9 * extent_m);
   least_m = towed_lengths(stations, width_m * kLineErrorM / kCorridorM);
+  likely_m = towed_lengths(stations, width_m * kUsualLineErrorM / kCorridorM).back();
 
   const double heading_m = std::min(kHeadingM, extent_m / 2);
   start = {stations.front(), heading(std::views::all(stations), heading_m), 0};

@@ -15,6 +15,9 @@ inline constexpr double kBendSlack = 1.1;
 // Legs of the line that are further along than this from a gate are not mistaken for its own.
 inline constexpr double kLegsM = 500;
 
+// A difference in position that is more than a good receiver's noise.
+inline constexpr double kNoiseM = 5;
+
 // From one fix of a PreparedTrack to the next, on a corridor's plane.
 struct Step {
   Point from, to;
@@ -65,11 +68,5 @@ std::optional<Passage> start_round_bend(const Corridor& corridor, const Step& st
 
 // Likewise for the finish, from a step that begins on the line near the given station.
 std::optional<Passage> finish_round_bend(const Corridor& corridor, const Step& step, int station);
-
-// The start as it counts: at the nearest approach, and after any wait at the line.
-Passage settle_start(const Pairing& pairing, Passage start, double end);
-
-// The finish as it counts: after a rest short of the line, but before one at the journey's end.
-Passage settle_finish(const Pairing& pairing, double start, Passage finish);
 
 }  // namespace trodden::efforts

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "timing.hpp"
+
 namespace trodden::efforts {
 namespace {
 
@@ -11,6 +13,8 @@ namespace {
 constexpr size_t kMaxAttempts = 32;
 // With less of the line than this, a track was beside it rather than on it.
 constexpr double kMinProgress = 0.75;
+// With less travel than this share of the line, a track went straight across its bends.
+constexpr double kMinTravel = 0.72;
 // A tunnel may hide most of a segment, but not all of it.
 constexpr double kMaxUnrecorded = 0.75;
 // A track that drifts sideways by this share of a segment's length crosses it, at 35° or more.
@@ -144,6 +148,8 @@ Verdict judge(const Pairing& pairing, const Attempt& attempt) {
       start.miss_m() + finish.miss_m()};
   if (verdict.pass.progress < kMinProgress) {
     verdict.fault = "strayed";
+  } else if (attempt.travelled_m() + corridor.short_m < kMinTravel * corridor.likely_m) {
+    verdict.fault = "shortcut";
   } else if (attempt.kept_aside()) {
     verdict.fault = "alongside";
   } else if (attempt.unrecorded_m() > kMaxUnrecorded * corridor.length_m()) {

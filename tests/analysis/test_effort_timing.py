@@ -1,0 +1,63 @@
+"""Turns and stops at the lines. Drift mistimes only some passes, so each case takes many."""
+
+import numpy as np
+import pytest
+
+from tests.journeys import journey, path, times_s, with_run_in
+
+STRAIGHT = path((0, 0), (400, 0))
+THROUGH = with_run_in(STRAIGHT)
+
+
+def errors_s(way, expected_s, **options):
+    found = [times_s(STRAIGHT, journey(way, seed=seed, **options)) for seed in range(50)]
+    return np.abs(np.array(found) - expected_s)
+
+
+@pytest.mark.parametrize("every_s", [1, 5])
+@pytest.mark.parametrize(
+    ("way", "stops", "counted_s"),
+    [
+        (THROUGH, [(195, 300)], 0),
+        (THROUGH, [(200, 300)], 0),
+        (THROUGH, [(205, 300)], 0),
+        (THROUGH[1:], [(0, 300)], 0),
+        (THROUGH, [(230, 300)], 300),
+        (THROUGH[1:], [(30, 300)], 300),
+        (THROUGH, [(190, 300), (235, 60)], 60),
+        (THROUGH, [(588, 300)], 300),
+        (THROUGH[:-1], [(575, 300)], 300),
+        (THROUGH, [(605, 300)], 0),
+        (THROUGH, [(575, 60), (615, 300)], 60),
+    ],
+    ids=[
+        "before the start",
+        "on the start",
+        "just past the start",
+        "as the recording begins",
+        "under way",
+        "under way, in a recording that begins at the start",
+        "before the start, and again under way",
+        "short of the finish",
+        "short of the finish, where the recording ends",
+        "just past the finish",
+        "short of the finish, and again past it",
+    ],
+)
+def test_a_stop_counts_only_between_the_lines(way, stops, counted_s, every_s):
+    assert errors_s(way, 50 + counted_s, stops=stops, every_s=every_s, noise_m=4).max() < 6
+
+
+def test_going_back_over_the_start_after_a_stop_begins_again():
+    way = path((-200, 0), (25, 0), (-30, 0), (600, 0))
+    assert errors_s(way, 50, stops=[(225, 300)]).max() < 3
+
+
+def test_coming_back_over_the_finish_to_rest_does_not_count():
+    way = path((-200, 0), (430, 0), (385, 0), (600, 0))
+    assert errors_s(way, 50, stops=[(675, 300)]).max() < 3
+
+
+def test_a_walker_who_turns_at_both_lines_is_timed_at_the_corners():
+    way = path((0, -200), STRAIGHT, (400, 200))
+    assert np.percentile(errors_s(way, 400 / 1.4, speed_mps=1.4), 90) < 10
