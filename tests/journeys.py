@@ -6,8 +6,8 @@ import numpy as np
 
 from trodden.analysis.efforts import explain, find_efforts
 from trodden.domain.track import Track
-from trodden.kernels.geo import resample
-from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, along_m, drift, winding_road
+from trodden.kernels.geo import along_m, resample
+from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, drift, winding_road
 
 SPEED_MPS = 8.0
 

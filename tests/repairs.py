@@ -4,9 +4,9 @@ import numpy as np
 import shapely
 
 from tests.data import DATA, scorer
-from trodden.kernels.geo import Plane, resample, simplify
+from trodden.kernels.geo import Plane, along_m, resample, simplify
 from trodden.library.repair import average
-from trodden.simulate.tracks import along_m, with_bulge
+from trodden.simulate.tracks import with_bulge
 
 FIRST_TRACKS = 30
 

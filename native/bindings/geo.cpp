@@ -16,6 +16,10 @@ void bind_geo(py::module_ module) {
     const auto points = pairs<Point>(xy);
     return to_pairs(without_gil([&] { return Plane({lon, lat}).to_lon_lat(points); }));
   });
+  module.def("along_m", [](const Doubles& xy) {
+    const auto line = pairs<Point>(xy);
+    return to_array(without_gil([&] { return distances_along(line); }));
+  });
   module.def("resample", [](const Doubles& xy, double step_m) {
     const auto line = pairs<Point>(xy);
     return to_pairs(without_gil([&] { return resample(line, step_m); }));

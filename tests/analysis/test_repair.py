@@ -10,9 +10,9 @@ from trodden.analysis.repair import control_false_discoveries, offsets_along, re
 from trodden.domain.errors import TooLarge
 from trodden.domain.repair import Recording
 from trodden.domain.track import Track
-from trodden.kernels.geo import Plane, length_m, resample
+from trodden.kernels.geo import Plane, along_m, length_m, resample
 from trodden.simulate.fleets import beside, fleet, pond_cases, quiet_path_case, segment_case
-from trodden.simulate.tracks import FOOTHILLS, along_m, record, winding_road, with_bulge
+from trodden.simulate.tracks import FOOTHILLS, record, winding_road, with_bulge
 
 on_earth = FOOTHILLS.to_lon_lat
 TURN = np.linspace(0, 2 * np.pi, 200)
@@ -122,6 +122,33 @@ def test_a_bend_in_a_tunnel_keeps_its_shape(rng):
     assert_repaired_once(on_earth(north_of(road, -12)), on_earth(road), recordings)
 
 
+def test_zigzags_in_a_tunnel_give_way_to_their_middle_and_not_to_a_chord(rng):
+    road = with_bulge(resample(np.array([[0, 0], [1200, 0.0]]), 2), 480, 240, 40)
+    corners = resample(road, 20)
+    line = beside(corners, 10 * (-1.0) ** np.arange(len(corners)))
+
+    def without_the_tunnel(track):
+        outside = np.abs(FOOTHILLS.to_xy(track.lon_lat)[:, 0] - 600) > 100
+        return Track(track.lon_lat[outside], track.time_s[outside])
+
+    result = repair(on_earth(line), with_tracks(fleet(rng, road, 40), without_the_tunnel))
+    assert errors_m(result.line, on_earth(road)).max() < 8
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_accepted_line_is_worse_for_want_of_fixes(seed):
+    case = segment_case(np.random.default_rng(seed), "zigzags", every_s=30)
+    result = repair(case.line, case.recordings)
+    closer = p95_m(result.line, case.truth) < p95_m(case.line, case.truth)
+    assert closer or result.verdict != "accept"
+
+
+def test_a_redrawn_turnaround_reaches_its_tip(rng):
+    road = SHAPES["out and back"]
+    result = repair(on_earth(north_of(road, 14)), fleet(rng, road, 40, speed_mps=4))
+    assert FOOTHILLS.to_xy(result.line)[:, 0].max() == pytest.approx(500, abs=4)
+
+
 def test_the_ends_stay_abreast_of_the_originals(rng):
     road = np.array([[0, 0], [600, 0.0]])
     result = repair(on_earth(north_of(road, 15)), fleet(rng, road, 40))
@@ -185,6 +212,12 @@ def test_a_segment_stays_on_its_path_beside_a_busy_road(rng):
     assert "two paths" in result.reason
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_heavy_noise_does_not_hide_a_path_beside_a_busy_road(seed):
+    case = quiet_path_case(np.random.default_rng(seed), noise_m=8, speed_mps=10, every_s=2)
+    assert repair(case.line, case.recordings).verdict != "accept"
+
+
 def test_a_bad_segment_beside_a_busy_road_is_redrawn_on_its_own_path(rng):
     case = quiet_path_case(rng, passes=30, apart_m=25)
     line = on_earth(with_bulge(FOOTHILLS.to_xy(case.truth), 100, 150, -20))
@@ -214,6 +247,11 @@ def test_no_line_goes_through_a_pond(rng):
     for each in result.candidates:
         assert min(errors_m(each.line, side.truth).max() for side in (north, south)) < 12
     assert {repair(side.truth, side.recordings).verdict for side in (north, south)} == {"keep"}
+
+
+def test_sparse_fixes_show_that_a_segment_goes_through_a_pond(rng):
+    case, _ = pond_cases(rng, every_s=7)
+    assert repair(case.line, case.recordings).verdict == "review"
 
 
 def test_elevation_comes_from_barometers_without_their_offsets(rng):

@@ -5,7 +5,8 @@ from pytest import approx
 
 from tests.journeys import circuit, fine, path, road, with_run_in
 from trodden.kernels.efforts import CORRIDOR_M, Corridor, PreparedTrack
-from trodden.simulate.tracks import FOOTHILLS, along_m, with_bulge
+from trodden.kernels.geo import along_m
+from trodden.simulate.tracks import FOOTHILLS, with_bulge
 
 
 def plain_passes(along, length_m):

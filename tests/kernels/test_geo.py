@@ -5,8 +5,8 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trodden.kernels.geo import Plane, resample, simplify, steps_m
-from trodden.simulate.tracks import along_m, winding_road
+from trodden.kernels.geo import Plane, along_m, resample, simplify, steps_m
+from trodden.simulate.tracks import winding_road
 
 GEOD = pyproj.Geod(ellps="WGS84")
 origins = st.tuples(st.floats(-180, 180), st.floats(-89.9, 89.9))
@@ -26,6 +26,10 @@ def test_a_plane_keeps_distance_and_bearing_and_goes_back(origin, bearing, metre
     expected = metres * np.array([np.sin(np.radians(bearing)), np.cos(np.radians(bearing))])
     assert xy[0] == pytest.approx(expected, abs=1e-4 * metres)
     assert GEOD.inv(*plane.to_lon_lat(xy)[0], *end)[2] < 1e-4
+
+
+def test_lengths_along_a_line():
+    assert along_m(np.array([[0.0, 0], [3, 4], [3, 4], [3, 0]])).tolist() == [0, 5, 5, 9]
 
 
 @given(st.integers(0, 1000), st.floats(0.5, 50))

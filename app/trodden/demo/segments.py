@@ -12,11 +12,11 @@ from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
-from trodden.kernels.geo import Plane, resample
+from trodden.kernels.geo import Plane, along_m, resample
 from trodden.services import leaderboards, networks, repairs, segments, uploads
 from trodden.simulate.fleets import Fault, cornered_road, fleet, spoiled
 from trodden.simulate.suburbs import suburb
-from trodden.simulate.tracks import along_m, drift, with_bulge
+from trodden.simulate.tracks import drift, with_bulge
 from trodden.store.database import Database, Row
 from trodden.store.leaderboards import Filters
 from trodden.store.paging import Paging

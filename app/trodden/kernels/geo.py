@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-from trodden._core.geo import resample, simplify, steps_m, to_lon_lat, to_xy
+from trodden._core.geo import along_m, resample, simplify, steps_m, to_lon_lat, to_xy
 from trodden.domain.arrays import Floats
 
-__all__ = ["Plane", "length_m", "resample", "simplify", "steps_m"]
+__all__ = ["Plane", "along_m", "length_m", "resample", "simplify", "steps_m"]
 
 
 def length_m(lon_lat: Floats) -> float:

@@ -97,6 +97,16 @@ class Gaps:
         """1 where the offset counts, and else 0."""
         return self.table[..., 1]
 
+    @property
+    def fix_distances_m(self) -> Floats:
+        """The sum of the distances to the line from `fixes`."""
+        return self.table[..., 2]
+
+    @property
+    def fixes(self) -> Floats:
+        """How many of the pass's points at real fixes have this point as their nearest."""
+        return self.table[..., 3]
+
     def distances(self, ranges: Ints, weights: Floats) -> Distances:
         """For each pass and each (start, stop) range of points, which have the given weights."""
         table = core.distances(self.table, weights, ranges)

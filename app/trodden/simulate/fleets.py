@@ -7,11 +7,10 @@ import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.repair import Recording
-from trodden.kernels.geo import Plane, resample
+from trodden.kernels.geo import Plane, along_m, resample
 from trodden.simulate.tracks import (
     FOOTHILLS,
     MAY_MORNING_S,
-    along_m,
     record,
     winding_road,
     with_bulge,
@@ -91,12 +90,16 @@ def quiet_path_case(
 
 
 def pond_cases(
-    rng: np.random.Generator, left: int = 20, right: int = 20, width_m: float = 50.0
+    rng: np.random.Generator,
+    left: int = 20,
+    right: int = 20,
+    width_m: float = 50.0,
+    **receiver: Any,
 ) -> tuple[Case, Case]:
     """A straight segment through a pond that passes go round, once with each side as the truth."""
     line = resample(np.array([[0.0, 0.0], [800.0, 0.0]]), POINT_STEP_M)
     north, south = (with_bulge(line, 300, 200, side * width_m / 2) for side in (1, -1))
-    recordings = fleet(rng, north, left) + fleet(rng, south, right, first_id=left)
+    recordings = fleet(rng, north, left, **receiver) + fleet(rng, south, right, left, **receiver)
     drawn = FOOTHILLS.to_lon_lat(line)
     return (
         Case(FOOTHILLS.to_lon_lat(north), drawn, recordings),

@@ -4,7 +4,7 @@ import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
-from trodden.kernels.geo import Plane
+from trodden.kernels.geo import Plane, along_m
 
 FOOTHILLS = Plane(5.72, 45.19)
 MAY_MORNING_S = 1_714_550_400.0
@@ -28,11 +28,6 @@ def winding_road(rng: np.random.Generator, length_m: float, bend_rad: float = 0.
     heading = np.convolve(drift(rng, steps + 14, memory=50), rounding / rounding.sum(), "valid")
     moves = np.column_stack([np.cos(bend_rad * heading), np.sin(bend_rad * heading)])
     return np.vstack([[0, 0], np.cumsum(moves * length_m / steps, axis=0)])
-
-
-def along_m(xy: Floats) -> Floats:
-    """The length of a line up to each of its points."""
-    return np.concatenate([[0], np.cumsum(np.hypot(*np.diff(xy, axis=0).T))])
 
 
 def with_bulge(xy: Floats, start_m: float, length_m: float, height_m: float) -> Floats:

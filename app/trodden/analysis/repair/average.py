@@ -6,13 +6,13 @@ import numpy as np
 
 from trodden.analysis.repair.candidates import Averages
 from trodden.analysis.repair.passes import digest
-from trodden.analysis.repair.polylines import STEP_M, along_m, points_at, simplified
+from trodden.analysis.repair.polylines import STEP_M, points_at, simplified
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput, TooLarge
 from trodden.domain.repair import AVERAGE_METHODS, AverageMethod
 from trodden.kernels import dtw
 from trodden.kernels.efforts import MAX_SEGMENT_M
-from trodden.kernels.geo import Plane, length_m, steps_m
+from trodden.kernels.geo import Plane, along_m, length_m, steps_m
 from trodden.kernels.repair import Trace
 
 # The number of lines times the longest. Each line votes on every point, which takes about 800 MB.

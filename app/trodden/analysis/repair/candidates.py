@@ -16,6 +16,7 @@ from trodden.analysis.repair.polylines import (
     simplified,
     smoothed,
 )
+from trodden.analysis.repair.turnarounds import with_full_tips
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import AverageMethod
 from trodden.kernels import dtw
@@ -99,8 +100,9 @@ class Averages:
             votes = Votes.on(line, self._on_route)
             means, precision = self._student_means(votes)
             precision += CHORD_WEIGHT / _scatter_m2(votes, means)
-            line = even(smooth(means, precision, STIFFNESS, CORNER_M))
-        return line
+            voted = smooth(means, precision, STIFFNESS, CORNER_M)
+            line = even(voted)
+        return even(with_full_tips(voted, votes, self.traces))
 
     @cached_property
     def ridge(self) -> Floats:

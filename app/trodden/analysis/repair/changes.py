@@ -7,14 +7,13 @@ from typing import Self
 import numpy as np
 
 from trodden.analysis.repair.polylines import (
-    along_m,
     even,
     runs,
     simplified,
     steps,
 )
 from trodden.domain.arrays import Floats, Ints
-from trodden.kernels.geo import Plane
+from trodden.kernels.geo import Plane, along_m
 from trodden.kernels.repair import Alignment
 
 # Two lines differ where they are further apart than an average's own noise can put them, and than

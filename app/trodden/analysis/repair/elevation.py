@@ -8,7 +8,6 @@ import numpy as np
 
 from trodden.analysis.repair.passes import Pass
 from trodden.analysis.repair.polylines import (
-    along_m,
     even,
     medians,
     points_at,
@@ -16,6 +15,7 @@ from trodden.analysis.repair.polylines import (
     smoothed,
 )
 from trodden.domain.arrays import Floats
+from trodden.kernels.geo import along_m
 from trodden.kernels.repair import Alignment, Votes
 
 # This many barometers, or a third of the passes, outvote any number of satellite heights.

@@ -30,7 +30,8 @@ MUTED_M = 1e4
 # Nobody goes where under this share of the passes come this near, as in the middle of a pond.
 DESERTED_SHARE = 0.15
 NEAR_M = 8.0
-DESERTED_MIN_PASSES = 4
+# It takes this many passes at a point to tell. Sparse ones are each seen at only a few points.
+DESERTED_PASSES = 1, 4
 
 
 def on_one_route(traces: Sequence[Trace], shares: Floats, guide: Floats) -> list[Trace]:
@@ -64,7 +65,8 @@ def deserted(gaps: Gaps) -> Bools:
         smoothed(table.sum(axis=0), steps(BLOCK_M / 2))
         for table in (gaps.count * (np.abs(gaps.offset_m) < NEAR_M), gaps.count)
     )
-    empty: Bools = (seen >= DESERTED_MIN_PASSES) & (near < DESERTED_SHARE * seen)
+    enough = np.clip(seen.mean() / 2, *DESERTED_PASSES)
+    empty: Bools = (seen >= enough) & (near < DESERTED_SHARE * seen)
     return empty
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from trodden.analysis.repair.changes import Changes
-from trodden.analysis.repair.passes import Pass
+from trodden.analysis.repair.passes import STRAY_PASSES, Pass
 from trodden.analysis.repair.polylines import even, steps, sums_over
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.kernels.efforts import CORRIDOR_M
@@ -32,6 +32,17 @@ TAIL_DEGREES_OF_FREEDOM = 3
 TAIL_SCALE = 0.72
 # A pass within this many deviations of the crowd's centre is never counted as outside it.
 INSIDE_DEVIATIONS = 1.2
+# With few passes, the crowd's noise is easily underrated. So a group must also fit the passes
+# better than one wider crowd does, by this log-likelihood.
+GROUP_SUPPORT = 2.0
+# Over this share of the line, noise has averaged out to normal, and the likelihood alone can tell.
+LONG_SHARE = 0.4
+SURE_SUPPORT = 5.0
+# The noise of a busy road can hide a quiet path. So with this many passes, such a change needs a
+# review unless they speak against a group.
+BUSY_PASSES = 80
+DOUBT_SUPPORT = -1.0
+MIXTURE_ROUNDS = 8
 
 # GPS cannot tell two paths apart that are closer than this.
 SEPARATE_M = 7.0
@@ -48,6 +59,7 @@ class Window(NamedTuple):
 
     towards_m: Floats  # NaN for a pass with no fix there
     apart_m: float
+    share: float  # of the whole line
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +68,15 @@ class Stayers:
     group: Bools | None
     # How many follow the original where the candidate is too far away for them to be timed.
     stranded: int
+    # Whether noise may hide a group, where most of the line would move.
+    doubtful: bool
+
+    @property
+    def objection(self) -> str | None:
+        """Why a person should look before the segment moves to the candidate, if at all."""
+        if self.stranded > STRAY_PASSES:
+            return f"it is far from where {self.stranded} passes follow the segment"
+        return "some passes may follow a second path along the segment" if self.doubtful else None
 
     @classmethod
     def among(
@@ -65,11 +86,14 @@ class Stayers:
         groups = [group for window in windows if (group := _group(window, windows)) is not None]
         stranded = [
             towards_m > AT_ORIGINAL[0] * apart_m
-            for towards_m, apart_m in windows
+            for towards_m, apart_m, _ in windows
             if apart_m > CORRIDOR_M
         ]
         in_most = np.mean(groups, axis=0) >= 0.5 if groups else None
-        return cls(in_most, int(np.any(stranded, axis=0).sum()))
+        doubtful = len(passes) >= BUSY_PASSES and any(
+            each.share > LONG_SHARE and _support(each) > DOUBT_SUPPORT for each in windows
+        )
+        return cls(in_most, int(np.any(stranded, axis=0).sum()), doubtful)
 
 
 def _offsets(
@@ -85,9 +109,9 @@ def _offsets(
         apart_m = sums_over(original_m**2, windows) / sums_over(np.abs(original_m), windows)
         # The slope of each pass's offsets on the original's: 0 on the candidate, 1 on the original.
         slopes = products / sums_over(gaps.count * original_m**2, windows)
-    for slope, apart in zip(slopes.T, apart_m, strict=True):
+    for slope, apart, (start, stop) in zip(slopes.T, apart_m, windows, strict=True):
         if apart > SEPARATE_M:
-            yield Window(slope * apart, apart)
+            yield Window(slope * apart, apart, (stop - start) / len(candidate))
 
 
 def _windows(stretches: Ints) -> Ints:
@@ -102,7 +126,9 @@ def _group(window: Window, everywhere: Sequence[Window]) -> Bools | None:
     """The passes near the original, if they are too many to be the tail of the crowd's noise."""
     from scipy.special import pdtrc, stdtr
 
-    towards_m, apart_m = window
+    if (support := _support(window)) < GROUP_SUPPORT:
+        return None
+    towards_m, apart_m, share = window
     count = np.isfinite(towards_m).sum()
     centre_m, deviation_m = _crowd(window)
     least_m = max(apart_m / 2, centre_m + INSIDE_DEVIATIONS * deviation_m)
@@ -121,7 +147,28 @@ def _group(window: Window, everywhere: Sequence[Window]) -> Bools | None:
             or all(_way(staying, other) > NEARER_ORIGINAL for other in everywhere)
         ):
             return towards_m > max(least_m, min(edge_m, centre_m + 3 * deviation_m))
-    return None
+    sure = share > LONG_SHARE and support > SURE_SUPPORT
+    return towards_m > AT_ORIGINAL[0] * apart_m if sure else None
+
+
+def _support(window: Window) -> float:
+    """The log-likelihood by which a crowd and a group on the original beat one normal crowd."""
+    known_m = window.towards_m[np.isfinite(window.towards_m)]
+    if (known_m > window.apart_m / 2).sum() < GROUP_PASSES:
+        return -np.inf
+    least = min(max(GROUP_PASSES / len(known_m), GROUP_SHARE), 0.5)
+    staying = (known_m > window.apart_m / 2).clip(0.01, 0.99)
+    for _ in range(MIXTURE_ROUNDS):
+        share = max(staying.mean(), least)
+        centre_m = np.average(known_m, weights=1 - staying + 1e-9)
+        to_group, to_crowd = (known_m - window.apart_m) ** 2, (known_m - centre_m) ** 2
+        variance = max((staying * to_group + (1 - staying) * to_crowd).mean(), 1.0)
+        in_group = np.log(share) - to_group / (2 * variance)
+        in_either = np.logaddexp(in_group, np.log(1 - share + 1e-9) - to_crowd / (2 * variance))
+        staying = np.exp(in_group - in_either)
+    return float(
+        in_either.sum() + len(known_m) / 2 * (1 + np.log(max(known_m.var(), 1) / variance))
+    )
 
 
 def _way(group: Bools, window: Window) -> float:
@@ -132,7 +179,7 @@ def _way(group: Bools, window: Window) -> float:
 
 def _crowd(window: Window) -> tuple[float, float]:
     """The centre and the standard deviation of the passes about the candidate."""
-    towards_m, apart_m = window
+    towards_m, apart_m, _ = window
     edge_m, centre_m, deviation_m = 0.6 * apart_m, 0.0, 1.0
     for _ in range(3):
         crowd = np.sort(towards_m[towards_m < edge_m])

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import runs, simplified, steps
+from trodden.analysis.repair.polylines import runs, simplified, smoothed, steps
 from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.repair import TRUSTED_SLACK_M, Alignment, Votes
 
 # Over a shorter hole, a chord is close to any path.
 HOLE_M = 28.0
 
-# Where the original turns more than this, wiggles aside, it is zigzags and no shape to keep.
+# Where the original turns more than this, wiggles aside, it is zigzags. They are blurred over this
+# distance, which leaves the way that they run: a chord may be much further from it.
 MAX_TURNING_RAD = 1.25 * np.pi
 WIGGLE_M = 3.0
+BLUR_M = 24.0
 
 
 def holes(votes: Votes) -> Ints:
@@ -32,11 +34,20 @@ def bridged(line: Floats, holes: Ints, original: Floats) -> Floats:
     for start, stop in holes:
         first, last = path[np.searchsorted(path[:, 0], [start - 1, stop]), 1]
         shape = original[first : last + 1]
-        if len(shape) > 2 and _turning_rad(shape) < MAX_TURNING_RAD:
+        if len(shape) > 2:
+            if _turning_rad(shape) > MAX_TURNING_RAD:
+                shape = _without_zigzags(original, first, last)
             shifts = np.linspace(line[start - 1] - shape[0], line[stop] - shape[-1], len(shape))
             pieces += [line[resume:start], (shape + shifts)[1:-1]]
             resume = stop
     return np.vstack([*pieces, line[resume:]])
+
+
+def _without_zigzags(line: Floats, first: int, last: int) -> Floats:
+    start = max(first - 3 * steps(BLUR_M), 0)
+    around = line[start : last + 3 * steps(BLUR_M)]
+    blurred = np.column_stack([smoothed(axis, steps(BLUR_M)) for axis in around.T])
+    return blurred[first - start : last - start + 1]
 
 
 def _turning_rad(line: Floats) -> float:

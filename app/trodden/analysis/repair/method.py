@@ -50,7 +50,7 @@ def repair(
     stayers = Stayers.among(passes, task.xy, contest.lines[best], contest.drafts.tolerance_m)
     if stayers.group is not None:
         return _on_its_own_path(contest, list(compress(passes, stayers.group)))
-    return _result(contest, judge(contest, best, stayers.stranded))
+    return _result(contest, judge(contest, best, stayers.objection))
 
 
 def _checked_length_m(lon_lat: Floats) -> float:
@@ -68,7 +68,7 @@ def _on_its_own_path(everyone: Contest, group: list[Pass]) -> Repair:
     if len(group) < MIN_PASSES:
         return _result(everyone, Ruling("keep", "The passes take more than one path.", None, 1.0))
     contest = Contest(everyone.task, group)
-    ruling = judge(contest, leader(contest.evidence), stranded=0)
+    ruling = judge(contest, leader(contest.evidence))
     reason = (
         f"The passes take two paths, and {len(group)} follow the segment's own. {ruling.reason}"
     )

@@ -14,12 +14,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import STEP_M, along_m
+from trodden.analysis.repair.polylines import STEP_M
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import PassRange, Recording
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.kernels import efforts
-from trodden.kernels.geo import Plane
+from trodden.kernels.geo import Plane, along_m
 from trodden.kernels.repair import Trace
 
 MIN_PASSES = 3
@@ -33,6 +33,8 @@ MAX_TOTAL_M = 6_000_000.0
 # With fewer than these, no test is trusted to change a segment with nobody looking.
 ENOUGH_PASSES = 10
 ENOUGH_ATHLETES = 6
+# A bad segment was often drawn from a bad track, so the loss of one pass is no objection.
+STRAY_PASSES = 1
 
 # Wider than efforts are matched, since the passes that match a bad line are few and biased.
 LOOSE_CORRIDOR_M = 50.0

@@ -24,11 +24,6 @@ def steps(distance_m: float) -> int:
     return round(distance_m / STEP_M)
 
 
-def along_m(line: Floats) -> Floats:
-    """The length of the line up to each of its points."""
-    return np.concatenate([[0], np.cumsum(np.hypot(*np.diff(line, axis=0).T))])
-
-
 def points_at(line: Floats, places: Floats, at: Floats) -> Floats:
     """The line interpolated `at`, given a rising place for each of its points."""
     return np.column_stack([np.interp(at, places, axis) for axis in line.T])
@@ -72,10 +67,13 @@ def medians(values: Floats) -> Floats:
     return middle
 
 
+def widened(mask: Bools, pad: int) -> Bools:
+    return np.convolve(mask, np.ones(2 * pad + 1))[pad : pad + len(mask)] > 0
+
+
 def runs(mask: Bools, seeds: Bools, pad: int = 0) -> Ints:
     """Rows of (start, stop) for the runs of `mask`, widened by `pad`, that hold a seed."""
-    wide = np.convolve(mask, np.ones(2 * pad + 1))[pad : pad + len(mask)] > 0
-    framed = np.concatenate([[False], wide, [False]])
+    framed = np.concatenate([[False], widened(mask, pad), [False]])
     found = np.flatnonzero(framed[1:] != framed[:-1]).reshape(-1, 2)
     seeded: Ints = found[sums_over(seeds, found) > 0]
     return seeded

@@ -13,8 +13,8 @@ import numpy as np
 from trodden.analysis.repair.changes import Changes
 from trodden.analysis.repair.forks import deserted
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import even, sums_over
-from trodden.domain.arrays import Floats
+from trodden.analysis.repair.polylines import STEP_M, blurred, even, steps, sums_over, widened
+from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import Validation
 from trodden.kernels import dtw, efforts
 from trodden.kernels.repair import Gaps
@@ -23,6 +23,8 @@ from trodden.kernels.repair import Gaps
 MIN_GAIN_M = 0.5
 # Zigzags no wider than the noise hardly add to the distance, but no pass shares their shape.
 WIGGLE_WEIGHT = 0.5
+# A fix vouches for the line this far to each side of it.
+VOUCHED_M = 8.0
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,20 @@ class Fit:
         self.hausdorff_m = dtw.hausdorff(self.points, median_pass.points)
         self.frechet_m = dtw.frechet(self.points, median_pass.points)
 
+    @property
+    def fix_spacing_m(self) -> float:
+        """Roughly how far apart a pass's fixes are, if that is more than a step."""
+        return STEP_M / max(float(self.gaps.fixes.mean()), 1e-9)
+
+    def worst_place_m(self, ranges: Ints) -> float:
+        """The mean distance from the fixes to the line, where in `ranges` it is largest."""
+        total_m, count = (
+            blurred(table.sum(axis=0), steps(VOUCHED_M))
+            for table in (self.gaps.fix_distances_m, self.gaps.fixes)
+        )
+        means_m = total_m / (count + 1)  # The 1 keeps a lone fix from making a place the worst.
+        return max((float(means_m[start:stop].max()) for start, stop in ranges), default=0.0)
+
     @cached_property
     def offsets_m(self) -> Floats:
         """From every third point to each pass: neighbouring points have nearly the same."""
@@ -104,6 +120,13 @@ class Trial:
         with np.errstate(invalid="ignore"):
             overall = np.nansum(weights * gains, axis=1) / weights.sum(axis=1)
         return cls(candidate, changes, gains, overall if gains.size else np.zeros(len(gains)))
+
+    @property
+    def untested_share(self) -> float:
+        """How much of the changed stretches has no test fix nearby."""
+        unseen = ~widened(self.fit.gaps.fixes.any(axis=0), steps(VOUCHED_M))
+        ranges = self.changes.on_candidate
+        return float(sums_over(unseen, ranges).sum() / max(np.diff(ranges).sum(), 1))
 
     @property
     def goes_where_nobody_does(self) -> bool:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from trodden.analysis.repair.contest import Contest
-from trodden.analysis.repair.passes import ENOUGH_ATHLETES, ENOUGH_PASSES, are_enough
-from trodden.analysis.repair.validation import MIN_GAIN_M, Estimate, Evidence
+from trodden.analysis.repair.passes import ENOUGH_ATHLETES, ENOUGH_PASSES, STRAY_PASSES, are_enough
+from trodden.analysis.repair.validation import MIN_GAIN_M, Estimate, Evidence, Fit, Trial
 from trodden.domain.repair import Method, Verdict
 
 # For p-values that are corrected for the number of candidates. A gain that misses the first level
@@ -27,8 +27,10 @@ FAVOURITE_SHARE = 0.7
 WORSE_M = 0.5
 # The athletes that must have fixes where the line changes.
 MIN_WITNESSES = 3
-# A bad segment was often drawn from a bad track, so the loss of one pass is no objection.
-STRAY_PASSES = 1
+# A tunnel may take up this much of what changes.
+MAX_UNTESTED_SHARE = 0.25
+# Fixes this far apart cut corners by more than a bad segment may.
+SPARSE_M = 50.0
 # A line that lies this far off for most of its length may mean another road that nobody has taken.
 ELSEWHERE_M = 30.0
 
@@ -57,8 +59,8 @@ def leader(evidence: Mapping[Method, Evidence]) -> Method:
     return best
 
 
-def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
-    """`stranded` passes follow the original where the best line is too far away to time them."""
+def judge(contest: Contest, best: Method, objection: str | None = None) -> Ruling:
+    """An `objection` sends a line that passes the test to review."""
     gain = contest.evidence[best].gain
     p_value = _corrected_p(best, contest.evidence)
     if p_value > ACCEPT_P and contest.drafts.original_misses_a_fork():
@@ -73,7 +75,7 @@ def judge(contest: Contest, best: Method, stranded: int) -> Ruling:
         f"Where it differs from the segment, the {best} line is {gain.mean:.1f} m"
         f" closer to {len(contest.test)} test passes"
     )
-    doubt = _too_weak(contest, gain, p_value) or _harm(contest, contest.evidence[best], stranded)
+    doubt = _too_weak(contest, gain, p_value) or objection or _harm(contest, contest.evidence[best])
     if doubt:
         return Ruling("review", f"{finding}, but {doubt}.", best, p_value)
     return Ruling("accept", f"{finding}.", best, p_value)
@@ -103,11 +105,9 @@ def _too_weak(contest: Contest, gain: Estimate, p_value: float) -> str | None:
     return None
 
 
-def _harm(contest: Contest, evidence: Evidence, stranded: int) -> str | None:
+def _harm(contest: Contest, evidence: Evidence) -> str | None:
     """Why a person should look at a line that has passed the test on a single split, if at all."""
     [original], [trial] = contest.original_fits, evidence.trials
-    if stranded > STRAY_PASSES:
-        return f"it is far from where {stranded} passes follow the segment"
     if trial.goes_where_nobody_does:
         return "hardly any test pass comes near one stretch of it"
     for gains_m in trial.stretch_gains_m.T:
@@ -119,6 +119,19 @@ def _harm(contest: Contest, evidence: Evidence, stranded: int) -> str | None:
         return f"only {after} test passes would be timed on it, against {before} now"
     if (trial.changes.original_apart_m > ELSEWHERE_M).mean() > 0.5:
         return f"most of it lies over {ELSEWHERE_M:.0f} m away, perhaps on another road"
+    return _guesswork(original, trial)
+
+
+def _guesswork(original: Fit, trial: Trial) -> str | None:
+    """Between fixes a line is a guess, which a mean gain at the fixes cannot show to be wrong."""
+    if trial.untested_share > MAX_UNTESTED_SHARE:
+        return f"{trial.untested_share:.0%} of what changes has no test fix nearby"
+    if trial.fit.fix_spacing_m > SPARSE_M:
+        worst_m = trial.fit.worst_place_m(trial.changes.on_candidate)
+        if worst_m > original.worst_place_m(trial.changes.on_original):
+            return (
+                f"it misses the fixes at one place by {worst_m:.0f} m, more than the segment does"
+            )
     return None
 
 
