@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 #include <stdexcept>
 
 #include "trodden/efforts.hpp"
@@ -22,11 +21,10 @@ constexpr double kLoopWinding = 2.5;
 constexpr double kHeadingM = 15;
 
 // The unit vector from the first of the stations to the first one that is far enough from it.
-Point heading(std::ranges::range auto stations, double far_m) {
-  const Point first = *stations.begin();
-  for (const Point station : stations) {
-    const double distance_m = norm(station - first);
-    if (distance_m >= far_m && distance_m > 0) return (station - first) * (1 / distance_m);
+Point heading(auto first, auto end, double far_m) {
+  for (auto station = first; station != end; ++station) {
+    const double distance_m = norm(*station - *first);
+    if (distance_m >= far_m && distance_m > 0) return (*station - *first) * (1 / distance_m);
   }
   return {1, 0};
 }
@@ -36,7 +34,7 @@ std::vector<double> towed_lengths(const Line& stations, double rope_m) {
   std::vector<double> lengths{0};
   Point towed = stations[0];
   double dragged_m = 0;
-  for (const Point station : stations | std::views::drop(1)) {
+  for (const Point station : LineView(stations).subspan(1)) {
     dragged_m += tow(towed, station, rope_m);
     lengths.push_back(std::max(lengths.back(), dragged_m + norm(station - towed)));
   }
@@ -69,8 +67,8 @@ void Corridor::lay_out(LineView line, double corridor_m) {
   likely_m = towed_lengths(stations, width_m * kUsualLineErrorM / kCorridorM).back();
 
   const double heading_m = std::min(kHeadingM, extent_m / 2);
-  start = {stations.front(), heading(std::views::all(stations), heading_m), 0};
-  finish = {stations.back(), heading(std::views::reverse(stations), heading_m) * -1, last()};
+  start = {stations.front(), heading(stations.begin(), stations.end(), heading_m), 0};
+  finish = {stations.back(), heading(stations.rbegin(), stations.rend(), heading_m) * -1, last()};
 }
 
 std::pair<double, double> Corridor::place_at(double along_m) const {
@@ -85,8 +83,9 @@ int Corridor::beyond(int station, double distance_m) const {
 }
 
 int Corridor::nearest(Point p, int first, int last) const {
-  return std::ranges::min(std::views::iota(first, last + 1), {},
-                          [&](int station) { return norm(p - stations[station]); });
+  const auto nearer = [&](Point a, Point b) { return norm(p - a) < norm(p - b); };
+  const auto begin = stations.begin();
+  return static_cast<int>(std::min_element(begin + first, begin + last + 1, nearer) - begin);
 }
 
 bool Corridor::loops_between(int first, int last) const {
