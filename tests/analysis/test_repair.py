@@ -143,6 +143,12 @@ def test_no_accepted_line_is_worse_for_want_of_fixes(seed):
     assert closer or result.verdict != "accept"
 
 
+def test_passes_may_all_have_their_fixes_at_the_same_places(rng):
+    road = resample(np.array([[0, 0], [1000, 0.0]]), 2)
+    recordings = [Recording(n, record(rng, road, speed_mps=9, every_s=5)) for n in range(30)]
+    assert_repaired_once(on_earth(north_of(road, 15)), on_earth(road), recordings)
+
+
 def test_a_redrawn_turnaround_reaches_its_tip(rng):
     road = SHAPES["out and back"]
     result = repair(on_earth(north_of(road, 14)), fleet(rng, road, 40, speed_mps=4))

@@ -124,7 +124,7 @@ class Trial:
     @property
     def untested_share(self) -> float:
         """How much of the changed stretches has no test fix nearby."""
-        unseen = ~widened(self.fit.gaps.fixes.any(axis=0), steps(VOUCHED_M))
+        unseen = ~widened(self.fit.gaps.fixes.sum(axis=0) > 0, steps(VOUCHED_M))
         ranges = self.changes.on_candidate
         return float(sums_over(unseen, ranges).sum() / max(np.diff(ranges).sum(), 1))
 

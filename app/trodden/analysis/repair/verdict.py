@@ -27,10 +27,10 @@ FAVOURITE_SHARE = 0.7
 WORSE_M = 0.5
 # The athletes that must have fixes where the line changes.
 MIN_WITNESSES = 3
-# A tunnel may take up this much of what changes.
+# Chords between fixes this far apart may cut corners by more than a bad segment does. Most of what
+# changes must then have a test fix nearby.
+SPARSE_M = 65.0
 MAX_UNTESTED_SHARE = 0.25
-# Fixes this far apart cut corners by more than a bad segment may.
-SPARSE_M = 50.0
 # A line that lies this far off for most of its length may mean another road that nobody has taken.
 ELSEWHERE_M = 30.0
 
@@ -124,14 +124,13 @@ def _harm(contest: Contest, evidence: Evidence) -> str | None:
 
 def _guesswork(original: Fit, trial: Trial) -> str | None:
     """Between fixes a line is a guess, which a mean gain at the fixes cannot show to be wrong."""
+    if trial.fit.fix_spacing_m < SPARSE_M:
+        return None
     if trial.untested_share > MAX_UNTESTED_SHARE:
         return f"{trial.untested_share:.0%} of what changes has no test fix nearby"
-    if trial.fit.fix_spacing_m > SPARSE_M:
-        worst_m = trial.fit.worst_place_m(trial.changes.on_candidate)
-        if worst_m > original.worst_place_m(trial.changes.on_original):
-            return (
-                f"it misses the fixes at one place by {worst_m:.0f} m, more than the segment does"
-            )
+    worst_m = trial.fit.worst_place_m(trial.changes.on_candidate)
+    if worst_m > original.worst_place_m(trial.changes.on_original):
+        return f"it misses the fixes at one place by {worst_m:.0f} m, more than the segment does"
     return None
 
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from trodden.analysis.repair import average
-from trodden.analysis.repair.polylines import along_m, medians, points_at, simplified
+from trodden.analysis.repair.polylines import medians, points_at, simplified
 from trodden.analysis.suggestions.paths import STEP_M, Path, is_climb
 from trodden.domain.arrays import Floats
 from trodden.domain.suggestions import Kind, Suggestion
 from trodden.kernels.efforts import Corridor, PreparedTrack
-from trodden.kernels.geo import Plane, length_m
+from trodden.kernels.geo import Plane, along_m, length_m
 
 # More passes than this no longer improve an average.
 AVERAGED_PASSES = 30
