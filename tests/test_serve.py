@@ -67,6 +67,14 @@ def test_signals_while_it_starts_leave_no_server_and_no_trace(tmp_path, stopper,
     assert not postgres_runs(data_dir)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_root_backs_up_the_folder_of_another_user_without_a_warning(tmp_path):
+    trodden("migrate", data_dir=tmp_path)
+    subprocess.run(["chown", "-R", "daemon:", tmp_path], check=True)
+    backup = trodden("backup", tmp_path / "backup", data_dir=tmp_path)
+    assert (backup.returncode, backup.stderr) == (0, "")
+
+
 def test_other_commands_share_the_embedded_database(tmp_path):
     with serving("--job-workers", "0", "--workers", "2", data_dir=tmp_path) as api:
         athlete = Client(
@@ -108,11 +116,12 @@ def test_the_first_token_is_shown_once_and_on_a_terminal_only(new_database):
     [
         ({"database_url": "not a url"}, "TRODDEN_DATABASE_URL must look like"),
         ({"database_url": "postgresql:///x?host=/nowhere"}, "The database failed"),
+        ({"postgres_bin": "/nowhere"}, "TRODDEN_POSTGRES_BIN"),
         ({"log_level": "loud"}, "TRODDEN_LOG_LEVEL"),
     ],
 )
-def test_a_bad_setting_is_named_without_a_trace(settings, cause):
-    failed = trodden("migrate", **settings)
+def test_a_bad_setting_is_named_without_a_trace(tmp_path, settings, cause):
+    failed = trodden("migrate", data_dir=tmp_path, **settings)
     assert failed.returncode == 1
     assert cause in failed.stderr
     assert "Traceback" not in failed.stderr

@@ -40,6 +40,12 @@ def test_json_needs_no_content_type_and_unused_parts_of_geojson_are_ignored(api)
     np.testing.assert_allclose(averaged[0][:2], LINE[0], atol=1e-5)
 
 
+def test_json_may_come_with_curls_default_content_type(api):
+    as_curl = {"Content-Type": "application/x-www-form-urlencoded"}
+    answer = api.raw("POST", "/v1/tokens", as_curl, content='{"athlete": "a"}')
+    assert answer.json()["athlete"] == "a"
+
+
 def test_a_line_of_bad_points_is_refused_at_the_first(api):
     body = {"lines": [{"type": "LineString", "coordinates": [None] * 5}]}
     assert api.post("/v1/average", body, expect=422)["detail"].count("coordinates") == 1

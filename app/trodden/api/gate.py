@@ -31,6 +31,8 @@ OPEN_FOLDERS = ("/admin/", "/docs/")
 TOKEN_IN_URL_FOLDER = "/match/"
 # Clients write a null as `after=`. But a search for nobody's data must not find everybody's.
 EMPTY_PARAMETER = re.compile(rb"(?:^|&)(?!athletes?=|external_id=|vehicle=)\w+=(?=&|$)")
+# What curl and urllib call any body. No route takes such a form.
+UNMEANT_TYPE = (b"content-type", b"application/x-www-form-urlencoded")
 REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 log = logging.getLogger("trodden.requests")
@@ -46,8 +48,8 @@ class Gate:
         if connection["type"] != "http":
             await self.app(connection, receive, send)
             return
+        _tidy(connection)
         request, began, status = Request(connection, receive), time.perf_counter(), None
-        connection["query_string"] = EMPTY_PARAMETER.sub(b"", connection["query_string"])
         given = request.headers.get("x-request-id", "")
         request_id.set(own_id := given if REQUEST_ID.fullmatch(given) else secrets.token_hex(8))
 
@@ -78,6 +80,12 @@ class Gate:
         if hmac.compare_digest(tokens.digest(token), self.admin_digest):
             return ADMIN
         return await run_in_threadpool(tokens.scope_of, self.db, token)
+
+
+def _tidy(connection: Connection) -> None:
+    """Drop what clients send without meaning it."""
+    connection["query_string"] = EMPTY_PARAMETER.sub(b"", connection["query_string"])
+    connection["headers"] = [each for each in connection["headers"] if each != UNMEANT_TYPE]
 
 
 def _record(connection: Connection, status: int | None, elapsed_s: float) -> None:

@@ -90,15 +90,14 @@ def _fill(tx: Tx, archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
 def _tables(tx: Tx) -> dict[str, list[str]]:
     """The stored columns of each table, those that others refer to first."""
     # The search path may reach other schemas, as it does `tiger` in PostGIS's Docker image.
-    in_schema = tx.scalars(
-        sa.text("SELECT tablename FROM pg_tables WHERE schemaname = current_schema")
+    stored = tx.exec_driver_sql(
+        "SELECT table_name, array_agg(column_name::text ORDER BY ordinal_position)"
+        " FROM information_schema.columns"
+        " WHERE table_schema = current_schema AND is_generated = 'NEVER' GROUP BY table_name"
     )
-    found = sa.MetaData()
-    found.reflect(tx, only=[name for name in in_schema if migrate.is_ours(name)])
-    return {
-        str(table.name): [str(column.name) for column in table.columns if column.computed is None]
-        for table in found.sorted_tables
-    }
+    columns = {table: names for table, names in stored if migrate.is_ours(table)}
+    in_order = [table for table, _ in sa.inspect(tx).get_sorted_table_and_fkc_names() if table]
+    return {str(table): columns[table] for table in in_order if table in columns}
 
 
 def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:

@@ -18,7 +18,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 from urllib.parse import quote
 
 import psycopg
@@ -102,15 +102,30 @@ def _try_lock(file: IO[str]) -> bool:
     return True
 
 
+class _Account(NamedTuple):
+    uid: int
+    gid: int
+
+
+def _account_for(data: Path) -> _Account:
+    """The folder's owner, so that `sudo trodden backup` can open a user's."""
+    if data.exists() and (found := data.stat()).st_uid != 0:
+        return _Account(found.st_uid, found.st_gid)
+    nobody = pwd.getpwnam("nobody")
+    return _Account(nobody.pw_uid, nobody.pw_gid)
+
+
 class _Cluster:
     def __init__(self, folder: Path, binaries: Path, short_folder: Path) -> None:
+        if not (binaries / "initdb").exists():
+            raise Unavailable(f"TRODDEN_POSTGRES_BIN: {binaries} has no `initdb`.")
         self.folder = folder
         self.binaries = binaries
         self.data = folder / "postgres"
         socket = quote(str(short_folder / "postgres"), safe="")
         self.url = f"postgresql://trodden@/postgres?host={socket}&port=5432"
         # PostgreSQL refuses to run as root.
-        self.account = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+        self.account = _account_for(self.data) if os.geteuid() == 0 else None
         self.server: subprocess.Popen[bytes] | None = None
 
     def ensure_running(self) -> None:
@@ -173,7 +188,7 @@ class _Cluster:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(mode=0o700)
         if self.account:
-            os.chown(draft, self.account.pw_uid, self.account.pw_gid)
+            os.chown(draft, *self.account)
         options = ["--username=trodden", "--auth=trust", "--encoding=UTF8", "--locale=C"]
         if self._run("initdb", draft, options).wait() != 0:
             raise Unavailable(f"PostgreSQL could not make its folder: {self._last_words()}")
@@ -203,8 +218,8 @@ class _Cluster:
                 env={"PATH": os.defpath, "LC_ALL": "C"},
                 pass_fds=(alive.fileno(), handle),
                 start_new_session=True,
-                user=self.account and self.account.pw_uid,
-                group=self.account and self.account.pw_gid,
+                user=self.account and self.account.uid,
+                group=self.account and self.account.gid,
                 extra_groups=self.account and [],
             )
 
