@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.service import ADMIN_TOKEN, Client, serving
+from trodden.services.hooks import load_features
 from trodden.settings import Settings
 from trodden.store.database import connect, metadata
 from trodden.store.embedded import embedded_postgres
@@ -49,6 +50,7 @@ def _app_client(new_database, tmp_path_factory):
 
 
 def _emptied(db):
+    load_features()
     with db.begin() as tx:
         tables = ["procrastinate_jobs", *(table.name for table in reversed(metadata.sorted_tables))]
         tx.exec_driver_sql("; ".join(f"DELETE FROM {table}" for table in tables))

@@ -3,10 +3,6 @@ import os
 import pytest
 
 from tests.browser import CHROMIUM, Tab, chromium
-from trodden.services.hooks import load_features
-
-# `live` empties the tables that this process knows of.
-load_features()
 
 
 # For a module only: Playwright keeps an event loop running, which would get in other tests' way.

@@ -31,16 +31,24 @@ def work(database_url: str) -> None:
 
 
 async def _work(database_url: str) -> None:
-    db, stop, loop = connect(database_url), asyncio.Event(), asyncio.get_running_loop()
-    loop.add_signal_handler(signal.SIGTERM, stop.set)
+    db, loop = connect(database_url), asyncio.get_running_loop()
     loop.set_exception_handler(_unless_an_outage)
-    while not stop.is_set():
-        with suppress(*QUEUE_OUTAGES):
-            await _serve(db, database_url, stop)
-        if not stop.is_set():
-            log.warning("The worker lost the database; trying again")
-            await asyncio.sleep(RECOVER_EVERY_S)
+    serving = asyncio.create_task(_keep_serving(db, database_url))
+    loop.add_signal_handler(signal.SIGTERM, serving.cancel)
+    with suppress(asyncio.CancelledError):
+        await serving
     db.dispose()
+
+
+async def _keep_serving(db: Database, database_url: str) -> None:
+    while True:
+        with suppress(*QUEUE_OUTAGES):
+            await _serve(db, database_url)
+        # An outage on the way out takes the place of the cancellation.
+        if (task := asyncio.current_task()) and task.cancelling():
+            return
+        log.warning("The worker lost the database; trying again")
+        await asyncio.sleep(RECOVER_EVERY_S)
 
 
 def _unless_an_outage(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
@@ -49,8 +57,8 @@ def _unless_an_outage(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) 
         loop.default_exception_handler(context)
 
 
-async def _serve(db: Database, database_url: str, stop: asyncio.Event) -> None:
-    """Run the lanes until told to stop, or until one of them does, as when the database goes."""
+async def _serve(db: Database, database_url: str) -> None:
+    """Run the lanes until one of them stops, as it does when the database goes."""
     leaving = threading.Event()
     connector = procrastinate.PsycopgConnector(
         conninfo=connection_string(database_url), min_size=1, max_size=4, timeout=5
@@ -72,13 +80,15 @@ async def _serve(db: Database, database_url: str, stop: asyncio.Event) -> None:
             )
             for lane in LANES
         ]
-        tasks = [asyncio.create_task(each) for each in (*lanes, _recover(db, queue), stop.wait())]
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        # A long job steps back too, or the other lane would stay down until it had ended.
-        leaving.set()
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        tasks = [asyncio.create_task(each) for each in (*lanes, _recover(db, queue))]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            # A long job steps back too, or the other lane would stay down until it had ended.
+            leaving.set()
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _recover(db: Database, queue: procrastinate.App) -> None:
