@@ -32,7 +32,7 @@ class Tab:
         )
         self.context.set_default_timeout(PATIENCE_MS)
         self.address, self.token = address, token
-        self.faults, self.urls, self._statuses = [], [], []
+        self.faults, self.urls, self._expected = [], [], []
         self.context.on("request", lambda request: self.urls.append(request.url))
         self.page = self.context.new_page()
         self.page.on("console", self._on_console)
@@ -40,7 +40,7 @@ class Tab:
         self.page.on("dialog", self._on_dialog)
 
     def _on_console(self, message):
-        expected = any(f"status of {status}" in message.text for status in self._statuses)
+        expected = any(text in message.text for text in self._expected)
         if message.type == "error" and not expected:
             self.faults.append(f"{message.text} at {message.location['url']}")
 
@@ -48,9 +48,13 @@ class Tab:
         self.faults.append(f"a script opened a dialog: {dialog.message}")
         dialog.dismiss()
 
+    def allow(self, text):
+        """This test means to cause console errors with this text."""
+        self._expected.append(text)
+
     def allow_status(self, status):
-        """Chromium logs each refused request as an error. This test means to cause one."""
-        self._statuses.append(status)
+        """Chromium logs each refused request as an error."""
+        self.allow(f"status of {status}")
 
     def open(self, view):
         """Follow a sign-in link to a view, such as "/segments?sport=run"."""

@@ -1,9 +1,12 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.rides import ride
+from tests.rides import LINE, ride
 from tests.service import Client
+from trodden.formats.write import write_tracks
 from trodden.simulate.streets import town
+from trodden.store import locks
+from trodden.store.database import connect
 
 
 def sign_in(page, token):
@@ -44,6 +47,7 @@ def test_a_token_is_issued_shown_once_and_revoked(tab, live):
     page.keyboard.press("Enter")
     ann = Client(live.http, page.get_by_role("dialog").get_by_label("Token").input_value())
     assert ann.get("/v1/me")["athlete"] == "ann"
+    expect(page.get_by_role("dialog").get_by_role("button")).to_have_text(["Done"])
     page.get_by_role("button", name="Done").click()
     page.get_by_role("button", name="Revoke").click()
     page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
@@ -53,6 +57,7 @@ def test_a_token_is_issued_shown_once_and_revoked(tab, live):
 
 def test_a_view_that_fails_says_why_and_can_be_tried_again(tab):
     tab.allow_status(404)
+    tab.allow("DISCONNECTED")
     page = tab.open("/segments/999999")
     expect(page.get_by_role("alert")).to_contain_text("There is no segment 999999")
     tab.context.set_offline(True)
@@ -61,7 +66,47 @@ def test_a_view_that_fails_says_why_and_can_be_tried_again(tab):
     tab.context.set_offline(False)
     page.get_by_role("button", name="Try again").click()
     expect(page.get_by_text("No jobs")).to_be_visible()
-    tab.faults[:] = [fault for fault in tab.faults if "DISCONNECTED" not in fault]
+
+
+def test_unfinished_imports_outlast_an_outage_and_update_only_their_own_rows(tab, live):
+    tab.allow("DISCONNECTED")
+    db = connect(live.database_url)
+    with db.begin() as tx:
+        # No import can store an activity meanwhile.
+        locks.change_lines(tx)
+        for day in range(3):
+            live.post("/v1/imports", write_tracks([ride(day)], "gpx"), athlete="ann")
+        page = tab.open("/imports")
+        expect(page.get_by_role("row", name="Running").first).to_be_visible()
+        tab.context.set_offline(True)
+        expect(page.get_by_text("Waiting for it")).to_be_visible()
+        tab.context.set_offline(False)
+    db.dispose()
+    expect(page.get_by_text("1 imported")).to_have_count(3)
+    assert sum("/v1/imports?" in url for url in tab.urls) == 1
+
+
+def test_a_dropped_folder_is_named_and_the_file_beside_it_is_imported(tab, tmp_path):
+    (folder := tmp_path / "rides").mkdir()
+    (file := tmp_path / "ride.gpx").write_bytes(write_tracks([ride()], "gpx"))
+    page = tab.open("/activities")
+    page.get_by_label("Athlete", exact=True).fill("ann")
+    data = {"items": [], "files": [str(folder), str(file)], "dragOperationsMask": 1}
+    chrome = tab.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        chrome.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 240, "data": data})
+    expect(page.get_by_text("“rides” is a folder")).to_be_visible()
+    expect(page.get_by_role("row", name="ride.gpx")).to_contain_text("1 imported")
+
+
+def test_a_long_name_and_a_leaderboard_fit_a_phone(tab, live):
+    live.upload(ride(), athlete="ann", visibility="public")
+    segment = live.segment(LINE, name="Col_du_Galibier_" * 5)
+    tab.page.set_viewport_size({"width": 360, "height": 640})
+    for view in ("/segments", f"/segments/{segment['id']}"):
+        table = tab.open(view).locator(".table").first
+        expect(table).to_contain_text("Off by" if view == "/segments" else "Exclude")
+        assert table.evaluate("table => table.scrollWidth - table.clientWidth") == 0, view
 
 
 def test_each_view_of_an_empty_service_fits_a_phone(tab):

@@ -2,7 +2,7 @@
 import { h } from "./dom.js";
 import { words } from "./format.js";
 import { address, remember, viewSignal } from "./router.js";
-import { notifyFailure } from "./states.js";
+import { notify, notifyFailure } from "./states.js";
 
 export const SPORTS = ["ride", "ebike", "run", "walk", "hike", "drive", "other"];
 const TYPING_PAUSE_MS = 250;
@@ -102,9 +102,18 @@ export function filters(fields, onChange) {
 
 /** Asks in a dialog. Gives the values of the fields in `content`, or null if it is cancelled. */
 export function ask(title, content, label, kind = "primary") {
-  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const buttons = h("div", { class: "row end" }, cancel, h("button", { class: kind }, label));
-  const body = h("form", { class: "stack" }, h("h2", null, title), content, buttons);
+  const onclick = ({ target }) => target.closest("dialog").close();
+  const cancel = h("button", { type: "button", onclick }, "Cancel");
+  return inDialog(title, content, [cancel, h("button", { class: kind }, label)]);
+}
+
+/** A dialog about what has been done, and so has nothing to cancel. */
+export const tell = (title, content) =>
+  inDialog(title, content, h("button", { class: "primary" }, "Done"));
+
+function inDialog(title, content, buttons) {
+  const end = h("div", { class: "row end" }, buttons);
+  const body = h("form", { class: "stack" }, h("h2", null, title), content, end);
   const dialog = h("dialog", { "aria-label": title }, body);
   document.body.append(dialog);
   dialog.showModal();
@@ -152,8 +161,16 @@ export function dropZone(title, hint, onFiles) {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       zone.classList.toggle("over", type === "dragover");
-      if (type === "drop") take(event.dataTransfer.files);
+      if (type === "drop") take(droppedFiles(event.dataTransfer));
     }, { signal: viewSignal() });
   }
   return zone;
+}
+
+/** A folder comes as a file that cannot be read. */
+function droppedFiles({ items, files }) {
+  const entries = [...items].map((item) => item.webkitGetAsEntry());
+  const folders = entries.filter((entry) => entry?.isDirectory).map(({ name }) => name);
+  if (folders.length > 0) notify(`“${folders[0]}” is a folder. Drop its files, or a zip of it.`);
+  return [...files].filter(({ name }) => !folders.includes(name));
 }

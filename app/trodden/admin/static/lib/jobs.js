@@ -4,28 +4,41 @@ import { fill, h } from "./dom.js";
 import * as format from "./format.js";
 import { badge, muted } from "./layout.js";
 import { viewSignal } from "./router.js";
-import { notifyFailure } from "./states.js";
+import { notify, notifyFailure } from "./states.js";
 
 // Short jobs are seen to end at once, and long ones are not pestered.
 const FIRST_POLL_MS = 150;
 const SLOWEST_POLL_MS = 1500;
+// No answer at all, or a proxy's while the service is down.
+const AWAY_STATUSES = [0, 502, 503, 504];
 const TONES = { done: "good", failed: "bad", running: "info" };
 
 export const unfinished = (job) => job.state === "queued" || job.state === "running";
 
-/** Gives the job once it has ended, in whichever state. */
+/** Gives the job once it has ended, in whichever state. Jobs outlast a restart, and so does this. */
 export async function follow(id, onChange = () => {}) {
   const signal = viewSignal();
   for (let ms = FIRST_POLL_MS;; ms = Math.min(ms * 1.5, SLOWEST_POLL_MS)) {
     signal.throwIfAborted();
-    const job = await api.get(`/v1/jobs/${id}`);
-    onChange(job);
-    if (!unfinished(job)) return job;
+    try {
+      const job = await api.get(`/v1/jobs/${id}`);
+      onChange(job);
+      if (!unfinished(job)) return job;
+    } catch (error) {
+      if (!AWAY_STATUSES.includes(error.status)) throw error;
+      notify("The service does not answer. Waiting for it…");
+    }
     await new Promise((resolve) => setTimeout(resolve, ms));
   }
 }
 
-/** A job's progress, which keeps itself up to date and then calls `onEnd`. */
+/** Shows a job's progress in an element, and gives its result, or null if it has none. */
+export async function followIn(element, label, { id }) {
+  const draw = (job) => fill(element, h("span", { class: "job" }, label, jobProgress(job)));
+  return (await follow(id, draw)).result;
+}
+
+/** A job's progress, which keeps itself up to date and then calls `onEnd(job)`. */
 export function jobStatus(job, onEnd = () => {}) {
   const element = h("span", { class: "job" }, jobProgress(job));
   const draw = (now) => fill(element, jobProgress(now));

@@ -8,7 +8,9 @@ import { apiBox, lineString, unwrapped } from "./geometry.js";
 import { viewSignal } from "./router.js";
 import { empty, failed, notify } from "./states.js";
 
-const FIT = { padding: 48, maxZoom: 18, animate: false };
+// The right edge has the map's buttons.
+const PADDING_PX = { top: 32, right: 64, bottom: 48, left: 32 };
+const FIT = { padding: PADDING_PX, maxZoom: 18, animate: false };
 const never = () => new Promise(() => {});
 
 export class MapView {
@@ -138,6 +140,7 @@ export class MapView {
     });
     this.#signal.addEventListener("abort", () => map.remove());
     map.addControl(new maplibre.NavigationControl({ showCompass: false }));
+    map.addControl(new maplibre.FullscreenControl({ container: this.element }));
     map.addControl(new maplibre.ScaleControl(), "bottom-left");
     this.#canvas.append(h("small", { class: "map-credit" }, credit(about)));
     map.on("error", ({ error }) => {

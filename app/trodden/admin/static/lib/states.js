@@ -1,5 +1,6 @@
 // Loading, empty and failed, and notices of what an action did.
 import { fill, h } from "./dom.js";
+import { viewSignal } from "./router.js";
 
 const NOTICE_MS = 6000;
 
@@ -50,12 +51,14 @@ export function notify(...content) {
   setTimeout(() => notice.remove(), NOTICE_MS);
 }
 
-/** Stays until it is dismissed. */
-export function notifyFailure(error) {
+/** Stays until it is dismissed, or the view is left. */
+export function notifyFailure(error, about) {
   if (error.name === "AbortError") return;
   reportFault(error);
+  const text = about ? `${about}: ${error.message}` : error.message;
   const dismiss = h("button", { onclick: () => notice.remove() }, "Dismiss");
-  const notice = h("div", { class: "notice bad", role: "alert" }, error.message, dismiss);
+  const notice = h("div", { class: "notice bad", role: "alert" }, text, dismiss);
+  viewSignal().addEventListener("abort", () => notice.remove());
   document.getElementById("notices").replaceChildren(notice);
 }
 

@@ -4,19 +4,27 @@ import { h } from "./dom.js";
 import { deferred } from "./states.js";
 
 const PAGE_SIZE = 50;
+// A word this long, as in a file's name, is broken so that it pushes no column out of sight.
+const LONG_WORD = /\S{20}/;
 
-/** A column is `{title, cell(item), numeric?, wide?}`. `rowOf(item)` gives a row's attributes. */
+/**
+ * A column is `{title, cell(item, redraw), numeric?, wide?}`, where `redraw(item)` draws that row
+ * anew. `rowOf(item)` gives a row's attributes.
+ */
 export function table(columns, items, rowOf = () => null) {
   const align = (column) => column.numeric ? "numeric" : column.wide && "wide";
   const titles = columns.map((each) => h("th", { scope: "col", class: align(each) }, each.title));
   const body = h("tbody");
   const grid = h("table", null, h("thead", null, h("tr", null, titles)), body);
   const element = h("div", { class: "table" }, grid);
-  element.add = (more) =>
-    body.append(...more.map((item) => {
-      const cells = columns.map((each) => h("td", { class: align(each) }, each.cell(item)));
-      return h("tr", rowOf(item), cells);
-    }));
+  const draw = (item) => {
+    const redraw = (changed) => row.replaceWith(draw(changed));
+    const cells = columns.map((each) => h("td", { class: align(each) }, each.cell(item, redraw)));
+    cells.forEach((cell) => cell.classList.toggle("long", LONG_WORD.test(cell.textContent)));
+    const row = h("tr", rowOf(item), cells);
+    return row;
+  };
+  element.add = (more) => body.append(...more.map(draw));
   element.add(items);
   return element;
 }

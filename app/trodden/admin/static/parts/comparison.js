@@ -53,5 +53,15 @@ export function comparison({ original, candidates, best }, chosen, onChoose) {
   const grid = h("table", null, h("thead", null, head), h("tbody", null, rows));
   const element = h("div", { class: "table comparison" }, grid);
   mark(chosen);
-  return element;
+  return [element, glossary(candidates)];
+}
+
+function glossary(candidates) {
+  const methods = candidates.map(({ style }) => [style.label, style.about]);
+  const terms = [...methods, ...STATISTICS].map(([term, meaning]) => [
+    h("dt", null, term),
+    h("dd", null, meaning),
+  ]);
+  const summary = h("summary", null, "What the columns and rows mean");
+  return h("details", { class: "glossary" }, summary, h("dl", null, terms));
 }

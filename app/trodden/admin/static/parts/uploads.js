@@ -27,7 +27,7 @@ export function uploadList(path, describe, onSettled) {
   let following = Promise.resolve();
   let allDone = true;
 
-  const watch = async (sent, status) => {
+  const watch = async (file, sent, status) => {
     try {
       const { id } = await sent;
       signal.throwIfAborted();
@@ -36,7 +36,7 @@ export function uploadList(path, describe, onSettled) {
       else allDone = false;
     } catch (error) {
       allDone = false;
-      if (signal.aborted) notifyFailure(error);
+      if (signal.aborted) notifyFailure(error, file.name);
       fill(status, badge("Failed", "bad"), error.message);
     }
   };
@@ -51,7 +51,7 @@ export function uploadList(path, describe, onSettled) {
       return api.upload(path, file, query, (share) => bar.value = share || 0);
     });
     sending = Promise.allSettled([sent]).then(() => unsent -= 1);
-    const watched = following = following.then(() => watch(sent, status));
+    const watched = following = following.then(() => watch(file, sent, status));
     watched.then(() => watched === following && !signal.aborted && onSettled(allDone));
   };
   return element;

@@ -22,7 +22,7 @@ export const METHODS = {
 /** A line that is being replaced, or compared with. */
 export const OLD_LINE = { colour: VERMILION, width: 3, dash: [2, 1.2] };
 const CANDIDATE_LINES = [
-  { colour: BLUE },
+  { colour: BLUE, width: 4 },
   { colour: PURPLE, dash: [6, 1] },
   { colour: ORANGE, dash: [4, 1, 1, 1] },
   { colour: INK, dash: [1, 1] },
@@ -40,7 +40,7 @@ export function styled({ original, candidates, ...repair }) {
   return {
     ...repair,
     original: dress(original, OLD_LINE),
-    candidates: ranked.map((each, rank) => dress(each, CANDIDATE_LINES[rank])),
+    candidates: ranked.map((each, rank) => dress(each, { casing: true, ...CANDIDATE_LINES[rank] })),
   };
 }
 

@@ -59,7 +59,10 @@ function uploader(onSettled) {
     field("Athlete", athlete),
     sportField("As in the file"),
     field("Visibility", select("visibility", VISIBILITIES)),
-    field("Zone of bare times", select("timezone", ["UTC", ...Intl.supportedValuesOf("timeZone")])),
+    field(
+      "Time zone, if the file has none",
+      select("timezone", ["UTC", ...Intl.supportedValuesOf("timeZone")]),
+    ),
   );
   options.elements.timezone.options[0].value = "";
   const uploads = uploadList("/v1/imports", importOutcome, onSettled);

@@ -143,7 +143,7 @@ function misses(activity, map) {
       return empty("No segment has that name", "Try less of it.");
     }
     if (found.length === 0) {
-      return empty("No near misses", "It followed no other segment for long.");
+      return empty("No near misses", "If a segment is missing, ask about it by name below.");
     }
     return table([
       { title: "Segment and cause", cell: account },

@@ -1,12 +1,12 @@
 // Repairing many segments at once, following it, and undoing it.
 import * as api from "../lib/api.js";
 import * as controls from "../lib/controls.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { follow, jobStatus, unfinished } from "../lib/jobs.js";
+import { followIn, jobStatus, unfinished } from "../lib/jobs.js";
 import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
 import { go, refresh } from "../lib/router.js";
-import { empty, notify } from "../lib/states.js";
+import { empty } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
 import { aroundFirst, segmentMap } from "../parts/segment_map.js";
 import { repairColumns, VERDICTS } from "../parts/verdicts.js";
@@ -38,7 +38,7 @@ async function batches() {
         title: "Started",
         cell: (job) => link(format.dateTime(job.created_at), `/batches/${job.id}`),
       },
-      { title: "State", cell: (job) => jobStatus(job, () => past.reload()) },
+      { title: "State", cell: jobStatus },
       { title: "Result", cell: ({ result }) => result && muted(summary(result)) },
     ],
     ifEmpty: () => empty("No batches yet", "Begin with “Only propose”, which changes no line."),
@@ -90,11 +90,10 @@ function actions(job, progress) {
   }
   const undo = async () => {
     const undoing = await api.post(`/v1/batch-repairs/${job.id}/undo`);
-    progress.replaceChildren("Undoing ", jobStatus(undoing));
-    const { result } = await follow(undoing.id);
+    const result = await followIn(progress, "Undoing", undoing);
     if (result === null) return;
     const left = `${format.number(result.changed_since)} had changed since`;
-    notify(`Reverted ${format.count(result.reverted, "segment")}; ${left}.`);
+    fill(progress, `Reverted ${format.count(result.reverted, "segment")}; ${left}.`);
   };
   const effect = "Each segment that it repaired gets its earlier line back, unless changed since.";
   return [

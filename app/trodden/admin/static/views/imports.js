@@ -3,7 +3,7 @@ import * as api from "../lib/api.js";
 import { button, dangerButton } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { follow, jobStatus } from "../lib/jobs.js";
+import { followIn, jobStatus } from "../lib/jobs.js";
 import { card, facts, header, link } from "../lib/layout.js";
 import { go, refresh } from "../lib/router.js";
 import { empty, notify } from "../lib/states.js";
@@ -14,8 +14,8 @@ export const under = "/activities";
 export const routes = { "/imports": imports, "/imports/:id": oneImport };
 
 function imports() {
-  const outcome = (job) =>
-    job.result ? h("div", { class: "job" }, importOutcome(job)) : jobStatus(job, list.reload);
+  const outcome = (job, redraw) =>
+    job.result ? h("div", { class: "job" }, importOutcome(job)) : jobStatus(job, redraw);
   const list = pagedTable({
     path: "/v1/imports",
     query: () => ({ order: "newest" }),
@@ -34,9 +34,7 @@ async function oneImport({ id }) {
   const job = await api.get(path);
   const progress = h("div", null, jobStatus(job, refresh));
   const undo = async () => {
-    const undoing = await api.remove(path);
-    progress.replaceChildren("Undoing ", jobStatus(undoing));
-    const { result } = await follow(undoing.id);
+    const result = await followIn(progress, "Undoing", await api.remove(path));
     if (result === null) return;
     notify(`Deleted ${format.count(result.deleted, "activity", "activities")}.`);
     go("/imports");

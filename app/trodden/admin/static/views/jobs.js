@@ -15,16 +15,13 @@ function jobs() {
   const states = [["", "Any"], ...STATES.map((state) => [state, format.words(state)])];
   const chosen = filters(field("State", select("state", states)), () => list.reload());
   const cancel = (job) =>
-    button("Cancel", async () => {
-      await api.post(`/v1/jobs/${job.id}/cancel`);
-      await list.reload();
-    }, { kind: "small" });
+    button("Cancel", () => api.post(`/v1/jobs/${job.id}/cancel`), { kind: "small" });
   const list = pagedTable({
     path: "/v1/jobs",
     query: () => ({ order: "newest", ...valuesOf(chosen) }),
     columns: [
       { title: "Job", cell: (job) => [format.words(job.kind), " ", muted(`#${job.id}`)] },
-      { title: "State", cell: (job) => jobStatus(job) },
+      { title: "State", cell: jobStatus },
       { title: "Queued", cell: (job) => format.dateTime(job.created_at) },
       { title: "Took", cell: took, numeric: true },
       {
@@ -44,6 +41,6 @@ const took = ({ created_at, finished_at }) =>
 
 const summary = ({ result }) =>
   Object.entries(result ?? {})
-    .filter(([, value]) => typeof value === "number" && value > 0)
+    .filter(([name, value]) => typeof value === "number" && value > 0 && !name.endsWith("_id"))
     .map(([name, value]) => `${format.words(name)}: ${format.number(value)}`)
     .join(" · ");

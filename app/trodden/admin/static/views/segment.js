@@ -82,7 +82,7 @@ function leaderboard({ id }) {
   const efforts = deferred(() => {
     const { list, ...dates } = controls.valuesOf(chosen);
     const ranked = list !== "efforts";
-    const rank = ranked ? [{ title: "#", cell: (effort) => effort.rank }] : [];
+    const rank = ranked ? [{ title: "#", cell: (effort) => effort.rank, numeric: true }] : [];
     return pagedTable({
       path: `/v1/segments/${id}/${ranked ? "leaderboard" : "efforts"}`,
       query: () => ({ ...dates, timezone: format.TIME_ZONE, limit: SHORT_PAGE }),

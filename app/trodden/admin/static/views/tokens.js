@@ -1,5 +1,5 @@
 import * as api from "../lib/api.js";
-import { ask, dangerButton, field, form, input, renameButton } from "../lib/controls.js";
+import { dangerButton, field, form, input, renameButton, tell } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { badge, card, header, muted, row } from "../lib/layout.js";
@@ -29,7 +29,7 @@ function tokens() {
     list.reload();
     const onfocus = (event) => event.target.select();
     const secret = field("Token", input("token", { value: token, readonly: true, onfocus }));
-    await ask("Copy the token now", [h("p", null, "It is not shown again."), secret], "Done");
+    await tell("Copy the token now", [h("p", null, "It is not shown again."), secret]);
   };
   return [
     header("Tokens", { about: "An athlete's token reaches only that athlete's own data." }),
