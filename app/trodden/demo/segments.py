@@ -10,7 +10,6 @@ from trodden.demo.jobs import wait
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
-from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane, along_m, resample
 from trodden.services import leaderboards, networks, repairs, segments, uploads
@@ -46,7 +45,9 @@ def repair_one(db: Database) -> Shown:
     rng = np.random.default_rng(11)
     made = []
     for index, (name, fault, rides) in enumerate(SEGMENTS):
-        plane, truth = Plane(5.80 + 0.02 * index, 45.25), cornered_road(rng, LENGTH_M)
+        north, east = divmod(index, 3)
+        plane = Plane(5.80 + 0.02 * east, 45.25 + 0.014 * north)
+        truth = cornered_road(rng, LENGTH_M)
         segment = _ridden_segment(db, rng, name, plane, truth, fault, rides)
         made.append((segment, repairs.propose(db, segment.id), plane, truth))
     # Only now, or the `road` candidate would be the true line, which no real map offers.
@@ -64,10 +65,13 @@ def repair_one(db: Database) -> Shown:
         return f"  {title:8}{errors}{version.length_m:9.0f} m{efforts:9}"
 
     lines = [
-        f"{segment.name}, from {SEGMENTS[0][2]} simulated rides: {repair.verdict}. {repair.reason}",
+        f"The segment {segment.name} was recorded badly. {SEGMENTS[0][2]} rides have repaired it.",
+        repair.reason,
+        "",
         f"  {'':8}{'mean error':>12}{'worst error':>12}{'length':>11}{'efforts':>9}",
         row("before", segment, efforts_before),
         row("after", repaired, _effort_count(db, segment)),
+        "  The error is the distance from the true road, which only the simulation knows.",
     ]
     return Shown(repair.id, lines)
 
@@ -81,14 +85,17 @@ def _ridden_segment(
     fault: Fault | None,
     rides: int,
 ) -> Row:
+    prepared = []
     for ride in fleet(rng, truth, rides, plane=plane):
         # The same athletes ride each segment, on days of their own.
         assert ride.track.time_s is not None
         time_s = ride.track.time_s + 86_400 * rng.integers(0, 200)
         ele_m = _climb(rng, plane.to_xy(ride.track.positions()), truth, scatter_m=1.5)
-        track: Track = replace(ride.track, time_s=time_s, ele_m=ele_m)
+        track = replace(ride.track, time_s=time_s, ele_m=ele_m)
         details = Details(str(ride.athlete), "ride", f"Ride over {name}", "public")
-        uploads.upload(db, io.BytesIO(write_tracks([track], "gpx")), details, None)
+        prepared.append(uploads.prepare(track, details, write_tracks([track], "gpx")))
+    with db.begin() as tx:
+        uploads.store(tx, prepared)
     drawn = _drawn(rng, truth, fault)
     line = np.column_stack([plane.to_lon_lat(drawn), _climb(rng, drawn, truth, scatter_m=5.0)])
     segment = segments.create(db, ADMIN, segments.Details(name, "ride"), line)

@@ -4,12 +4,13 @@ import importlib
 import os
 import pkgutil
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import trodden.demo
 from trodden import server
 from trodden.demo.segments import repair_one
 from trodden.services import tokens
+from trodden.store.database import Database
 
 
 def show(host: str, port: int) -> None:
@@ -21,18 +22,28 @@ def show(host: str, port: int) -> None:
         )
         settings = server.read_settings()
         listener = stack.enter_context(server.listen(host, port))
+        _say("Starting a temporary database, and simulating rides…")
         database = stack.enter_context(server.prepared_database(settings))
         stack.enter_context(server.running(settings, database.url, listener))
 
         shown = repair_one(database.db)
-        print("", *shown.lines, "", sep="\n", flush=True)
-        for module in pkgutil.iter_modules(trodden.demo.__path__, "trodden.demo."):
-            if populate := getattr(importlib.import_module(module.name), "populate", None):
-                print(*populate(database.db), sep="\n", flush=True)
-
         address, token = server.address_of(listener), tokens.issue(database.db, name="demo")[1]
         link = server.sign_in_link(address, token, f"/repairs/{shown.repair_id}")
-        print(f"\nSee the repair: {link}")
-        print(f"Try the API:    {address}/docs, with the token {token}")
-        print("Ctrl-C stops the demo and deletes its data.", flush=True)
-        server.wait_for_signal()
+        _say("", *shown.lines, "", f"See the repair: {link}")
+        _say(f"Try the API:    {address}/docs, with the token {token}")
+        # The link works already, so a Ctrl-C from here on is the normal way out.
+        with suppress(KeyboardInterrupt):
+            _say("", "Meanwhile, the other views get their data…")
+            _populate(database.db)
+            _say("", "All is ready. Ctrl-C stops the demo and deletes its data.")
+            server.wait_for_signal()
+
+
+def _populate(db: Database) -> None:
+    for module in pkgutil.iter_modules(trodden.demo.__path__, "trodden.demo."):
+        if populate := getattr(importlib.import_module(module.name), "populate", None):
+            _say(*(f"  {line}" for line in populate(db)))
+
+
+def _say(*lines: str) -> None:
+    print(*lines, sep="\n", flush=True)
