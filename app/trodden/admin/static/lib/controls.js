@@ -4,7 +4,7 @@ import { words } from "./format.js";
 import { address, remember, viewSignal } from "./router.js";
 import { notify, notifyFailure } from "./states.js";
 
-export const SPORTS = ["ride", "ebike", "run", "walk", "hike", "drive", "other"];
+const SPORTS = ["ride", "ebike", "run", "walk", "hike", "drive", "other"];
 const TYPING_PAUSE_MS = 250;
 
 /** Runs an action once at a time, and shows its failure. `disabled` would drop the focus. */
