@@ -11,10 +11,18 @@ template <size_t Dims>
 void add_votes(Series series, const Path& path, double* __restrict sums,
                size_t* __restrict counts) {
   const size_t dims = Dims ? Dims : series.dims;
-  for (const auto [i, j] : path) {
-    for (size_t d = 0; d < dims; ++d) sums[i * dims + d] += series.values[j * dims + d];
-    ++counts[i];
+  const auto vote = [=](Step step) {
+    double* __restrict sum = sums + step.i * dims;
+    const double* __restrict point = series.values + step.j * dims;
+    for (size_t d = 0; d < dims; ++d) sum[d] += point[d];
+    ++counts[step.i];
+  };
+  // Neighbouring steps often add to the same sum, and would wait for each other.
+  const size_t quarter = path.size() / 4;
+  for (size_t k = 0; k < quarter; ++k) {
+    for (size_t part = 0; part < 4; ++part) vote(path[part * quarter + k]);
   }
+  for (size_t k = 4 * quarter; k < path.size(); ++k) vote(path[k]);
 }
 
 // The mean of the points aligned with each point of the centre.

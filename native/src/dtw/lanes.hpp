@@ -182,13 +182,14 @@ class Lanes {
   // The lanes step back in turn, so that none waits for its own last step.
   void trace_back(std::span<Match> matches) const {
     const int64_t cells_back[] = {stride_ + 1, 1, stride_, stride_};
+    const size_t room = a_.size + size_;
+    const Buffer<Step> steps(Width * room);
     int64_t cell[Width] = {};
     Step* step[Width];
     for (size_t lane = 0; lane < matches.size(); ++lane) {
       const Step last{static_cast<int32_t>(a_.size - 1),
                       static_cast<int32_t>(series_[lane]->size - 1)};
-      matches[lane].best.path.resize(last.i + last.j + 1);
-      step[lane] = &(matches[lane].best.path.back() = last);
+      *(step[lane] = steps.at((lane + 1) * room - 1)) = last;
       cell[lane] = last.i * stride_ + last.j;
     }
     for (bool walking = true; std::exchange(walking, false);) {
@@ -203,8 +204,7 @@ class Lanes {
       }
     }
     for (size_t lane = 0; lane < matches.size(); ++lane) {
-      Path& path = matches[lane].best.path;
-      path.erase(path.begin(), path.begin() + (step[lane] - path.data()));
+      matches[lane].best.path.assign(step[lane], steps.at((lane + 1) * room));
     }
   }
 
