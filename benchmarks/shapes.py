@@ -122,9 +122,7 @@ def clustering(centres_of, series, k):
     return np.mean(runs, axis=0)
 
 
-def kmeans(name):
-    series, classes = ucr.load(name, "TRAIN")
-    k = len(set(classes))
+def kmeans(name, series, k):
     peers = {peer: clustering(centres_of, series, k) for peer, centres_of in CENTRES.items()}
     ours_s, inertia = clustering(our_centres, series, k)
     title = f"k-means with DBA, {name}"
@@ -157,9 +155,11 @@ def run():
         yield from published_errors()
         for name in ("GunPoint", "ItalyPowerDemand"):
             yield from nearest_neighbours(name)
-        yield from kmeans("GunPoint")
-        yield from kmeans("ArrowHead")
+        for name in ("GunPoint", "ArrowHead"):
+            series, classes = ucr.load(name, "TRAIN")
+            yield from kmeans(name, series, len(set(classes)))
         walks = np.random.default_rng(0).normal(size=(100_001, 128)).cumsum(axis=1)
+        yield from kmeans("100 random walks", walks[:100], 5)
         walks = np.array(shapes.prepare(walks, ["standardise"]))
         for window in (None, 12):
             yield from search(walks, window)

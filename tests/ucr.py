@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-AEON = find_spec("aeon")
+DATA = Path(find_spec("aeon").origin).parent / "datasets" / "data"
 # The archive's published 1-NN test errors: Euclidean, then DTW with no window.
 PUBLISHED_ERRORS = {
     "GunPoint": {"euclidean": 0.087, "dtw": 0.093},
@@ -17,6 +17,6 @@ PUBLISHED_ERRORS = {
 
 def load(name, split):
     """The series and their classes. Importing aeon's own reader would take seconds."""
-    path = Path(AEON.origin).parent / "datasets" / "data" / name / f"{name}_{split}.ts"
+    path = DATA / name / f"{name}_{split}.ts"
     rows = [line.split(":") for line in path.read_text().split("@data")[-1].split()]
     return np.array([row[0].split(",") for row in rows], float), np.array([row[1] for row in rows])

@@ -52,6 +52,11 @@ def test_a_search_of_sent_series_ignores_their_level_length_and_gaps(api):
     assert (best["index"], best["start_index"], best["end_index"]) == (1, 0, 3)
 
 
+def test_a_search_for_flat_finds_the_series_that_varies_least(api):
+    found = ask(api, "search", shape="flat", series=[*SERIES, [50, 50.1, 50]], k=1, prepare=None)
+    assert keys(found, "index") == [4]
+
+
 def test_clusters_features_and_tuning_take_sent_series(api):
     series = [[1, 2, 3], [9, 5, 1], [2, 4, 6.1], [4, 3, 2]]
     found = ask(api, "clusters", series=series)

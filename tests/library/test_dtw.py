@@ -39,6 +39,14 @@ def test_dba_starts_from_the_medoid_and_keeps_a_peak_that_the_mean_would_flatten
     assert dba(peaks).max() > 0.95
 
 
+def test_windowed_dba_from_the_medoid_agrees_with_dtaidistance(rng):
+    series = walks(rng, 30, 100, 2)
+    sums = (dtw_ndim.distance_matrix_fast(series, window=11, parallel=False) ** 2).sum(axis=0)
+    start = series[sums.argmin()]
+    expected = dtw_barycenter.dba_loop(series, start, 10, thr=None, use_c=True, window=11)
+    np.testing.assert_allclose(dba(series, window=10), expected, atol=1e-12)
+
+
 def test_dba_stops_once_it_moves_by_less_than_the_tolerance(rng):
     series = walks(rng, 9, 80)
     once = dba(series, series[0], iterations=1)

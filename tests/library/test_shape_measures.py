@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 from dtaidistance import dtw_ndim
@@ -20,11 +18,11 @@ windows = st.none() | st.integers(0, 8)
 
 @pytest.fixture(scope="module")
 def tslearn():
-    os.environ["NUMBA_DISABLE_JIT"] = "1"  # compiling takes far longer than these few series
-    pytest.importorskip("tslearn.piecewise")
-    pytest.importorskip("tslearn.metrics")
-    del os.environ["NUMBA_DISABLE_JIT"]
-    return pytest.importorskip("tslearn")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than these few series
+        import tslearn.metrics
+        import tslearn.piecewise
+    return tslearn
 
 
 def walks(seed, count, points=None, dims=()):
@@ -157,7 +155,6 @@ def test_a_fault_is_named_with_its_series(series, options, message):
         shapes.distances(series, **options)
 
 
-@pytest.mark.skipif(ucr.AEON is None, reason="aeon, which ships the data, is absent")
 @pytest.mark.parametrize("name", ucr.PUBLISHED_ERRORS)
 def test_the_published_nearest_neighbour_errors_are_reproduced(name):
     (known, classes), (asked, truth) = ucr.load(name, "TRAIN"), ucr.load(name, "TEST")

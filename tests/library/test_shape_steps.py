@@ -25,6 +25,17 @@ def test_moving_and_exponential_averages_agree_with_pandas(walk):
     np.testing.assert_allclose(after(walk, "exponential", alpha=0.2), fading)
 
 
+def test_an_even_moving_average_stays_centred(walk):
+    expected = np.convolve(walk, np.array([1, 2, 2, 2, 1]) / 8, "valid")
+    np.testing.assert_allclose(after(walk, "moving_average", window=4)[2:-2], expected)
+
+
+def test_steps_may_be_spelt_the_american_way(walk):
+    spellings = {"center": "centre", "standardize": "standardise", "normalize": "normalise"}
+    for american, british in spellings.items():
+        np.testing.assert_array_equal(after(walk, american), after(walk, british))
+
+
 def test_holt_follows_its_two_recurrences(walk):
     levels, trend = [walk[0]], walk[1] - walk[0]
     for value in walk[1:]:

@@ -10,7 +10,7 @@ from trodden.analysis.shapes.method import METRICS
 from trodden.analysis.shapes.partition import silhouette
 from trodden.domain.errors import InvalidInput
 from trodden.kernels import dtw
-from trodden.kernels.shapes import moved_centre
+from trodden.kernels.shapes import moved_centres
 from trodden.library import shapes
 from trodden.library.dtw import dba, dtw_matrix
 
@@ -48,13 +48,28 @@ def test_pruned_search_agrees_with_brute_force(instruction_set, seed, window, di
     np.testing.assert_array_equal(indices, matrix.argsort(kind="stable")[:, :k])
 
 
-@pytest.mark.parametrize("measure", sorted(METRICS.keys() - {"mahalanobis", "hausdorff", "lcss"}))
+@pytest.mark.parametrize("measure", sorted(METRICS.keys() - {"mahalanobis", "lcss"}))
 def test_an_archetype_or_a_drawing_finds_the_series_of_its_shape(rng, measure):
     series = examples(rng, KINDS, 5)
     series[1][7:10] = np.nan
     for shape in ("u", [9, 2, 0, 2, 9]):
         found = shapes.search(shape, series, 5, measure)
         assert sorted(match.index for match in found) == [1, 4, 7, 10, 13]
+
+
+@pytest.mark.parametrize("shape", ["flat", [7, None, 7]])
+def test_a_level_shape_finds_the_series_that_vary_least(shape):
+    series = [[1, 2, 3, 4], [1, 1, 1, 9], [5, 5.01, 5, 5.01]]
+    assert [match.index for match in shapes.search(shape, series)] == [2, 0, 1]
+
+
+def test_a_search_under_hausdorff_tells_a_rise_from_a_fall():
+    series = [[4, 3, 2, 1], [1, 2, 3, 5]]
+    assert [match.index for match in shapes.search("rise", series, 2, "hausdorff")] == [1, 0]
+
+
+def test_a_window_may_be_a_numpy_integer():
+    assert shapes.distances([[0, 1, 1], [0, 0, 1]], window=np.int64(0))[0, 1] == 1
 
 
 @given(seeds, st.sampled_from(["dtw", "euclidean", "pearson", "frechet"]))
@@ -118,9 +133,26 @@ def test_merging_and_splitting_gets_a_centre_nearer_to_its_series_than_plain_dba
     series = shapes.prepare(examples(rng, ["rolling"], 30), ["resample", "standardise"])
     centres = [dba(series, iterations=1000)]  # it can move no further
     for _ in range(5):
-        centres.append(moved_centre(series, centres[-1], dtw.EXACT, 1))
+        centres += moved_centres(series, np.zeros(30, int), centres[-1:], 1, 30, dtw.EXACT, 1)
     inertias = (dtw_matrix(series, centres) ** 2).sum(axis=0)
     assert (np.diff(inertias) <= 1e-9).all() and inertias[-1] < 0.999 * inertias[0]
+
+
+def plain_kmeans_inertia(series, k, rng):
+    """Lloyd's rounds with plain DBA, from random series."""
+    centres = series[rng.choice(len(series), k, replace=False)]
+    for _ in range(12):
+        labels = dtw_matrix(series, centres, threads=1).argmin(axis=1)
+        for label in set(labels):
+            centres[label] = dba(series[labels == label], centres[label], threads=1)
+    return (dtw_matrix(series, centres).min(axis=1) ** 2).sum()
+
+
+@pytest.mark.parametrize(("count", "points", "k"), [(60, 64, 3), (100, 96, 6), (150, 50, 8)])
+def test_kmeans_of_random_walks_beats_the_best_of_three_plain_runs(rng, count, points, k):
+    series = rng.normal(size=(count, points)).cumsum(axis=1)
+    ours = [shapes.cluster(series, k, prepare=[], seed=n, threads=1).inertia for n in range(3)]
+    assert max(ours) < min(plain_kmeans_inertia(series, k, rng) for _ in range(3))
 
 
 def test_euclidean_kmeans_has_the_plain_means_as_centres(rng):

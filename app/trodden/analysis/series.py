@@ -45,7 +45,7 @@ def as_series(values: ArrayLike, name: str) -> Floats:
     try:
         series = np.asarray(values)
         if series.dtype.kind not in "fiubO":
-            raise TypeError(f"it holds {series.dtype.name}")
+            raise TypeError(f"it holds {series.dtype.type.__name__.rstrip('_')}")
         series = series.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InvalidInput(f"{name} is not an array of real numbers: {error}") from None

@@ -6,6 +6,7 @@ name or a mapping such as `{"step": "loess", "window": 15}`. `options` are the m
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -104,7 +105,7 @@ def search(
     series: Series,
     k: int = 10,
     measure: MeasureName = "dtw",
-    prepare: Sequence[StepLike] = SHAPE_ONLY,
+    prepare: Sequence[StepLike] | None = None,
     stretch: int | None = None,
     min_range: float = 0,
     threads: int | None = None,
@@ -121,7 +122,9 @@ def search(
         None if stretch is None else whole_number(stretch, "stretch", 2),
         _checked("min_range", min_range),
     )
-    method = _method(prepare, measure, threads, options)
+    method = _method(prepare or (), measure, threads, options)
+    if prepare is None:
+        method = replace(method, steps=searching.default_steps(query.shape, method.measure))
     return searching.search(method, query, Collection.of(series, "series"))
 
 

@@ -86,7 +86,7 @@ class DistancesRequest(Measure, _Strict):
 class SearchRequest(Measure, Over):
     shape: Name | Numbers = Field(description="An archetype's name, or numbers.")
     k: int = Field(10, ge=1, le=MAX_SERIES)
-    prepare: Steps = SHAPE_ONLY
+    prepare: Steps | None = Field(None, description="By default, steps that leave only the shape.")
     stretch: int | None = Field(
         None, ge=2, le=4096, description="Seek the best run of so many points, or weeks, in each."
     )

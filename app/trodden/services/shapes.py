@@ -85,7 +85,8 @@ def matches(request: SearchRequest, asker: Asker) -> Answer:
     subjects = _Subjects.of(request, asker, step_m)
     stretch = STRETCH_POINTS if step_m else request.stretch
     query = search.Query(shape, request.k, stretch, request.min_range, request.source is not None)
-    method = Method(request.prepare, request, asker.budget)
+    steps = search.default_steps(shape, request) if request.prepare is None else request.prepare
+    method = Method(steps, request, asker.budget)
     found = search.search(method, query, subjects.series) if subjects.series else []
     items = [_match(subjects, match, rank < SHOWN_MATCHES) for rank, match in enumerate(found)]
     return {"items": items, "next": None}

@@ -20,10 +20,15 @@ struct Neighbours {
 Neighbours nearest(SeriesList queries, SeriesList series, size_t k, double max_distance,
                    Reach reach, size_t threads);
 
-// One pass of DBA that also merges neighbouring points of the centre that do the same work, and
-// splits as many that do too much. Plain DBA cannot move a point along, and sticks at worse
-// centres.
-std::vector<double> moved_centre(SeriesList series, Series centre, Reach reach, size_t threads);
+// For each series, the index of its centre.
+using Labels = std::span<const int64_t>;
+
+// Each centre after so many passes of DBA, over at most `most_members` of its series. A pass also
+// merges neighbouring points of the centre that do the same work, and splits as many that do too
+// much. Plain DBA cannot move a point along, and sticks at worse centres.
+std::vector<std::vector<double>> moved_centres(SeriesList series, Labels labels, SeriesList centres,
+                                               size_t passes, size_t most_members, Reach reach,
+                                               size_t threads);
 
 // Matrices, row by row, from each of the series to each of the others.
 std::vector<double> hausdorff_distances(SeriesList series, SeriesList others, size_t threads);

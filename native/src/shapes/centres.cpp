@@ -134,8 +134,6 @@ class Rearrangement {
   double allowance_;
 };
 
-}  // namespace
-
 std::vector<double> moved_centre(SeriesList series, Series centre, Reach reach, size_t threads) {
   Tallies tallies(centre);
   dtw::for_each_path(centre, series, reach, threads,
@@ -149,6 +147,32 @@ std::vector<double> moved_centre(SeriesList series, Series centre, Reach reach, 
     if (plan.fate(i) == kSplits) {
       tallies.append_mean(i, kFront, moved);
       tallies.append_mean(i, kBack, moved);
+    }
+  }
+  return moved;
+}
+
+std::vector<Series> evenly_spread(const std::vector<Series>& series, size_t most) {
+  std::vector<Series> some;
+  const size_t step = (series.size() + most - 1) / most;
+  for (size_t k = 0; k < series.size(); k += step) some.push_back(series[k]);
+  return some;
+}
+
+}  // namespace
+
+std::vector<std::vector<double>> moved_centres(SeriesList series, Labels labels, SeriesList centres,
+                                               size_t passes, size_t most_members, Reach reach,
+                                               size_t threads) {
+  std::vector<std::vector<Series>> members(centres.size());
+  for (size_t k = 0; k < series.size(); ++k) members[labels[k]].push_back(series[k]);
+  std::vector<std::vector<double>> moved;
+  for (size_t label = 0; label < centres.size(); ++label) {
+    const Series from = centres[label];
+    const auto some = evenly_spread(members[label], most_members);
+    auto& centre = moved.emplace_back(from[0], from[from.size]);
+    for (size_t pass = 0; pass < passes && !some.empty(); ++pass) {
+      centre = moved_centre(some, {centre.data(), from.size, from.dims}, reach, threads);
     }
   }
   return moved;

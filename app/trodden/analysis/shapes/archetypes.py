@@ -50,6 +50,11 @@ class Shape:
             )
         return cls(Collection.one(known[shape], f"archetype {shape!r}"), is_archetype=True)
 
+    @property
+    def is_level(self) -> bool:
+        values = self.drawn.many[0]
+        return bool((np.fmax.reduce(values) == np.fmin.reduce(values)).all())
+
     def with_points(self, points: int) -> Collection:
         self.drawn.check_values(gaps=True)
         return self.drawn.mapped(FillGaps()).mapped(Resample.model_construct(points=points))

@@ -13,7 +13,7 @@ from trodden.analysis.shapes.steps import (
     Points,
     Standardise,
     Step,
-    interpolated,
+    sums_up_to,
 )
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
@@ -32,8 +32,7 @@ class Paa(LevelStep):
 
     def on_changes(self, changes: Floats) -> Floats:
         points = changes.shape[-1]
-        sums = np.insert(changes.cumsum(axis=-1), 0, 0, axis=-1)
-        at_edges = interpolated(sums, np.linspace(0, points, self.pieces + 1))
+        at_edges = sums_up_to(changes, np.linspace(0, points, self.pieces + 1))
         return np.asarray(np.diff(at_edges) * (self.pieces / points))
 
 

@@ -12,11 +12,11 @@ from trodden.analysis.shapes.method import Method
 from trodden.analysis.shapes.metric import Metric
 from trodden.analysis.shapes.partition import (
     MOST_ROUNDS,
-    STARTS,
     Clusters,
     assigned,
+    first_members,
     inertia,
-    seeds,
+    seedings,
     silhouette,
 )
 from trodden.domain.arrays import Floats, Ints
@@ -60,7 +60,7 @@ def cluster(
 
 
 def _tidied(clusters: Clusters) -> Clusters:
-    order = np.argsort(np.unique(clusters.labels, return_index=True)[1])
+    order = np.argsort(first_members(clusters.labels))
     centres = [plain(clusters.centres[old]) for old in order]
     return replace(clusters, labels=np.argsort(order)[clusters.labels], centres=centres)
 
@@ -73,8 +73,8 @@ def _medoids(matrix: Floats, labels: Ints) -> Ints:
 def _kmedoids(matrix: Floats, k: int, rng: np.random.Generator) -> Ints:
     """It minimises the sum of distances, by turns of assigning series and picking medoids."""
     trials = []
-    for _ in range(STARTS):
-        medoids = seeds(len(matrix), k, matrix.__getitem__, rng)
+    for seeds in seedings(len(matrix), k, matrix.__getitem__, rng)[0]:
+        medoids = seeds
         for _ in range(MOST_ROUNDS):
             before, medoids = medoids, _medoids(matrix, assigned(matrix[medoids]))
             if (before == medoids).all():

@@ -67,7 +67,7 @@ class Mahalanobis(Euclidean):
 
 
 class Cosine(Metric):
-    undefined_for = "all zeros"
+    undefined_for = "all zeros, as sent or once prepared"
 
     def undefined(self, series: Collection) -> Bools:
         return cast(Bools, ~_rows(series).any(axis=1))

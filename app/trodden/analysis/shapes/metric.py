@@ -41,7 +41,7 @@ class Measure(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     measure: MeasureName = "dtw"
-    window: Annotated[int, Field(ge=0, strict=True)] | None = Field(
+    window: Annotated[int, Field(ge=0)] | None = Field(
         None, description="The Sakoe-Chiba radius in points, for dtw, frechet and lcss."
     )
     epsilon: float = Field(1, ge=0, le=LARGEST_VALUE, description="For lcss: how near is equal.")

@@ -24,20 +24,27 @@ class Clusters:
     silhouettes: dict[int, float] = field(default_factory=dict)
 
 
-def seeds(
+def seedings(
     count: int, k: int, distances_from: Callable[[Ints], Floats], rng: np.random.Generator
-) -> Ints:
-    """Greedy k-means++: each seed is the best of a few, drawn by their squared distance."""
-    chosen = [rng.integers(count)]
-    nearest = distances_from(np.array(chosen))[0] ** 2
-    while len(chosen) < k:
-        shares = nearest.cumsum()
-        drawn = shares.searchsorted(shares[-1] * rng.random(2 + int(np.log(k))))
-        outcomes = np.minimum(nearest, distances_from(drawn) ** 2)
-        best = outcomes.sum(axis=1).argmin()
-        chosen.append(drawn[best])
-        nearest = outcomes[best]
-    return np.array(chosen)
+) -> tuple[Ints, Ints]:
+    """A row for each start: its k seeds, and each series' nearest among them.
+
+    It is greedy k-means++: each seed is the best of a few, drawn by their squared distance.
+    """
+    starts, draws = np.arange(STARTS), 2 + int(np.log(k))
+    chosen, labels = [rng.integers(count, size=STARTS)], np.zeros((STARTS, count), np.int64)
+    nearest = distances_from(chosen[0]) ** 2
+    for label in range(1, k):
+        shares = nearest.cumsum(axis=1)
+        marks = shares[:, -1:] * rng.random((STARTS, draws))
+        drawn = (shares[:, None] < marks[..., None]).sum(axis=2)
+        squares = distances_from(drawn.ravel()).reshape(STARTS, draws, count) ** 2
+        outcomes = np.minimum(nearest[:, None], squares)
+        best = outcomes.sum(axis=2).argmin(axis=1)
+        chosen.append(drawn[starts, best])
+        before, nearest = nearest, outcomes[starts, best]
+        labels[nearest < before] = label
+    return np.transpose(chosen), labels
 
 
 def assigned(distances: Floats) -> Ints:
@@ -47,6 +54,10 @@ def assigned(distances: Floats) -> Ints:
         spare = np.bincount(labels)[labels] > 1
         labels[np.where(spare, distances.min(axis=0), -1).argmax()] = empty
     return labels
+
+
+def first_members(labels: Ints) -> Ints:
+    return np.unique(labels, return_index=True)[1]
 
 
 def inertia(distances: Floats, labels: Ints) -> float:

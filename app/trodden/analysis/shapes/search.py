@@ -11,8 +11,9 @@ from trodden.analysis.series import check_dims
 from trodden.analysis.shapes.archetypes import Shape
 from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.method import Method
-from trodden.analysis.shapes.preparation import Preparation, fills_gaps
-from trodden.analysis.shapes.steps import FillGaps
+from trodden.analysis.shapes.metric import Measure
+from trodden.analysis.shapes.preparation import SHAPE_ONLY, Preparation, fills_gaps
+from trodden.analysis.shapes.steps import AddTime, Centre, FillGaps, Step
 from trodden.domain.arrays import Floats, Ints
 
 # Numbers in the stretches that are prepared together: they stay in the cache.
@@ -21,6 +22,8 @@ VALUES_AT_ONCE = 1 << 16
 SAMPLE, SAMPLE_VALUES = 2000, 500_000
 # The rough time that a batch of stretches takes, however small.
 BATCH_S = 2e-4
+# The span of a standardised straight line, which then rises at 45 degrees.
+TIME_SPAN = 12**0.5
 
 
 @dataclass(frozen=True, order=True)
@@ -43,6 +46,15 @@ class Query:
     min_range: float = 0
     # Whether a whole series that the measure is undefined for is no match, or an error.
     skip_undefined: bool = False
+
+
+def default_steps(shape: Shape, measure: Measure) -> list[Step]:
+    """Those that leave only the shape, changed where they would leave nothing to go by."""
+    *evening, scaling = SHAPE_ONLY
+    # Every standardised series is equally far from a level line.
+    steps = [*evening, Centre() if shape.is_level else scaling]
+    # Hausdorff ignores order, so without time a fall is a perfect rise.
+    return [*steps, AddTime(span=TIME_SPAN)] if measure.measure == "hausdorff" else steps
 
 
 def search(method: Method, query: Query, series: Collection) -> list[Match]:

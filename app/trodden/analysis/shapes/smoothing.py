@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from trodden.analysis.shapes.steps import LevelStep, Weight
+from trodden.analysis.shapes.steps import LevelStep, Weight, sums_up_to
 from trodden.domain.arrays import Floats
 
 
@@ -15,21 +15,22 @@ def _odd(window: int) -> int:
     return window
 
 
-Window = Annotated[int, Field(ge=1, le=1001), AfterValidator(_odd)]
+Window = Annotated[int, Field(ge=1, le=1001)]
 
 
 class MovingAverage(LevelStep):
-    """The mean of the points within a centred window, which is cut short at the ends."""
+    """The mean within a centred window, which is cut short at the ends. An even window takes half
+    of the point at each of its edges."""
 
     step: Literal["moving_average"] = "moving_average"
     window: Window = 5
 
     def on_changes(self, changes: Floats) -> Floats:
-        points, reach = changes.shape[-1], self.window // 2
-        sums = np.insert(changes.cumsum(axis=-1), 0, 0, axis=-1)
-        first = np.maximum(np.arange(points) - reach, 0)
-        end = np.minimum(np.arange(points) + reach + 1, points)
-        return np.asarray((sums[..., end] - sums[..., first]) / (end - first))
+        points = changes.shape[-1]
+        edges = np.arange(points) + 0.5 + np.array([[-0.5], [0.5]]) * self.window
+        edges = edges.clip(0, points)
+        sums = sums_up_to(changes, edges)
+        return np.asarray((sums[..., 1, :] - sums[..., 0, :]) / (edges[1] - edges[0]))
 
 
 class Exponential(LevelStep):
@@ -69,7 +70,7 @@ class Loess(LevelStep):
     """At each point, a line fitted to the nearest `window` points with tricube weights."""
 
     step: Literal["loess"] = "loess"
-    window: Annotated[Window, Field(ge=5)] = 9
+    window: Annotated[Window, Field(ge=5), AfterValidator(_odd)] = 9
     cost_ns = 200
 
     @property

@@ -55,6 +55,11 @@ def interpolated(block: Floats, places: Floats) -> Floats:
     return start + (block[..., after] - start) * (places - before)
 
 
+def sums_up_to(block: Floats, places: Floats) -> Floats:
+    """Of the values before each place, where point i spreads evenly from i to i + 1."""
+    return interpolated(np.insert(block.cumsum(axis=-1), 0, 0, axis=-1), places)
+
+
 def unit_changes(block: Floats) -> tuple[Floats, Bools]:
     """The changes from the first point, scaled to at most 1, and whether there are none."""
     changes = block - block[..., :1]
@@ -97,7 +102,7 @@ class Difference(Step):
 class Centre(Step):
     """Takes away the mean, and keeps the unit."""
 
-    step: Literal["centre"] = "centre"
+    step: Literal["centre", "center"] = "centre"
 
     def __call__(self, block: Floats) -> Floats:
         changes = block - block[..., :1]
@@ -108,7 +113,7 @@ class Centre(Step):
 class Standardise(Step):
     """Mean 0 and standard deviation 1. A constant series becomes zeros."""
 
-    step: Literal["standardise"] = "standardise"
+    step: Literal["standardise", "standardize"] = "standardise"
     cost_ns = 5
 
     def __call__(self, block: Floats) -> Floats:
@@ -122,7 +127,7 @@ class Standardise(Step):
 class Normalise(Step):
     """From 0 to 1. A constant series becomes zeros."""
 
-    step: Literal["normalise"] = "normalise"
+    step: Literal["normalise", "normalize"] = "normalise"
 
     def __call__(self, block: Floats) -> Floats:
         changes, constant = unit_changes(block)
