@@ -20,6 +20,8 @@ LARGEST_READING = 1e7
 MAX_NAME_LENGTH = 200
 # Times that are rounded to more than this say too little to estimate the rest.
 MAX_TICK_S = 60
+# A car keeps near the straight line between two positions that are this close in time.
+MAX_BRIDGE_S = 10
 
 
 def fixes(count: int | np.integer) -> str:
@@ -32,6 +34,8 @@ def clean(recording: Recording) -> Track:
     The recording gives up its columns one by one, so that a long one is not held twice.
     """
     count, columns, warnings = len(recording), recording.columns, list(recording.warnings)
+    if recording.sport == "drive" and recording.placed and {"speed_mps", "time_s"} <= set(columns):
+        _keep_speeds(columns, warnings)
     lon_lat, kept = _positions(columns.pop("lon", None), columns.pop("lat", None), count, warnings)
     time_s = columns.pop("time_s", None)
     untimed = time_s is None or np.isnan(time_s).all()
@@ -78,6 +82,28 @@ def taken(track: Track, rows: Ints) -> Track:
         channels={name: values[rows] for name, values in track.channels.items()},
         pauses=np.flatnonzero(pauses) + 1,
     )
+
+
+def _keep_speeds(columns: dict[str, Floats], warnings: list[str]) -> None:
+    """A car's logger may read the speed more often than the position, or long without one."""
+    time_s, lon, lat = columns["time_s"], columns["lon"], columns["lat"]
+    placed = np.abs(lon) + np.abs(lat) > 0
+    lost, known = np.flatnonzero(~placed & (columns["speed_mps"] >= 0)), np.flatnonzero(placed)
+    if not len(lost) or not len(known):
+        return
+    place = known.searchsorted(lost)
+    before, after = known[(place - 1).clip(0)], known[place.clip(max=len(known) - 1)]
+    since_s, span_s = time_s[lost] - time_s[before], time_s[after] - time_s[before]
+    near = (since_s > 0) & (since_s < span_s) & (span_s <= MAX_BRIDGE_S)
+    near &= np.abs(lon[after] - lon[before]) < 180
+    if 2 * np.count_nonzero(~near) >= len(time_s):
+        del columns["lon"], columns["lat"]
+        warnings.append("Kept the speeds and no positions, because most fixes have none.")
+    elif near.any():
+        share = since_s[near] / span_s[near]
+        for axis in (lon, lat):
+            axis[lost[near]] = (1 - share) * axis[before[near]] + share * axis[after[near]]
+        warnings.append(f"Estimated the position of {fixes(near.sum())} from their neighbours.")
 
 
 def _positions(
