@@ -9,6 +9,7 @@ import numpy as np
 from tests.rides import BULGED, LINE, ride
 from tests.service import line_string
 from trodden.formats.write import write_tracks
+from trodden.kernels.geo import Plane
 from trodden.simulate import days
 from trodden.simulate.cars import stepped_rpm
 from trodden.simulate.drivers import STYLES, drive, speeds
@@ -31,6 +32,7 @@ CONSTANTS = {
     "coordinates": ["5.7201,45.19;5.7212,45.19"],
     "athlete": [OWNER],
     "vehicle": [OWNER],
+    "table": ["fixes", "efforts", "legs", "matched-edges", "edge-traffic"],
 }
 # Where the ids of each other parameter are listed.
 LISTS = {
@@ -47,6 +49,7 @@ LISTS = {
     "network_id": ["/v1/networks"],
     "repair_id": ["/v1/repairs"],
     "segment_id": ["/v1/segments"],
+    "suggestion_id": ["/v1/suggestions"],
     "token_id": ["/v1/tokens"],
     "zone_id": ["/v1/privacy-zones"],
 }
@@ -75,6 +78,9 @@ def add_private(api):
     owner.upload(write_tracks([car], "csv"), OWNER, "drive")
     owner.wait(owner.post("/v1/imports", write_tracks([ride(11)], "gpx")))
     owner.segment(np.column_stack([LINE, np.linspace(0, 50, len(LINE))]), external_id="secret")
+    for day in range(12, 15):
+        owner.upload(ride(day, plane=Plane(6, 46)), OWNER)
+    assert owner.wait(owner.post("/v1/suggestions", {}))["result"]["suggestions"]
     owner.post("/v1/privacy-zones", {"lon": 5.7, "lat": 45.1})
     ring = line_string([(5.7, 45.1), (5.8, 45.1), (5.8, 45.3), (5.7, 45.1)])["coordinates"]
     owner.post(
