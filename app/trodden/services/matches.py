@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import shapely
 
-from trodden.analysis.coverage import credit, paths
+from trodden.analysis.coverage import credit, lifts, paths
 from trodden.analysis.squares import SQUARE_DEGREES
 from trodden.analysis.travellers import profile_of
 from trodden.domain.access import ADMIN
@@ -158,8 +158,11 @@ def _found(graph: graphs.Graph, activity: Activity, version: Row) -> Found:
     track, profile = activity.track, profile_of(activity.sport, activity.track)
     roads = graph.roads[profile]
     match = roads.match(track)
-    seen = credit.undirected(track) if profile == "foot" else track
-    earned = credit.earned(match if seen is track else roads.match(seen), seen, graph.pavements)
+    seen, route = lifts.paused(track, profile), match
+    if profile == "foot":
+        seen = credit.undirected(seen)
+        route = roads.match(seen)
+    earned = credit.earned(route, seen, graph.pavements)
     off_road = list(paths.off_road_lines(match, _extent(version)))
     return Found(
         activity.id, Owner(activity.athlete, version.version_id, profile), match, earned, off_road
