@@ -7,6 +7,7 @@ from tests.data import DATA, needs_real_data
 from tests.maps import draw
 from tests.rides import DAY_S
 from tests.towns import ALTONA_WALK_M, backwards, box_area, import_network
+from trodden.kernels.geo import Plane
 from trodden.library.read import read
 from trodden.simulate.tracks import MAY_MORNING_S
 from trodden.store.matches import matches
@@ -236,3 +237,18 @@ def test_the_real_walk_is_credited_in_full_and_only_once(api):
     assert once_m == pytest.approx(ALTONA_WALK_M, rel=0.05)
     api.upload(backwards(walk), "ann", "walk", expect=201)
     assert town.get()["covered_m"] == pytest.approx(once_m, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("west", "east", "total_m"), [(179.99, -179.99, 1000), (-180, -179.99, 680), (30, 31, 0)]
+)
+def test_a_street_across_the_antimeridian_is_only_there(api, west, east, total_m):
+    drawn = draw("A---------B", ["AB"], 100, Plane(179.997, -16.8))
+    import_network(api, drawn.osm())
+    api.upload(drawn.travel("AB", speed_mps=2, noise_m=1), "ann", "walk")
+    api.settle()
+    ring = [(west, -17), (east, -17), (east, -16), (west, -16), (west, -17)]
+    outline = {"type": "Polygon", "coordinates": [ring]}
+    area = api.post("/v1/areas", {"name": "Taveuni", "geometry": outline})["id"]
+    answer = api.get("/v1/athletes/ann/coverage", area_id=area)
+    assert [answer["covered_m"], answer["total_m"]] == pytest.approx([total_m] * 2, abs=10)

@@ -2,6 +2,7 @@
 
 import shapely
 
+from trodden.domain import seam
 from trodden.domain.access import Scope
 from trodden.domain.errors import Forbidden, InvalidInput
 from trodden.store import areas
@@ -11,11 +12,12 @@ from trodden.store.paging import Page, Paging
 
 
 def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Row:
+    shape = seam.unwrapped(shape) if seam.is_crossed_by(shape) else shape
     if not shapely.is_valid(shape):
         reason = shapely.is_valid_reason(shape)
         raise InvalidInput(f"The area's outline is faulty: {reason}.", "invalid_geometry")
     with db.begin() as tx:
-        return areas.save(tx, name, shape, athlete=scope.athlete)
+        return areas.save(tx, name, seam.cut(shape), athlete=scope.athlete)
 
 
 def get(db: Database, scope: Scope, area_id: int) -> Row:

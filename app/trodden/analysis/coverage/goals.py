@@ -28,8 +28,9 @@ def clipped(network: Network, outline: shapely.Geometry, edges: Ints, are_within
     shapely.prepare(outline)
     pieces = Pieces.of(network, whole(network, edges[~are_within]))[0]
     lines = shapely.linestrings(np.stack([pieces.starts, pieces.ends], axis=1))
-    inside = shapely.covers(outline, lines)
-    crossing = pieces[np.flatnonzero(shapely.intersects(outline, lines) & ~inside)]
+    at_seam = np.abs(pieces.starts - pieces.ends)[:, 0] > 180
+    inside = shapely.covers(outline, lines) & ~at_seam
+    crossing = pieces[np.flatnonzero((shapely.intersects(outline, lines) | at_seam) & ~inside)]
     steps = crossing.diced(max(CLIP_STEP_M, spans.metres(crossing.spans).sum() / MAX_CLIP_STEPS))
     steps_inside = steps.spans[shapely.contains_xy(outline, steps.at(0.5))]
     parts = spans.union(np.concatenate([pieces.spans[inside], steps_inside]))
