@@ -14,9 +14,11 @@ import fastmm
 import numpy as np
 import osmium
 import psutil
+import pytest
 
 from benchmarks.harness import Figure, side_by_side
 from tests.data import DATA, scorer
+from trodden.domain.errors import TooLarge
 from trodden.domain.profiles import Rules
 from trodden.formats import networks
 from trodden.kernels.geo import Plane
@@ -127,6 +129,14 @@ def accuracy(name, cases):
     return Figure(f"{name}: mismatch, %", routes.set_score(results), ("<", BEST_PEER[name]), note)
 
 
+def refusal():
+    porto, start = roads(PORTO, "car"), time.process_time()
+    places = np.random.default_rng(0).choice(porto.network.lon_lat(), 5000)
+    with pytest.raises(TooLarge):
+        porto.match(places)
+    return Figure("5,000 leaps across Porto: refused after, s", time.process_time() - start)
+
+
 def peak_mb():
     """The process's peak memory. Unlike getrusage, this forgets the parent's."""
     status = Path("/proc/self/status").read_text()
@@ -193,5 +203,6 @@ def run():
         if not name.endswith("30s"):
             yield speed(name, cases)
     dense_fastmm.cache_clear()
+    yield refusal()
     with TemporaryDirectory() as folder:
         yield from preparation(Path(folder))

@@ -18,6 +18,9 @@ constexpr double kStraightOnCosine = 0.7;
 constexpr size_t kMostLabels = 200'000;
 // Some seconds of work. A fix needs about ten arcs at one a second, and hundreds at two a minute.
 constexpr size_t kMostWork = 40'000'000;
+// This much work is a fair sample, if what it foretells may be twice too high.
+constexpr size_t kSampleWork = kMostWork / 16;
+constexpr double kForecastError = 2;
 
 }  // namespace
 
@@ -38,6 +41,10 @@ void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const 
 
 void Search::spend(size_t work) {
   if ((work_ += work) > kMostWork) throw TooMuchWork();
+}
+
+void Search::check_progress(double share) const {
+  if (work_ > kSampleWork && work_ > kForecastError * kMostWork * share) throw TooMuchWork();
 }
 
 void Search::go_on_or_turn_round(const Hypothesis& from, double cost) {

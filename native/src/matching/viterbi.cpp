@@ -14,6 +14,12 @@ constexpr size_t kMostOutliers = 2;
 constexpr double kRejoinMargin = 5;
 // Before a search as long as this, it pays to look whether there is a road to find.
 constexpr double kLongStepM = 500;
+// The work of a step grows with its length, up to about this.
+constexpr double kHardestStepM = 5000;
+
+double difficulty(const Anchor& anchor) {
+  return std::min<double>(anchor.advance_m, kHardestStepM);
+}
 
 // A position that some hypothesis held, and the one that it held before.
 struct Trace {
@@ -32,7 +38,12 @@ class Viterbi {
 
   Path run() {
     start();
-    for (uint32_t anchor = 1; anchor < anchors_.size(); ++anchor) advance_to(anchor);
+    double done = 0, whole = 0;
+    for (const Anchor& anchor : anchors_.subspan(1)) whole += difficulty(anchor);
+    for (uint32_t anchor = 1; anchor < anchors_.size(); ++anchor) {
+      advance_to(anchor);
+      search_.check_progress((done += difficulty(anchors_[anchor])) / whole);
+    }
     return best_path();
   }
 

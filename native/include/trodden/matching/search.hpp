@@ -25,6 +25,8 @@ class Search {
                const Anchor& anchor);
   // Offers the layer every arc near the anchor, to a hypothesis that is off the road.
   void join(const Hypothesis& from, Noise noise, const Anchor& anchor);
+  // Gives up at once if the work on this share of the track shows that the whole is far too much.
+  void check_progress(double share) const;
 
  private:
   // An arc that the search has reached. The cost and the distance are those at its start.
