@@ -10,6 +10,8 @@ namespace {
 // The likeliest route is right about half of the time between fixes that are this long apart at a
 // brisk speed: 2.5 km by car, and 500 m on foot.
 constexpr double kBlindS = 100;
+// A line through scattered fixes is a zigzag, unless it overlooks this many times the scatter.
+constexpr double kZigzagScatters = 4;
 
 // A point of a part's line.
 struct Spot {
@@ -26,7 +28,8 @@ class Layout {
         recording_(recording),
         fixes_(fixes),
         anchors_(anchors),
-        blind_m_(kBlindS * pace.brisk_mps) {
+        blind_m_(kBlindS * pace.brisk_mps),
+        jitter_m_(std::max(noise.total_m(), kZigzagScatters * noise.scatter_m)) {
     match_.fixes.resize(recording.places.size());
     match_.noise_m = noise.total_m();
   }
@@ -58,7 +61,7 @@ class Layout {
     }
     if (!points.empty()) points.push_back(points.back());
     if (!line.empty()) {
-      for (const int64_t i : simplify(line, match_.noise_m)) points.push_back(place_of(first + i));
+      for (const int64_t i : simplify(line, jitter_m_)) points.push_back(place_of(first + i));
     }
     if (road) points.push_back(*road);
     if (std::ssize(points) == first_point + 1) points.push_back(points.back());
@@ -180,7 +183,7 @@ class Layout {
   const Recording& recording_;
   std::span<const Fix> fixes_;
   std::span<const Anchor> anchors_;
-  double blind_m_;
+  double blind_m_, jitter_m_;
   Match match_;
   size_t next_fix_ = 0;
   // The road part in hand, and the distance along it of each of its points.

@@ -16,6 +16,9 @@ constexpr double kMostNoiseM = 50;
 constexpr size_t kLeastSamples = 8, kMostSamples = 600;
 // With longer steps than these, turning and braking look like noise. Walkers can wait longer.
 constexpr double kDenseS = 3, kDenseM = 45, kSlowDenseS = 12, kSlowDenseM = 25;
+// Scatter hides the drift at short lags, and can pass for it by chance. A lag this long shows it
+// better. As bends count too, it gives only an upper bound, with a margin for its own error.
+constexpr double kLongLagS = 8, kLongLagMargin = 1.3;
 // An assumed noise counts for as much as this many residuals.
 constexpr double kAssumedSamples = 10;
 // The median of a squared standard normal.
@@ -66,10 +69,17 @@ std::optional<Noise> noise_from_roughness(std::span<const Fix> fixes) {
   if (step_m > (step_s <= kDenseS ? kDenseM : kSlowDenseM) || step_s > kSlowDenseS)
     return std::nullopt;
   // Scatter is as rough at any lag, and drift is rougher at a longer one.
-  const double near_m2 = roughness_m2(fixes, 1, stride), far_m2 = roughness_m2(fixes, 2, stride);
-  const double kept = std::exp(-step_s / kDriftTimeS);
-  const double near = roughness(kept), far = roughness(kept * kept);
-  const double drift_m2 = std::clamp((far_m2 - near_m2) / (far - near), 0.0, near_m2 / near);
+  const double near_m2 = roughness_m2(fixes, 1, stride);
+  const double kept = std::exp(-step_s / kDriftTimeS), near = roughness(kept);
+  const auto drift_from = [&](size_t lag) {
+    const double added = roughness(std::pow(kept, lag)) - near;
+    return std::clamp((roughness_m2(fixes, lag, stride) - near_m2) / added, 0.0, near_m2 / near);
+  };
+  double drift_m2 = drift_from(2);
+  const size_t lag = std::min(static_cast<size_t>(kLongLagS / step_s), fixes.size() / 4);
+  if (lag > 2 && drift_m2 > kLeastDriftM * kLeastDriftM) {
+    drift_m2 = std::min(drift_m2, kLongLagMargin * drift_from(lag));
+  }
   return bounded(drift_m2, std::max(0.0, near_m2 - drift_m2 * near) / roughness(0));
 }
 
