@@ -27,13 +27,13 @@ def unwrapped(shapes: Any) -> Any:
 
 def cut(outline: shapely.Geometry) -> shapely.Geometry:
     """With whatever lies past 180° moved back to the west."""
-    if outline.bounds[2] <= 180:
+    if shapely.bounds(outline)[2] <= 180:
         return outline
-    parts = shapely.get_parts([outline & EARTH, translate(outline, -360) & EARTH])
+    parts = shapely.get_parts(shapely.intersection([outline, translate(outline, -360)], EARTH))
     return shapely.MultiPolygon([part for part in parts if part.area > 0])
 
 
 def with_twin(outline: shapely.Geometry) -> shapely.Geometry:
     """So that it also meets the lines that run on past 180°."""
-    is_near = outline.bounds[0] < DISTRICT_DEGREES - 180
-    return outline | translate(outline, 360) if is_near else outline
+    is_near = shapely.bounds(outline)[0] < DISTRICT_DEGREES - 180
+    return shapely.union(outline, translate(outline, 360)) if is_near else outline

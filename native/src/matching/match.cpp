@@ -13,6 +13,9 @@ constexpr double kNoiseSurprise = 1.3;
 constexpr int kMostRounds = 3;
 // A smooth track that strays from the roads by more than this is not on them: a train, or a boat.
 constexpr double kMostSmoothDriftM = 9;
+// With this much scatter, the fixes alone say little of the drift. It may be so many times smaller
+// than they suggest, or so many times the scatter.
+constexpr double kHidingScatterM = 2, kFalseDriftRatio = 2, kHiddenDriftScatters = 4;
 // Without times, a route may be this many times as long as the step that it explains.
 constexpr double kUntimedDetours = 4;
 
@@ -31,8 +34,14 @@ std::optional<Noise> revised(Noise assumed, std::optional<Noise> evident, Noise 
     const double ratio = found.total_m() / assumed.total_m();
     return std::max(ratio, 1 / ratio) > kNoiseSurprise ? std::optional(found) : std::nullopt;
   }
-  // Fixes that run smoothly show no more noise for lying further from the road.
   Noise noise = assumed;
+  if (assumed.scatter_m > kHidingScatterM) {
+    const double found_m = found.total_m();
+    const bool is_less = assumed.drift_m > kFalseDriftRatio * found_m;
+    noise.drift_m = std::min(found_m, kHiddenDriftScatters * assumed.scatter_m);
+    if (is_less || noise.drift_m > kNoiseSurprise * assumed.total_m()) return noise;
+  }
+  // Fixes that run smoothly show no more noise for lying further from the road.
   noise.drift_m = std::min(found.total_m(), std::max(kMostSmoothDriftM, 2 * evident->drift_m));
   const double ratio = noise.total_m() / assumed.total_m();
   noise.evident_share /= ratio * ratio;
