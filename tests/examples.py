@@ -65,15 +65,26 @@ def variables():
     fleet = [[trodden.drivers.summarise(_drive(rng, n)) for n in range(4)] for _ in range(3)]
     series = list(rng.normal(size=(20, 30)).cumsum(axis=1))
     return {
-        "trodden": trodden, "geopandas": geopandas, "shapely": shapely,
-        "line": BULGED, "segment": BULGED, "track": tracks[0], "tracks": tracks,
+        "trodden": trodden,
+        "geopandas": geopandas,
+        "shapely": shapely,
+        "line": BULGED,
+        "segment": BULGED,
+        "track": tracks[0],
+        "tracks": tracks,
         "lines": [ride(day, STRETCH).lon_lat for day in range(5)],
-        "a": series[0], "b": series[1], "series": series,
-        "speed_mps": car.channels["speed_mps"], "rpm": car.channels["rpm"], "trips": fleet[0],
+        "a": series[0],
+        "b": series[1],
+        "series": series,
+        "speed_mps": car.channels["speed_mps"],
+        "rpm": car.channels["rpm"],
+        "trips": fleet[0],
         **dict(zip(["trips_of_ana", "trips_of_bo", "trips_of_cy"], fleet, strict=True)),
         "histograms": rng.random((12, 20, 25)),
-        "lon_lat": day.lon_lat[: len(car)], "time_s": car.time_s,
-        "speeds": None, "guesses": None,
+        "lon_lat": day.lon_lat[: len(car)],
+        "time_s": car.time_s,
+        "speeds": None,
+        "guesses": None,
     }
 
 

@@ -4,7 +4,7 @@ import pytest
 from tests.rides import BULGED, LINE, ROAD, STRETCH, exact_ride, ride
 from tests.service import line_string
 from trodden.kernels.geo import Plane
-from trodden.simulate.tracks import FOOTHILLS
+from trodden.simulate.tracks import FOOTHILLS, with_bulge
 
 
 def efforts_on(api, segment):
@@ -112,6 +112,12 @@ def test_a_near_miss_says_where_it_went_wrong(api):
     [miss] = api.all(f"/v1/activities/{api.upload(ride(road=ROAD[:160]))['id']}/near-misses")
     assert (miss["segment_id"], miss["reason"]) == (segment["id"], "track_ended")
     assert miss["along_m"] == pytest.approx(600, abs=20)
+
+
+def test_a_line_that_is_bad_near_its_start_is_a_near_miss(api):
+    api.segment(FOOTHILLS.to_lon_lat(with_bulge(STRETCH, 20, 250, 120)))
+    [miss] = api.all(f"/v1/activities/{api.upload(ride())['id']}/near-misses")
+    assert miss["progress"] < 0.3
 
 
 def test_segments_are_found_renamed_and_deleted(api):

@@ -104,6 +104,12 @@ def explain_each(lines: Iterable[Floats], track: Track) -> list[Explanation]:
     return [_explain(_corridor(line), prepared, track.time_s is not None) for line in lines]
 
 
+def shares_followed(lines: Iterable[Floats], track: Track) -> list[float]:
+    """The share of each line that the track goes along, before and after any fault."""
+    prepared = PreparedTrack(track.positions(), track.time_s)
+    return [_corridor(line).fit(prepared).progress for line in lines]
+
+
 def _corridor(line: Floats) -> Corridor:
     try:
         return Corridor(line[:, :2])

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from trodden.analysis.efforts import explain_each
+from trodden.analysis.efforts import explain_each, shares_followed
 from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
 from trodden.store import activities, leaderboards, segments
 from trodden.store.database import Database, Row
 
 # A near miss went through this share of the segment. Less is a road that merely crosses it.
-NEAR_MISS_PROGRESS = 0.3
+NEAR_MISS_SHARE = 0.3
 MAX_SEGMENTS_EXAMINED = 2000
 
 
@@ -31,11 +31,11 @@ def near_misses(db: Database, scope: Scope, activity_id: int) -> list[dict[str, 
         efforts = leaderboards.by_activity(tx, scope, [activity_id])[activity_id]
         beside = segments.beside(tx, scope, activity, MAX_SEGMENTS_EXAMINED)
     timed = {effort.segment_id for effort in efforts}
-    misses = _explained([segment for segment in beside if segment.id not in timed], activity)
-    near = [
-        miss for miss in misses if not miss["matched"] and miss["progress"] >= NEAR_MISS_PROGRESS
-    ]
-    return sorted(near, key=lambda miss: -miss["progress"])
+    untimed = [segment for segment in beside if segment.id not in timed]
+    shares = shares_followed(map(segments.line_of, untimed), activity.track)
+    ranked = sorted(zip(shares, untimed, strict=True), key=lambda pair: -pair[0])
+    near = [segment for share, segment in ranked if share >= NEAR_MISS_SHARE]
+    return [miss for miss in _explained(near, activity) if not miss["matched"]]
 
 
 def _explained(these: Sequence[Row], activity: Activity) -> list[dict[str, Any]]:
