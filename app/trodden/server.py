@@ -1,5 +1,6 @@
 """Runs the database, the API's processes and the job workers, started and stopped as one."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -33,6 +34,8 @@ RESTART_PAUSE_S = 1.0
 MAX_HEAD_BYTES = 2 << 20
 # A small request waits this long for the interpreter at each of its steps, behind each heavy one.
 SWITCH_INTERVAL_S = 0.001
+# At the usual 700, the collector walks the points of a long line again and again as they are read.
+COLLECT_AFTER_OBJECTS = 100_000
 
 log = logging.getLogger(__name__)
 
@@ -164,6 +167,7 @@ def _child(target: Callable[..., None], settings: Settings, *args: Any) -> None:
     # A terminal's signals go to the parent alone, which stops its children before the database.
     os.setpgid(0, 0)
     start_logging(settings)
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
 
     def die_with(parent: BaseProcess) -> None:
         wait([parent.sentinel])
