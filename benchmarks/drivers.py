@@ -37,8 +37,9 @@ def kernel():
         speed = speeds(rng, ANY_STYLE, 60 * minutes)
         readings = np.arange(60.0 * minutes), np.round(speed * 3.6) / 3.6
         for has, rpm in (("speed", None), ("speed and rpm", stepped_rpm(rng, speed))):
+            # Each result is dropped before the next trip, as in the service.
             works = [
-                lambda tally=tally, given=(*readings, rpm): [tally(*given) for _ in range(20)]
+                lambda tally=tally, given=(*readings, rpm): all(tally(*given) for _ in range(20))
                 for tally in (reference.tally_speeds, tally_speeds)
             ]
             name = f"Kernel against NumPy, 20 trips of {minutes} min with {has} (×)"

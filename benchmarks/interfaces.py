@@ -22,7 +22,7 @@ from trodden.simulate.streets import random_route, town
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record, winding_road
 
 # Ten times the work, and a little for caches that no longer hold it.
-GROWTH = ("<=", 15)
+GROWTH = ("<=", 12)
 ATHLETES = map(str, count())
 
 

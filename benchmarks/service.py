@@ -88,36 +88,39 @@ def machine_cpu_s():
     return spent.user + spent.nice + spent.system
 
 
-def batch_cost(job_workers):
-    """Seconds of wall and of CPU, PostgreSQL's included, for each segment. A quarter are bad."""
+def batch_cost(job_workers, bad_every=4):
+    """Seconds of wall and of CPU, PostgreSQL's included, for each segment.
+
+    The first wall time ends with the batch, and the second with the new leaderboards.
+    """
     rng = np.random.default_rng(1)
     with service("--job-workers", str(job_workers)) as api:
         for index in range(BATCH_SEGMENTS):
-            fault = None if index % 4 else "bulge"
+            fault = None if index % bad_every else "bulge"
             case, _ = stored_case(api, rng, fault, Plane(5 + index / 10, 45))
         api.wait(api.post("/v1/batch-repairs", {}))
         wall, cpu = time.perf_counter(), machine_cpu_s()
         batch = api.post("/v1/batch-repairs", {"apply": True})
-        while api.get("/v1/jobs", order="newest", limit=1)["items"][0]["id"] == batch["id"]:
-            time.sleep(0.1)
-        result = api.wait(batch)["result"]
+        while api.get(f"/v1/jobs/{batch['id']}")["state"] in ("queued", "running"):
+            time.sleep(0.05)
+        batch_s = time.perf_counter() - wall
         api.settle()
-        wall, cpu = time.perf_counter() - wall, machine_cpu_s() - cpu
-    assert result["accepted"] >= BATCH_SEGMENTS // 5, result
-    return (
-        wall / BATCH_SEGMENTS,
-        cpu / BATCH_SEGMENTS,
-        ten_dba_passes(case, Plane(5 + index / 10, 45)),
-    )
+        spent = np.array([batch_s, time.perf_counter() - wall, machine_cpu_s() - cpu])
+        assert api.wait(batch)["result"]["accepted"] >= 0.9 * BATCH_SEGMENTS / bad_every
+    return *spent / BATCH_SEGMENTS, *side_by_side(ten_dba_passes(case, Plane(5 + index / 10, 45)))
 
 
 def batches():
-    (wall, cpu, peer), (_, cpu_of_two, _) = batch_cost(1), batch_cost(2)
-    [peer_s] = side_by_side(peer)
-    name = "A batch that applies, for each segment / ten DBA passes"
-    yield Figure(name, wall / peer_s, ("<=", 1 / 3), f"{wall * 1e3:.1f} ms / {peer_s * 1e3:.1f} ms")
-    note = f"{cpu_of_two * 1e3:.1f} ms / {cpu * 1e3:.1f} ms"
-    yield Figure("CPU for each segment, two workers / one", cpu_of_two / cpu, ("<=", 1.2), note)
+    def share(name, ours_s, peer_s, target=None):
+        note = f"{ours_s * 1e3:.1f} ms / {peer_s * 1e3:.1f} ms"
+        return Figure(name, ours_s / peer_s, target, note)
+
+    for bad, bad_every in (("every", 1), ("every fourth", 4)):
+        batch_s, all_s, cpu_s, peer_s = batch_cost(1, bad_every)
+        name = f"A batch that repairs {bad} segment, for each / ten DBA passes"
+        yield share(name, batch_s, peer_s, ("<=", 1 / 3))
+        yield share("The same, until the new leaderboards are timed too", all_s, peer_s)
+    yield share("CPU for each segment, two workers / one", batch_cost(2)[2], cpu_s, ("<=", 1.2))
 
 
 SPREAD_SEGMENTS = """

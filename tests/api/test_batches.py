@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.rides import BULGED, LINE, ROAD, ride
+from tests.service import line_string
 from trodden.services import batches
 from trodden.services.jobs import Interrupted
 from trodden.simulate.tracks import FOOTHILLS, with_bulge
@@ -76,6 +77,16 @@ def test_a_fault_in_one_segment_spares_the_others(api, bad):
         tx.exec_driver_sql(damage, (first["id"],))
     assert run(api, apply=True) == {"accepted": 1, "kept": 1, "too_few_passes": 1, "failed": 1}
     assert len(api.all(f"/v1/segments/{unridden['id']}/repairs")) == 1
+
+
+def test_a_persons_new_segment_is_matched_before_those_that_a_batch_changed(api, bad):
+    batch = api.post("/v1/batch-repairs", {"apply": True})
+    while api.get(f"/v1/jobs/{batch['id']}")["state"] != "done":
+        api.step()
+    made = api.post("/v1/segments", {"name": "New", "sport": "ride", "geometry": line_string(LINE)})
+    api.step()
+    assert api.get(f"/v1/jobs/{made['job_id']}")["state"] == "done"
+    assert api.get(f"/v1/jobs/{api.get(bad)['job_id']}")["state"] == "queued"
 
 
 def test_no_batch_overturns_a_rejection(api, bad):

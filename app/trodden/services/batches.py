@@ -145,7 +145,7 @@ def _apply_accepted(run: Run) -> None:
             if doubt := _overruled(segment, repairs.of_segment(tx, segment.id)):
                 _to_review(tx, proposal, doubt)
             else:
-                single.apply(tx, proposal.id)
+                single.apply(tx, proposal.id, None, Priority.BULK)
             run.advance(tx, checkpoint=JUDGED)
 
 
@@ -200,7 +200,7 @@ def undo_batch(run: Run, batch_id: int) -> Result:
                     segments.get(tx, ADMIN, proposal.segment_id).version
                     == proposal.segment_version + 1
                 ):
-                    restore(tx, proposal.segment_id, proposal.segment_version)
+                    restore(tx, proposal.segment_id, proposal.segment_version, Priority.BULK)
                     reverted += 1
             run.advance(tx, 1, total=len(applied), checkpoint=(proposal.id, reverted))
     return {"reverted": reverted, "changed_since": len(applied) - reverted}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -65,10 +66,10 @@ def announce_leaving(tx: Tx, activity_ids: Sequence[int]) -> None:
     efforts.announce_deleted(tx, among(efforts.efforts.c.activity_id, activity_ids))
 
 
-def start_matching(tx: Tx, segment: Row) -> None:
+def start_matching(tx: Tx, segment: Row, priority: Priority = Priority.AWAITED) -> None:
     """Have the stored activities matched to the segment's line. The caller has changed lines."""
     if _candidates(tx, segment):
-        queued = match_segment.queue(
+        queued = replace(match_segment, priority=priority).queue(
             tx, owner=segment.athlete, segment_id=segment.id, version=segment.version
         )
         segments.update(tx, segment.id, job_id=queued.id)

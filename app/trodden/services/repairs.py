@@ -17,6 +17,7 @@ from trodden.services import matching, previews
 from trodden.services.segments import fit_for_racing, must_be_at, set_line
 from trodden.store import activities, events, locks, repairs, segments
 from trodden.store.database import Database, Row, Tx
+from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
 from trodden.store.repairs import Filters
 
@@ -115,10 +116,10 @@ def page(db: Database, filters: Filters, paging: Paging, *, newest_first: bool) 
 
 def accept(db: Database, repair_id: int, method: Method | None) -> Row:
     with db.begin() as tx:
-        return apply(tx, repair_id, method)
+        return apply(tx, repair_id, method, Priority.AWAITED)
 
 
-def apply(tx: Tx, repair_id: int, method: Method | None = None) -> Row:
+def apply(tx: Tx, repair_id: int, method: Method | None, priority: Priority) -> Row:
     """Give the segment the candidate's line, by default the best one's."""
     locks.change_lines(tx)
     proposal = _undecided(tx, repair_id)
@@ -126,7 +127,7 @@ def apply(tx: Tx, repair_id: int, method: Method | None = None) -> Row:
     method, line = _candidate(proposal, method)
     repairs.update(tx, repair_id, state="accepted", accepted_method=method, settled=True)
     _announce(tx, "repair.accepted", proposal)
-    return set_line(tx, proposal.segment_id, fit_for_racing(line), "repaired")
+    return set_line(tx, proposal.segment_id, fit_for_racing(line), "repaired", priority)
 
 
 def reject(db: Database, repair_id: int) -> Row:

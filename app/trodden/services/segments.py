@@ -16,6 +16,7 @@ from trodden.kernels.geo import length_m
 from trodden.services.efforts import start_matching
 from trodden.store import activities, efforts, events, jobs, locks, segments
 from trodden.store.database import Database, Row, Tx
+from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
 from trodden.store.segments import Cause, Filters, Order
 
@@ -140,9 +141,9 @@ def revert(db: Database, scope: Scope, segment_id: int, version: int) -> Row:
         return segment if version == segment.version else restore(tx, segment_id, version)
 
 
-def restore(tx: Tx, segment_id: int, version: int) -> Row:
+def restore(tx: Tx, segment_id: int, version: int, priority: Priority = Priority.AWAITED) -> Row:
     line = segments.line_of(segments.get_version(tx, segment_id, version))
-    return set_line(tx, segment_id, line, "reverted")
+    return set_line(tx, segment_id, line, "reverted", priority)
 
 
 def resume_matching(db: Database, scope: Scope, segment_id: int) -> Row:
@@ -155,10 +156,12 @@ def resume_matching(db: Database, scope: Scope, segment_id: int) -> Row:
         return segments.get(tx, ADMIN, segment_id)
 
 
-def set_line(tx: Tx, segment_id: int, line: Floats, cause: Cause) -> Row:
-    """The caller has changed lines."""
+def set_line(
+    tx: Tx, segment_id: int, line: Floats, cause: Cause, priority: Priority = Priority.AWAITED
+) -> Row:
+    """The caller has changed lines. `priority` is that of the job that matches the new one."""
     segments.add_version(tx, segment_id, line, cause)
-    return _match_new_line(tx, segment_id)
+    return _match_new_line(tx, segment_id, priority)
 
 
 def must_be_at(segment: Row, version: int) -> None:
@@ -169,8 +172,8 @@ def must_be_at(segment: Row, version: int) -> None:
         )
 
 
-def _match_new_line(tx: Tx, segment_id: int) -> Row:
-    start_matching(tx, _announced(tx, segment_id))
+def _match_new_line(tx: Tx, segment_id: int, priority: Priority = Priority.AWAITED) -> Row:
+    start_matching(tx, _announced(tx, segment_id), priority)
     return segments.get(tx, ADMIN, segment_id)
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-import numpy as np
 import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
@@ -18,6 +17,7 @@ from trodden.domain.track import Sport, Track
 from trodden.store import files, fixes, geometry
 from trodden.store.database import (
     Condition,
+    Query,
     Row,
     Tx,
     among,
@@ -228,26 +228,34 @@ def possible_twins(
     return tx.execute(query.order_by(_c.id)).all()
 
 
-def passing(lon_lat: Floats, sport: str) -> list[Condition]:
-    """The activities of a sport that come near both ends of a line."""
+def _near(end: str) -> Query:
+    point, reach = sa.bindparam(end, type_=Shape()), sa.bindparam("reach", type_=sa.Double)
+    return sa.select(pieces.c.activity_id).where(sa.func.ST_DWithin(pieces.c.line, point, reach))
+
+
+# The activities of a sport that come near both ends of a line. As an array, the spatial search runs
+# first, whatever the planner believes about the tables.
+_PASSING = (
+    _c.id == sa.any_(sa.func.array(sa.intersect(_near("start"), _near("end")).scalar_subquery()))
+) & (_c.sport == sa.bindparam("sport"))
+_IDS_PASSING = sa.select(_c.id).where(_PASSING).order_by(_c.id)
+_TURN = sa.func.row_number().over(partition_by=_c.athlete, order_by=_c.digest)
+_SAMPLE_PASSING = (
+    sa.select(_c.id, _c.crop, _c.digest)
+    .where(_PASSING)
+    .order_by(_TURN, _c.digest, _c.athlete)
+    .limit(sa.bindparam("most"))
+)
+
+
+def _passing(lon_lat: Floats, sport: str) -> dict[str, Any]:
     ends = lon_lat[[0, -1], :2]
-    near_each = [
-        sa.select(pieces.c.activity_id).where(
-            sa.func.ST_DWithin(
-                pieces.c.line,
-                sa.literal(shapely.Point(end), Shape()),
-                geometry.degrees(REACH_M, end[np.newaxis]),
-            )
-        )
-        for end in ends
-    ]
-    # As an array, the spatial search runs first, whatever the planner believes about the tables.
-    found = sa.func.array(sa.intersect(*near_each).scalar_subquery())
-    return [_c.id == sa.any_(found), _c.sport == sport]
+    start, end = map(shapely.Point, ends)
+    return {"start": start, "end": end, "reach": geometry.degrees(REACH_M, ends), "sport": sport}
 
 
 def ids_passing(tx: Tx, lon_lat: Floats, sport: str) -> Sequence[int]:
-    return tx.scalars(sa.select(_c.id).where(*passing(lon_lat, sport)).order_by(_c.id)).all()
+    return tx.scalars(_IDS_PASSING, _passing(lon_lat, sport)).all()
 
 
 def sample_passing(tx: Tx, lon_lat: Floats, sport: str, most: int) -> Sequence[Row]:
@@ -255,9 +263,7 @@ def sample_passing(tx: Tx, lon_lat: Floats, sport: str, most: int) -> Sequence[R
 
     The choice depends on their content alone, and not on the order of upload.
     """
-    turn = sa.func.row_number().over(partition_by=_c.athlete, order_by=_c.digest)
-    query = sa.select(_c.id, _c.crop, _c.digest).where(*passing(lon_lat, sport))
-    return tx.execute(query.order_by(turn, _c.digest, _c.athlete).limit(most)).all()
+    return tx.execute(_SAMPLE_PASSING, {**_passing(lon_lat, sport), "most": most}).all()
 
 
 def lock(tx: Tx, *activity_ids: int) -> None:
