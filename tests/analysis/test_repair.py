@@ -255,6 +255,18 @@ def test_no_line_goes_through_a_pond(rng):
     assert {repair(side.truth, side.recordings).verdict for side in (north, south)} == {"keep"}
 
 
+@pytest.mark.parametrize("every_s", [20, 30])
+def test_fixes_that_skip_whole_switchbacks_accept_no_line(rng, every_s):
+    legs = [
+        [(0, 120 * n), (150, 120 * n + 20), (150, 120 * n + 60), (0, 120 * n + 80)]
+        for n in range(4)
+    ]
+    xy = resample(np.concatenate(legs, dtype=float), 2)
+    offset = on_earth(beside(xy, 15))
+    verdicts = {repair(offset, fleet(rng, xy, 50, every_s=every_s)).verdict for _ in range(8)}
+    assert "accept" not in verdicts
+
+
 def test_sparse_fixes_show_that_a_segment_goes_through_a_pond(rng):
     case, _ = pond_cases(rng, every_s=7)
     assert repair(case.line, case.recordings).verdict == "review"

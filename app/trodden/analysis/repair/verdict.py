@@ -31,6 +31,8 @@ MIN_WITNESSES = 3
 # changes must then have a test fix nearby.
 SPARSE_M = 65.0
 MAX_UNTESTED_SHARE = 0.25
+# A whole switchback fits between fixes this far apart in a straight line.
+BLIND_M = 90.0
 # A line that lies this far off for most of its length may mean another road that nobody has taken.
 ELSEWHERE_M = 30.0
 
@@ -126,6 +128,8 @@ def _guesswork(original: Fit, trial: Trial) -> str | None:
     """Between fixes a line is a guess, which a mean gain at the fixes cannot show to be wrong."""
     if trial.fit.fix_spacing_m < SPARSE_M:
         return None
+    if trial.fit.fix_spacing_m > BLIND_M:
+        return f"the fixes are {trial.fit.fix_spacing_m:.0f} m apart, too far to vouch for bends"
     if trial.untested_share > MAX_UNTESTED_SHARE:
         return f"{trial.untested_share:.0%} of what changes has no test fix nearby"
     worst_m = trial.fit.worst_place_m(trial.changes.on_candidate)
