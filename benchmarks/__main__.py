@@ -4,21 +4,31 @@ The longest ones, which set ONLY_BY_NAME, run only when they are named.
 """
 
 import importlib
+import multiprocessing
 import pkgutil
 import sys
 from pathlib import Path
 
 
+def report(name, named):
+    module, missed = importlib.import_module(f"benchmarks.{name}"), False
+    if hasattr(module, "run") and (named or not getattr(module, "ONLY_BY_NAME", False)):
+        print(f"\n## {name}\n\n| Figure | Value | Target | From |\n|---|--:|---|---|")
+        for figure in module.run():
+            print(figure, flush=True)
+            missed |= not figure.holds
+    sys.exit(missed)
+
+
 def main(names):
-    missed = 0
+    failed = False
     for name in names or [found.name for found in pkgutil.iter_modules([Path(__file__).parent])]:
-        module = importlib.import_module(f"benchmarks.{name}")
-        if hasattr(module, "run") and (names or not getattr(module, "ONLY_BY_NAME", False)):
-            print(f"\n## {name}\n\n| Figure | Value | Target | From |\n|---|--:|---|---|")
-            for figure in module.run():
-                print(figure, flush=True)
-                missed += not figure.holds
-    return 1 if missed else 0
+        # A process for each, since a child's peak memory counts what its parent held.
+        process = multiprocessing.get_context("fork").Process(target=report, args=(name, names))
+        process.start()
+        process.join()
+        failed |= process.exitcode != 0
+    return failed
 
 
 if __name__ == "__main__":
