@@ -19,6 +19,12 @@ def test_a_track_has_a_row_and_a_point_for_each_fix():
     assert np.array_equal(frame[["lon", "lat"]], shapely.geometry.shape(track).coords)
 
 
+def test_a_listed_track_without_positions_has_no_geometry():
+    indoors = trodden.Track(time_s=np.arange(3.0), channels={"speed_mps": np.ones(3)})
+    frame = geopandas.GeoDataFrame(to_dataframe([ride(), indoors]), crs=4326)
+    assert frame.geometry.isna().tolist() == [False, True]
+
+
 def test_a_repair_has_a_row_for_each_line():
     repair = trodden.repair(BULGED, [ride(day) for day in range(20)])
     frame = geopandas.GeoDataFrame(to_dataframe(repair), crs=4326)

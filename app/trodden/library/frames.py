@@ -63,7 +63,8 @@ def _row(item: Any) -> dict[str, Any]:
     row = _flat(members)
     if hasattr(type(item), "__geo_interface__"):
         row = {name: value for name, value in row.items() if not isinstance(value, np.ndarray)}
-        row["geometry"] = shapely.geometry.shape(item.__geo_interface__)
+        shape = item.__geo_interface__
+        row["geometry"] = shape and shapely.geometry.shape(shape)
     return row
 
 
