@@ -1,5 +1,7 @@
+from tests import examples
 from tests.rides import ROAD, ride
-from trodden.services import suggestions
+from trodden.domain.errors import Unavailable
+from trodden.services import segments, suggestions
 from trodden.simulate.tracks import FOOTHILLS
 
 PATH = "/v1/suggestions"
@@ -94,3 +96,20 @@ def test_a_search_of_too_much_is_refused_until_it_is_narrowed(api, monkeypatch):
     upload(api, "aaaa")
     assert "`since`" in api.post(PATH, {}, expect=413)["detail"]
     assert api.wait(api.post(PATH, {}, since="2024-05-02"))["result"]["activities"] == 3
+
+
+def test_an_accept_that_fails_midway_loses_no_suggestion(api, monkeypatch):
+    examples.give_suggestions_something_to_find(api)
+    api.wait(api.post("/v1/suggestions", {}))
+    offered, add = api.all("/v1/suggestions"), segments.add
+
+    def add_only_once(*args):
+        monkeypatch.setattr(segments, "add", refuse)
+        return add(*args)
+
+    def refuse(*_):
+        raise Unavailable("The database is down.")
+
+    monkeypatch.setattr(segments, "add", add_only_once)
+    api.post("/v1/suggestions/accept", {"ids": [each["id"] for each in offered]}, expect=503)
+    assert (api.all("/v1/suggestions"), api.all("/v1/segments")) == (offered, [])

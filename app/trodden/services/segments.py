@@ -36,6 +36,11 @@ class Details:
 
 
 def create(db: Database, scope: Scope, details: Details, line: Floats) -> Row:
+    with db.begin() as tx:
+        return add(tx, scope, details, line)
+
+
+def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
     """A segment is public unless it is an athlete's."""
     if details.sport is None or details.sport in UNTRAVELLED_SPORTS:
         raise InvalidInput("Give the `sport` in which the segment is raced.", "sport_required")
@@ -43,10 +48,9 @@ def create(db: Database, scope: Scope, details: Details, line: Floats) -> Row:
     visibility = details.visibility or ("public" if owner is None else "private")
     values = {**vars(details), "athlete": owner, "visibility": visibility}
     line = fit_for_racing(line)
-    with db.begin() as tx:
-        locks.change_lines(tx)
-        _must_be_free(tx, owner, details.external_id)
-        return _match_new_line(tx, segments.add(tx, values, line))
+    locks.change_lines(tx)
+    _must_be_free(tx, owner, details.external_id)
+    return _match_new_line(tx, segments.add(tx, values, line))
 
 
 def create_from_activity(

@@ -156,13 +156,13 @@ def delete(db: Database, scope: Scope, suggestion_id: int) -> None:
 def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Row]:
     """Each becomes a segment: an athlete's a private one of theirs, and any other a public one."""
     with db.begin() as tx:
-        taken = _take(tx, scope, ids)
-    return [
-        segments.create(
-            db, scope, segments.Details(row.name, row.sport, athlete=row.athlete), line_of(row)
-        )
-        for row in taken
-    ]
+        locks.change_lines(tx)
+        return [
+            segments.add(
+                tx, scope, segments.Details(row.name, row.sport, athlete=row.athlete), line_of(row)
+            )
+            for row in _take(tx, scope, ids)
+        ]
 
 
 def _take(tx: Tx, scope: Scope, ids: Sequence[int]) -> list[Row]:
