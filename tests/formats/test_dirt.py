@@ -6,7 +6,6 @@ import pytest
 from tests.formats.samples import assert_same_fixes, ride
 from trodden.analysis.summary import summarize
 from trodden.domain.track import Track
-from trodden.formats.clean import taken
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import length_m
 from trodden.library.read import read, read_many
@@ -25,7 +24,7 @@ def changed(name, rows, change):
 
 
 def without(rows):
-    return taken(RIDE, np.delete(np.arange(len(RIDE)), rows))
+    return RIDE.taken(np.delete(np.arange(len(RIDE)), rows))
 
 
 @pytest.mark.parametrize(
@@ -53,11 +52,11 @@ def test_an_impossible_date_is_estimated_from_its_neighbours():
     "order", [np.arange(60)[::-1], np.roll(np.arange(60), 25), np.arange(60) * 37 % 60]
 )
 def test_rows_in_another_order_are_sorted(order):
-    assert_same_fixes(read(write_tracks([taken(RIDE, order)], "csv")), RIDE)
+    assert_same_fixes(read(write_tracks([RIDE.taken(order)], "csv")), RIDE)
 
 
 def test_a_files_tracks_are_joined_in_time_order_and_a_copy_counts_once():
-    track = reread(taken(RIDE, np.arange(30, 60)), taken(RIDE, np.arange(40)))
+    track = reread(RIDE.taken(np.arange(30, 60)), RIDE.taken(np.arange(40)))
     assert_same_fixes(track, RIDE)
 
 

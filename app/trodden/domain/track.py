@@ -1,8 +1,8 @@
 """A track: a run of fixes, with what its file says about it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -60,6 +60,18 @@ class Track:
         if self.lon_lat is None:
             raise NoPositions("The track has no positions.")
         return self.lon_lat
+
+    def taken(self, rows: Ints) -> Self:
+        """Some of its fixes, with a pause wherever they did not follow one another."""
+        pauses = (np.diff(rows) != 1) | np.isin(rows[1:], self.pauses)
+        return replace(
+            self,
+            lon_lat=None if self.lon_lat is None else self.lon_lat[rows],
+            time_s=None if self.time_s is None else self.time_s[rows],
+            ele_m=None if self.ele_m is None else self.ele_m[rows],
+            channels={name: values[rows] for name, values in self.channels.items()},
+            pauses=np.flatnonzero(pauses) + 1,
+        )
 
     @property
     def __geo_interface__(self) -> Geometry | None:

@@ -2,7 +2,6 @@
 
 import unicodedata
 from bisect import bisect_left
-from dataclasses import replace
 
 import numpy as np
 
@@ -69,19 +68,6 @@ def tidy_name(name: str | None) -> str | None:
         return None
     words = unicodedata.normalize("NFC", name.strip()[:MAX_NAME_LENGTH]).split()
     return "".join(c for c in " ".join(words) if c.isprintable() or c in "\u200c\u200d") or None
-
-
-def taken(track: Track, rows: Ints) -> Track:
-    """Some fixes of a track, with a pause wherever they did not follow one another in it."""
-    pauses = (np.diff(rows) != 1) | np.isin(rows[1:], track.pauses)
-    return replace(
-        track,
-        lon_lat=None if track.lon_lat is None else track.lon_lat[rows],
-        time_s=None if track.time_s is None else track.time_s[rows],
-        ele_m=None if track.ele_m is None else track.ele_m[rows],
-        channels={name: values[rows] for name, values in track.channels.items()},
-        pauses=np.flatnonzero(pauses) + 1,
-    )
 
 
 def _keep_speeds(columns: dict[str, Floats], warnings: list[str]) -> None:

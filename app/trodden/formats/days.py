@@ -9,7 +9,6 @@ import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
-from trodden.formats.clean import taken
 from trodden.formats.times import DAY_S, HOUR_S
 from trodden.kernels.geo import steps_m
 
@@ -43,7 +42,7 @@ def days(track: Track, zone: tzinfo | None) -> Iterator[Track]:
     for number, (start, stop) in enumerate(pairwise(sorted(cuts))):
         # The warnings count over the whole file, so they are told once.
         warnings = () if number else track.warnings
-        yield replace(taken(track, np.arange(start, stop)), warnings=warnings)
+        yield replace(track.taken(np.arange(start, stop)), warnings=warnings)
 
 
 def _offset_s(time_s: float, lon: float, zone: tzinfo | None) -> float:

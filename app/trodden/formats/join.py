@@ -7,7 +7,7 @@ import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
-from trodden.formats.clean import fixes, taken
+from trodden.formats.clean import fixes
 from trodden.kernels.geo import steps_m
 
 # Handhelds begin a new track whenever they are switched on; a longer break ends the outing.
@@ -31,7 +31,7 @@ def join(tracks: Sequence[Track]) -> Track:
         warnings.append(f"Dropped {fixes(copies)} that another track of the file holds too.")
     joined = _end_to_end(parts)
     if joined.time_s is not None and (np.diff(joined.time_s) < 0).any():
-        joined = taken(joined, np.argsort(joined.time_s, kind="stable"))
+        joined = joined.taken(np.argsort(joined.time_s, kind="stable"))
         warnings.append(
             "Tracks that run at the same time in different places were interleaved, with a pause"
             " at each change. Import the file to keep them apart."
@@ -69,7 +69,7 @@ def _without_copies(tracks: Sequence[Track]) -> Iterator[Track]:
             pairs = np.column_stack([*at, track.lon_lat[:shared]]).reshape(-1, 2)
             shared *= bool(np.quantile(steps_m(pairs)[::2], 0.9) < COPY_M)
         if shared < len(track):
-            yield taken(track, np.arange(shared, len(track)))
+            yield track.taken(np.arange(shared, len(track)))
         if time_s[-1] > earlier_s[-1]:
             earlier_s, earlier = time_s, track
 

@@ -1,10 +1,11 @@
 """Activities, their fixes, and the spatial index of where they went."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
@@ -196,15 +197,7 @@ def cropped(track: Track, crop: Sequence[int] | None) -> Track:
     if crop is None:
         return track
     first, last = crop
-    part = slice(first, last + 1)
-    return replace(
-        track,
-        lon_lat=None if track.lon_lat is None else track.lon_lat[part],
-        time_s=None if track.time_s is None else track.time_s[part],
-        ele_m=None if track.ele_m is None else track.ele_m[part],
-        channels={name: values[part] for name, values in track.channels.items()},
-        pauses=track.pauses[(track.pauses > first) & (track.pauses <= last)] - first,
-    )
+    return track.taken(np.arange(first, last + 1))
 
 
 def still_current(tx: Tx, loaded: Sequence[Activity]) -> list[Activity]:
