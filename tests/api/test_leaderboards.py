@@ -111,7 +111,7 @@ def test_readers_see_the_old_leaderboard_until_the_new_one_is_whole(api, path, m
             self.set()
             return was_set
 
-    monkeypatch.setattr(efforts, "ACTIVITIES_PER_CHUNK", 1)
+    monkeypatch.setattr(efforts, "LOADED_AT_ONCE", 1)
     race(api, ("a", 8), ("b", 4), ("b", 2))
     job_id = api.post(f"{path}/versions", {"geometry": line_string(LINE[:81])})["job_id"]
     with pytest.raises(Interrupted):

@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import orjson
+from more_itertools import chunked
 
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import NotFound
@@ -108,9 +109,9 @@ def delete(db: Database, athlete: str) -> None:
         _stop_imports(tx, athlete)
         theirs = _activity_ids(tx, athlete)
     # In chunks first, because the last step keeps every upload waiting.
-    for start in range(0, len(theirs), DELETED_AT_ONCE):
+    for chunk in chunked(theirs, DELETED_AT_ONCE):
         with db.begin() as tx:
-            activity_service.remove(tx, theirs[start : start + DELETED_AT_ONCE])
+            activity_service.remove(tx, chunk)
     with db.begin() as tx:
         locks.change_lines(tx)
         locks.lock_athlete(tx, athlete)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from more_itertools import chunked
+
 from trodden.analysis.repair import control_false_discoveries
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
@@ -51,8 +53,7 @@ def batch_repair(
         filters = segments.Filters(bbox=Box(*bbox) if bbox else None, ids=segment_ids)
         with run.db.connect() as tx:
             ids = segments.ids(tx, ADMIN, filters)
-        starts = range(0, len(ids), SEGMENTS_PER_PART)
-        parts = [{"segment_ids": ids[start : start + SEGMENTS_PER_PART]} for start in starts]
+        parts = [{"segment_ids": part} for part in chunked(ids, SEGMENTS_PER_PART)]
         run.split(test_segments, parts, total=len(ids))
     if not run.job.checkpoint:
         with run.db.begin() as tx:

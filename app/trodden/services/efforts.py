@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from more_itertools import chunked
+
 from trodden.analysis.efforts import find_efforts, find_efforts_along
 from trodden.analysis.rulings import Ruled, Ruling, same_pass, with_rulings
 from trodden.domain.access import ADMIN
@@ -17,11 +19,9 @@ from trodden.domain.errors import NotFound
 from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
 from trodden.store import activities, efforts, geometry, locks, segments
+from trodden.store.activities import LOADED_AT_ONCE
 from trodden.store.database import Database, Row, Tx, among
 from trodden.store.jobs import Priority
-
-# Each is held in memory, and committed, with this many others.
-ACTIVITIES_PER_CHUNK = 100
 
 
 class Match(NamedTuple):
@@ -85,7 +85,8 @@ def match_segment(run: Run, segment_id: int, version: int) -> Result:
             segment = _still_at(tx, segment_id, version)
             candidates = _candidates(tx, segment)
         waiting = [each for each in candidates if each > (run.job.checkpoint or 0)]
-        parts, line = chunks(waiting), segments.line_of(segment)
+        parts = list(chunked(waiting, LOADED_AT_ONCE)) or [[]]
+        line = segments.line_of(segment)
         for part in parts:
             matches = match_stored(run.db, segment, line, part)
             with run.db.begin() as tx:
@@ -98,12 +99,6 @@ def match_segment(run: Run, segment_id: int, version: int) -> Result:
                 else:
                     run.advance(tx, len(part), total=len(candidates), checkpoint=part[-1])
     return None
-
-
-def chunks(activity_ids: Sequence[int]) -> list[Sequence[int]]:
-    """At least one, though it may be empty."""
-    starts = range(0, max(1, len(activity_ids)), ACTIVITIES_PER_CHUNK)
-    return [activity_ids[start : start + ACTIVITIES_PER_CHUNK] for start in starts]
 
 
 def match_stored(

@@ -10,7 +10,7 @@ from trodden.domain.errors import Conflict, InvalidInput
 from trodden.services.activities import lock_for_change
 from trodden.services.efforts import can_be_timed, span_of, time_again
 from trodden.store import activities, efforts, leaderboards, segments
-from trodden.store.database import Database, Row, Tx
+from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.leaderboards import Filters
 from trodden.store.paging import Page, Paging
 
@@ -42,9 +42,7 @@ def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[R
         return leaderboards.page(tx, scope, filters, paging)
 
 
-def get(db: Database, scope: Scope, effort_id: int) -> Row:
-    with db.connect() as tx:
-        return leaderboards.get(tx, scope, effort_id)
+get = on_its_own(leaderboards.get)
 
 
 def set_flag(db: Database, effort_id: int, flag: str | None) -> Row:

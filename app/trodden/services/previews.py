@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from more_itertools import chunked
+
 from trodden.analysis.rulings import same_pass
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
-from trodden.services.efforts import chunks, match_loaded, match_stored, row_of, ruled, span_of
+from trodden.services.efforts import match_loaded, match_stored, row_of, ruled, span_of
 from trodden.store import activities, efforts
 from trodden.store.database import Database, Row
 
@@ -32,7 +34,9 @@ def preview(db: Database, segment: Row, line: Floats, loaded: Sequence[Activity]
     for row in shown:
         unclaimed[row.activity_id].append(row)
     others = sorted(concerned - {each.id for each in loaded})
-    stored = (match_stored(db, segment, line, part) for part in chunks(others))
+    stored = (
+        match_stored(db, segment, line, part) for part in chunked(others, activities.LOADED_AT_ONCE)
+    )
     won = []
     for matches in chain([match_loaded(segment, line, loaded)], stored):
         for match, effort in ruled(matches, rulings):

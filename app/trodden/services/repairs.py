@@ -16,7 +16,7 @@ from trodden.domain.repair import AverageMethod, Candidate, Method, PassRange, R
 from trodden.services import matching, previews
 from trodden.services.segments import fit_for_racing, must_be_at, set_line
 from trodden.store import activities, events, locks, repairs, segments
-from trodden.store.database import Database, Row, Tx
+from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
 from trodden.store.repairs import Filters
@@ -102,9 +102,7 @@ def _ranges(passes: Sequence[PassRange]) -> list[tuple[int, int, int]]:
     return [(each.recording_id, each.start_index, each.end_index) for each in passes]
 
 
-def get(db: Database, repair_id: int) -> Row:
-    with db.connect() as tx:
-        return repairs.get(tx, repair_id)
+get = on_its_own(repairs.get)
 
 
 def page(db: Database, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Row]:

@@ -15,10 +15,10 @@ from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
 from trodden.kernels.geo import length_m
 from trodden.services.efforts import start_matching
 from trodden.store import activities, efforts, events, jobs, locks, segments
-from trodden.store.database import Database, Row, Tx
+from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
-from trodden.store.segments import Cause, Filters, Order
+from trodden.store.segments import Cause
 
 # Less than this is lost in GPS noise.
 MIN_LENGTH_M = 10.0
@@ -35,9 +35,8 @@ class Details:
     athlete: str | None = None
 
 
-def create(db: Database, scope: Scope, details: Details, line: Floats) -> Row:
-    with db.begin() as tx:
-        return add(tx, scope, details, line)
+get = on_its_own(segments.get)
+page = on_its_own(segments.page)
 
 
 def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
@@ -51,6 +50,9 @@ def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
     locks.change_lines(tx)
     _must_be_free(tx, owner, details.external_id)
     return _match_new_line(tx, segments.add(tx, values, line))
+
+
+create = on_its_own(add)
 
 
 def create_from_activity(
@@ -89,16 +91,6 @@ def fit_for_racing(points: Floats) -> Floats:
             "invalid_geometry",
         )
     return line
-
-
-def get(db: Database, scope: Scope, segment_id: int) -> Row:
-    with db.connect() as tx:
-        return segments.get(tx, scope, segment_id)
-
-
-def page(db: Database, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Row]:
-    with db.connect() as tx:
-        return segments.page(tx, scope, filters, paging, order)
 
 
 def versions(db: Database, scope: Scope, segment_id: int, paging: Paging) -> Page[Row]:

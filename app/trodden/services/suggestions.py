@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 
 from trodden.analysis.suggestions import MIN_VOTERS, Path, Search, Zone, paths_of
 from trodden.domain.access import ADMIN, Scope
@@ -14,7 +15,6 @@ from trodden.domain.errors import Conflict, NotFound, TooLarge
 from trodden.domain.suggestions import Suggestion
 from trodden.domain.track import Sport
 from trodden.services import segments
-from trodden.services.efforts import chunks
 from trodden.services.jobs import Result, Run, job
 from trodden.store import activities, locks, suggestions
 from trodden.store.database import Database, Row, Tx
@@ -77,7 +77,7 @@ def _paths_by_sport(run: Run, activity_ids: Sequence[int]) -> dict[Sport, list[P
     paths: defaultdict[Sport, list[Path]] = defaultdict(list)
     with run.db.begin() as tx:
         run.advance(tx, -run.job.done)
-    for part in chunks(activity_ids):
+    for part in chunked(activity_ids, activities.LOADED_AT_ONCE):
         zones = defaultdict(list)
         with run.db.begin() as tx:
             loaded = {each.id: each for each in activities.load(tx, ADMIN, part)}

@@ -6,10 +6,12 @@ from typing import Any
 from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
 from trodden.store import efforts, locks, zones
-from trodden.store.database import Database, Row, Tx
-from trodden.store.paging import Page, Paging
+from trodden.store.database import Database, Row, Tx, on_its_own
 
 MAX_ZONES_PER_ATHLETE = 100
+
+get = on_its_own(zones.get)
+page = on_its_own(zones.page)
 
 
 def create(db: Database, scope: Scope, athlete: str | None, circle: Mapping[str, Any]) -> Row:
@@ -21,16 +23,6 @@ def create(db: Database, scope: Scope, athlete: str | None, circle: Mapping[str,
         zone = zones.add(tx, {**circle, "athlete": owner})
         _follow(tx, owner)
         return zone
-
-
-def get(db: Database, scope: Scope, zone_id: int) -> Row:
-    with db.connect() as tx:
-        return zones.get(tx, scope, zone_id)
-
-
-def page(db: Database, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return zones.page(tx, scope, athlete, paging)
 
 
 def rename(db: Database, scope: Scope, zone_id: int, name: str | None) -> Row:

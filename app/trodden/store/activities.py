@@ -39,6 +39,8 @@ INDEX_PIECE_M = 2000.0
 # How near to both ends of a segment an activity must come to be worth matching. A chord between
 # fixes 30 s apart can miss a corner by this much.
 REACH_M = 150.0
+# Work on many activities holds the fixes of this many in memory.
+LOADED_AT_ONCE = 100
 
 activities = sa.Table(
     "activities",

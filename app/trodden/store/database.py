@@ -1,8 +1,8 @@
 """Connections, the schema's metadata, and the helpers that all queries share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import orjson
 import psycopg
@@ -19,6 +19,8 @@ Tx = sa.Connection
 Row = sa.Row[*tuple[Any, ...]]
 Query = sa.Select[*tuple[Any, ...]]
 Condition = sa.ColumnElement[bool]
+Arguments = ParamSpec("Arguments")
+Answer = TypeVar("Answer")
 
 # A database that is down, full or overloaded, as opposed to a statement that is wrong.
 OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, psycopg.OperationalError)
@@ -95,6 +97,18 @@ def connect(url: str) -> Database:
         json_serializer=lambda value: orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY),
         json_deserializer=orjson.loads,
     )
+
+
+def on_its_own(
+    query: Callable[Concatenate[Tx, Arguments], Answer],
+) -> Callable[Concatenate[Database, Arguments], Answer]:
+    """A function that takes a transaction, as a use case that begins and commits its own."""
+
+    def run(db: Database, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Answer:
+        with db.begin() as tx:
+            return query(tx, *args, **kwargs)
+
+    return run
 
 
 def driver(tx: Tx) -> psycopg.Connection[Any]:
