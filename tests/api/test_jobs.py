@@ -5,6 +5,7 @@ import pytest
 from trodden.domain.access import ADMIN
 from trodden.domain.errors import InvalidInput
 from trodden.services.jobs import MAX_STRIKES, attempt, cancel, job
+from trodden.store.database import OUTAGES
 from trodden.store.jobs import Priority
 
 
@@ -35,6 +36,11 @@ def fail(run, how):
         "bug": KeyError("secret"),
         "death": SystemExit(),
     }[how]
+
+
+@job("test_odd_result", Priority.BULK)
+def odd_result(run):
+    return {"name": "\0"}
 
 
 def queue(api, kind, **args):
@@ -70,6 +76,18 @@ def test_a_failure_names_its_cause_but_not_the_insides_of_a_bug(api):
 
 def test_a_job_past_a_limit_of_the_database_fails_and_is_not_tried_for_ever(api):
     api.wait(queue(api, fail, how="limit"), "failed")
+
+
+def test_a_result_that_cannot_be_stored_fails_the_job_at_once(api):
+    assert api.wait(queue(api, odd_result), "failed")["error"]["code"] == "internal_error"
+
+
+def test_an_outage_while_a_job_is_queued_is_known_as_one(api):
+    with api.db.begin() as blocker, api.db.connect() as tx:
+        blocker.exec_driver_sql("LOCK procrastinate_jobs")
+        tx.exec_driver_sql("SET LOCAL lock_timeout = 1")
+        with pytest.raises(OUTAGES):
+            count.queue(tx, up_to=1)
 
 
 def test_a_part_cannot_be_cancelled_from_under_its_job(api):

@@ -1,7 +1,9 @@
+import hashlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from alembic import command
+from procrastinate.schema import SchemaManager
 
 from trodden.domain.errors import Unavailable
 from trodden.store import migrate
@@ -12,6 +14,16 @@ def test_the_migrations_build_the_declared_tables(api):
     with api.db.connect() as tx:
         command.check(migrate.config(tx))
         assert migrate.revision(tx) == migrate.known_revisions()[0]
+
+
+def test_procrastinate_has_the_schema_that_released_databases_hold():
+    digest = hashlib.sha256(SchemaManager.get_schema().encode()).hexdigest()
+    assert digest.startswith("c70ec4b400a60ad9"), (
+        "Migration 0001 installs the schema of whichever procrastinate is installed, so new"
+        " databases would now differ from existing ones. Add a migration that drops procrastinate's"
+        " tables, types and functions, installs its schema afresh and calls"
+        " `jobs.requeue_unfinished`; then change this digest."
+    )
 
 
 def test_replicas_that_start_together_migrate_once_and_refuse_a_newer_schema(new_database):

@@ -56,7 +56,7 @@ class Run:
 
     def finish(self, tx: Tx, result: Result = None, *, total: int | None = None) -> None:
         """End the job in the transaction of its last step, where that step must happen once."""
-        if not jobs.finish(tx, self.job, "done", result=result, total=total):
+        if not jobs.succeed(tx, self.job, result, total):
             raise Interrupted
 
     def split(self, kind: "JobKind", parts: Sequence[Mapping[str, Any]], *, total: int) -> None:
@@ -102,18 +102,11 @@ def job(name: str, priority: Priority) -> Callable[[Callable[..., Result]], JobK
 def attempt(db: Database, job_id: int, leaving: threading.Event) -> None:
     """Run a job to its end, or raise if it has to be attempted again."""
     load_features()
-    with jobs.held(db, job_id):
-        with db.begin() as tx:
-            claimed = jobs.claim(tx, job_id)
-        if claimed is None:
+    with jobs.held(db, job_id) as session:
+        if (claimed := jobs.claim(session, job_id)) is None:
             return
         try:
-            state, outcome = _outcome(Run(db, claimed, leaving))
-            with db.begin() as tx:
-                if not jobs.finish(tx, claimed, state, **outcome):
-                    raise Interrupted
-                if state == "failed":
-                    job_given_up.fire(tx, claimed)
+            _run_to_end(Run(db, claimed, leaving), session)
         except _Waiting:
             pass
         except (Interrupted, *OUTAGES):
@@ -132,24 +125,32 @@ def is_passing(error: Exception) -> bool:
     return isinstance(error, (_Waiting, Interrupted, *OUTAGES))
 
 
-def _outcome(run: Run) -> tuple[jobs.State, dict[str, Any]]:
+def _run_to_end(run: Run, session: Tx) -> None:
     if run.job.strikes > MAX_STRIKES:
-        return _failure("worker_died", f"The job's worker died {MAX_STRIKES} times in a row.")
+        _fail(run, "worker_died", f"The job's worker died {MAX_STRIKES} times in a row.")
+        return
     try:
-        return "done", {"result": _KINDS[run.job.kind].handler(run, **run.job.args)}
+        result = _KINDS[run.job.kind].handler(run, **run.job.args)
+        # Most handlers have ended their job with its last step.
+        if jobs.is_unfinished(session, run.job.id):
+            with run.db.begin() as tx:
+                run.finish(tx, result)
     except TroddenError as error:
-        return _failure(error.code, error.detail)
+        _fail(run, error.code, error.detail)
     except Exception as error:
         if is_passing(error):
             raise
         log.exception(
             "A job failed", extra={"fields": {"job_id": run.job.id, "kind": run.job.kind}}
         )
-        return _failure("internal_error", "The job met a fault in trodden; the log has its trace.")
+        _fail(run, "internal_error", "The job met a fault in trodden; the log has its trace.")
 
 
-def _failure(code: str, detail: str) -> tuple[jobs.State, dict[str, Any]]:
-    return "failed", {"error": {"code": code, "detail": detail}}
+def _fail(run: Run, code: str, detail: str) -> None:
+    with run.db.begin() as tx:
+        if not jobs.fail(tx, run.job, code, detail):
+            raise Interrupted
+        job_given_up.fire(tx, run.job)
 
 
 def get(db: Database, scope: Scope, job_id: int) -> Row:

@@ -32,8 +32,9 @@ from trodden.store.paging import Page, Paging, paged
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")
 TASK = "run_job"
-# The first of the two keys of a job's advisory lock.
+# A job's advisory lock has two keys of 32 bits: this, and its id modulo LOCK_KEYS.
 LOCK_CLASS = 1
+LOCK_KEYS = 2**31
 
 
 class Priority(IntEnum):
@@ -64,7 +65,33 @@ jobs = sa.Table(
     sa.Column("finished_at", sa.DateTime(timezone=True)),
     sa.Index("jobs_state_idx", "state", "id"),
 )
+_part = jobs.alias()
+_this_job = jobs.c.id == sa.bindparam("job_id")
 _unfinished = jobs.c.state.in_(UNFINISHED)
+_this_attempt = _unfinished & (jobs.c.attempt == sa.bindparam("job_attempt"))
+_final_total = sa.func.coalesce(
+    sa.bindparam("new_total", type_=sa.BigInteger), jobs.c.total, jobs.c.done
+)
+_has_open_parts = sa.exists().where(
+    _part.c.parent_id == sa.bindparam("job_id"), _part.c.state.in_(UNFINISHED)
+)
+# Every job runs these, and building a statement takes longer than running it.
+_ADD = jobs.insert().returning(jobs)
+_CLAIM = (
+    jobs.update()
+    .where(_this_job, _unfinished, ~_has_open_parts)
+    .values(state="running", attempt=jobs.c.attempt + 1, strikes=jobs.c.strikes + 1)
+    .returning(jobs)
+)
+_COUNT = jobs.update().where(_this_job).values(done=jobs.c.done + sa.bindparam("add_done"))
+_RECORD = _COUNT.where(_this_attempt)
+_END = jobs.update().where(_this_job, _this_attempt).values(finished_at=sa.func.now())
+_SUCCEED = _END.values(state="done", done=_final_total, total=_final_total)
+_FAIL = _END.values(state="failed")
+_IS_UNFINISHED = sa.select(sa.exists().where(_this_job, _unfinished))
+_LOCK = sa.text(f"SELECT pg_advisory_lock({LOCK_CLASS}, :key)")
+_UNLOCK = sa.text(f"SELECT pg_advisory_unlock({LOCK_CLASS}, :key)")
+
 # It never opens a connection of its own: each entry joins the caller's transaction.
 _queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
 
@@ -81,17 +108,20 @@ def add(
 ) -> Row:
     """Queue a job, which starts only if the transaction commits."""
     values = {"kind": kind, "args": args, "priority": int(priority), "athlete": athlete}
-    job = tx.execute(
-        jobs.insert().returning(jobs), {**values, "total": total, "parent_id": parent_id}
-    ).one()
+    job = tx.execute(_ADD, {**values, "total": total, "parent_id": parent_id}).one()
     _enqueue(tx, job)
     return job
 
 
 def _enqueue(tx: Tx, job: Row) -> None:
-    _queue.configure_task(
+    entry = _queue.configure_task(
         TASK, queue=Priority(job.priority).name, priority=job.priority, connection=driver(tx)
-    ).defer(job_id=job.id)
+    )
+    try:
+        entry.defer(job_id=job.id)
+    except procrastinate.exceptions.ConnectorException as error:
+        # Only the driver's own error tells callers an outage from a fault.
+        raise error.__cause__ or error from None
 
 
 def requeue_unfinished(tx: Tx) -> None:
@@ -127,60 +157,71 @@ def delete(tx: Tx, job_id: int) -> None:
 
 
 @contextmanager
-def held(db: Database, job_id: int) -> Iterator[None]:
-    """Hold the job's lock, with no transaction open."""
-    key = (LOCK_CLASS, sa.cast(job_id % 2**31, sa.Integer))
+def held(db: Database, job_id: int) -> Iterator[Tx]:
+    """Hold the job's lock, on a connection that commits each statement at once."""
+    key = {"key": job_id % LOCK_KEYS}
     with db.connect().execution_options(isolation_level="AUTOCOMMIT") as session:
-        session.execute(sa.select(sa.func.pg_advisory_lock(*key)))
+        session.execute(_LOCK, key)
         try:
-            yield
+            yield session
         finally:
-            session.execute(sa.select(sa.func.pg_advisory_unlock(*key)))
+            session.execute(_UNLOCK, key)
 
 
 def unheld_entries(tx: Tx) -> set[int]:
     """The queue's entries that a worker has taken, but whose job nobody holds."""
+    # Not a condition: PostgreSQL may test those in any order, and would lock waiting jobs too.
     query = sa.text(
-        "SELECT id FROM procrastinate_jobs WHERE status = 'doing' AND pg_try_advisory_xact_lock("
-        ":lock_class, ((args ->> 'job_id')::bigint % 2147483648)::integer)"
+        f"SELECT id, pg_try_advisory_xact_lock({LOCK_CLASS},"
+        f" mod((args ->> 'job_id')::bigint, {LOCK_KEYS})::integer)"
+        " FROM procrastinate_jobs WHERE status = 'doing'"
     )
-    return set(tx.scalars(query, {"lock_class": LOCK_CLASS}))
+    return {entry for entry, was_free in tx.execute(query) if was_free}
 
 
 def claim(tx: Tx, job_id: int) -> Row | None:
     """Begin an attempt, unless the job has ended or waits for its parts."""
-    query = jobs.update().where(jobs.c.id == job_id, _unfinished, ~_has_open_parts(job_id))
-    query = query.values(state="running", attempt=jobs.c.attempt + 1, strikes=jobs.c.strikes + 1)
-    return tx.execute(query.returning(jobs)).one_or_none()
+    return tx.execute(_CLAIM, {"job_id": job_id}).one_or_none()
 
 
 def record(tx: Tx, job: Row, *, add_done: int = 0, **values: Any) -> bool:
     """Write an attempt's progress. False if the job was cancelled or a later attempt has it."""
-    if job.parent_id is not None:
-        parent = jobs.update().where(jobs.c.id == job.parent_id)
-        tx.execute(parent.values(done=jobs.c.done + add_done))
-    query = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, _unfinished)
-    return tx.execute(query.values({"done": jobs.c.done + add_done, **values})).rowcount == 1
+    _count_for_parent(tx, job, add_done)
+    return _update(tx, job, _RECORD, add_done=add_done, **values)
 
 
-def finish(tx: Tx, job: Row, state: State, total: int | None = None, **outcome: Any) -> bool:
-    """End an attempt as `record` would. The last part to end queues its parent again."""
-    if state == "done":
-        outcome["done"] = outcome["total"] = total or sa.func.coalesce(jobs.c.total, jobs.c.done)
-    if not record(tx, job, state=state, finished_at=sa.func.now(), **outcome):
+def succeed(tx: Tx, job: Row, result: Mapping[str, Any] | None, total: int | None = None) -> bool:
+    return _end(tx, job, _SUCCEED, result=result, new_total=total)
+
+
+def fail(tx: Tx, job: Row, code: str, detail: str) -> bool:
+    return _end(tx, job, _FAIL, error={"code": code, "detail": detail})
+
+
+def _end(tx: Tx, job: Row, ending: sa.Update, **values: Any) -> bool:
+    """False where `record` would be. The last part to end queues its parent again."""
+    _count_for_parent(tx, job, 0)
+    if not _update(tx, job, ending, **values):
         return False
-    if job.parent_id is not None and not tx.scalar(sa.select(_has_open_parts(job.parent_id))):
-        _enqueue(tx, tx.execute(jobs.select().where(jobs.c.id == job.parent_id)).one())
+    if job.parent_id is not None:
+        ready = jobs.select().where(_this_job, ~_has_open_parts)
+        if parent := tx.execute(ready, {"job_id": job.parent_id}).first():
+            _enqueue(tx, parent)
     return True
 
 
+def _count_for_parent(tx: Tx, job: Row, done: int) -> None:
+    """This locks the parent's row, so that of two parts that end together, one sees the other."""
+    if job.parent_id is not None:
+        tx.execute(_COUNT, {"job_id": job.parent_id, "add_done": done})
+
+
+def _update(tx: Tx, job: Row, update: sa.Update, **values: Any) -> bool:
+    return tx.execute(update, {"job_id": job.id, "job_attempt": job.attempt, **values}).rowcount > 0
+
+
 def is_unfinished(tx: Tx, job_id: int) -> bool:
-    return tx.execute(sa.select(sa.exists().where(jobs.c.id == job_id, _unfinished))).scalar_one()
-
-
-def _has_open_parts(job_id: int) -> sa.Exists:
-    part = jobs.alias()
-    return sa.exists().where(part.c.parent_id == job_id, part.c.state.in_(UNFINISHED))
+    return tx.execute(_IS_UNFINISHED, {"job_id": job_id}).scalar_one()
 
 
 def parts_of(tx: Tx, job_id: int) -> Sequence[Row]:

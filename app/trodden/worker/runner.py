@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import procrastinate
+import psycopg
 
 from trodden.services import jobs
 from trodden.services.hooks import load_features
@@ -57,11 +58,24 @@ def _unless_an_outage(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) 
         loop.default_exception_handler(context)
 
 
+async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
+    """Each step of the queue is one statement, and need not wait for the disk.
+
+    A crash that forgets one brings an entry back, whose job then says that nothing is left to do.
+    """
+    await connection.set_autocommit(True)
+    await connection.execute("SET synchronous_commit = off")
+
+
 async def _serve(db: Database, database_url: str) -> None:
     """Run the lanes until one of them stops, as it does when the database goes."""
     leaving = threading.Event()
     connector = procrastinate.PsycopgConnector(
-        conninfo=connection_string(database_url), min_size=1, max_size=4, timeout=5
+        conninfo=connection_string(database_url),
+        configure=_configure,
+        min_size=1,
+        max_size=4,
+        timeout=5,
     )
     queue = procrastinate.App(connector=connector)
 
@@ -92,7 +106,10 @@ async def _serve(db: Database, database_url: str) -> None:
 
 
 async def _recover(db: Database, queue: procrastinate.App) -> None:
-    """Put the jobs of dead workers back in the queue."""
+    """Put the jobs of dead workers back in the queue.
+
+    Procrastinate's heartbeats would take half a minute, and may stall in a worker that lives.
+    """
 
     def unheld() -> set[int]:
         with db.begin() as tx:
