@@ -40,6 +40,14 @@ def test_json_needs_no_content_type_and_unused_parts_of_geojson_are_ignored(api)
     np.testing.assert_allclose(averaged[0][:2], LINE[0], atol=1e-5)
 
 
+def test_json_may_start_with_a_byte_order_mark(api):
+    assert api.post("/v1/tokens", '{"athlete": "Zoë"}'.encode("utf-8-sig"))["athlete"] == "Zoë"
+
+
+def test_json_nested_too_deep_is_refused(api):
+    assert "recursion limit" in api.post("/v1/average", b"[" * 100_000, expect=422)["detail"]
+
+
 def test_json_may_come_with_curls_default_content_type(api):
     as_curl = {"Content-Type": "application/x-www-form-urlencoded"}
     answer = api.raw("POST", "/v1/tokens", as_curl, content='{"athlete": "a"}')

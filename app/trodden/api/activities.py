@@ -3,13 +3,14 @@ from typing import Annotated, Literal
 
 import numpy as np
 import orjson
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import Depends, Query, Response
 from pydantic import ConfigDict, Field
 
 from trodden.api.efforts import EffortOut
 from trodden.api.files import TAKES_FILE, TrackFile, download, gives
 from trodden.api.overload import HEAVY
 from trodden.api.params import Bbox, Caller, Dates, Db, Id, NewestFirst, OptionalId, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, Index, Out, PageOut, Text, unchanged
 from trodden.domain.access import Visibility
 from trodden.domain.activities import Details
@@ -18,7 +19,7 @@ from trodden.formats.write import MEDIA_TYPES, ExportFormat
 from trodden.services import activities, uploads
 from trodden.store.activities import Filters
 
-router = APIRouter(prefix="/v1/activities", tags=["activities"])
+router = Router(prefix="/v1/activities", tags=["activities"])
 
 Crop = Annotated[list[Index], Field(min_length=2, max_length=2)]
 

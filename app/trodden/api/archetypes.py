@@ -1,16 +1,16 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter
 from pydantic import Field
 
 from trodden.analysis.shapes.archetypes import STANDARD
 from trodden.analysis.shapes.collection import LARGEST_VALUE
 from trodden.api.params import Caller, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, Out, PageOut, Rename, Text
 from trodden.services import archetypes
 
-router = APIRouter(prefix="/v1/shapes", tags=["shapes"])
+router = Router(prefix="/v1/shapes", tags=["shapes"])
 
 Value = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 

@@ -2,15 +2,15 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import shapely
-from fastapi import APIRouter
 from pydantic import BaseModel, Field, field_validator
 
 from trodden.api.params import Bbox, Caller, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, Out, PageOut, Position, Rename, Text
 from trodden.domain.lines import checked_line
 from trodden.services import areas
 
-router = APIRouter(prefix="/v1/areas", tags=["areas"])
+router = Router(prefix="/v1/areas", tags=["areas"])
 
 Rings = Annotated[list[Annotated[list[Position], Field(min_length=4)]], Field(min_length=1)]
 

@@ -1,11 +1,12 @@
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from trodden.api.files import download, gives
 from trodden.api.overload import HEAVY
 from trodden.api.params import Athlete, Caller, Db
+from trodden.api.routing import Router
 from trodden.services import athletes
 
-router = APIRouter(prefix="/v1/athletes", tags=["athletes"])
+router = Router(prefix="/v1/athletes", tags=["athletes"])
 
 
 @router.get(

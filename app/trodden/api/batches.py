@@ -1,11 +1,11 @@
-from fastapi import APIRouter
 from pydantic import Field
 
 from trodden.api.params import Admin, Db, Id, NewestFirst, Pages, checked_box
+from trodden.api.routing import Router
 from trodden.api.schemas import BodyId, In, JobOut, PageOut
 from trodden.services import batches, jobs
 
-router = APIRouter(prefix="/v1/batch-repairs", tags=["repairs"])
+router = Router(prefix="/v1/batch-repairs", tags=["repairs"])
 
 
 class BatchIn(In):

@@ -1,13 +1,14 @@
 import datetime as dt
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import Depends, Query, Response
 from pydantic import Field, field_validator
 
 from trodden.api.files import download, gives
 from trodden.api.matching import unchecked_json
 from trodden.api.overload import HEAVY
 from trodden.api.params import Athlete, Caller, Dates, Db, Id, OptionalId, Pages, QueryId
+from trodden.api.routing import Router
 from trodden.api.schemas import LineString, Out, PageOut, Position
 from trodden.domain.coverage import State
 from trodden.domain.profiles import Profile
@@ -15,7 +16,7 @@ from trodden.formats import coverage as formats
 from trodden.formats.write import MEDIA_TYPES
 from trodden.services import coverage
 
-router = APIRouter(prefix="/v1", tags=["coverage"], dependencies=HEAVY)
+router = Router(prefix="/v1", tags=["coverage"], dependencies=HEAVY)
 
 ChosenProfile = Annotated[
     Profile | None,

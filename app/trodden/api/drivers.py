@@ -1,19 +1,20 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import Path
 from pydantic import Field
 
 from trodden.analysis.drivers.gears import Gear, Transmission
 from trodden.analysis.drivers.traits import Persona, Traits
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, Index, JobOut, ModelOut, Out, PageOut, Text
 from trodden.domain.drivers import EventKind
 from trodden.services import driver_models, drivers, models
 from trodden.store.drivers import Ranking
 
-router = APIRouter(prefix="/v1", tags=["driver profiles"])
+router = Router(prefix="/v1", tags=["driver profiles"])
 
 
 class DrivingOut(Out):

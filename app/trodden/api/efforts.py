@@ -2,16 +2,17 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 from pydantic import Field
 
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, OptionalId, Pages, QueryId
+from trodden.api.routing import Router
 from trodden.api.schemas import BodyId, In, Index, Out, PageOut, Text
 from trodden.services import explanations, leaderboards
 from trodden.store.leaderboards import Filters
 
-router = APIRouter(prefix="/v1", tags=["efforts"])
+router = Router(prefix="/v1", tags=["efforts"])
 
 MAX_ATHLETES = 10_000
 

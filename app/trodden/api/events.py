@@ -1,17 +1,18 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field
 
 from trodden.api.efforts import TimedPassOut
 from trodden.api.params import Admin, Db
+from trodden.api.routing import Router
 from trodden.api.schemas import MAX_ID, Out
 from trodden.domain.access import Visibility
 from trodden.domain.track import Sport
 from trodden.services import events
 
-router = APIRouter(prefix="/v1/events", tags=["events"])
+router = Router(prefix="/v1/events", tags=["events"])
 
 
 class _Event(Out):

@@ -1,16 +1,17 @@
 from itertools import chain
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from trodden.api.activities import ChosenActivities
 from trodden.api.files import download, gives
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db
+from trodden.api.routing import Router
 from trodden.formats.exports import BulkFormat
 from trodden.formats.write import MEDIA_TYPES
 from trodden.services import exports
 
-router = APIRouter(prefix="/v1/exports", tags=["exports"])
+router = Router(prefix="/v1/exports", tags=["exports"])
 
 
 @router.get(

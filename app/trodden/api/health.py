@@ -1,12 +1,11 @@
 from typing import Literal
 
-from fastapi import APIRouter
-
 from trodden.api.params import Db
+from trodden.api.routing import Router
 from trodden.api.schemas import Out
 from trodden.services import health
 
-router = APIRouter(tags=["operation"])
+router = Router(tags=["operation"])
 
 
 class HealthOut(Out):

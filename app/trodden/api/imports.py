@@ -1,16 +1,17 @@
 from typing import IO, Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 
 from trodden.api.files import TAKES_FILE, file_of_at_most
 from trodden.api.params import Caller, Db, Id, NewestFirst, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import JobOut, Out, PageOut, Text
 from trodden.domain.access import Visibility
 from trodden.domain.track import Sport
 from trodden.formats.limits import MAX_IMPORT_BYTES
 from trodden.services import imports, jobs
 
-router = APIRouter(prefix="/v1/imports", tags=["imports"])
+router = Router(prefix="/v1/imports", tags=["imports"])
 
 
 class FailureOut(Out):

@@ -1,11 +1,10 @@
-from fastapi import APIRouter
-
 from trodden.api.params import Caller, Db, Id, NewestFirst, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import JobOut, PageOut, Text
 from trodden.services import jobs
 from trodden.store.jobs import State
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+router = Router(prefix="/v1/jobs", tags=["jobs"])
 
 
 @router.get("")

@@ -2,18 +2,19 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import orjson
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from pydantic import Field
 
 from trodden.api.files import TAKES_FILE, TrackFile
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db, Id, OptionalId
+from trodden.api.routing import Router
 from trodden.api.schemas import LineString, Out
 from trodden.domain.profiles import Profile
 from trodden.formats.matches import document
 from trodden.services import matching
 
-router = APIRouter(prefix="/v1", tags=["map matching"])
+router = Router(prefix="/v1", tags=["map matching"])
 
 ChosenProfile = Annotated[
     Profile | None, Query(description="By default that of the sport, or else of the pace.")

@@ -1,6 +1,6 @@
 import os
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -8,10 +8,11 @@ from prometheus_client.registry import Collector
 
 from trodden.api.files import gives
 from trodden.api.params import Admin, Db
+from trodden.api.routing import Router
 from trodden.services import health
 from trodden.store.database import OUTAGES, Database
 
-router = APIRouter(tags=["operation"])
+router = Router(tags=["operation"])
 
 REQUESTS = Histogram(
     "trodden_request_seconds",

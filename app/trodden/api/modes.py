@@ -2,17 +2,17 @@ from datetime import datetime
 from typing import Any
 
 import shapely
-from fastapi import APIRouter
 from pydantic import Field, field_validator
 
 from trodden.analysis.modes.model import DEFAULT_METHOD, Method
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, JobOut, LineString, ModelOut, Out, PageOut
 from trodden.domain.modes import Mode
 from trodden.services import mode_models, models, modes
 
-router = APIRouter(prefix="/v1", tags=["transport modes"])
+router = Router(prefix="/v1", tags=["transport modes"])
 
 
 class LegOut(Out):

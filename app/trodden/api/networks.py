@@ -1,15 +1,16 @@
 from datetime import datetime
 from typing import IO, Annotated, Any
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 from pydantic import Field, field_validator
 
 from trodden.api.files import TAKES_FILE, file_of_at_most
 from trodden.api.params import Admin, Bbox, Caller, Db, Id, OptionalId, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import JobOut, Out, PageOut, Rename, Text
 from trodden.services import networks
 
-router = APIRouter(prefix="/v1/networks", tags=["networks"])
+router = Router(prefix="/v1/networks", tags=["networks"])
 
 
 class NetworkOut(Out):

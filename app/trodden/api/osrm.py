@@ -1,17 +1,18 @@
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from pydantic import Field
 
 from trodden.api.matching import unchecked_json
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db
+from trodden.api.routing import Router
 from trodden.api.schemas import Out
 from trodden.domain.errors import InvalidInput
 from trodden.formats.osrm.request import LISTS, OPTIONS
 from trodden.services import osrm
 
-router = APIRouter(prefix="/match", tags=["map matching"])
+router = Router(prefix="/match", tags=["map matching"])
 
 
 class OsrmMatchOut(Out):

@@ -35,6 +35,7 @@ HTTP_CODES = {
     405: "method_not_allowed",
     408: "timeout",
     413: "too_large",
+    422: "invalid_request",
     503: "overloaded",
 }
 HEADERS = {
@@ -99,8 +100,6 @@ def _outage(error: Exception, code: str, detail: str) -> JSONResponse:
 
 
 def _fault(fault: Mapping[str, Any]) -> str:
-    if fault["type"] == "json_invalid":
-        return f"The body is not JSON: {fault['ctx']['error']}, at character {fault['loc'][-1]}."
     if isinstance(fault.get("input"), bytes):
         return "Send the body as JSON, with `Content-Type: application/json`."
     place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))

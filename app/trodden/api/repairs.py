@@ -1,12 +1,13 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 from pydantic import Field, model_validator
 
 from trodden.api.efforts import PreviewOut
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Caller, Db, Id, NewestFirst, OptionalId, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, LineString, Out, PageOut
 from trodden.api.segments import SegmentOut
 from trodden.domain.repair import AverageMethod, Method, Validation, Verdict
@@ -14,7 +15,7 @@ from trodden.library.repair import average
 from trodden.services import repairs
 from trodden.store.repairs import Filters, State
 
-router = APIRouter(prefix="/v1", tags=["repairs"])
+router = Router(prefix="/v1", tags=["repairs"])
 
 
 class RepairIn(In):

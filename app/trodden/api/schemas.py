@@ -61,7 +61,10 @@ class LineString(BaseModel):
         return cls.model_construct(type="LineString", coordinates=line.tolist())
 
     def line(self, what: str = "The line") -> Floats:
-        return checked_line([point[:3] for point in self.coordinates], what)
+        points = self.coordinates
+        if max(map(len, points), default=0) > 3:
+            points = [point[:3] for point in points]
+        return checked_line(points, what)
 
 
 class JobError(Out):

@@ -1,10 +1,11 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 
 from trodden.api.files import TAKES_FILE, TrackFile, download, gives
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db, Id
+from trodden.api.routing import Router
 from trodden.api.schemas import Text
 from trodden.api.segments import SegmentOut
 from trodden.domain.access import Visibility
@@ -13,7 +14,7 @@ from trodden.formats.write import MEDIA_TYPES, ExportFormat
 from trodden.services import segment_files
 from trodden.services.segments import Details
 
-router = APIRouter(prefix="/v1/segments", tags=["segments"])
+router = Router(prefix="/v1/segments", tags=["segments"])
 
 
 @router.post("/from-file", status_code=201, openapi_extra=TAKES_FILE)

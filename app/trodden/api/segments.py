@@ -1,12 +1,13 @@
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 from pydantic import Field, model_validator
 
 from trodden.api.efforts import PreviewOut
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Bbox, Caller, Dates, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import BodyId, In, Index, LineString, Out, PageOut, Text, unchanged
 from trodden.domain.access import Visibility
 from trodden.domain.errors import InvalidInput
@@ -15,7 +16,7 @@ from trodden.services import previews, segments
 from trodden.store.database import Row
 from trodden.store.segments import Cause, Filters, Order, line_of
 
-router = APIRouter(prefix="/v1/segments", tags=["segments"])
+router = Router(prefix="/v1/segments", tags=["segments"])
 
 
 class SegmentIn(In):

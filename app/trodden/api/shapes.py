@@ -1,12 +1,12 @@
 from datetime import date
 from typing import Any
 
-from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db
+from trodden.api.routing import Router
 from trodden.api.schemas import JobOut, Out, PageOut
 from trodden.domain.access import Scope
 from trodden.services import shape_jobs
@@ -19,7 +19,7 @@ from trodden.services.shape_requests import (
 )
 from trodden.store.database import Database
 
-router = APIRouter(
+router = Router(
     prefix="/v1/shapes",
     tags=["shapes"],
     dependencies=HEAVY,

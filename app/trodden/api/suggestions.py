@@ -1,11 +1,11 @@
 from datetime import datetime
 from typing import Self
 
-from fastapi import APIRouter
 from pydantic import Field
 
 from trodden.api.overload import HEAVY
 from trodden.api.params import Bbox, Caller, Dates, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import BodyId, In, JobOut, LineString, Out, PageOut, Text, unchanged
 from trodden.api.segments import SegmentOut
 from trodden.domain.suggestions import Kind, State
@@ -16,7 +16,7 @@ from trodden.store.database import Row
 from trodden.store.segments import line_of
 from trodden.store.suggestions import Filters
 
-router = APIRouter(prefix="/v1/suggestions", tags=["suggestions"])
+router = Router(prefix="/v1/suggestions", tags=["suggestions"])
 
 MAX_AT_ONCE = 200
 

@@ -1,16 +1,17 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Response
+from fastapi import Depends, Path, Query, Response
 from pydantic import Field
 
 from trodden.api.files import gives
 from trodden.api.params import Admin, Caller, Db
+from trodden.api.routing import Router
 from trodden.api.schemas import Out
 from trodden.domain.errors import NotFound
 from trodden.services import tiles
 from trodden.store.tiles import Tile
 
-router = APIRouter(prefix="/v1/tiles", tags=["tiles"])
+router = Router(prefix="/v1/tiles", tags=["tiles"])
 
 MEDIA_TYPE = "application/vnd.mapbox-vector-tile"
 MAX_ZOOM = 22

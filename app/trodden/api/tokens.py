@@ -1,14 +1,15 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field
 
 from trodden.api.params import Admin, Caller, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, Out, PageOut, Rename, Text
 from trodden.services import tokens
 
-router = APIRouter(prefix="/v1", tags=["tokens"])
+router = Router(prefix="/v1", tags=["tokens"])
 
 
 class TokenIn(In):

@@ -1,15 +1,16 @@
 from datetime import datetime
 from typing import IO, Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 
 from trodden.api.files import TAKES_FILE, file_of_at_most
 from trodden.api.params import Admin, Bbox, Caller, Db, Id, OptionalId, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import JobOut, Out, PageOut, Rename, Text
 from trodden.domain.modes import StopKind
 from trodden.services import transit
 
-router = APIRouter(prefix="/v1", tags=["transport modes"])
+router = Router(prefix="/v1", tags=["transport modes"])
 
 
 class TransitStopOut(Out):

@@ -1,16 +1,17 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field
 
 from trodden.analysis.modes.insights import ModeTotal
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Dates, Db, Id
+from trodden.api.routing import Router
 from trodden.api.schemas import BodyId, Out
 from trodden.domain.modes import Mode
 from trodden.services import travel
 
-router = APIRouter(prefix="/v1", tags=["transport modes"], dependencies=HEAVY)
+router = Router(prefix="/v1", tags=["transport modes"], dependencies=HEAVY)
 
 
 class HourOut(Out):

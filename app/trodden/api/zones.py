@@ -1,13 +1,13 @@
 from datetime import datetime
 
-from fastapi import APIRouter
 from pydantic import Field
 
 from trodden.api.params import Caller, Db, Id, Pages
+from trodden.api.routing import Router
 from trodden.api.schemas import In, Out, PageOut, Rename, Text
 from trodden.services import zones
 
-router = APIRouter(prefix="/v1/privacy-zones", tags=["privacy zones"])
+router = Router(prefix="/v1/privacy-zones", tags=["privacy zones"])
 
 
 class ZoneIn(In):
