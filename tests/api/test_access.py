@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests import world
-from tests.rides import ride
-from tests.service import Client
+from tests.rides import LINE, ride
+from tests.service import Client, line_string
 
 WITHOUT_TOKEN = {"GET /healthz", "GET /readyz"}
 OPEN_TO_ATHLETES = set(Path(__file__).with_name("open_to_athletes.txt").read_text().splitlines())
@@ -37,6 +37,23 @@ def seen_by(athlete, values):
         search = {"shape": [0, 1], "source": source, "k": 100}
         answers[source["kind"]] = athlete.post("/v1/shapes/search", search)
     return answers
+
+
+@pytest.mark.parametrize("visibility", ["private", "public"])
+def test_drawing_a_segment_tells_nothing_of_who_went_there_in_private(api, visibility):
+    curious = api.as_athlete("curious")
+    curious.upload(ride(1), "curious")
+
+    def learnt(line):
+        body = {"name": "A drive", "sport": "ride", "geometry": line_string(line)}
+        segment = curious.post("/v1/segments", body | {"visibility": visibility})
+        job = curious.wait(segment["job_id"])
+        board = curious.get(f"/v1/segments/{segment['id']}/leaderboard")
+        return job["done"], job["total"], job["result"], board["hidden"]
+
+    alone = learnt(LINE)
+    api.upload(ride(2), "shy")
+    assert learnt(LINE) == alone == (*learnt(LINE + 1)[:3], 1)
 
 
 def test_an_athletes_private_data_changes_nothing_that_another_can_read(api):

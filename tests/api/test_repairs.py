@@ -50,6 +50,19 @@ def test_a_repair_can_be_looked_into(api, path):
     assert sorted(each["activity_id"] for each in passes if each["role"] == "test") == tested
 
 
+def test_a_pass_is_shown_only_while_its_activity_has_the_crop_that_was_tested(api, path):
+    def crop(activity, first):
+        api.patch(f"/v1/activities/{activity['id']}", {"crop": [first, activity["fix_count"] - 1]})
+
+    before, after, *_ = api.all("/v1/activities")
+    crop(before, 1)
+    passes = f"/v1/repairs/{api.post(f'{path}/repairs', {})['id']}/passes"
+    shown = api.all(passes)
+    assert {before["id"], after["id"]} <= {each["activity_id"] for each in shown}
+    crop(after, 1)
+    assert api.all(passes) == [each for each in shown if each["activity_id"] != after["id"]]
+
+
 def test_a_repair_is_decided_once_and_only_on_the_line_that_it_tested(api, path):
     first, second, third = (f"/v1/repairs/{api.post(f'{path}/repairs')['id']}" for _ in range(3))
     assert api.post(f"{third}/reject")["state"] == "rejected"

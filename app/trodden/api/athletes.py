@@ -4,7 +4,7 @@ from trodden.api.files import download, gives
 from trodden.api.overload import HEAVY
 from trodden.api.params import Athlete, Caller, Db
 from trodden.api.routing import Router
-from trodden.services import athletes
+from trodden.services import athlete_archives, athletes
 
 router = Router(prefix="/v1/athletes", tags=["athletes"])
 
@@ -17,7 +17,7 @@ router = Router(prefix="/v1/athletes", tags=["athletes"])
 )
 def export_athlete(name: Athlete, db: Db, _: Caller) -> Response:
     """All of the athlete's data as one zip, which `POST /v1/imports` can read again."""
-    return download(athletes.export(db, name), "trodden-export.zip", "application/zip")
+    return download(athlete_archives.export(db, name), "trodden-export.zip", "application/zip")
 
 
 @router.delete("/{athlete:path}", status_code=204, dependencies=HEAVY)

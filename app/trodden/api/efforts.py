@@ -5,11 +5,10 @@ from typing import Annotated
 from fastapi import Depends, Query
 from pydantic import Field
 
-from trodden.api.overload import HEAVY
-from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, OptionalId, Pages, QueryId
+from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, OptionalId, Pages
 from trodden.api.routing import Router
-from trodden.api.schemas import BodyId, In, Index, Out, PageOut, Text
-from trodden.services import explanations, leaderboards
+from trodden.api.schemas import In, Out, PageOut, Text
+from trodden.services import leaderboards
 from trodden.store.leaderboards import Filters
 
 router = Router(prefix="/v1", tags=["efforts"])
@@ -52,32 +51,8 @@ class PreviewOut(Out):
     lost: list[TimedPassOut]
 
 
-class ExplanationOut(Out):
-    segment_id: int
-    segment_name: str
-    matched: bool
-    reason: str
-    detail: str
-    progress: float
-    along_m: float | None = Field(description="Where on the segment it went wrong.")
-    lon: float | None
-    lat: float | None
-    track_index: int | None
-    offset_m: float | None
-
-
 class ClubIn(In):
     athletes: list[Text] = Field(max_length=MAX_ATHLETES)
-
-
-class FlagIn(In):
-    flag: Text | None = Field(description="A reason excludes the effort; null lets it count.")
-
-
-class GrantIn(In):
-    activity_id: BodyId
-    start_index: Index
-    end_index: Index
 
 
 async def _filters(
@@ -155,35 +130,3 @@ def list_efforts(
 @router.get("/efforts/{effort_id}")
 def get_effort(effort_id: Id, db: Db, scope: Caller) -> EffortOut:
     return EffortOut.of(leaderboards.get(db, scope, effort_id))
-
-
-@router.patch("/efforts/{effort_id}")
-def flag_effort(effort_id: Id, body: FlagIn, db: Db, _: Admin) -> EffortOut:
-    """Exclude an effort, or overrule its flag. The ruling survives matching again."""
-    return EffortOut.of(leaderboards.set_flag(db, effort_id, body.flag))
-
-
-@router.post("/segments/{segment_id}/efforts", status_code=201)
-def grant_effort(segment_id: Id, body: GrantIn, db: Db, _: Admin) -> EffortOut:
-    """Count a stretch of an activity that did not match. The grant survives matching again."""
-    granted = leaderboards.grant(db, segment_id, body.activity_id, body.start_index, body.end_index)
-    return EffortOut.of(granted)
-
-
-@router.delete("/efforts/{effort_id}/ruling", status_code=204)
-def withdraw_ruling(effort_id: Id, db: Db, _: Admin) -> None:
-    """Take back a flag, an overruling or a grant."""
-    leaderboards.withdraw_ruling(db, effort_id)
-
-
-@router.get("/segments/{segment_id}/explain", dependencies=HEAVY)
-def explain_match(segment_id: Id, activity_id: QueryId, db: Db, scope: Caller) -> ExplanationOut:
-    """Why the activity matched, or where and why it did not."""
-    return ExplanationOut.of(explanations.explain(db, scope, segment_id, activity_id))
-
-
-@router.get("/activities/{activity_id}/near-misses", dependencies=HEAVY)
-def list_near_misses(activity_id: Id, db: Db, scope: Caller) -> PageOut[ExplanationOut]:
-    """The segments that it followed some way but has no effort on, the nearest first."""
-    misses = explanations.near_misses(db, scope, activity_id)
-    return PageOut(items=[ExplanationOut.of(miss) for miss in misses], next=None)

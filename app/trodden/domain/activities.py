@@ -30,3 +30,4 @@ class Activity:
     # Rises with each change. Work that began on an older revision must not be stored.
     revision: int
     track: Track
+    crop: list[int] | None = None

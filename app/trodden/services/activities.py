@@ -56,8 +56,7 @@ def original(db: Database, scope: Scope, activity_id: int) -> Iterator[bytes]:
 
 def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> Row:
     """The activity, once no upload, edit or job can store anything about it."""
-    locks.hold_lines(tx)
-    locks.lock_athlete(tx, activities.get(tx, scope, activity_id).athlete)
+    locks.lock_athletes(tx, [activities.get(tx, scope, activity_id).athlete])
     activities.lock(tx, activity_id)
     return activities.get(tx, scope, activity_id)
 
@@ -98,9 +97,7 @@ def delete(db: Database, scope: Scope, activity_id: int) -> None:
 
 def remove(tx: Tx, activity_ids: Sequence[int]) -> None:
     """Delete activities, with all that derives from them and the files that only they use."""
-    locks.hold_lines(tx)
-    for athlete in sorted({row.athlete for row in activities.owners(tx, activity_ids)}):
-        locks.lock_athlete(tx, athlete)
+    locks.lock_athletes(tx, (row.athlete for row in activities.owners(tx, activity_ids)))
     activities.lock(tx, *activity_ids)
     leaving = [(row.id, row.athlete) for row in activities.owners(tx, activity_ids)]
     hooks.activities_leaving.fire(tx, [activity_id for activity_id, _ in leaving])

@@ -40,8 +40,8 @@ def start(db: Database, *, apply: bool, box: Box | None, segment_ids: Sequence[i
     with db.begin() as tx:
         if segment_ids is not None:
             known = segments.ids(tx, ADMIN, segments.Filters(ids=segment_ids))
-            for unknown in sorted(set(segment_ids) - set(known)):
-                raise NotFound(f"There is no segment {unknown}.")
+            if unknown := set(segment_ids) - set(known):
+                raise NotFound(f"There is no segment {min(unknown)}.")
         return batch_repair.queue(tx, apply=apply, bbox=box and list(box), segment_ids=segment_ids)
 
 
@@ -146,7 +146,7 @@ def _apply_accepted(run: Run) -> None:
             if doubt := _overruled(segment, repairs.of_segment(tx, segment.id)):
                 _to_review(tx, proposal, doubt)
             else:
-                single.apply(tx, proposal.id, None, Priority.BULK)
+                single.apply(tx, segment, single.undecided(tx, proposal.id), None, Priority.BULK)
             run.advance(tx, checkpoint=JUDGED)
 
 
@@ -197,11 +197,9 @@ def undo_batch(run: Run, batch_id: int) -> Result:
         with run.db.begin() as tx:
             locks.change_lines(tx)
             with suppress(NotFound):
-                if (
-                    segments.get(tx, ADMIN, proposal.segment_id).version
-                    == proposal.segment_version + 1
-                ):
-                    restore(tx, proposal.segment_id, proposal.segment_version, Priority.BULK)
+                segment = segments.get(tx, ADMIN, proposal.segment_id)
+                if segment.version == proposal.segment_version + 1:
+                    restore(tx, segment.id, proposal.segment_version, Priority.BULK)
                     reverted += 1
             run.advance(tx, 1, total=len(applied), checkpoint=(proposal.id, reverted))
     return {"reverted": reverted, "changed_since": len(applied) - reverted}

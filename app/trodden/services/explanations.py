@@ -7,7 +7,7 @@ from typing import Any
 from trodden.analysis.efforts import explain_each, shares_followed
 from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
-from trodden.store import activities, leaderboards, segments
+from trodden.store import activities, leaderboards, nearby, segments
 from trodden.store.database import Database, Row
 
 # A near miss went through this share of the segment. Less is a road that merely crosses it.
@@ -29,7 +29,7 @@ def near_misses(db: Database, scope: Scope, activity_id: int) -> list[dict[str, 
         if activity.track.lon_lat is None:
             return []
         efforts = leaderboards.by_activity(tx, scope, [activity_id])[activity_id]
-        beside = segments.beside(tx, scope, activity, MAX_SEGMENTS_EXAMINED)
+        beside = nearby.segments_beside(tx, scope, activity, MAX_SEGMENTS_EXAMINED)
     timed = {effort.segment_id for effort in efforts}
     untimed = [segment for segment in beside if segment.id not in timed]
     shares = shares_followed(map(segments.line_of, untimed), activity.track)

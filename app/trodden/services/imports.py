@@ -199,8 +199,7 @@ class _Importer:
         more = max(0, int(self.progress * self.run.job.total) - position.done_bytes)
         position.done_bytes += more
         with self.run.db.begin() as tx:
-            locks.hold_lines(tx)
-            locks.lock_athlete(tx, self.options.athlete)
+            locks.lock_athletes(tx, [self.options.athlete])
             # This holds the job's row, so that no cancel can free its files during the chunk.
             self.run.advance(tx)
             for stored in uploads.store(tx, self.chunk.tracks, job_id):

@@ -1,16 +1,11 @@
-"""Efforts as people read them, and an admin's rulings on them."""
+"""Efforts as people read them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from trodden.analysis.rulings import Span, same_pass
-from trodden.domain.access import ADMIN, Scope
-from trodden.domain.activities import Activity
-from trodden.domain.errors import Conflict, InvalidInput
-from trodden.services.activities import lock_for_change
-from trodden.services.efforts import can_be_timed, span_of, time_again
-from trodden.store import activities, efforts, leaderboards, segments
-from trodden.store.database import Database, Row, Tx, on_its_own
+from trodden.domain.access import Scope
+from trodden.store import leaderboards, segments
+from trodden.store.database import Database, Row, on_its_own
 from trodden.store.leaderboards import Filters
 from trodden.store.paging import Page, Paging
 
@@ -29,10 +24,19 @@ def leaderboard(
     with db.connect().execution_options(isolation_level="REPEATABLE READ") as tx:
         segment = segments.get(tx, scope, segment_id)
         ranked = leaderboards.ranking(tx, scope, filters, paging)
-        # Counting by athlete or by date would tell an athlete who went there in private, and when.
-        counted = filters if scope.is_admin else Filters(segment_id)
-        hidden = leaderboards.count_hidden(tx, counted)
+        hidden = leaderboards.count_hidden(tx, _countable(scope, segment, filters))
     return Leaderboard(ranked.items, ranked.next, hidden, segment.board_version)
+
+
+def _countable(scope: Scope, segment: Row, filters: Filters) -> Filters:
+    """An athlete must not learn who went somewhere in private, or when.
+
+    So their filters are ignored. And on a line that an athlete drew, perhaps up somebody's drive,
+    only their own efforts count.
+    """
+    if scope.athlete is None:
+        return filters
+    return Filters(segment.id, athletes=None if segment.athlete is None else [scope.athlete])
 
 
 def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
@@ -43,70 +47,3 @@ def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[R
 
 
 get = on_its_own(leaderboards.get)
-
-
-def set_flag(db: Database, effort_id: int, flag: str | None) -> Row:
-    """Keep an effort off the leaderboard for this reason, or with None let it on."""
-    with db.begin() as tx:
-        effort, activity = _locked(tx, effort_id)
-        _rule(tx, effort.segment_id, activity, span_of(effort), flag=flag, granted=effort.granted)
-        return leaderboards.get(tx, ADMIN, effort_id)
-
-
-def withdraw_ruling(db: Database, effort_id: int) -> None:
-    """The matcher's word stands again, so a granted effort goes."""
-    with db.begin() as tx:
-        effort, activity = _locked(tx, effort_id)
-        _forget_rulings(tx, effort.segment_id, activity, span_of(effort))
-        time_again(tx, [activity])
-
-
-def grant(db: Database, segment_id: int, activity_id: int, first: int, last: int) -> Row:
-    """Count these fixes as an effort, whatever the matcher says."""
-    with db.begin() as tx:
-        lock_for_change(tx, ADMIN, activity_id)
-        segment = segments.get(tx, ADMIN, segment_id)
-        activity = activities.load_one(tx, ADMIN, activity_id)
-        times = activity.track.time_s
-        if times is None or not can_be_timed(activity) or activity.sport != segment.sport:
-            raise Conflict(
-                f"An effort here needs a `{segment.sport}` with positions and dates.",
-                "not_timeable",
-            )
-        if not (first < last < len(times) and times[first] < times[last]):
-            raise InvalidInput(
-                f"`end_index` must be a later fix than `start_index`, and below {len(times)}.",
-                "invalid_range",
-            )
-        span = (float(times[first]), float(times[last] - times[first]))
-        _rule(tx, segment_id, activity, span, flag=None, granted=True)
-        return next(
-            row
-            for row in leaderboards.by_activity(tx, ADMIN, [activity_id])[activity_id]
-            if row.segment_id == segment_id and same_pass(span, span_of(row))
-        )
-
-
-def _locked(tx: Tx, effort_id: int) -> tuple[Row, Activity]:
-    activity_id = leaderboards.get(tx, ADMIN, effort_id).activity_id
-    lock_for_change(tx, ADMIN, activity_id)
-    return leaderboards.get(tx, ADMIN, effort_id), activities.load_one(tx, ADMIN, activity_id)
-
-
-def _rule(
-    tx: Tx, segment_id: int, activity: Activity, span: Span, *, flag: str | None, granted: bool
-) -> None:
-    _forget_rulings(tx, segment_id, activity, span)
-    about = {"segment_id": segment_id, "activity_id": activity.id}
-    ruling = {"start_time_s": span[0], "elapsed_s": span[1], "flag": flag, "granted": granted}
-    efforts.add_ruling(tx, about | ruling)
-    time_again(tx, [activity])
-
-
-def _forget_rulings(tx: Tx, segment_id: int, activity: Activity, span: Span) -> None:
-    earlier = [
-        row.id
-        for row in efforts.rulings_on(tx, [activity.id])
-        if row.segment_id == segment_id and same_pass(span, (row.start_time_s, row.elapsed_s))
-    ]
-    efforts.delete_rulings(tx, earlier)

@@ -118,9 +118,7 @@ def _match_stored(run: Run, activity_ids: Sequence[int], only_version_id: int | 
             loaded = activities.load(tx, ADMIN, chunk)
         found = list(_match(run.db, loaded, versions))
         with run.db.begin() as tx:
-            locks.hold_lines(tx)
-            for athlete in sorted({activity.athlete for activity in loaded}):
-                locks.lock_athlete(tx, athlete)
+            locks.lock_athletes(tx, (activity.athlete for activity in loaded))
             unchanged = {activity.id for activity in activities.still_current(tx, loaded)}
             in_use = {version.version_id for version in networks.versions_in_use(tx)}
             current = [

@@ -15,7 +15,7 @@ from trodden.domain.errors import Conflict, InvalidInput
 from trodden.domain.repair import AverageMethod, Candidate, Method, PassRange, Recording, Repair
 from trodden.services import matching, previews
 from trodden.services.segments import fit_for_racing, must_be_at, set_line
-from trodden.store import activities, events, locks, repairs, segments
+from trodden.store import activities, events, locks, nearby, repairs, segments
 from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
@@ -27,6 +27,8 @@ class Evidence:
     """The activities that a repair draws on. `digest` changes when they do, or the map does."""
 
     activity_ids: list[int]
+    # Of those that have one. A pass's indices count from its start.
+    crops: dict[str, list[int]]
     digest: bytes
 
 
@@ -49,11 +51,12 @@ def propose(db: Database, segment_id: int) -> Row:
 
 def gather(tx: Tx, segment: Row) -> Evidence:
     line = segments.line_of(segment)
-    rows = activities.sample_passing(tx, line, segment.sport, MAX_PASSES)
+    rows = nearby.sample_of_activities(tx, line, segment.sport, MAX_PASSES)
     contents = sorted(row.digest + str(row.crop).encode() for row in rows)
     if network := matching.network_around(tx, line):
         contents.append(network.digest.encode())
-    return Evidence([row.id for row in rows], hashlib.sha256(b"".join(contents)).digest())
+    crops = {str(row.id): row.crop for row in rows if row.crop}
+    return Evidence([row.id for row in rows], crops, hashlib.sha256(b"".join(contents)).digest())
 
 
 def compute(
@@ -88,6 +91,7 @@ def save(
             "candidates": [_reported(candidate) for candidate in outcome.candidates],
             "training": _ranges(outcome.training),
             "test": _ranges(outcome.test),
+            "crops": evidence.crops,
         },
     }
     return repairs.add(tx, values)
@@ -114,24 +118,25 @@ def page(db: Database, filters: Filters, paging: Paging, *, newest_first: bool) 
 
 def accept(db: Database, repair_id: int, method: Method | None) -> Row:
     with db.begin() as tx:
-        return apply(tx, repair_id, method, Priority.AWAITED)
+        locks.change_lines(tx)
+        proposal = undecided(tx, repair_id)
+        apply(tx, segments.get(tx, ADMIN, proposal.segment_id), proposal, method, Priority.AWAITED)
+        return segments.get(tx, ADMIN, proposal.segment_id)
 
 
-def apply(tx: Tx, repair_id: int, method: Method | None, priority: Priority) -> Row:
-    """Give the segment the candidate's line, by default the best one's."""
-    locks.change_lines(tx)
-    proposal = _undecided(tx, repair_id)
-    must_be_at(segments.get(tx, ADMIN, proposal.segment_id), proposal.segment_version)
+def apply(tx: Tx, segment: Row, proposal: Row, method: Method | None, priority: Priority) -> None:
+    """Give the segment a candidate's line, by default the best. The caller has changed lines."""
+    must_be_at(segment, proposal.segment_version)
     method, line = _candidate(proposal, method)
-    repairs.update(tx, repair_id, state="accepted", accepted_method=method, settled=True)
+    repairs.update(tx, proposal.id, state="accepted", accepted_method=method, settled=True)
     _announce(tx, "repair.accepted", proposal)
-    return set_line(tx, proposal.segment_id, fit_for_racing(line), "repaired", priority)
+    set_line(tx, segment.id, fit_for_racing(line), "repaired", priority)
 
 
 def reject(db: Database, repair_id: int) -> Row:
     with db.begin() as tx:
         locks.hold_lines(tx)
-        _announce(tx, "repair.rejected", _undecided(tx, repair_id))
+        _announce(tx, "repair.rejected", undecided(tx, repair_id))
         repairs.update(tx, repair_id, state="rejected", settled=True)
         return repairs.get(tx, repair_id)
 
@@ -155,22 +160,23 @@ def offsets(db: Database, repair_id: int, method: Method | None) -> tuple[Floats
 
 
 def passes(db: Database, repair_id: int) -> list[PassLine]:
-    """Those of activities that have since been deleted, or cropped short, are left out."""
+    """Those of activities that have since been deleted, or cropped anew, are left out."""
     with db.connect() as tx:
         report = repairs.get(tx, repair_id).report
         ranges: list[Any] = [
             (role, *each) for role in ("training", "test") for each in report[role]
         ]
         loaded = activities.load(tx, ADMIN, [each[1] for each in ranges])
-    tracks = {each.id: each.track for each in loaded}
+    crops = report.get("crops", {})
+    tracks = {each.id: each.track for each in loaded if each.crop == crops.get(str(each.id))}
     return [
         PassLine(activity_id, role, tracks[activity_id].positions()[first : last + 1])
         for role, activity_id, first, last in ranges
-        if activity_id in tracks and last < len(tracks[activity_id])
+        if activity_id in tracks
     ]
 
 
-def _undecided(tx: Tx, repair_id: int) -> Row:
+def undecided(tx: Tx, repair_id: int) -> Row:
     proposal = repairs.get(tx, repair_id, for_update=True)
     if proposal.state != "proposed":
         raise Conflict(f"Repair {repair_id} is already {proposal.state}.", "already_decided")

@@ -14,7 +14,7 @@ from trodden.domain.lines import checked_line
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
 from trodden.kernels.geo import length_m
 from trodden.services.efforts import start_matching
-from trodden.store import activities, efforts, events, jobs, locks, segments
+from trodden.store import activities, effort_events, events, jobs, locks, segments
 from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
@@ -49,7 +49,9 @@ def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
     line = fit_for_racing(line)
     locks.change_lines(tx)
     _must_be_free(tx, owner, details.external_id)
-    return _match_new_line(tx, segments.add(tx, values, line))
+    segment_id = segments.add(tx, values, line)
+    start_matching(tx, _announced(tx, segment_id))
+    return segments.get(tx, ADMIN, segment_id)
 
 
 create = on_its_own(add)
@@ -116,7 +118,7 @@ def delete(db: Database, scope: Scope, segment_id: int) -> None:
 
 def remove(tx: Tx, segment: Row) -> None:
     """The caller has changed lines."""
-    efforts.announce_deleted(tx, efforts.efforts.c.segment_id == segment.id)
+    effort_events.board_leaving(tx, segment.id)
     events.add(tx, "segment.deleted", [(segment.athlete, {"id": segment.id})])
     segments.delete(tx, segment.id)
 
@@ -127,19 +129,21 @@ def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int
     with db.begin() as tx:
         segment = _lock_own(tx, scope, segment_id)
         must_be_at(segment, version or segment.version)
-        return set_line(tx, segment_id, line, "edited")
+        set_line(tx, segment_id, line, "edited")
+        return segments.get(tx, ADMIN, segment_id)
 
 
 def revert(db: Database, scope: Scope, segment_id: int, version: int) -> Row:
     """An old line becomes the newest version, so that the history only grows."""
     with db.begin() as tx:
-        segment = _lock_own(tx, scope, segment_id)
-        return segment if version == segment.version else restore(tx, segment_id, version)
+        if version != _lock_own(tx, scope, segment_id).version:
+            restore(tx, segment_id, version)
+        return segments.get(tx, ADMIN, segment_id)
 
 
-def restore(tx: Tx, segment_id: int, version: int, priority: Priority = Priority.AWAITED) -> Row:
+def restore(tx: Tx, segment_id: int, version: int, priority: Priority = Priority.AWAITED) -> None:
     line = segments.line_of(segments.get_version(tx, segment_id, version))
-    return set_line(tx, segment_id, line, "reverted", priority)
+    set_line(tx, segment_id, line, "reverted", priority)
 
 
 def resume_matching(db: Database, scope: Scope, segment_id: int) -> Row:
@@ -154,10 +158,10 @@ def resume_matching(db: Database, scope: Scope, segment_id: int) -> Row:
 
 def set_line(
     tx: Tx, segment_id: int, line: Floats, cause: Cause, priority: Priority = Priority.AWAITED
-) -> Row:
+) -> None:
     """The caller has changed lines. `priority` is that of the job that matches the new one."""
     segments.add_version(tx, segment_id, line, cause)
-    return _match_new_line(tx, segment_id, priority)
+    start_matching(tx, _announced(tx, segment_id), priority)
 
 
 def must_be_at(segment: Row, version: int) -> None:
@@ -166,11 +170,6 @@ def must_be_at(segment: Row, version: int) -> None:
             f"Segment {segment.id} has changed from version {version} to {segment.version}.",
             "segment_changed",
         )
-
-
-def _match_new_line(tx: Tx, segment_id: int, priority: Priority = Priority.AWAITED) -> Row:
-    start_matching(tx, _announced(tx, segment_id), priority)
-    return segments.get(tx, ADMIN, segment_id)
 
 
 def _announced(tx: Tx, segment_id: int) -> Row:

@@ -85,9 +85,7 @@ def _start_s(track: Track) -> float | None:
 
 def store(tx: Tx, tracks: Sequence[Prepared], job_id: int | None = None) -> list[Stored]:
     """Store those that are new, with their efforts. `job_id` is the import that brings them."""
-    locks.hold_lines(tx)
-    for athlete in sorted({each.values["athlete"] for each in tracks}):
-        locks.lock_athlete(tx, athlete)
+    locks.lock_athletes(tx, (each.values["athlete"] for each in tracks))
     outcomes, added = [], []
     for each in tracks:
         if (twin_id := _twin(tx, each)) is not None:
@@ -121,8 +119,7 @@ def _add(tx: Tx, prepared: Prepared, job_id: int | None) -> Activity:
 
 
 def must_be_free(tx: Tx, athlete: str, external_id: str | None) -> None:
-    if external_id is not None:
-        for other in activities.ids(
-            tx, ADMIN, activities.Filters(athlete, external_id=external_id)
-        ):
-            raise Conflict(f"Activity {other} already has this `external_id`.", "external_id_taken")
+    if external_id is None:
+        return
+    if taken := activities.ids(tx, ADMIN, activities.Filters(athlete, external_id=external_id)):
+        raise Conflict(f"Activity {taken[0]} already has this `external_id`.", "external_id_taken")

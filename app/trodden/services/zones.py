@@ -5,7 +5,7 @@ from typing import Any
 
 from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
-from trodden.store import efforts, locks, zones
+from trodden.store import effort_events, efforts, locks, zones
 from trodden.store.database import Database, Row, Tx, on_its_own
 
 MAX_ZONES_PER_ATHLETE = 100
@@ -40,4 +40,4 @@ def delete(db: Database, scope: Scope, zone_id: int) -> None:
 
 
 def _follow(tx: Tx, athlete: str) -> None:
-    efforts.announce_saved(tx, efforts.with_ids(efforts.refresh_public(tx, athlete)))
+    effort_events.saved(tx, efforts.refresh_public(tx, athlete))

@@ -12,13 +12,11 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.domain.access import Scope, Visibility
 from trodden.domain.activities import Activity
-from trodden.domain.arrays import Floats
 from trodden.domain.errors import NotFound
 from trodden.domain.track import Sport, Track
 from trodden.store import files, fixes, geometry
 from trodden.store.database import (
     Condition,
-    Query,
     Row,
     Tx,
     among,
@@ -36,9 +34,6 @@ from trodden.store.paging import Page, Paging, paged
 
 INDEX_TOLERANCE_M = 10.0
 INDEX_PIECE_M = 2000.0
-# How near to both ends of a segment an activity must come to be worth matching. A chord between
-# fixes 30 s apart can miss a corner by this much.
-REACH_M = 150.0
 # Work on many activities holds the fixes of this many in memory.
 LOADED_AT_ONCE = 100
 
@@ -85,7 +80,7 @@ _SHOWN = [
     *(column for column in _c if column.name not in ("fixes", "digest")),
     (_c.file_warnings + _c.track_warnings).label("warnings"),
 ]
-_LOADED = (_c.id, _c.athlete, _c.vehicle, _c.sport, _c.visibility, _c.revision)
+_LOADED = (_c.id, _c.athlete, _c.vehicle, _c.sport, _c.visibility, _c.revision, _c.crop)
 _ADD_PIECES = pieces.insert().from_select(
     ["activity_id", "line"],
     sa.select(
@@ -179,15 +174,19 @@ def owners(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Row]:
 
 def load(tx: Tx, scope: Scope, activity_ids: Sequence[int]) -> list[Activity]:
     """Those of the activities that exist and are in scope, with their fixes, in order of id."""
-    query = sa.select(*_LOADED, _c.fixes, _c.crop).order_by(_c.id)
+    query = sa.select(*_LOADED, _c.fixes.label("stored")).order_by(_c.id)
     rows = tx.execute(query.where(among(_c.id, activity_ids), owned(_c.athlete, scope)))
-    return [Activity(*row[:-2], track=cropped(fixes.decode(row.fixes), row.crop)) for row in rows]
+    return [_activity(**row) for row in rows.mappings()]
+
+
+def _activity(stored: bytes, **about: Any) -> Activity:
+    return Activity(**about, track=cropped(fixes.decode(stored), about["crop"]))
 
 
 def load_one(tx: Tx, scope: Scope, activity_id: int) -> Activity:
-    for activity in load(tx, scope, [activity_id]):
-        return activity
-    raise NotFound(f"There is no activity {activity_id}.")
+    if not (found := load(tx, scope, [activity_id])):
+        raise NotFound(f"There is no activity {activity_id}.")
+    return found[0]
 
 
 def whole_track(tx: Tx, activity_id: int) -> Track:
@@ -221,44 +220,6 @@ def possible_twins(
     alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
     query = sa.select(_c.id, _c.fixes).where(*alike)
     return tx.execute(query.order_by(_c.id)).all()
-
-
-def _near(end: str) -> Query:
-    point, reach = sa.bindparam(end, type_=Shape()), sa.bindparam("reach", type_=sa.Double)
-    return sa.select(pieces.c.activity_id).where(sa.func.ST_DWithin(pieces.c.line, point, reach))
-
-
-# The activities of a sport that come near both ends of a line. As an array, the spatial search runs
-# first, whatever the planner believes about the tables.
-_PASSING = (
-    _c.id == sa.any_(sa.func.array(sa.intersect(_near("start"), _near("end")).scalar_subquery()))
-) & (_c.sport == sa.bindparam("sport"))
-_IDS_PASSING = sa.select(_c.id).where(_PASSING).order_by(_c.id)
-_TURN = sa.func.row_number().over(partition_by=_c.athlete, order_by=_c.digest)
-_SAMPLE_PASSING = (
-    sa.select(_c.id, _c.crop, _c.digest)
-    .where(_PASSING)
-    .order_by(_TURN, _c.digest, _c.athlete)
-    .limit(sa.bindparam("most"))
-)
-
-
-def _passing(lon_lat: Floats, sport: str) -> dict[str, Any]:
-    ends = lon_lat[[0, -1], :2]
-    start, end = map(shapely.Point, ends)
-    return {"start": start, "end": end, "reach": geometry.degrees(REACH_M, ends), "sport": sport}
-
-
-def ids_passing(tx: Tx, lon_lat: Floats, sport: str) -> Sequence[int]:
-    return tx.scalars(_IDS_PASSING, _passing(lon_lat, sport)).all()
-
-
-def sample_passing(tx: Tx, lon_lat: Floats, sport: str, most: int) -> Sequence[Row]:
-    """The id, crop and digest of up to `most` of them, spread over athletes.
-
-    The choice depends on their content alone, and not on the order of upload.
-    """
-    return tx.execute(_SAMPLE_PASSING, {**_passing(lon_lat, sport), "most": most}).all()
 
 
 def lock(tx: Tx, *activity_ids: int) -> None:

@@ -1,13 +1,13 @@
-"""Efforts, which belong to a version of a segment, and people's rulings on them."""
+"""Efforts, which belong to a version of a segment."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from trodden.store import events, zones
+from trodden.store import zones
 from trodden.store.activities import activities
-from trodden.store.database import Condition, Row, Tx, among, belongs_to, id_column, metadata
+from trodden.store.database import Row, Tx, among, belongs_to, metadata
 from trodden.store.segments import segments, versions
 
 effort_ids = sa.Sequence("effort_ids", metadata=metadata)
@@ -31,18 +31,6 @@ efforts = sa.Table(
     sa.Column("granted", sa.Boolean, nullable=False),
     sa.Index("efforts_board_idx", "segment_id", "version", "elapsed_s"),
     sa.Index("efforts_history_idx", "athlete", "segment_id", "version", "elapsed_s"),
-)
-# Keyed by activity and time, so that they outlive the efforts that they are about.
-rulings = sa.Table(
-    "effort_rulings",
-    metadata,
-    id_column(),
-    belongs_to("segment_id", "segments.id", index=True),
-    belongs_to("activity_id", "activities.id", index=True),
-    sa.Column("start_time_s", sa.Double, nullable=False),
-    sa.Column("elapsed_s", sa.Double, nullable=False),
-    sa.Column("flag", sa.Text),
-    sa.Column("granted", sa.Boolean, nullable=False),
 )
 _c = efforts.c
 
@@ -116,77 +104,7 @@ def refresh_public(tx: Tx, athlete: str) -> Sequence[int]:
 
 
 def switch_board(tx: Tx, segment_id: int, version: int) -> None:
-    """Show the efforts of `version`, tell the feed, and drop those of all others."""
-    of_segment, heir = _c.segment_id == segment_id, efforts.alias()
-    lives_on = sa.exists().where(heir.c.id == _c.id, heir.c.version == version)
-    announce_deleted(tx, of_segment & ~lives_on)
+    """Show the efforts of `version`, and drop those of all others."""
     switch = segments.update().where(segments.c.id == segment_id)
     tx.execute(switch.values(board_version=version, job_id=None))
-    tx.execute(efforts.delete().where(of_segment, _c.version != version))
-    announce_saved(tx, of_segment)
-
-
-def _event(kind: events.Kind, data: sa.ColumnElement[Any], *which: Condition) -> sa.Insert:
-    query = sa.select(sa.literal(kind), _c.athlete, data).join(segments, ON_BOARD)
-    return events.from_query(query.where(*which).order_by(_c.start_time))
-
-
-_WHOLE = sa.func.to_jsonb(efforts.table_valued())
-_IDS = sa.func.jsonb_build_object(
-    *(part for column in (_c.id, _c.segment_id) for part in (sa.text(f"'{column.name}'"), column))
-)
-
-
-def with_ids(ids: Sequence[int]) -> Condition:
-    return among(_c.id, ids)
-
-
-def announce_saved(tx: Tx, which: Condition) -> None:
-    tx.execute(_event("effort.saved", _WHOLE, which))
-
-
-def announce_deleted(tx: Tx, which: Condition) -> None:
-    tx.execute(_event("effort.deleted", _IDS, which))
-
-
-def _record(kind: events.Kind) -> sa.Insert:
-    other = efforts.alias()
-    course = kind == "record.course"
-    beaten = sa.exists().where(
-        other.c.segment_id == _c.segment_id,
-        other.c.version == _c.version,
-        other.c.id != _c.id,
-        other.c.elapsed_s <= _c.elapsed_s,
-        other.c.flag.is_(None),
-        other.c.public if course else other.c.athlete == _c.athlete,
-    )
-    these = _c.id == sa.any_(sa.bindparam("ids"))
-    return _event(kind, _WHOLE, these, _c.flag.is_(None), ~beaten, *([_c.public] if course else []))
-
-
-_RECORDS = (_record("record.personal"), _record("record.course"))
-
-
-def announce_records(tx: Tx, ids: Sequence[int]) -> None:
-    """Tell the feed of those that are faster than all their athlete's, or all public, others."""
-    for statement in _RECORDS:
-        tx.execute(statement, {"ids": list(ids)})
-
-
-def rulings_on(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Row]:
-    """The oldest first."""
-    query = rulings.select().where(among(rulings.c.activity_id, activity_ids))
-    return tx.execute(query.order_by(rulings.c.id)).all()
-
-
-def activities_granted(tx: Tx, segment_id: int) -> Sequence[int]:
-    query = sa.select(rulings.c.activity_id).where(rulings.c.segment_id == segment_id)
-    return tx.scalars(query.where(rulings.c.granted)).all()
-
-
-def add_ruling(tx: Tx, values: Mapping[str, Any]) -> None:
-    tx.execute(rulings.insert(), values)
-
-
-def delete_rulings(tx: Tx, ids: Sequence[int]) -> None:
-    tx.execute(rulings.delete().where(among(rulings.c.id, ids)))
+    tx.execute(efforts.delete().where(_c.segment_id == segment_id, _c.version != version))

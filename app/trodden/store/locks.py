@@ -1,5 +1,7 @@
 """PostgreSQL's advisory locks. Each is held until its transaction ends."""
 
+from collections.abc import Iterable
+
 import sqlalchemy as sa
 
 from trodden.store.database import Tx
@@ -22,6 +24,8 @@ def change_lines(tx: Tx) -> None:
     lock(tx, "lines")
 
 
-def lock_athlete(tx: Tx, athlete: str) -> None:
-    """Let one transaction at a time add to, or change, an athlete's activities."""
-    lock(tx, f"athlete:{athlete}")
+def lock_athletes(tx: Tx, athletes: Iterable[str]) -> None:
+    """Hold the lines, and let one transaction at a time change each athlete's activities."""
+    hold_lines(tx)
+    for athlete in sorted(set(athletes)):
+        lock(tx, f"athlete:{athlete}")

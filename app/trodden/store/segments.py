@@ -12,15 +12,13 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.domain.access import Scope, Visibility
-from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Sport
 from trodden.kernels.geo import length_m
 from trodden.store import geometry
-from trodden.store.activities import REACH_M, during, pieces
+from trodden.store.activities import during
 from trodden.store.database import (
     Condition,
-    Query,
     Row,
     Tx,
     among,
@@ -86,31 +84,11 @@ versions = sa.Table(
 )
 _c, _v = segments.c, versions.c
 _LINE = (_v.line, _v.ele_m, _v.length_m)
+WITH_LINES = sa.select(*(c for c in _c if c is not _c.footprint), *_LINE, _v.cause).join_from(
+    segments, versions, (_v.segment_id == _c.id) & (_v.version == _c.version)
+)
 _FIT = sa.func.coalesce(_c.misfit_m, sa.literal_column("-1", sa.Double))
 sa.Index("segments_fit_idx", _FIT, _c.id)
-
-_LIVE_VERSIONS_NEAR = sa.text("""
-    SELECT DISTINCT a.id AS activity_id, v.segment_id, v.version
-    FROM unnest(:ids, :sports, :reaches) AS a (id, sport, reach)
-    CROSS JOIN LATERAL (
-        SELECT ST_Collect(line) AS lines FROM activity_pieces WHERE activity_id = a.id
-    ) AS whole
-    CROSS JOIN LATERAL ST_Dump(whole.lines) AS piece
-    CROSS JOIN LATERAL (
-        SELECT segment_id, version, end_point FROM segment_versions
-        WHERE ST_DWithin(start_point, piece.geom, a.reach) OFFSET 0
-    ) AS v
-    CROSS JOIN LATERAL (
-        SELECT FROM segments
-        WHERE id = v.segment_id AND sport = a.sport AND v.version IN (version, board_version)
-        OFFSET 0
-    ) AS s
-    WHERE ST_DWithin(v.end_point, whole.lines, a.reach)
-""").bindparams(
-    sa.bindparam("ids", type_=ARRAY(pieces.c.activity_id.type)),
-    sa.bindparam("sports", type_=ARRAY(sa.Text)),
-    sa.bindparam("reaches", type_=ARRAY(sa.Double)),
-)
 
 
 @dataclass(frozen=True)
@@ -205,22 +183,13 @@ def delete(tx: Tx, segment_id: int) -> None:
     tx.execute(segments.delete().where(_c.id == segment_id))
 
 
-def _with_lines() -> Query:
-    shown = [column for column in _c if column.name != "footprint"]
-    current = (_v.segment_id == _c.id) & (_v.version == _c.version)
-    return sa.select(*shown, *_LINE, _v.cause).join_from(segments, versions, current)
-
-
-_WITH_LINES = _with_lines()
-
-
 def get(tx: Tx, scope: Scope, segment_id: int) -> Row:
-    return one(tx, _WITH_LINES.where(_c.id == segment_id, visible(scope)), f"segment {segment_id}")
+    return one(tx, WITH_LINES.where(_c.id == segment_id, visible(scope)), f"segment {segment_id}")
 
 
 def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Row]:
     keys = (_FIT, _c.id) if order == "worst_fit" else (_c.id,)
-    query = _WITH_LINES.where(*chosen(scope, filters))
+    query = WITH_LINES.where(*chosen(scope, filters))
     return paged(tx, query, paging, *keys, descending=order != "oldest")
 
 
@@ -242,17 +211,6 @@ def page_of_versions(tx: Tx, segment_id: int, paging: Paging) -> Page[Row]:
     return paged(tx, _VERSIONS.where(_v.segment_id == segment_id), paging, _v.version)
 
 
-def live_versions_near(tx: Tx, searches: Sequence[tuple[int, str, float]]) -> Sequence[Row]:
-    """For each (activity id, sport, reach in degrees), the lines that start and end near it.
-
-    A row is (activity_id, segment_id, version). The live versions of a segment are the one on
-    show and the one being matched. The query's lateral joins fix its order: by place first.
-    """
-    activity_ids, sports, reaches = map(list, zip(*searches, strict=True))
-    arguments = {"ids": activity_ids, "sports": sports, "reaches": reaches}
-    return tx.execute(_LIVE_VERSIONS_NEAR, arguments).all()
-
-
 _LINES = sa.text("""
     SELECT segment_id, version, ST_AsBinary(line)
     FROM unnest(CAST(:ids AS bigint[]), CAST(:versions AS int[])) AS wanted (segment_id, version)
@@ -262,32 +220,20 @@ _LINES = sa.text("""
 
 def lines(tx: Tx, keys: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Floats]:
     """The lon/lat line of each (segment id, version)."""
-    rows = tx.execute(
-        _LINES, {"ids": [key[0] for key in keys], "versions": [key[1] for key in keys]}
-    )
+    wanted = {"ids": [key[0] for key in keys], "versions": [key[1] for key in keys]}
     return {
         (segment_id, version): shapely.get_coordinates(shapely.from_wkb(line))
-        for segment_id, version, line in rows
+        for segment_id, version, line in tx.execute(_LINES, wanted)
     }
 
 
-def live_versions(tx: Tx, segment_ids: Sequence[int]) -> Sequence[Row]:
-    """Rows of (segment_id, version, sport)."""
-    live = (_v.segment_id == _c.id) & _v.version.in_([_c.version, _c.board_version])
-    query = sa.select(_v.segment_id, _v.version, _c.sport).join(segments, live)
-    return tx.execute(query.where(among(_c.id, segment_ids))).all()
+def live_versions(tx: Tx, segment_id: int, sport: str) -> set[int]:
+    """The version on show and the one being matched, if the segment is of this sport."""
+    query = sa.select(_c.version, _c.board_version).where(_c.id == segment_id, _c.sport == sport)
+    return {version for version in tx.execute(query).first() or () if version is not None}
 
 
 def id_of(tx: Tx, athlete: str | None, external_id: str) -> int | None:
     theirs = _c.athlete.is_not_distinct_from(athlete)
     found: int | None = tx.scalar(sa.select(_c.id).where(_c.external_id == external_id, theirs))
     return found
-
-
-def beside(tx: Tx, scope: Scope, activity: Activity, most: int) -> Sequence[Row]:
-    """The segments that come near an activity anywhere."""
-    reach = geometry.degrees(REACH_M, activity.track.positions())
-    near = sa.select(_c.id).join(pieces, sa.func.ST_DWithin(_c.footprint, pieces.c.line, reach))
-    near = near.where(pieces.c.activity_id == activity.id).correlate(None)
-    query = _WITH_LINES.where(_c.id.in_(near), visible(scope))
-    return tx.execute(query.order_by(_c.sport != activity.sport, _c.id).limit(most)).all()
