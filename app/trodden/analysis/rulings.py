@@ -63,8 +63,7 @@ def _granted(ruling: Ruling, line: Floats, track: Track) -> list[Effort]:
     ends_s = np.round([ruling.start_time_s, ruling.start_time_s + ruling.elapsed_s], 3)
     if ends_s[0] < track.time_s[0] - 1e-3 or ends_s[1] > track.time_s[-1] + 1e-3:
         return []
-    start, end = (
-        np.rint(np.interp(ends_s, track.time_s, np.arange(len(track)))).astype(int).tolist()
-    )
+    indices = np.interp(ends_s, track.time_s, np.arange(len(track)))
+    start, end = map(round, indices.tolist())
     fit = Corridor(line[:, :2]).fit(PreparedTrack(track.positions(), track.time_s), start, end)
     return [Effort(*ruling[:2], start, end, fit.progress, fit.jump_quality, None)]
