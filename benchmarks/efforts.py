@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.harness import Figure, ratio, side_by_side
 from tests.data import DATA
-from tests.journeys import circuit, journey, path, road, with_run_in
+from tests.journeys import circuit, journey, path, road, times_s, with_run_in
 from tests.real_efforts import SPORTS, efforts_in, matched_share, score
 from trodden.analysis.efforts import find_efforts
 from trodden.kernels.efforts import Corridor, PreparedTrack
@@ -33,6 +33,16 @@ def accuracy():
     yield Figure("Efforts found with a fix every 30 s, of 171", sparse)
     for name in "chicago", "mobilitynet", "ign":
         yield Figure(f"`{name}` repair passes that match the truth, %", 100 * matched_share(name))
+
+
+def rests():
+    line = path((0, 0), (400, 0))
+    for where, at_m, true_s in ("5 m short of", 595, 350), ("on", 600, 50):
+        rest = {"stops": [(at_m, 300)], "noise_m": 4}
+        found = [times_s(line, journey(with_run_in(line), seed=n, **rest)) for n in range(500)]
+        wrong = np.abs(np.array(found) - true_s) > 10
+        name = f"Rests of 5 minutes {where} the finish that 4 m of drift mistimes, %"
+        yield Figure(name, 100 * wrong.mean())
 
 
 def milliseconds(name, work):
@@ -93,5 +103,6 @@ def scaling():
 def run():
     if DATA.is_dir():
         yield from accuracy()
+    yield from rests()
     yield from speed()
     yield from scaling()

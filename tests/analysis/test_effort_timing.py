@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from tests.journeys import journey, path, times_s, with_run_in
+from trodden.domain.track import Track
+from trodden.simulate.tracks import FOOTHILLS
 
 STRAIGHT = path((0, 0), (400, 0))
 THROUGH = with_run_in(STRAIGHT)
@@ -46,6 +48,23 @@ def errors_s(way, expected_s, **options):
 )
 def test_a_stop_counts_only_between_the_lines(way, stops, counted_s, every_s):
     assert errors_s(way, 50 + counted_s, stops=stops, every_s=every_s, noise_m=4).max() < 6
+
+
+@pytest.mark.parametrize(
+    ("way", "at_m", "counted_s"),
+    [(THROUGH, 595, 300), (THROUGH, 600, 0), (path((-200, 0), (395, 0)), 595, 0)],
+    ids=["5 m short", "on the line", "5 m short, where the recording ends"],
+)
+def test_a_rest_as_near_the_finish_as_the_drift_is_seldom_mistimed(way, at_m, counted_s):
+    assert (errors_s(way, 50 + counted_s, stops=[(at_m, 300)], noise_m=4) > 10).mean() <= 0.15
+
+
+def test_a_wait_just_past_the_start_does_not_count_for_a_rider_who_is_slow_to_gather_pace():
+    time_s = np.arange(-25.0, 340)
+    # Up to the wait at 8 m/s, and away from it at 0.7 m/s².
+    east_m = 5 + 8 * np.minimum(time_s, 0) + 0.7 / 2 * np.maximum(time_s - 300, 0) ** 2
+    ridden = Track(FOOTHILLS.to_lon_lat(np.column_stack([east_m, 0 * east_m])), time_s)
+    assert times_s(STRAIGHT, ridden) == [pytest.approx(np.sqrt(2 * 395 / 0.7), abs=5)]
 
 
 def test_going_back_over_the_start_after_a_stop_begins_again():

@@ -256,6 +256,22 @@ def test_a_shortcut_across_switchbacks_does_not_hide_between_sparse_fixes(every_
     assert not efforts(line, journey(with_run_in(way), every_s=every_s, seed=seed))
 
 
+@pytest.mark.parametrize(("leg_m", "apart_m"), [(70, 30), (70, 50), (80, 40)])
+def test_a_shortcut_across_short_legs_does_not_hide_in_a_long_segment(leg_m, apart_m, seed):
+    bends = switchbacks(7, leg_m, apart_m)
+    start, finish = (-1000, 0), (1000, 6 * apart_m)
+    way = path(start, (leg_m / 2, 0), (leg_m / 2, 6 * apart_m), finish)
+    track = journey(with_run_in(way), speed_mps=3, seed=seed)
+    assert why(path(start, bends, finish), track).reason == "shortcut"
+
+
+@pytest.mark.parametrize("apart_m", [40, 50])
+def test_a_cut_hairpin_does_not_hide_in_sparse_steps_that_have_no_time_for_it(apart_m, seed):
+    line = switchbacks(4, 300, apart_m)
+    way = path(line[0], (230, 0), (230, apart_m), line[3:])
+    assert not efforts(line, journey(with_run_in(way), every_s=4, seed=seed))
+
+
 @pytest.mark.parametrize("every_s", [1, 5])
 def test_cutting_one_hairpin_does_not_match(every_s, seed):
     line = switchbacks(4, 400, 30)

@@ -9,6 +9,9 @@ namespace {
 constexpr double kCreditPerM = 1.15;
 // What can be saved up. It is little, so that a long straight does not pay for a later shortcut.
 constexpr double kSavedCreditM = 25;
+// By how many corridor widths the stations taken may run ahead of the travel that pays for them.
+// Zigzags of 25 m in the line cost an honest pass up to about one and a half.
+constexpr double kDebtWidths = 2;
 // Travel is that of a point towed on a rope this long, or a walker's jitter would double it.
 constexpr double kJitterM = 8;
 // Between two sparse fixes, an athlete went at most this many times as far as their pace suggests.
@@ -46,6 +49,7 @@ Attempt::Attempt(const Corridor& corridor, Passage start, bool lenient)
       lenient_(lenient),
       doubtful_(on_other_leg(corridor, corridor.start, start)),
       credit_m_(corridor.width_m + corridor.short_m),
+      debt_m_(-credit_m_),
       towed_(corridor.start.centre + start.offset),
       advanced_at_(static_cast<int>(start.position)),
       inside_at_(advanced_at_),
@@ -67,13 +71,7 @@ void Attempt::follow(const Step& step) {
   if (!owed_.empty()) make_up(step.to);
   if (!lenient_) seek_finish(step, share, before);
 
-  if (frontier_ > before) {
-    if (step.gap) unrecorded_m_ += (frontier_ - before) * corridor_->spacing_m;
-    advanced_at_ = seen_at_;
-    advanced_from_ = step.to;
-    stalled_m_ = 0;
-    stalled_votes_ = 0;
-  }
+  if (frontier_ > before) note_advance(step, before);
   if (over_) return;
   vote_on_side(step.to);
   keep_watch(step);
@@ -84,14 +82,25 @@ void Attempt::earn_credit(const Step& step, double share) {
   const double travel_m = step.sparse() ? step.reach_m * (1 - share) : dragged_m;
   travelled_m_ += travel_m;
   credit_m_ += kCreditPerM * travel_m;
+  debt_m_ -= kCreditPerM * travel_m;
+}
+
+void Attempt::note_advance(const Step& step, int from_station) {
+  const Corridor& line = *corridor_;
+  debt_m_ += line.least_m[frontier_] - line.least_m[from_station];
+  cut_bends_ |= debt_m_ > kDebtWidths * line.width_m + step.reach_m / 2;
+  if (at_frontier(step.to)) debt_m_ = std::max(0.0, debt_m_);
+  if (step.gap) unrecorded_m_ += (frontier_ - from_station) * line.spacing_m;
+  advanced_at_ = seen_at_;
+  advanced_from_ = step.to;
+  stalled_m_ = 0;
+  stalled_votes_ = 0;
 }
 
 bool Attempt::at_frontier(Point fix) const {
   const Corridor& line = *corridor_;
   return norm(fix - line.stations[frontier_]) <= line.width_m + line.spacing_m / 2;
 }
-
-void Attempt::end() { over_ = true; }
 
 double Attempt::jump_quality() const {
   return corridor_->length_m() / (corridor_->length_m() + jumps_m_);
@@ -121,16 +130,16 @@ int Attempt::furthest_affordable() const {
 // Between sparse fixes, the athlete is taken to have kept to the line, if there was time to.
 void Attempt::bridge(const Step& step) {
   const Corridor& line = *corridor_;
-  const auto station = line.first_near(step.to, furthest_affordable(), frontier_, line.width_m);
-  // Two fixes in one place, with most of the segment between them, are a rest and not a lap.
-  if (!station || line.loops_between(frontier_, *station)) return;
-  // The line's cost alone is too low at a turnaround, where the corridor and the rope both help.
-  const auto out_of_reach = [&](Point place) {
-    return norm(place - step.from) + norm(step.to - place) >
+  // The line's cost alone is too low at a hairpin, where the corridor and the rope both help.
+  const auto in_reach = [&](Point place) {
+    return norm(place - step.from) + norm(step.to - place) <=
            kReachSlack * step.reach_m + 2 * line.width_m;
   };
-  const auto stations = line.stations.begin();
-  if (!left_at_ && std::any_of(stations + frontier_, stations + *station, out_of_reach)) return;
+  reachable_ = std::max(reachable_, frontier_);
+  while (reachable_ < line.last() && in_reach(line.stations[reachable_ + 1])) ++reachable_;
+  const auto station = line.first_near(step.to, furthest_affordable(), frontier_, line.width_m);
+  // Two fixes in one place, with most of the segment between them, are a rest and not a lap.
+  if (!station || *station > reachable_ || line.loops_between(frontier_, *station)) return;
   credit_m_ -= line.least_m[*station] - line.least_m[frontier_];
   frontier_ = *station;
 }
@@ -173,6 +182,7 @@ void Attempt::keep_watch(const Step& step) {
     inside_at_ = seen_at_;
     left_at_.reset();
     blind_ = false;
+    reachable_ = frontier_;
   } else {
     if (!left_at_) {
       left_at_ = step.to;

@@ -13,7 +13,7 @@ class Attempt {
   // Takes the track's next step, or the part of it that lies after the start.
   void follow(const Step& step);
   // The track has no more steps.
-  void end();
+  void end() { over_ = true; }
 
   // A finished attempt has a finish; one that is over without it has failed.
   bool over() const { return over_; }
@@ -28,6 +28,8 @@ class Attempt {
   double travelled_m() const { return travelled_m_; }
   double unrecorded_m() const { return unrecorded_m_; }
   double jump_quality() const;
+  // Whether it went straight through a run of bends.
+  bool cut_bends() const { return cut_bends_; }
   // Whether most of the way lay outside the corridor or at its very edge.
   bool kept_aside() const { return side_votes_ < 0; }
 
@@ -38,6 +40,7 @@ class Attempt {
 
  private:
   void earn_credit(const Step& step, double share);
+  void note_advance(const Step& step, int from_station);
   double sweep(const Step& step, double share);
   void bridge(const Step& step);
   void rejoin(Point fix);
@@ -58,10 +61,16 @@ class Attempt {
   std::vector<int> owed_;
   // Travel that has not yet been spent on stations. A shortcut runs out of it.
   double credit_m_;
+  // What the stations taken have cost beyond the travel. It counts those that were skipped on
+  // rejoining the line, which are free of credit, so that many small cuts add up.
+  double debt_m_;
+  bool cut_bends_ = false;
   Point towed_;
   double travelled_m_ = 0;
   // Whether a sparse step has been taken since the track was last seen in the corridor.
   bool blind_ = false;
+  // While it is blind, the furthest station that its steps had the time to go by, in order.
+  int reachable_ = 0;
   double unrecorded_m_ = 0;
 
   int advanced_at_, inside_at_, seen_at_;

@@ -8,8 +8,7 @@
 namespace trodden::efforts {
 namespace {
 
-// Only a segment of many laps has more than a few attempts at once. It bounds the work for each
-// fix.
+// Bounds the work for each fix. Only a segment of many laps has more than a few attempts at once.
 constexpr size_t kMaxAttempts = 32;
 // With less of the line than this, a track was beside it rather than on it.
 constexpr double kMinProgress = 0.75;
@@ -148,7 +147,8 @@ Verdict judge(const Pairing& pairing, const Attempt& attempt) {
       start.miss_m() + finish.miss_m()};
   if (verdict.pass.progress < kMinProgress) {
     verdict.fault = "strayed";
-  } else if (attempt.travelled_m() + corridor.short_m < kMinTravel * corridor.likely_m) {
+  } else if (attempt.cut_bends() ||
+             attempt.travelled_m() + corridor.short_m < kMinTravel * corridor.likely_m) {
     verdict.fault = "shortcut";
   } else if (attempt.kept_aside()) {
     verdict.fault = "alongside";

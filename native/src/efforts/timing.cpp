@@ -10,9 +10,10 @@ namespace trodden::efforts {
 namespace {
 
 // A stop counts if it is this far inside the segment. People wait past the start as well as before
-// it, but nobody means to stop before the finish.
+// it, but nobody means to stop before the finish. Drift puts the middle of a stop about 2 m off, so
+// the limit there lies halfway between a stop on the line and one a few steps short of it.
 constexpr double kPastStartM = 15;
-constexpr double kShortOfFinishM = 4;
+constexpr double kShortOfFinishM = 2.5;
 // A delay is a stop if it lasts this long, plus the time to travel what drift may have added.
 constexpr double kStopS = 12;
 constexpr double kDriftM = 15;
@@ -99,21 +100,31 @@ class Visit {
     // The athlete was on the move for the time that it takes from the gate to the stop.
     const double shift_s = inwards_ * stop_between(outer_s, inner_s).inside_m / inner.pace_mps;
     const Stop stop = stop_between(outer_s + shift_s, inner_s + shift_s);
-    const double margin_m = kStopM + kStopDeviations * stop.scatter_m;
-    const bool went_through = std::min(inside_m(fix_outside(outer_s)),
-                                       inside_m(pairing_.point(outer.clear))) < stop.inside_m / 2;
+    const double drift_m = kStopDeviations * stop.scatter_m, margin_m = kStopM + drift_m;
+    // Where the recording begins or ends in the stop, drift alone must not pass for going on.
+    const double outermost_m = std::min(inside_by(outer_s), inside_m(pairing_.point(outer.clear)));
+    const bool went_through =
+        stop.inside_m - outermost_m > std::max({stop.inside_m / 2, drift_m, kNoiseM});
     // A move is given up if it would also pass over a second stop, or a true crossing.
     if (stop.inside_m > counted_m && went_through) {
       if (furthest_outside_m(outer_s) < margin_m) move_along(outer, outer_s);
-    } else if (inside_m(fix_outside(inner_s + shift_s)) < stop.inside_m + margin_m) {
-      move_along(inner, inner_s);
+    } else {
+      const double set_off_s = pairing_.track.time_at(set_off(inner, inner_s));
+      const double left_from_m = std::min(inside_by(set_off_s), inside_by(inner_s + shift_s));
+      if (left_from_m < stop.inside_m + margin_m) move_along(inner, inner_s);
     }
   }
 
-  // Moves the passage along a way to a time, less the time that went into gathering pace.
   void move_along(const Way& way, double time_s) {
     const double move_s = std::abs(time_s - pairing_.track.time_at(passage_.position));
     if (move_s * way.pace_mps < kNoiseM) return;
+    const double position = set_off(way, time_s);
+    const bool onwards = (position - passage_.position) * way.direction > 0;
+    if (onwards && (far_end_ - position) * inwards_ > 0) passage_.position = position;
+  }
+
+  // The position on a way at a time, less the time that went into gathering pace.
+  double set_off(const Way& way, double time_s) const {
     double position = pairing_.track.position_at(time_s);
     const int back = -way.direction;
     int i = static_cast<int>(back > 0 ? std::ceil(position) : std::floor(position));
@@ -124,8 +135,7 @@ class Visit {
       if (gained_m < kSetOffShare * way.pace_mps * step_s) break;
       position = i + back;
     }
-    const bool onwards = (position - passage_.position) * way.direction > 0;
-    if (onwards && (far_end_ - position) * inwards_ > 0) passage_.position = position;
+    return position;
   }
 
   // How far outside the gate the track gets between the passage and a time.
@@ -181,10 +191,10 @@ class Visit {
     return between(pairing_.point(i), pairing_.point(i + 1), position - i);
   }
 
-  // The last fix before a time at the start, and the first after it at the finish.
-  Point fix_outside(double time_s) const {
+  // How far inside the last fix before a time is at the start, or the first after it at the finish.
+  double inside_by(double time_s) const {
     const double position = pairing_.track.position_at(time_s);
-    return pairing_.point(inwards_ > 0 ? std::floor(position) : std::ceil(position));
+    return inside_m(pairing_.point(inwards_ > 0 ? std::floor(position) : std::ceil(position)));
   }
 
   // Measured along the line, so that a hairpin beside the gate is not taken for standing.
