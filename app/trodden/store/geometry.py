@@ -1,14 +1,16 @@
 """Geometry columns that take and give Shapely's objects, and the shapes that index a line."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import shapely
 import sqlalchemy as sa
 from geoalchemy2 import Geometry
+from numpy.typing import NDArray
+from shapely.affinity import translate
 
-from trodden.domain.arrays import Floats
+from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.geo import Plane, simplify, steps_m
 from trodden.store.database import Condition
 
@@ -18,6 +20,8 @@ DEGREE_M = 110_500.0
 MAX_PIECES = 2000
 # Searches reach a few hundred metres, which is less than this up to 89.8° north.
 SEAM_MARGIN_DEGREES = 1.0
+# Of a degree, as fixes are stored. Rounding to them undoes the error of projecting there and back.
+DECIMALS = 7
 
 
 class Shape(Geometry):
@@ -69,24 +73,34 @@ def pieces(lon_lat: Floats, tolerance_m: float, piece_m: float) -> shapely.Multi
     A piece at the antimeridian runs on past it, and has a twin on the other side of the map, so
     that flat geometry finds it from either side.
     """
-    line = lon_lat[simplify(Plane.around(lon_lat).to_xy(lon_lat), tolerance_m)]
-    along = np.concatenate([[0], np.cumsum(steps_m(line))])
+    plane = Plane.around(lon_lat)
+    xy = plane.to_xy(lon_lat)
+    kept = simplify(xy, tolerance_m)
+    along = np.concatenate([[0], np.cumsum(steps_m(lon_lat[kept]))])
+    at, piece = _cut(along, piece_m)
+    # On the plane, because a long straight road is a curve in degrees.
+    points = plane.to_lon_lat(np.column_stack([np.interp(at, along, axis) for axis in xy[kept].T]))
+    lon = np.unwrap(points[:, 0], period=360)
+    # Each piece starts within ±180°.
+    points[:, 0] = lon - 360 * np.round(lon[np.searchsorted(piece, piece)] / 360)
+    lines = np.asarray(shapely.linestrings(points.round(DECIMALS), indices=piece))
+    return cast(shapely.MultiLineString, shapely.multilinestrings([*lines, *_twins(lines)]))
+
+
+def _cut(along: Floats, piece_m: float) -> tuple[Floats, Ints]:
+    """How far along each point of each piece is, and which piece it belongs to."""
     count = int(np.clip(np.ceil(along[-1] / piece_m), 1, MAX_PIECES))
-    cuts = np.linspace(0, along[-1], count + 1)
+    cuts, corners = np.linspace(0, along[-1], count + 1), along[1:-1]
+    corner_pieces = np.minimum(np.searchsorted(cuts, corners, side="right") - 1, count - 1)
     # Each cut ends one piece and starts the next.
-    at = np.concatenate([cuts[:-1], along[1:-1], cuts[1:]])
-    inner = np.minimum(np.searchsorted(cuts, along[1:-1], side="right") - 1, count - 1)
-    piece = np.concatenate([np.arange(count), inner, np.arange(count)])
+    at = np.concatenate([cuts[:-1], corners, cuts[1:]])
+    piece = np.concatenate([np.arange(count), corner_pieces, np.arange(count)])
     order = np.argsort(piece, kind="stable")
-    at, piece = at[order], piece[order]
-    lon = np.interp(at, along, np.unwrap(line[:, 0], period=360))
-    lon -= 360 * np.round(lon[np.searchsorted(piece, piece)] / 360)
-    points = np.column_stack([lon, np.interp(at, along, line[:, 1])])
-    lines = np.asarray(shapely.linestrings(points, indices=piece))
+    return at[order], piece[order]
+
+
+def _twins(lines: NDArray[np.object_]) -> Iterator[shapely.LineString]:
     west, _, east, _ = shapely.bounds(lines).T
     edge = 180 - SEAM_MARGIN_DEGREES
     for at_seam, shift in ((east > edge, -360), (west < -edge, 360)):
-        if at_seam.any():
-            twins = shapely.transform(lines[:count][at_seam], np.array([shift, 0]).__add__)
-            lines = np.concatenate([lines, twins])
-    return cast(shapely.MultiLineString, shapely.multilinestrings(lines))
+        yield from (translate(line, xoff=shift) for line in lines[at_seam])
