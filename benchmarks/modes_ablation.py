@@ -4,6 +4,8 @@ Only the supervised forest sees true labels, in four folds of whole runs.
 """
 
 from dataclasses import replace
+from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -33,17 +35,35 @@ def run():
         model = modes.train(tracks, transit=transit)
         models = {"untrained": None} | {m: replace(model, method=m) for m in METHODS}
         labels = {m: journeys.labelled(tracks, transit=transit, model=models[m]) for m in models}
+        if name == "mobilitynet" and not mapped:
+            labels["network, taught by other runs with all evidence"] = _taught(tracks)
         labels["supervised forest"] = _supervised(name, tracks, transit)
         for method, said in labels.items():
             note = f"bus as car: {journeys.macro_f1(name, said, bus_as_car=True):.3f}"
             yield Figure(f"{case}: {method}", journeys.macro_f1(name, said), note=note)
 
 
+def _folds(name):
+    runs = [journey.split("-")[0] for journey in journeys.truth(name)]
+    return np.unique(runs, return_inverse=True)[1] % FOLDS
+
+
+@cache
+def _trained_without(fold):
+    others = compress(journeys.tracks("mobilitynet"), _folds("mobilitynet") != fold)
+    return modes.train(others, transit=journeys.bay_area())
+
+
+def _taught(tracks):
+    return [
+        modes.by_fix(track, modes.legs(track, model=_trained_without(fold)))
+        for track, fold in zip(tracks, _folds("mobilitynet"), strict=True)
+    ]
+
+
 def _supervised(name, tracks, transit):
     found = [modes.legs(track, transit=transit) for track in tracks]
-    runs = [journey.split("-")[0] for journey in journeys.truth(name)]
-    fold_of = np.unique(runs, return_inverse=True)[1] % FOLDS
-    folds = np.repeat(fold_of, list(map(len, found)))
+    folds = np.repeat(_folds(name), list(map(len, found)))
     inputs = inputs_of([leg.features for legs in found for leg in legs])
     journey_legs = zip(journeys.truth(name).values(), found, strict=True)
     seconds = np.array([row for fixes, legs in journey_legs for row in _true_seconds(fixes, legs)])

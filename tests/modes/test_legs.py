@@ -54,6 +54,22 @@ def test_a_gap_between_two_stations_is_a_train_ride(rng, sensors):
     assert modes_of(without(track, underground), transit=TRANSIT) == ["walk", "train", "walk"]
 
 
+def test_a_run_between_two_stations_joins_the_train_ride_after_it(rng):
+    diary = Diary().go("train", (2000, 0)).stay(200, "train").go("train", (12_000, 0))
+    assert modes_of(diary.record(rng, sensors=False)) == ["train"]
+
+
+def test_a_long_walk_suggests_a_bus_unless_it_comes_back(rng):
+    def after_the_drive(*spots):
+        diary = Diary().go("car", (3000, 0))
+        for spot in spots:
+            diary.go("walk", spot)
+        return modes_of(diary.record(rng))
+
+    assert after_the_drive((3000, 700)) == ["bus", "walk"]
+    assert after_the_drive((3000, 700), (3000, 0)) == ["car", "walk"]
+
+
 def test_a_bicycle_taken_onto_a_train_is_two_legs(rng):
     track = Diary((0, 3000)).go("bike", (0, 0)).go("train", (8000, 0)).record(rng)
     assert modes_of(track, transit=TRANSIT) == ["bike", "train"]

@@ -75,9 +75,22 @@ def test_training_changes_only_the_kinds_of_leg_that_it_saw_often(rng, method):
     assert chances(drives[0], model=few) == chances(drives[0])
     transit = modes.TransitMap(days.stops())
     assert chances(drives[0], model=model, transit=transit) == chances(drives[0], transit=transit)
-    for mode, sensors in (("bike", True), ("car", False)):
-        track = days.commute(rng, mode, 900).record(rng, every_s=15, sensors=sensors)
-        assert chances(track, model=model) == chances(track) != []
+    ride = days.commute(rng, "bike", 900).record(rng, every_s=15)
+    assert chances(ride, model=model) == chances(ride) != []
+
+
+@pytest.mark.parametrize("method", ["forest", "network"])
+def test_what_the_map_taught_tells_a_bus_from_a_car_off_the_map(rng, method):
+    def ride(mode, line_m):
+        diary = days.Diary((0, line_m)).go(mode, (2800, line_m))
+        return diary.record(rng, every_s=15)
+
+    tracks = [ride("bus", days.BUS_LINE_M) for _ in range(50)]
+    tracks += [ride("car", -1500) for _ in range(50)]
+    model = modes.train(tracks, transit=modes.TransitMap(days.stops()), method=method)
+    bus, car = ride("bus", 0), ride("car", 0)
+    assert [modes.legs(track)[0].mode for track in (bus, car)] == ["car", "car"]
+    assert [modes.legs(track, model=model)[0].mode for track in (bus, car)] == ["bus", "car"]
 
 
 @needs_real_data

@@ -62,7 +62,7 @@ class Features(NamedTuple):
     route_at_bus_stops: float  # shares of the distance
     railway_share: float
     riding: bool  # whether segmentation found the traveller aboard something
-    walk_before_m: float
+    walk_before_m: float  # to it and from it, without any stroll that leads nowhere
     walk_after_m: float
     sport: str | None  # what the track says of itself
 

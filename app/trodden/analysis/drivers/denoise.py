@@ -4,13 +4,14 @@ Both methods shrink the smoothed histogram toward a prior: the fleet's mean, or 
 makes of it. They work on the square roots of shares, where distance is Hellinger's.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
 
+from trodden.analysis import perceptron
 from trodden.analysis.drivers.examples import Examples
 from trodden.domain.arrays import Floats
 
@@ -37,6 +38,7 @@ ROOT_SCALE = 8.0
 WEIGHT_DECAY = 0.05
 
 
+@cache
 def _blur_matrix(bins: int, width: float) -> Floats:
     spread = np.exp(-0.5 * (np.subtract.outer(np.arange(bins), np.arange(bins)) / width) ** 2)
     spread[spread < 1e-3] = 0
@@ -80,10 +82,7 @@ def _inputs(own: Floats, total_s: Floats, fleet: Floats) -> Floats:
 def _prior(own: Floats, total_s: Floats, fleet: Floats, layers: list[Floats]) -> Floats:
     if not layers:
         return fleet
-    signal = _inputs(own, total_s, fleet)
-    for layer in layers[:-1]:
-        signal = np.maximum(signal @ layer[:-1] + layer[-1], 0)
-    departure: Floats = signal @ layers[-1][:-1] + layers[-1][-1]
+    departure = perceptron.predict(layers, _inputs(own, total_s, fleet))
     return np.maximum(fleet + departure / ROOT_SCALE, 0)
 
 
@@ -91,7 +90,7 @@ def _prior(own: Floats, total_s: Floats, fleet: Floats, layers: list[Floats]) ->
 class Denoiser:
     fleet: Floats  # the mean root of each cell's share
     half_weight_s: float
-    layers: list[Floats]  # the autoencoder's, if any: weights, with the biases as a last row
+    layers: list[Floats]  # the autoencoder's, if any
 
     @property
     def method(self) -> Method:
@@ -137,18 +136,12 @@ def _best_half_weight_s(own: Floats, prior: Floats, wanted: Floats, total_s: Flo
 
 
 def _network(inputs: Floats, outputs: Floats, seed: int) -> list[Floats]:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPRegressor
-
-    network = MLPRegressor(
+    return perceptron.fit(
+        inputs.astype(np.float32),
+        outputs.astype(np.float32),
         hidden_layer_sizes=HIDDEN_UNITS,
         alpha=WEIGHT_DECAY,
         max_iter=EPOCHS,
         batch_size=128,
         random_state=seed,
     )
-    # Stopping early is meant: it keeps the network from learning its drivers by heart.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.fit(inputs.astype(np.float32), outputs.astype(np.float32))
-    pairs = zip(network.coefs_, network.intercepts_, strict=True)
-    return [np.vstack(pair).astype(np.float64) for pair in pairs]

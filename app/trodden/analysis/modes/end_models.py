@@ -3,13 +3,13 @@
 scikit-learn fits them. They are then plain arrays, which predict without it.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from trodden.analysis import perceptron
 from trodden.analysis.modes.functions import SPORTS
 from trodden.analysis.modes.label_model import normalised
 from trodden.domain.arrays import Floats, Ints
@@ -72,28 +72,25 @@ class Forest:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """One hidden layer of rectified units. Each matrix has its biases as the last row."""
+    """A perceptron with one hidden layer, which takes the inputs unscaled."""
 
     hidden: Floats
     output: Floats
 
     @classmethod
     def fit(cls, inputs: Floats, probabilities: Floats) -> Self:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.neural_network import MLPRegressor
-
         # The floor keeps an input that hardly varied in training from ruling when it does.
         mean, scale = inputs.mean(axis=0), inputs.std(axis=0).clip(0.2)
-        network = MLPRegressor(
-            hidden_layer_sizes=(HIDDEN_UNITS,), solver="lbfgs", alpha=1.0, random_state=0
+        scaled, output = perceptron.fit(
+            (inputs - mean) / scale,
+            probabilities,
+            hidden_layer_sizes=(HIDDEN_UNITS,),
+            solver="lbfgs",
+            alpha=1.0,
+            random_state=0,
         )
-        # Stopping early is welcome: the last rounds would fit the labels' noise.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit((inputs - mean) / scale, probabilities)
-        (first, second), (first_bias, second_bias) = network.coefs_, network.intercepts_
-        hidden = np.vstack([first / scale[:, None], first_bias - mean / scale @ first])
-        return cls(hidden, np.vstack([second, second_bias]))
+        weights = scaled[:-1] / scale[:, None]
+        return cls(np.vstack([weights, scaled[-1] - mean @ weights]), output)
 
     def probabilities(self, inputs: Floats) -> Floats:
-        units = np.maximum(inputs @ self.hidden[:-1] + self.hidden[-1], 0)
-        return normalised(units @ self.output[:-1] + self.output[-1])
+        return normalised(perceptron.predict([self.hidden, self.output], inputs))

@@ -36,6 +36,11 @@ ATHLETE_MPS: dict[Mode, float] = {"walk": 6.5, "bike": 15.0}
 TELLING_S = 180.0
 # Nobody waits for a bus or a train to go less far.
 TRANSIT_LEAST_M = 500.0
+# Few people park further than five minutes' walk from where they are going.
+PARKING_REACH_M = 400.0
+# 60 km/h, which a main road allows, and 72 km/h, which no street in a town does.
+ARTERIAL_MPS = 17.0
+FAST_MPS = 20.0
 # Half a platform, and the fix that comes late on the way out of a station.
 AT_STATION_M = 250.0
 AT_BUS_STOP_M = 100.0
@@ -128,7 +133,7 @@ def short_hop(leg: Features) -> Vote:
 @labelling_function(0.5)
 def stop_and_go(leg: Features) -> Vote:
     """A bus halts every few hundred metres for kilometres on end, and keeps to a direct road."""
-    if _off_bus_routes(leg):
+    if _off_bus_routes(leg) or leg.corners_per_km > 1:
         return None
     halting = leg.halts_per_km > 0.8 and leg.distance_m > 4000 and leg.straightness > 0.6
     return "bus" if leg.riding and halting and BIKE_TOP_MPS < leg.top_mps < BUS_TOP_MPS else None
@@ -137,7 +142,7 @@ def stop_and_go(leg: Features) -> Vote:
 @labelling_function(0.7)
 def fast_between_halts(leg: Features) -> Vote:
     """A train halts and regains full speed again and again. A motorway has no halts."""
-    if not leg.riding or leg.top_mps < 20:
+    if not leg.riding or leg.top_mps < FAST_MPS:
         return None
     if leg.fast_runs >= 4 and leg.moving_share > 0.5:
         return "train"
@@ -161,6 +166,30 @@ def walks_at_both_ends(leg: Features) -> Vote:
     """People park at the door at one end at least, and walk to and from public transport."""
     walked = min(leg.walk_before_m, leg.walk_after_m) > 100
     return TRANSIT if leg.riding and walked and leg.distance_m > TRANSIT_LEAST_M else None
+
+
+@labelling_function(0.5)
+def long_walk(leg: Features) -> Vote:
+    """A driver would have parked closer."""
+    walked = max(leg.walk_before_m, leg.walk_after_m) > PARKING_REACH_M
+    motor = leg.top_mps > BIKE_TOP_MPS and leg.distance_m > TRANSIT_LEAST_M
+    return TRANSIT if leg.riding and walked and motor and not _unbroken(leg) else None
+
+
+@labelling_function(0.6)
+def straight_and_fast(leg: Features) -> Vote:
+    """A motorway may be as straight as a railway, but the way to it and from it is not."""
+    walked = leg.walk_before_m + leg.walk_after_m > 0
+    direct = leg.straightness > 0.95 and leg.distance_m > 2000
+    return "train" if leg.riding and walked and direct and leg.top_mps > FAST_MPS else None
+
+
+@labelling_function(0.5)
+def far_and_slow(leg: Features) -> Vote:
+    """Over such a distance, a driver would have found a faster road."""
+    direct = leg.straightness > 0.6 and leg.distance_m > 10_000
+    slow = BIKE_TOP_MPS < leg.top_mps < ARTERIAL_MPS and not _off_bus_routes(leg)
+    return TRANSIT if leg.riding and direct and slow else None
 
 
 @labelling_function(0.8)
@@ -263,6 +292,9 @@ FUNCTIONS = (
     lost_signal,
     corners,
     walks_at_both_ends,
+    long_walk,
+    straight_and_fast,
+    far_and_slow,
     sensed_speed,
     phone_activity,
     shaken_at_speed,

@@ -100,9 +100,9 @@ def _settled(timeline: Timeline, model: ModeModel) -> _Voted:
     """
     found = _voted(timeline, timeline.split(), model)
     for _ in range(MERGE_ROUNDS):
-        likeliest = model.stated.probabilities(found.votes).argmax(axis=1).tolist()
-        modes = [MODES[best] for best in likeliest]
-        merged = merge(list(map(Piece, found.stretches, found.features, modes)))
+        chances = model.stated.probabilities(found.votes)
+        modes = [MODES[best] for best in chances.argmax(axis=1).tolist()]
+        merged = merge(list(map(Piece, found.stretches, found.features, modes, chances)))
         if len(merged) == len(found.stretches):
             break
         found = _voted(timeline, merged, model)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trodden.analysis.modes.functions import TELLING_S
+from trodden.analysis.modes.label_model import PRIOR
 from trodden.analysis.modes.segmentation import Stretch
-from trodden.domain.modes import Features, Mode
+from trodden.domain.arrays import Floats
+from trodden.domain.modes import MODES, Features, Mode
 from trodden.kernels.modes import FOOT, RIDE, STAY
 
 # The longest that each vehicle is held up, or creeps, with its passengers aboard.
@@ -29,6 +31,7 @@ class Piece(NamedTuple):
     stretch: Stretch
     features: Features
     mode: Mode
+    chances: Floats  # of each mode
 
 
 def merge(pieces: Sequence[Piece]) -> list[Stretch]:
@@ -58,6 +61,8 @@ def _is_halt(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
         return len(modes) == 1
     rides, pauses = (before.features, after.features), [piece.features for piece in pause]
     pause_s = sum(leg.duration_s for leg in pauses)
+    if len(modes) > 1 and all(map(_stays_near, pauses)):
+        modes = _one_vehicle(before, after) or modes
     if pause_s > max(LONGEST_HALT_S[mode] for mode in modes):
         return False
     # On a bicycle or a scooter, phones report walking all the time.
@@ -74,9 +79,22 @@ def _is_halt(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
     return pause_s <= (ERRAND_S if hops else RED_LIGHT_S) and all(map(_stands_or_creeps, pauses))
 
 
+def _one_vehicle(before: Piece, after: Piece) -> set[Mode] | None:
+    """The mode of both, if one vehicle explains their votes better than two do.
+
+    The run between two stations is too short to tell from a drive, but the next may not be.
+    """
+    both = before.chances * after.chances / PRIOR
+    return {MODES[both.argmax()]} if both.sum() > 1 else None
+
+
+def _stays_near(pause: Features) -> bool:
+    return pause.reach_m <= CREEP_M + 3 * pause.noise_m
+
+
 def _stands_or_creeps(pause: Features) -> bool:
     """Someone who gets out walks off briskly, and turns back. Traffic only creeps onward."""
-    if pause.reach_m > CREEP_M + 3 * pause.noise_m:
+    if not _stays_near(pause):
         return False
     slow = pause.top_mps < WALK_MPS + pause.noise_m / NOISE_STEP_S
     return slow or pause.straightness > 0.6 or pause.duration_s <= ERRAND_S

@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import chain, compress
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
 from trodden.analysis.modes.end_models import Forest, Network, inputs_of
-from trodden.analysis.modes.functions import FUNCTIONS, LabellingFunction
+from trodden.analysis.modes.evidence import COMBINATIONS, evidence_of, with_less_evidence
+from trodden.analysis.modes.functions import FUNCTIONS, TELLING_S, LabellingFunction
 from trodden.analysis.modes.label_model import LabelModel, majority, normalised
 from trodden.analysis.modes.votes import cast_votes
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import MODES, Features
 
@@ -26,7 +28,7 @@ END_MODEL_LEGS = 100
 PLAUSIBLE = 0.05
 # A leg's kind is its mode before training, with or without the phone's activity, and on or off
 # the map.
-KINDS = 4 * len(MODES)
+KINDS = COMBINATIONS * len(MODES)
 # What was learnt applies to the kinds of which training saw this many legs. A model that stretches
 # to others, such as one trained before the stops were loaded, does worse than none.
 FAMILIAR_LEGS = 30
@@ -52,7 +54,7 @@ class ModeModel:
     @classmethod
     def untrained(cls, functions: Sequence[LabellingFunction] = FUNCTIONS) -> Self:
         """Weighs the votes by the skill that each function states."""
-        return cls(functions, LabelModel.untrained(_stated_skill(functions)))
+        return cls(functions, _stated(functions))
 
     @classmethod
     def fit(
@@ -63,26 +65,31 @@ class ModeModel:
     ) -> Self:
         if not legs:
             raise InvalidInput("There is no leg to learn from.", "no_legs")
-        votes = cast_votes(functions, legs)
-        stated = LabelModel.untrained(_stated_skill(functions))
-        seen = np.bincount(_kinds(legs, stated.probabilities(votes)), minlength=KINDS)
+        votes, stated = cast_votes(functions, legs), _stated(functions)
         label_model = LabelModel.fit(votes, stated.skill)
+        telling = _telling(legs)
+        legs, votes = list(compress(legs, telling)), votes[telling]
         if len(legs) < END_MODEL_LEGS:
-            return cls(functions, label_model, method=method, seen=seen)
-        lesson = inputs_of(legs), label_model.probabilities(votes)
-        return cls(functions, label_model, Forest.fit(*lesson), Network.fit(*lesson), method, seen)
+            return cls(functions, label_model, method=method, seen=_seen(functions, legs))
+        # What the phone and the map tell of a leg teaches the end models to do without them.
+        copies = [[leg, *with_less_evidence(leg)] for leg in legs]
+        examples = list(chain.from_iterable(copies))
+        inputs = inputs_of(examples)
+        wanted = np.repeat(label_model.probabilities(votes), list(map(len, copies)), axis=0)
+        end_models = Forest.fit(inputs, wanted), Network.fit(inputs, wanted)
+        return cls(functions, label_model, *end_models, method, _seen(functions, examples))
 
     @cached_property
     def stated(self) -> LabelModel:
         """The label model as it was before training."""
-        return LabelModel.untrained(_stated_skill(self.functions))
+        return _stated(self.functions)
 
     def probabilities(self, legs: Sequence[Features], votes: Ints) -> Floats:
         """Of each mode, for each leg, given the functions' votes on it."""
         if self.method == "majority":
             return majority(votes)
         stated = self.stated.probabilities(votes)
-        familiar = self.seen[_kinds(legs, stated)] >= FAMILIAR_LEGS
+        familiar = _telling(legs) & (self.seen[_kinds(legs, stated)] >= FAMILIAR_LEGS)
         if not familiar.any():
             return stated
         return np.where(familiar[:, None], self._learnt(legs, votes), stated)
@@ -126,17 +133,21 @@ class ModeModel:
         return cls(own, method=saved["method"].item(), seen=saved["seen"], **parts)
 
 
+def _telling(legs: Sequence[Features]) -> Bools:
+    """Brief legs look alike in every mode, so the end models neither learn nor decide them."""
+    return np.array([leg.duration_s > TELLING_S for leg in legs], bool)
+
+
 def _kinds(legs: Sequence[Features], stated: Floats) -> Ints:
-    evidence = np.array(list(map(_evidence, legs)), np.int64)
+    evidence = np.array(list(map(evidence_of, legs)), np.int64)
     kinds: Ints = evidence * len(MODES) + stated.argmax(axis=1)
     return kinds
 
 
-def _evidence(leg: Features) -> int:
-    phoned = leg.phone_still + leg.phone_on_foot + leg.phone_cycling + leg.phone_automotive > 0
-    mapped = leg.start_station_m >= 0 or leg.start_bus_stop_m >= 0 or leg.railway_share >= 0
-    return 2 * phoned + mapped
+def _seen(functions: Sequence[LabellingFunction], legs: Sequence[Features]) -> Ints:
+    stated = _stated(functions).probabilities(cast_votes(functions, legs))
+    return np.bincount(_kinds(legs, stated), minlength=KINDS)
 
 
-def _stated_skill(functions: Sequence[LabellingFunction]) -> Floats:
-    return np.array([function.skill for function in functions])
+def _stated(functions: Sequence[LabellingFunction]) -> LabelModel:
+    return LabelModel.untrained(np.array([function.skill for function in functions]))

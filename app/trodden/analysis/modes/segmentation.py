@@ -13,6 +13,9 @@ from trodden.kernels import modes as kernel
 from trodden.kernels.modes import FOOT, RIDE
 
 CHANNELS = ("accuracy_m", "speed_mps", "phone_activity", "rpm")
+DISTANCE, STRAIGHTNESS = MEASURES.index("distance_m"), MEASURES.index("straightness")
+# The way to a stop or a car is at most this many times its beeline. The rest of a walk is a stroll.
+MOST_DETOUR = 2.0
 AUTOMOTIVE = float(PHONE_ACTIVITIES.index("automotive"))
 
 
@@ -50,9 +53,8 @@ class Timeline:
     def describe(self, stretches: Sequence[Stretch]) -> list[Features]:
         rows = np.array(stretches, np.int64).reshape(-1, 3)
         measures = kernel.measure(self._steps, self._lon_lat, self._nearby, rows).tolist()
-        distance = MEASURES.index("distance_m")
         walks_m = [
-            row[distance] if stretch.kind == FOOT else 0.0
+            row[DISTANCE] * min(1, MOST_DETOUR * row[STRAIGHTNESS]) if stretch.kind == FOOT else 0.0
             for stretch, row in zip(stretches, measures, strict=True)
         ]
         around_m = [0.0, *walks_m, 0.0]
