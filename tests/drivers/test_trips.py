@@ -100,18 +100,53 @@ def test_kmh_are_refused(style):
 
 
 @needs_real_data
-def test_real_drives_in_kmh_or_mph_are_refused_or_doubted_and_none_in_mps():
-    def doubted(frame, factor):
+def test_most_real_drives_in_kmh_or_mph_are_refused_and_none_in_mps():
+    def verdict(frame, speed):
         try:
-            trip = drivers.trip(factor * frame["speed_mps"], frame["t_s"])
+            trip = drivers.trip(speed, frame["t_s"], rpm=frame["rpm"])
         except InvalidInput:
-            return True
-        return bool(drivers.profile(trip).habits.warnings)
+            return "refused"
+        return "doubted" if drivers.profile(trip).habits.warnings else "taken"
 
     sets = [real.frames(name) for name in ("cmap", "cycles", "polidriving")]
     frames = [frame for each in sets for own in each.values() for frame in own if len(frame) > 200]
-    mps, mph, kmh = (np.mean([doubted(f, factor) for f in frames]) for factor in (1, 2.237, 3.6))
-    assert (mps, mph > 0.8, kmh > 0.98) == (0, True, True)
+
+    def share(wanted, factor, decimals):
+        found = [verdict(f, (factor * f["speed_mps"]).round(decimals)) for f in frames]
+        return found.count(wanted) / len(found)
+
+    assert share("taken", 1, 2) == share("taken", 1, 0) == 1
+    assert share("refused", 3.6, 2) > 0.97
+    assert share("refused", 2.237, 0) > share("refused", 2.237, 2) > 0.7
+    assert share("taken", 2.237, 2) < 0.15
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("step_mps", [0.01, 1 / 3.6, 0.44704])
+def test_no_style_is_refused_in_mps_however_it_was_rounded(style, step_mps):
+    speed = np.round(in_style(style) / step_mps) * step_mps
+    assert drivers.trip(speed).driving.distance_m == pytest.approx(speed.sum(), rel=0.01)
+
+
+def test_a_car_s_whole_kmh_logged_as_mph_are_refused_however_gentle():
+    mph = (np.round(3.6 * in_style("jammed")) / 1.609344).round(1)
+    with pytest.raises(InvalidInput, match=r"steps of 0\.62"):
+        drivers.trip(mph)
+
+
+def test_rpm_shows_up_kmh_that_are_too_sparse_to_show_their_accelerations():
+    speed, time_s = in_style("calm town", 3600)[::30], np.arange(0, 3600, 30)
+    kmh = np.round(3.6 * speed)
+    assert drivers.trip(kmh, time_s).driving.trips == 1
+    with pytest.raises(InvalidInput, match="higher than any gear gives"):
+        drivers.trip(kmh, time_s, rpm=np.maximum(800, 122 * speed))
+
+
+def test_positions_vouch_for_driving_that_would_be_refused_without_them():
+    speed = 1.3 * in_style("racing highway")
+    with pytest.raises(InvalidInput, match="above 38"):
+        drivers.trip(speed)
+    assert drivers.trip(speed, lon_lat=eastward(speed)).driving.trips == 1
 
 
 def test_mph_are_refused_where_positions_show_it():

@@ -1,6 +1,7 @@
 """Training the fleet's model, and keeping its versions."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
@@ -12,6 +13,7 @@ from trodden.analysis.drivers.trips import summarise
 from trodden.domain.access import ADMIN
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Trip
+from trodden.domain.errors import InvalidInput
 from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
 from trodden.services.jobs import Result, Run, job
 from trodden.store import activities, drivers, models
@@ -55,7 +57,12 @@ def _trips_of(run: Run, athletes: Sequence[str]) -> Iterator[list[Trip]]:
         with run.db.connect().execution_options(isolation_level="REPEATABLE READ") as tx:
             ids = drivers.newest_trip_ids(tx, athlete, MOST_TRIPS_EACH)
             drives = activities.load(tx, ADMIN, ids)
-        yield [summarise(drive.track) for drive in drives]
+        trips = []
+        for drive in drives:
+            # A drive that was counted under an earlier release's checks may fail today's.
+            with suppress(InvalidInput):
+                trips.append(summarise(drive.track))
+        yield trips
         with run.db.begin() as tx:
             run.advance(tx, 1)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trodden.analysis.drivers.trips import moving_s
+from trodden.analysis.drivers.traits import moving_s
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Trip
 from trodden.kernels.drivers import tally_speeds

@@ -9,7 +9,7 @@ from trodden.analysis.drivers import denoise
 from trodden.analysis.drivers.denoise import Denoiser, Method, hellinger
 from trodden.analysis.drivers.examples import FILLED_FLEET, Examples, examples
 from trodden.analysis.drivers.factors import agreement, factorise
-from trodden.analysis.drivers.trips import moving_s
+from trodden.analysis.drivers.traits import moving_s
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Trip
 from trodden.domain.errors import InvalidInput

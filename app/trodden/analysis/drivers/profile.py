@@ -6,8 +6,15 @@ from trodden.analysis.drivers.denoise import shares, smoothed
 from trodden.analysis.drivers.factors import weights
 from trodden.analysis.drivers.fuel import fuel_l, saving_l
 from trodden.analysis.drivers.model import Model
-from trodden.analysis.drivers.traits import HIGHWAY, LEAST_TRAIT_S, Persona, Traits, persona, traits
-from trodden.analysis.drivers.trips import moving_s
+from trodden.analysis.drivers.traits import (
+    HIGHWAY,
+    LEAST_TRAIT_S,
+    Persona,
+    Traits,
+    moving_s,
+    persona,
+    traits,
+)
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Driving
 from trodden.domain.errors import InvalidInput

@@ -40,6 +40,11 @@ class Persona:
     advice: str
 
 
+def moving_s(seconds: Floats) -> float:
+    """The time above the lowest speed bin, which holds standing and creeping."""
+    return float(seconds[1:].sum())
+
+
 def traits(seconds: Floats) -> Traits:
     at_speed = seconds.sum(axis=1)
 
