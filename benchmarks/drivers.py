@@ -31,15 +31,18 @@ def run():
         yield from real_cars()
 
 
+def twenty_times(tally, *readings):
+    return [tally(*readings) for _ in range(20)]
+
+
 def kernel():
     rng = np.random.default_rng(0)
     for minutes in (5, 30, 180):
         speed = speeds(rng, ANY_STYLE, 60 * minutes)
         readings = np.arange(60.0 * minutes), np.round(speed * 3.6) / 3.6
         for has, rpm in (("speed", None), ("speed and rpm", stepped_rpm(rng, speed))):
-            # Each result is dropped before the next trip, as in the service.
             works = [
-                lambda tally=tally, given=(*readings, rpm): all(tally(*given) for _ in range(20))
+                partial(twenty_times, tally, *readings, rpm)
                 for tally in (reference.tally_speeds, tally_speeds)
             ]
             name = f"Kernel against NumPy, 20 trips of {minutes} min with {has} (×)"

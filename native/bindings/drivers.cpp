@@ -12,12 +12,18 @@ void check_length(size_t found, size_t expected) {
   if (found != expected) throw py::value_error("expected one reading for each time");
 }
 
+// The array that was given, if cleaning left it as it was.
+py::object array_of(Readings readings, const py::object& given) {
+  return readings.is_given() ? given : to_array(std::move(readings.own()));
+}
+
 template <class Clean>
-py::tuple tally(Clean clean) {
+py::tuple tally(const py::object& time_s, const py::object& speed_mps, Clean clean) {
   Signal signal;
   auto [driving, engine] = without_gil([&] {
     signal = clean();
-    return std::pair(tally_driving(signal), signal.rpm.empty() ? Engine{} : tally_engine(signal));
+    return std::pair(tally_driving(signal),
+                     signal.rpm.values().empty() ? Engine{} : tally_engine(signal));
   });
   py::object engine_arrays = py::none();
   if (!engine.seconds.empty()) {
@@ -27,7 +33,7 @@ py::tuple tally(Clean clean) {
   }
   const auto events = std::ssize(driving.events);
   return py::make_tuple(
-      to_array(std::move(signal.time_s)), to_array(std::move(signal.speed_mps)),
+      array_of(std::move(signal.time_s), time_s), array_of(std::move(signal.speed_mps), speed_mps),
       shaped<double>(std::move(driving.seconds), {kSpeedAxis.bins, kAccelerationAxis.bins}),
       shaped<double>(std::move(driving.events), {events, sizeof(Event) / sizeof(double)}),
       driving.distance_m, driving.sparse_s, driving.too_fast_s, driving.too_strong_s,
@@ -49,13 +55,13 @@ void bind_drivers(py::module_ module) {
     const auto revs = rpm ? values(*rpm) : std::span<const double>{};
     check_length(speeds.size(), times.size());
     if (rpm) check_length(revs.size(), times.size());
-    return tally([&] { return clean_speeds(times, speeds, revs); });
+    return tally(time_s, speed_mps, [&] { return clean_speeds(times, speeds, revs); });
   });
   module.def("tally_positions", [](const Doubles& time_s, const Doubles& lon_lat) {
     const auto times = values(time_s);
     const auto places = pairs<LonLat>(lon_lat);
     check_length(places.size(), times.size());
-    return tally([&] { return clean_positions(times, places); });
+    return tally(time_s, py::none(), [&] { return clean_positions(times, places); });
   });
 }
 

@@ -50,6 +50,13 @@ def test_any_readings_give_finite_totals_within_the_duration(readings, every_s):
     assert tally.engine is None or np.isfinite(tally.engine[1]).all()
 
 
+def test_smoothing_leaves_the_given_speeds_as_they_were(rng):
+    noisy = 20 + rng.normal(0, 1, 300)
+    before = noisy.copy()
+    assert tally_speeds(np.arange(300.0), noisy).speed_mps.std() < 0.7 * before.std()
+    assert np.array_equal(noisy, before)
+
+
 def test_arrays_of_different_lengths_are_refused():
     with pytest.raises(ValueError, match="one reading for each time"):
         tally_speeds(np.arange(3.0), np.ones(3), np.ones(2))

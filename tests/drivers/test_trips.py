@@ -88,6 +88,13 @@ def test_positions_stand_in_for_a_dead_speed_sensor():
     assert trip.driving.distance_m == pytest.approx(speed.sum(), rel=0.01)
 
 
+def test_a_trip_keeps_its_readings_when_the_caller_reuses_the_array():
+    speed = np.full(100, 9.0)
+    trip = drivers.trip(speed)
+    speed[:] = 0
+    assert trip.speed_mps.min() == 9
+
+
 def test_dates_count_as_seconds_in_any_unit():
     dates = np.datetime64("2024-05-01", "ms") + np.arange(200) * np.timedelta64(1, "s")
     assert drivers.trip(emergency_stop(np.arange(200)), dates).events[0].offset_s == 100

@@ -26,7 +26,7 @@ def middles(edges: Floats) -> Floats:
 
 
 class Tally(NamedTuple):
-    """See `drivers/tally.hpp`."""
+    """See `drivers/tally.hpp`. Readings that needed no cleaning are the very arrays given."""
 
     time_s: Floats
     speed_mps: Floats

@@ -103,6 +103,7 @@ def _numbers(values: ArrayLike, name: str) -> Floats:
         # A date or a duration would turn into a count of whatever unit it happens to have.
         if array.dtype.kind in "Mm":
             array = (array - array.dtype.type(0, "s")) / np.timedelta64(1, "s")
-        return array.astype(np.float64, copy=False)
+        # A copy, since a trip keeps its readings and the caller may reuse the array.
+        return array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InvalidInput(f"`{name}` must be an array of numbers: {error}") from error

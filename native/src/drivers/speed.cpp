@@ -89,9 +89,8 @@ TRODDEN_ALSO_AVX2 bool is_plain(std::span<const double> time_s, std::span<const 
 }
 
 // Loggers ask for one value at a time, so a row with a speed may have no rpm.
-std::vector<double> with_short_holes_filled(std::span<const double> time_s,
-                                            std::span<const double> rpm) {
-  std::vector<double> filled(rpm.begin(), rpm.end());
+Readings with_short_holes_filled(std::span<const double> time_s, std::span<const double> rpm) {
+  Readings filled(rpm);
   const auto is_hole = [](double value) { return std::isnan(value); };
   for (auto hole = std::ranges::find_if(rpm, is_hole); hole != rpm.end();) {
     const auto resumed = std::find_if_not(hole, rpm.end(), is_hole);
@@ -99,7 +98,8 @@ std::vector<double> with_short_holes_filled(std::span<const double> time_s,
     const double span_s = first > 0 && end < rpm.size() ? time_s[end] - time_s[first - 1] : 0;
     if (span_s > 0 && span_s <= kBridgedStepS) {
       for (size_t i = first; i < end; ++i) {
-        filled[i] = std::lerp(rpm[first - 1], rpm[end], (time_s[i] - time_s[first - 1]) / span_s);
+        filled.own()[i] =
+            std::lerp(rpm[first - 1], rpm[end], (time_s[i] - time_s[first - 1]) / span_s);
       }
     }
     hole = std::find_if(resumed, rpm.end(), is_hole);
@@ -108,11 +108,11 @@ std::vector<double> with_short_holes_filled(std::span<const double> time_s,
 }
 
 Signal mean_of_each_second(std::span<const double> time_s, std::span<const double> speed_mps,
-                           std::vector<double> rpm) {
+                           Readings engine) {
   if (is_plain(time_s, speed_mps)) {
-    return {
-        {time_s.begin(), time_s.end()}, {speed_mps.begin(), speed_mps.end()}, std::move(rpm), {}};
+    return {Readings(time_s), Readings(speed_mps), std::move(engine), {}};
   }
+  const auto rpm = engine.values();
   Signal signal;
   for (size_t first = 0, end; first < time_s.size(); first = end) {
     end = end_of_second(time_s, first);
@@ -124,15 +124,16 @@ Signal mean_of_each_second(std::span<const double> time_s, std::span<const doubl
       if (!rpm.empty() && is_reading(rpm[i])) ++rpms, rpm_sum += rpm[i];
     }
     if (speeds == 0) continue;
-    signal.time_s.push_back(time_s[first] + delay_sum / speeds);
-    signal.speed_mps.push_back(speed_sum / speeds);
-    if (!rpm.empty()) signal.rpm.push_back(rpms > 0 ? rpm_sum / rpms : kMissing);
+    signal.time_s.own().push_back(time_s[first] + delay_sum / speeds);
+    signal.speed_mps.own().push_back(speed_sum / speeds);
+    if (!rpm.empty()) signal.rpm.own().push_back(rpms > 0 ? rpm_sum / rpms : kMissing);
   }
   return signal;
 }
 
 TRODDEN_ALSO_AVX2 void differentiate(Signal& signal, double gap_s) {
-  auto& [time_s, speed, rpm, acceleration] = signal;
+  const auto time_s = signal.time_s.values(), speed = signal.speed_mps.values();
+  auto& acceleration = signal.acceleration_mps2;
   acceleration.resize(step_count(time_s));
   for (size_t i = 0; i < acceleration.size(); ++i) {
     const double step_s = time_s[i + 1] - time_s[i];
@@ -146,8 +147,9 @@ TRODDEN_ALSO_AVX2 void differentiate(Signal& signal, double gap_s) {
 // variance.
 double noise_mps2(const Signal& signal) {
   const auto& a = signal.acceleration_mps2;
+  const auto speed = signal.speed_mps.values();
   const double median = sampled_median(std::max<size_t>(a.size(), 2) - 2, [&](size_t i) {
-    return signal.speed_mps[i + 1] > 0 ? std::abs(a[i] - 2 * a[i + 1] + a[i + 2]) : kMissing;
+    return speed[i + 1] > 0 ? std::abs(a[i] - 2 * a[i + 1] + a[i + 2]) : kMissing;
   });
   return median / (0.6745 * std::sqrt(10.0));
 }
@@ -177,11 +179,12 @@ std::vector<Jump> find_jumps(std::span<const double> a, double noise_mps2) {
 
 void drop_spikes(Signal& signal, double noise_mps2) {
   const auto jumps = find_jumps(signal.acceleration_mps2, noise_mps2);
+  const auto time_s = signal.time_s.values();
   const auto steps = signal.acceleration_mps2.begin();
   for (size_t j = 0; j < jumps.size(); ++j) {
     const size_t step = jumps[j].step;
     if (!jumps[j].could_be_real) steps[step] = kMissing;
-    if (j > 0 && signal.time_s[step] - signal.time_s[jumps[j - 1].step] <= kLongestSpikeS) {
+    if (j > 0 && time_s[step] - time_s[jumps[j - 1].step] <= kLongestSpikeS) {
       std::fill(steps + jumps[j - 1].step, steps + step + 1, kMissing);
     }
   }
@@ -190,7 +193,8 @@ void drop_spikes(Signal& signal, double noise_mps2) {
 // Each pass of (1/4, 1/2, 1/4) adds 1/2 to the variance w² of a Gaussian, which scales the
 // accelerations' noise by 0.266 / w^1.5. Nothing flows across a step that does not count.
 void smooth(Signal& signal, double noise_mps2) {
-  auto& [time_s, speed, rpm, acceleration] = signal;
+  const auto time_s = signal.time_s.values();
+  auto &speed = signal.speed_mps.own(), &acceleration = signal.acceleration_mps2;
   const double width = std::pow(0.266 * noise_mps2 / kResidualNoiseMps2, 2.0 / 3);
   const double passes = std::min(std::ceil(2 * width * width), kMostSmoothingPasses);
   for (int pass = 0; pass < passes; ++pass) {
@@ -209,7 +213,7 @@ void smooth(Signal& signal, double noise_mps2) {
 }
 
 Signal cleaned(Signal signal, double tolerated_noise_mps2) {
-  const double usual_s = usual_step_s(signal.time_s);
+  const double usual_s = usual_step_s(signal.time_s.values());
   differentiate(signal, gap_s(usual_s));
   // Between sparse readings, what looks like noise is driving.
   const double noise = usual_s <= kBridgedStepS ? noise_mps2(signal) : 0;
@@ -241,8 +245,8 @@ Signal clean_positions(std::span<const double> time_s, std::span<const LonLat> p
   for (size_t i = 0; i < chords_m.size(); ++i) {
     const double step_s = kept_s[i + 1] - kept_s[i];
     if (step_s > longest_s) continue;
-    signal.time_s.push_back(kept_s[i] + step_s / 2);
-    signal.speed_mps.push_back(chords_m[i] / step_s);
+    signal.time_s.own().push_back(kept_s[i] + step_s / 2);
+    signal.speed_mps.own().push_back(chords_m[i] / step_s);
   }
   return cleaned(std::move(signal), kResidualNoiseMps2);
 }

@@ -39,8 +39,8 @@ constexpr double kLongestShiftS = 4.0;
 
 // Joins hard steps, given in order, into events.
 std::vector<Event> events_of(const Signal& signal, std::span<const size_t> hard) {
-  // Clang before 16 lets no lambda capture a structured binding.
-  const auto &time_s = signal.time_s, &speed = signal.speed_mps, &a = signal.acceleration_mps2;
+  const auto time_s = signal.time_s.values(), speed = signal.speed_mps.values();
+  const auto& a = signal.acceleration_mps2;
   std::vector<Event> events;
   for (size_t next = 0; next < hard.size();) {
     const size_t first = hard[next];
@@ -72,8 +72,8 @@ using Block = std::array<T, kBlock>;
 struct Steps {
   Steps(const Signal& signal, size_t first)
       : count(std::min(kBlock, signal.acceleration_mps2.size() - first)),
-        time_s(&signal.time_s[first]),
-        speed(&signal.speed_mps[first]),
+        time_s(&signal.time_s.values()[first]),
+        speed(&signal.speed_mps.values()[first]),
         acceleration(&signal.acceleration_mps2[first]) {}
 
   double duration_s(size_t i) const { return time_s[i + 1] - time_s[i]; }
@@ -187,7 +187,7 @@ TRODDEN_ALSO_AVX2 Engine tally_engine(const Signal& signal) {
   InGear last;
   for (size_t first = 0; first < signal.acceleration_mps2.size(); first += kBlock) {
     const Steps steps(signal, first);
-    const double* rpm = &signal.rpm[first];
+    const double* rpm = &signal.rpm.values()[first];
     Block<float> log_ratios = count_rpm(engine, steps, rpm);
     for (size_t i = 0; i < steps.count; ++i) log_ratios[i] = logarithm(log_ratios[i]);
     for (size_t i = 0; i < steps.count; ++i) {
