@@ -7,7 +7,7 @@ import shapely
 from tests import shuttles
 from tests.data import needs_real_data
 from trodden.analysis.efforts import find_efforts_along
-from trodden.analysis.suggestions import Search, Zone, paths_of
+from trodden.analysis.suggestions import Search, paths_of
 from trodden.domain.track import Track
 from trodden.kernels.geo import Plane, resample
 from trodden.simulate.tracks import FOOTHILLS, along_m, record, winding_road
@@ -104,9 +104,9 @@ def test_a_way_that_only_one_athlete_takes_is_not_shared_however_often():
 
 
 def test_a_line_keeps_away_from_where_recordings_start_and_from_zones():
-    zone = Zone(*FOOTHILLS.to_lon_lat(np.array([[2000.0, 0]]))[0], 600)
+    zone = (*FOOTHILLS.to_lon_lat(np.array([[2000.0, 0]]))[0], 600)
     (found,) = suggest(trips(STREET, "abc"), shared=True, zones=[zone])
-    assert 185 < xy(found)[:, 0].min() < xy(found)[:, 0].max() < 1405
+    assert 185 < xy(found)[:, 0].min() < xy(found)[:, 0].max() < 1360
 
 
 def test_no_line_crosses_a_gap_in_the_recordings():

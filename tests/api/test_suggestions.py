@@ -1,6 +1,9 @@
+import pytest
+
 from tests import examples
 from tests.rides import ROAD, ride
 from trodden.domain.errors import Unavailable
+from trodden.kernels.geo import Plane
 from trodden.services import segments, suggestions
 from trodden.simulate.tracks import FOOTHILLS
 
@@ -57,6 +60,53 @@ def test_a_public_suggestion_needs_three_athletes_outside_their_zones(api):
     lon, lat = FOOTHILLS.to_lon_lat(ROAD)[120]
     api.post("/v1/privacy-zones", {"athlete": "c", "lon": lon, "lat": lat, "radius_m": 300})
     assert search(api) == []
+
+
+def zone_on_the_road(api, athlete, point=120, radius_m=100):
+    lon, lat = FOOTHILLS.to_lon_lat(ROAD)[point]
+    circle = {"lon": lon, "lat": lat, "radius_m": radius_m}
+    api.post("/v1/privacy-zones", {"athlete": athlete, **circle})
+
+
+def activity_of(api, athlete):
+    return f"/v1/activities/{api.all('/v1/activities', athlete=athlete)[0]['id']}"
+
+
+WITHDRAWALS = {
+    "a zone": zone_on_the_road,
+    "made private": lambda api, who: api.patch(activity_of(api, who), {"visibility": "private"}),
+    "cropped": lambda api, who: api.patch(activity_of(api, who), {"crop": [0, 20]}),
+    "deleted": lambda api, who: api.delete(activity_of(api, who)),
+    "athlete deleted": lambda api, who: api.delete(f"/v1/athletes/{who}"),
+}
+
+
+@pytest.mark.parametrize("withdraw", WITHDRAWALS.values(), ids=WITHDRAWALS)
+def test_a_public_suggestion_that_has_lost_its_third_athlete_cannot_be_accepted(api, withdraw):
+    upload(api, "aaabc", visibility="public")
+    (found,) = search(api)
+    withdraw(api, "c")
+    assert api.post(f"{PATH}/{found['id']}/accept", expect=409)["code"] == "suggestion_outdated"
+    api.as_athlete("a").post(f"{PATH}/{found['id']}/accept", expect=404)
+    assert api.all("/v1/segments") == []
+
+
+def test_a_public_suggestion_outlasts_changes_that_leave_it_three_athletes(api):
+    upload(api, "abcd")
+    zone_on_the_road(api, "a", point=200, radius_m=200)
+    (found,) = search(api)
+    zone_on_the_road(api, "stranger")
+    api.patch(activity_of(api, "b"), {"name": "Renamed"})
+    api.delete(activity_of(api, "d"))
+    api.post(f"{PATH}/{found['id']}/accept", expect=201)
+
+
+def test_a_suggestion_across_the_antimeridian_is_only_in_boxes_there(api):
+    for day in range(3):
+        api.upload(ride(day, plane=Plane(179.9983, -16.8)))
+    assert len(search(api)) == 1
+    boxes = ["179.9,-17,180,-16", "-180,-17,-179.9,-16", "179,-17,-179,-16", "30,-17,31,-16"]
+    assert [len(api.all(PATH, bbox=box)) for box in boxes] == [1, 1, 1, 0]
 
 
 def test_sports_are_searched_apart_and_accepted_together(api):

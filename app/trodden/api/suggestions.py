@@ -84,7 +84,7 @@ def list_suggestions(
 
 @router.post("/accept", status_code=201, dependencies=HEAVY)
 def accept_suggestions(body: AcceptanceIn, db: Db, scope: Caller) -> PageOut[SegmentOut]:
-    """Turn each into a segment. If one does not exist, nothing changes."""
+    """Turn each into a segment. If one does not exist or is outdated, nothing changes."""
     made = suggestions.accept(db, scope, body.ids)
     return PageOut(items=[SegmentOut.of(row) for row in made], next=None)
 

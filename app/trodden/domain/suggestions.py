@@ -20,3 +20,5 @@ class Suggestion:
     # How many of each follow the whole line.
     activities: int
     athletes: int
+    # The ids of some of those activities, spread over the athletes.
+    source_ids: list[int]

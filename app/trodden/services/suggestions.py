@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from more_itertools import chunked
 
-from trodden.analysis.suggestions import MIN_VOTERS, Path, Search, Zone, paths_of
+from trodden.analysis.suggestions import MIN_VOTERS, Path, Search, paths_of
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, NotFound, TooLarge
@@ -16,11 +16,11 @@ from trodden.domain.suggestions import Suggestion
 from trodden.domain.track import Sport
 from trodden.services import segments
 from trodden.services.jobs import Result, Run, job
-from trodden.store import activities, locks, suggestions
-from trodden.store.database import Database, Row, Tx
+from trodden.store import activities, coverage, locks, suggestions
+from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.geometry import Box
 from trodden.store.jobs import Priority
-from trodden.store.paging import Page, Paging
+from trodden.store.paging import Paging
 from trodden.store.segments import line_of
 
 # A search holds about 6 kB for each kilometre of one sport.
@@ -58,7 +58,7 @@ def _sources(tx: Tx, filters: activities.Filters) -> Sequence[Row]:
 @job("find_suggestions", Priority.FOLLOW_UP)
 def find_suggestions(run: Run, activity_ids: list[int], sport: Sport | None, most: int) -> Result:
     owner = run.job.athlete
-    paths = _paths_by_sport(run, activity_ids)
+    paths, revisions = _read(run, activity_ids)
     athletes = {path.athlete for some in paths.values() for path in some}
     found = {each: _search(run, paths.pop(each), each, most) for each in list(paths)}
     result = {"suggestions": sum(map(len, found.values())), "activities": len(activity_ids)}
@@ -66,28 +66,31 @@ def find_suggestions(run: Run, activity_ids: list[int], sport: Sport | None, mos
         suggestions.delete_proposed(tx, owner, sport)
         for its_sport, best in found.items():
             for rank, each in enumerate(best, 1):
-                suggestions.add(tx, owner, its_sport, _name(each, rank), each)
+                suggestions.add(tx, owner, its_sport, _name(each, rank), each, revisions)
         too_few = owner is None and 0 < len(athletes) < MIN_VOTERS
         note = f"Public suggestions need {MIN_VOTERS} athletes. Name an `athlete` for their own."
         run.finish(tx, {**result, "athlete": owner, "note": note if too_few else None})
     return None
 
 
-def _paths_by_sport(run: Run, activity_ids: Sequence[int]) -> dict[Sport, list[Path]]:
+def _read(run: Run, activity_ids: Sequence[int]) -> tuple[dict[Sport, list[Path]], dict[int, int]]:
+    """The paths of each sport, and the revision of each activity."""
     paths: defaultdict[Sport, list[Path]] = defaultdict(list)
+    revisions = {}
     with run.db.begin() as tx:
         run.advance(tx, -run.job.done)
     for part in chunked(activity_ids, activities.LOADED_AT_ONCE):
-        zones = defaultdict(list)
         with run.db.begin() as tx:
             loaded = {each.id: each for each in activities.load(tx, ADMIN, part)}
-            if run.job.athlete is None:
-                for row in suggestions.zones_of(tx, [each.athlete for each in loaded.values()]):
-                    zones[row.athlete].append(Zone(row.lon, row.lat, row.radius_m))
+            athletes = [each.athlete for each in loaded.values()]
+            zones = coverage.zones_of(tx, athletes) if run.job.athlete is None else {}
             run.advance(tx, len(part))
         for each in filter(None, map(loaded.get, part)):
-            paths[each.sport] += paths_of(each.id, each.athlete, each.track, zones[each.athlete])
-    return {sport: some for sport, some in paths.items() if some}
+            paths[each.sport] += paths_of(
+                each.id, each.athlete, each.track, zones.get(each.athlete, ())
+            )
+            revisions[each.id] = each.revision
+    return {sport: some for sport, some in paths.items() if some}, revisions
 
 
 def _search(run: Run, paths: Sequence[Path], sport: Sport, most: int) -> list[Suggestion]:
@@ -130,14 +133,8 @@ def _name(found: Suggestion, rank: int) -> str:
     return name
 
 
-def get(db: Database, scope: Scope, suggestion_id: int) -> Row:
-    with db.connect() as tx:
-        return suggestions.get(tx, scope, suggestion_id)
-
-
-def page(db: Database, scope: Scope, filters: suggestions.Filters, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return suggestions.page(tx, scope, filters, paging)
+get = on_its_own(suggestions.get)
+page = on_its_own(suggestions.page)
 
 
 def update(db: Database, scope: Scope, suggestion_id: int, changes: Mapping[str, Any]) -> Row:
@@ -157,6 +154,12 @@ def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Row]:
     """Each becomes a segment: an athlete's a private one of theirs, and any other a public one."""
     with db.begin() as tx:
         locks.change_lines(tx)
+        if outdated := suggestions.outdated(tx, scope, ids, MIN_VOTERS):
+            raise Conflict(
+                f"Suggestion {outdated[0]} no longer has {MIN_VOTERS} athletes behind it:"
+                " activities or privacy zones have changed. Search again.",
+                "suggestion_outdated",
+            )
         return [
             segments.add(
                 tx, scope, segments.Details(row.name, row.sport, athlete=row.athlete), line_of(row)

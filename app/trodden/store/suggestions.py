@@ -1,7 +1,8 @@
 """Suggested segments. One with no `athlete` is for everybody, and only an admin sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import shapely
 import sqlalchemy as sa
@@ -10,7 +11,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from trodden.domain.access import Scope
 from trodden.domain.suggestions import Kind, State, Suggestion
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport
-from trodden.store import activities, geometry, segments
+from trodden.store import activities, geometry, segments, zones
 from trodden.store.database import (
     Condition,
     Row,
@@ -26,7 +27,6 @@ from trodden.store.database import (
 from trodden.store.geometry import Box, Shape
 from trodden.store.jobs import UNFINISHED, jobs
 from trodden.store.paging import Page, Paging, paged
-from trodden.store.zones import zones
 
 suggestions = sa.Table(
     "suggestions",
@@ -44,6 +44,9 @@ suggestions = sa.Table(
     sa.Column("line", Shape("LINESTRING"), nullable=False),
     sa.Column("ele_m", ARRAY(sa.Double)),
     created_at_column(),
+    # Activities that follow the line, and the revision of each that the search read.
+    sa.Column("source_ids", ARRAY(sa.BigInteger), nullable=False, server_default="{}"),
+    sa.Column("source_revisions", ARRAY(sa.Integer), nullable=False, server_default="{}"),
 )
 _c = suggestions.c
 
@@ -57,9 +60,17 @@ class Filters:
     bbox: Box | None = None
 
 
-def add(tx: Tx, athlete: str | None, sport: Sport, name: str, found: Suggestion) -> None:
+def add(
+    tx: Tx,
+    athlete: str | None,
+    sport: Sport,
+    name: str,
+    found: Suggestion,
+    revisions: Mapping[int, int],
+) -> None:
     values = {
         **vars(found),
+        "source_revisions": [revisions[each] for each in found.source_ids],
         "line": shapely.LineString(found.line[:, :2]),
         "ele_m": found.line[:, 2].tolist() if found.line.shape[1] == 3 else None,
     }
@@ -78,9 +89,16 @@ def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
     query = suggestions.select().where(
         owned(_c.athlete, scope),
         *equal_where_given(suggestions, **plain),
-        *([geometry.within_box(_c.line, box)] if box else []),
+        *([geometry.within_box(_flat(_c.line), box)] if box else []),
     )
     return paged(tx, query, paging, -_c.athletes, -_c.activities, _c.id)
+
+
+def _flat(line: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """Flat geometry takes a line across the antimeridian the long way, so give it at both edges."""
+    east = sa.func.ST_ShiftLongitude(line)
+    twins = sa.func.ST_Collect(east, sa.func.ST_Translate(east, -360, 0))
+    return sa.case((sa.func.ST_XMax(line) - sa.func.ST_XMin(line) > 180, twins), else_=line)
 
 
 def update(tx: Tx, suggestion_id: int, **values: str) -> None:
@@ -91,6 +109,20 @@ def take(tx: Tx, scope: Scope, ids: Sequence[int]) -> Sequence[Row]:
     """Delete those that are in scope, and give them."""
     query = suggestions.delete().where(among(_c.id, ids), owned(_c.athlete, scope))
     return tx.execute(query.returning(suggestions)).all()
+
+
+def outdated(tx: Tx, scope: Scope, ids: Sequence[int], min_athletes: int) -> Sequence[int]:
+    """The public ones that too few athletes still back, with a source unchanged and no zone."""
+    a = activities.activities.c
+    athletes = sa.select(sa.func.count(a.athlete.distinct())).where(
+        a.id == sa.any_(_c.source_ids),
+        a.revision == _c.source_revisions[sa.func.array_position(_c.source_ids, a.id)],
+        ~zones.touches(a.athlete, _c.line),
+    )
+    query = sa.select(_c.id).where(
+        among(_c.id, ids), owned(_c.athlete, scope), _c.athlete.is_(None)
+    )
+    return tx.scalars(query.where(athletes.scalar_subquery() < min_athletes).order_by(_c.id)).all()
 
 
 def _in_state(state: State, athlete: str | None, sport: Sport | None) -> list[Condition]:
@@ -117,10 +149,6 @@ def sources(tx: Tx, filters: activities.Filters, most: int) -> Sequence[Row]:
         placed,
     )
     return tx.execute(query.order_by(a.digest, a.athlete).limit(most)).all()
-
-
-def zones_of(tx: Tx, athletes: Sequence[str]) -> Sequence[Row]:
-    return tx.execute(zones.select().where(among(zones.c.athlete, athletes))).all()
 
 
 def segments_beside(

@@ -16,6 +16,8 @@ from trodden.kernels.geo import Plane, along_m, length_m
 
 # More passes than this no longer improve an average.
 AVERAGED_PASSES = 30
+# Enough that a busy line outlasts the changes that people make to their activities.
+KEPT_SOURCES = 100
 
 
 def passes_along(line: Floats, sightings: Iterable[tuple[Path, int]]) -> list[Path]:
@@ -42,13 +44,14 @@ def averaged(passes: Sequence[Path]) -> Floats:
 
 
 def described(line: Floats, passes: Sequence[Path]) -> Suggestion:
-    metres, rise_m = length_m(line), None
-    if profiles := [each.ele_m for each in _by_turns(passes) if each.ele_m is not None]:
+    metres, rise_m, passes = length_m(line), None, _by_turns(passes)
+    if profiles := [each.ele_m for each in passes if each.ele_m is not None]:
         line = _draped(line, profiles[:AVERAGED_PASSES])
         rise_m = float(line[-1, 2] - line[0, 2])
     kind: Kind = "climb" if rise_m is not None and is_climb(rise_m, metres) else "stretch"
     athletes = len({each.athlete for each in passes})
-    return Suggestion(kind, line, metres, rise_m, len(passes), athletes)
+    source_ids = [each.activity_id for each in passes[:KEPT_SOURCES]]
+    return Suggestion(kind, line, metres, rise_m, len(passes), athletes, source_ids)
 
 
 def _by_turns(passes: Sequence[Path]) -> list[Path]:

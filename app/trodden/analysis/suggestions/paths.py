@@ -1,8 +1,7 @@
 """What is kept of an activity: evenly spaced points, away from places that could be a home."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from trodden.analysis.repair.polylines import points_at, runs, smoothed
 from trodden.analysis.summary import summarize
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
+from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import Plane, steps_m
 
 STEP_M = 10.0
@@ -17,6 +17,8 @@ STEP_M = 10.0
 MAX_STEP_M = 400.0
 # Recordings start and stop at people's doors, so this much is left off each end.
 DOORSTEP_M = 200.0
+# A line may lie a corridor's width from a pass that counts for it, and must stay out of its zones.
+ZONE_MARGIN_M = CORRIDOR_M + STEP_M
 # A shorter segment is timed mostly by GPS noise.
 MIN_LENGTH_M = 300.0
 
@@ -27,12 +29,6 @@ MIN_GRADE = 0.03
 FOOT_GRADE = 0.02
 MAX_DIP_M = 15.0
 ELEVATION_BLUR_M = 40.0
-
-
-class Zone(NamedTuple):
-    lon: float
-    lat: float
-    radius_m: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +42,12 @@ class Path:
 
 
 def paths_of(
-    activity_id: int, athlete: str, track: Track, zones: Sequence[Zone] = ()
+    activity_id: int, athlete: str, track: Track, zones: Iterable[Floats] = ()
 ) -> Iterator[Path]:
-    """The track between its gaps, without its ends, its spikes and all that is in the zones."""
+    """The track between its gaps, without its ends, its spikes and all that is in the zones.
+
+    A zone is a longitude, a latitude and a radius.
+    """
     spikes = summarize(track).spikes
     fixes = np.delete(track.positions(), spikes, axis=0)
     heights = None if track.ele_m is None else np.delete(track.ele_m, spikes)
@@ -58,11 +57,11 @@ def paths_of(
     at = np.arange(0, along[-1], STEP_M)
     lon_lat = _placed(fixes, along, at)
     usable = ~breaks[np.searchsorted(along, at, side="right") - 1]
-    for zone in zones:
-        usable &= _distances_m(lon_lat, zone) > zone.radius_m
+    for lon, lat, radius_m in zones:
+        usable &= _distances_m(lon_lat, lon, lat) > radius_m + ZONE_MARGIN_M
     for lon, lat in fixes[[0, -1]].tolist():
         # Only on the way out and in: a circuit may well pass its start again.
-        near = _distances_m(lon_lat, Zone(lon, lat, DOORSTEP_M)) < DOORSTEP_M
+        near = _distances_m(lon_lat, lon, lat) < DOORSTEP_M
         usable &= ~(np.logical_and.accumulate(near) | np.logical_and.accumulate(near[::-1])[::-1])
     ele_m = _elevations(heights, along, at)
     for start, stop in runs(usable, usable).tolist() if usable.any() else []:
@@ -85,8 +84,8 @@ def _placed(lon_lat: Floats, along: Floats, at: Floats) -> Floats:
     return points
 
 
-def _distances_m(lon_lat: Floats, zone: Zone) -> Floats:
-    distances: Floats = np.hypot(*Plane(zone.lon, zone.lat).to_xy(lon_lat).T)
+def _distances_m(lon_lat: Floats, lon: float, lat: float) -> Floats:
+    distances: Floats = np.hypot(*Plane(lon, lat).to_xy(lon_lat).T)
     return distances
 
 

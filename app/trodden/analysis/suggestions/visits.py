@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trodden.analysis.coverage.spans import ranges
 from trodden.analysis.repair.polylines import lefts
 from trodden.analysis.suggestions.paths import Path
 from trodden.domain.arrays import Bools, Floats, Ints
@@ -71,33 +72,34 @@ class Visits:
         return self.cells[enough[np.argsort(-self.votes[enough], kind="stable")]]
 
     def has(self, cells: Ints) -> Bools:
-        first, end = self._ranges(cells)
+        first, end = self._bounds(cells)
         return end > first
 
     def to(self, cells: Ints) -> tuple[Ints, Ints]:
         """The visits to rows of cells, and the row of each."""
-        first, end = self._ranges(cells.ravel())
-        counts = end - first
-        visits = np.repeat(end - np.cumsum(counts), counts) + np.arange(counts.sum())
-        return visits, np.repeat(np.arange(cells.size) // cells.shape[1], counts)
+        first, end = self._bounds(cells.ravel())
+        visits, places = ranges(first, end - first)
+        return visits, places // cells.shape[1]
 
     def guide(self, cell: int) -> int:
         """The visit whose path keeps most to busy cells before and after this one."""
         visits, _ = self.to(np.array([[cell]]))
         return int(visits[np.argmax(self._merit[visits])])
 
-    def _ranges(self, cells: Ints) -> tuple[Ints, Ints]:
+    def _bounds(self, cells: Ints) -> tuple[Ints, Ints]:
         first, end = (np.searchsorted(self.cells, cells, side) for side in ("left", "right"))
         return self._starts[first], self._starts[end]
 
 
 def _entries(lon_lat: Floats, part: slice) -> Ints:
+    """Two rows: each cell that the part enters, and the point at which it does."""
     cells = cells_of(lon_lat[part])
     entering = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
     return np.stack([cells[entering], entering + part.start])
 
 
 def _sums_nearby(values: Ints, span: Ints) -> Ints:
+    """For each visit, the sum of the values within GUIDE_REACH of it on its own span."""
     totals, here = np.concatenate([[0], np.cumsum(values)]), np.arange(len(values))
     first = np.maximum(here - GUIDE_REACH, np.searchsorted(span, span))
     end = np.minimum(here + GUIDE_REACH, np.searchsorted(span, span, side="right"))
