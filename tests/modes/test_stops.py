@@ -31,6 +31,25 @@ def test_a_feed_s_stops_take_the_kinds_of_their_routes(folder):
     ]
 
 
+def test_a_stop_that_trips_only_pass_is_not_theirs():
+    calls = "trip_id,stop_id,pickup_type,drop_off_type\n1,a,1,\n1,b,1,1\n2,b,0,1\n"
+    found = read_stops(zipped(FEED | {"stop_times.txt": calls}))
+    assert [(stop.name, stop.kind) for stop in found] == [("Gare, Nord", "rail"), ("Pont", "bus")]
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"stop_times.txt": "trip_id , stop_id\n1 , a \n2,a\n2 ,b\n"},
+        {"routes.txt": "route_id,route_type\nr,2.0\nb,03\nferry,1000\n"},
+        {f"flex/{name}": text for name, text in FEED.items()}
+        | {"flex/stop_times.txt": "trip_id,location_id\n2,zone\n"},
+    ],
+)
+def test_spaces_spelt_out_numbers_and_on_demand_trips_change_nothing(changed):
+    assert read_stops(zipped(FEED | changed)) == read_stops(zipped(FEED))
+
+
 def test_csv_from_a_spreadsheet_reads_like_a_clean_one():
     text = "Our stops\n\nName;Latitude;Longitude;Kind\nGaré;45,1;5,1; Rail\n;;;\n"
     assert read_stops(text.encode("utf-16")) == [Stop(5.1, 45.1, "rail", "Garé")]
@@ -46,6 +65,7 @@ def test_csv_from_a_spreadsheet_reads_like_a_clean_one():
         (b"lon,lat,kind,name\n37,-122,bus,Main\n", "Main"),
         (zipped({"stops.txt": FEED["stops.txt"]}), "routes.txt"),
         (zipped(FEED | {"trips.txt": "route_id\n"}), "trip_id"),
+        (zipped(FEED | {"routes.txt": "route_id,route_type\nr,Tram\n"}), "Tram"),
         (zipped(FEED)[:200], "damaged"),
     ],
 )

@@ -1,11 +1,10 @@
 """Public transport stops, from a GTFS zip or from CSV with `lon,lat,kind,name`."""
 
 import csv
-import re
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, get_args
 
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.modes import Stop, StopKind
@@ -22,11 +21,18 @@ KINDS: dict[str, StopKind] = {
     **dict.fromkeys(("rail", "train", "tram", "subway", "metro", "lightrail"), "rail"),
     **dict.fromkeys(("bus", "coach", "trolleybus"), "bus"),
 }
-# GTFS's basic route types, and the hundreds of its extended ones. Ferries and lifts are neither.
-ROUTE_TYPES: dict[StopKind, re.Pattern[str]] = {
-    "rail": re.compile(r"[01257]|12|([134569]|14)\d\d"),
-    "bus": re.compile(r"3|11|[278]\d\d"),
+# GTFS's basic route types, and its extended ones by hundreds. Ferries and lifts are neither kind.
+ROUTE_TYPES: dict[float, StopKind] = {
+    **dict.fromkeys((0, 1, 2, 5, 7, 12, 100, 300, 400, 500, 600, 900, 1400), "rail"),
+    **dict.fromkeys((3, 11, 200, 700, 800), "bus"),
 }
+# GTFS lets a file leave out these columns. On-demand trips call at zones, and not at stops.
+OPTIONAL = {
+    "stops.txt": {"stop_name"},
+    "stop_times.txt": {"stop_id", "pickup_type", "drop_off_type"},
+}
+# As a `pickup_type` or a `drop_off_type`.
+NOT_AVAILABLE = "1"
 
 
 def read_stops(file: IO[bytes]) -> list[Stop]:
@@ -51,13 +57,14 @@ def _from_csv(member: Member) -> Iterator[Stop]:
             places, titles = headers.recognise(header), list(map(headers.plain, header))
             if not places.keys() >= {"lon", "lat"} or "kind" not in titles:
                 raise _no_header()
-            lon, lat, kind = places["lon"][0].index, places["lat"][0].index, titles.index("kind")
-            rows = [row for row in rows if (row[lon] + row[lat] + row[kind]).strip()]
+            columns = places["lon"][0].index, places["lat"][0].index, titles.index("kind")
             names = [row[titles.index("name")] if "name" in titles else "" for row in rows]
+            cells = zip(map(itemgetter(*columns), rows), names, strict=True)
             yield from _stops(
                 [
-                    (r[lon], r[lat], _kind(r[kind]), name)
-                    for r, name in zip(rows, names, strict=True)
+                    (lon, lat, _kind(kind), name)
+                    for (lon, lat, kind), name in cells
+                    if (lon + lat + kind).strip()
                 ]
             )
 
@@ -91,43 +98,50 @@ def _from_gtfs(file: IO[bytes]) -> Iterator[Stop]:
     routes = {
         (feed, route): kind
         for feed, (route, route_type) in _rows(file, "routes.txt", "route_id", "route_type")
-        for kind, pattern in ROUTE_TYPES.items()
-        if pattern.fullmatch(route_type.strip())
+        if (kind := _route_kind(route_type))
     }
     trips = {
         (feed, trip): routes[feed, route]
         for feed, (trip, route) in _rows(file, "trips.txt", "trip_id", "route_id")
         if (feed, route) in routes
     }
+    calls = _rows(file, "stop_times.txt", "trip_id", "stop_id", "pickup_type", "drop_off_type")
     served = {
         (feed, stop, trips[feed, trip])
-        for feed, (trip, stop) in _rows(file, "stop_times.txt", "trip_id", "stop_id")
-        if (feed, trip) in trips
+        for feed, (trip, stop, pickup, drop_off) in calls
+        if stop and (feed, trip) in trips and not pickup == drop_off == NOT_AVAILABLE
     }
     listed = _rows(file, "stops.txt", "stop_id", "stop_lon", "stop_lat", "stop_name")
     return _stops(
         [
             (lon, lat, kind, name)
             for feed, (stop, lon, lat, name) in listed
-            for kind in ROUTE_TYPES
+            for kind in get_args(StopKind)
             if (feed, stop, kind) in served
         ]
     )
 
 
-def _rows(file: IO[bytes], name: str, *columns: str) -> Iterator[tuple[str, Sequence[str]]]:
+def _route_kind(cell: str) -> StopKind | None:
+    (code,) = numbers([cell], "route_type").tolist()
+    return ROUTE_TYPES.get(code if code < 100 else code - code % 100)
+
+
+def _rows(file: IO[bytes], name: str, *columns: str) -> Iterator[tuple[str, Iterator[str]]]:
     """The folder and these cells of each row of each file that has this name."""
     found = False
     for member in (member for member in members(file) if _name(member) == name):
-        found, feed = True, _folder(member)
+        found, feed = True, str(PurePosixPath(member.path).parent)
         with member.open() as content, as_text(content) as text:
             reader = csv.reader(text, skipinitialspace=True)
             try:
                 header = [title.strip() for title in next(reader, [])]
-                if missing := [column for column in columns if column not in header]:
+                if missing := sorted(set(columns) - {*header, *OPTIONAL.get(name, ())}):
                     raise UnreadableFile(f"The feed's {name} has no column `{missing[0]}`.")
-                cells, padding = itemgetter(*map(header.index, columns)), [""] * len(header)
-                yield from ((feed, cells(row + padding)) for row in reader if row)
+                # A cell that a row or the header lacks is read from the blanks added to the row.
+                places = [header.index(column) if column in header else -1 for column in columns]
+                cells, blanks = itemgetter(*places), [""] * len(header)
+                yield from ((feed, map(str.strip, cells(row + blanks))) for row in reader if row)
             except csv.Error as error:
                 raise UnreadableFile(
                     f"The feed's {name} is broken at line {reader.line_num}: {error}."
@@ -138,7 +152,3 @@ def _rows(file: IO[bytes], name: str, *columns: str) -> Iterator[tuple[str, Sequ
 
 def _name(member: Member) -> str:
     return PurePosixPath(member.path).name.lower()
-
-
-def _folder(member: Member) -> str:
-    return str(PurePosixPath(member.path).parent)
