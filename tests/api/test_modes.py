@@ -3,9 +3,12 @@ import pytest
 import shapely
 
 from tests.towns import import_network
+from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
+from trodden.kernels.geo import Plane
 from trodden.services import modes
 from trodden.simulate import days
+from trodden.simulate.tracks import MAY_MORNING_S
 
 
 def send(api, track, athlete="a", sport=None):
@@ -138,6 +141,45 @@ def test_an_area_shows_only_what_five_people_did_inside_it(api):
     half = api.get(f"/v1/areas/{west}/travel")
     assert half["distance_m"] == pytest.approx(cars["distance_m"] / 2, rel=0.05)
     assert len(half["flows"]) == 2
+
+
+def box_about(api, plane, *corners):
+    outline = shapely.box(*plane.to_lon_lat(np.reshape(corners, (2, 2)) * 1.0).ravel())
+    return api.post("/v1/areas", {"name": "Box", "geometry": outline.__geo_interface__})["id"]
+
+
+def five_drive(api, rng, diary, plane):
+    for athlete in "abcde":
+        send(api, diary.record(rng, noise_m=0, plane=plane), athlete)
+
+
+def test_the_share_of_a_leg_inside_an_area_is_measured_in_metres(api, rng):
+    north = Plane(18, 69)
+    five_drive(api, rng, days.Diary().go("car", (4000, 0)).go("car", (4000, 4000)), north)
+    travel = api.get(f"/v1/areas/{box_about(api, north, -100, -100, 4100, 50)}/travel")
+    assert travel["distance_m"] == pytest.approx(5 * 4050, rel=0.03)
+
+
+def test_a_leg_counts_in_an_area_beyond_the_antimeridian(api, rng):
+    seam = Plane(180, -16)
+    five_drive(api, rng, days.Diary((-2000, 0)).go("car", (4000, 0)), seam)
+    west, east = box_about(api, seam, -3000, -99, -1, 99), box_about(api, seam, 1000, -99, 5000, 99)
+    travel = api.get(f"/v1/areas/{east}/travel", zone_id=[west, east])
+    assert travel["distance_m"] == pytest.approx(5 * 3000, rel=0.03)
+    assert [flow["destination"]["area_id"] for flow in travel["flows"]] == [east]
+    across = box_about(api, seam, -3000, -99, 5000, 99)
+    [flow] = api.get(f"/v1/areas/{across}/travel", square_m=700)["flows"]
+    centre = seam.to_xy(np.array([[flow["destination"]["lon"], flow["destination"]["lat"]]]))
+    assert centre[0] == pytest.approx((4000, 0), abs=400)
+
+
+def test_a_leg_that_comes_back_the_same_way_counts_both_ways(api, rng):
+    east = np.r_[0:400, 400:-1:-1] * 1e-4
+    track = Track(np.column_stack([east, 0 * east]), MAY_MORNING_S + np.arange(801.0))
+    for athlete in "abcde":
+        send(api, track, athlete)
+    half = box_about(api, Plane(0, 0), -100, -100, 2226, 100)
+    assert api.get(f"/v1/areas/{half}/travel")["distance_m"] == pytest.approx(5 * 4452, rel=0.03)
 
 
 def test_an_athlete_reaches_only_their_own_travel(api):

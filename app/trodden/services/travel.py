@@ -3,11 +3,13 @@
 from collections.abc import Hashable, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
+from math import remainder
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import shapely
 from pydantic import Field
+from shapely.geometry.base import BaseGeometry
 
 from trodden.analysis.modes import insights
 from trodden.analysis.modes.insights import FEWEST_PEOPLE, Place, Travel
@@ -56,7 +58,7 @@ def of_area(
     label_now(db, ADMIN, Filters(bbox=Box(*outline.bounds), until=until))
     with db.connect() as tx:
         rows = modes.travel_in(tx, outline, since, until)
-    plane = Plane(outline.centroid.x, outline.centroid.y)
+    plane = Plane(*_centre(outline))
     zones_of = partial(_districts, districts) if districts else partial(_squares, plane, square_m)
     flows = insights.flows((_travel(row, whole=True) for row in rows), zones_of)
     summary = _summary(list(map(_travel, rows)), zone, FEWEST_PEOPLE)
@@ -65,8 +67,16 @@ def of_area(
 
 def _travel(row: Row, *, whole: bool = False) -> Travel:
     share = 1 if whole else row.share
-    trip, counted = (row.activity_id, row.trip), (share * row.duration_s, share * row.distance_m)
-    return Travel(row.athlete, trip, row.mode, row.start_time, *counted, row[-4:-2], row[-2:])
+    return Travel(
+        person=row.athlete,
+        trip=(row.activity_id, row.trip),
+        mode=row.mode,
+        start_time=row.start_time,
+        duration_s=share * row.duration_s,
+        distance_m=share * row.distance_m,
+        start=(remainder(row.start_lon, 360), row.start_lat),
+        end=(remainder(row.end_lon, 360), row.end_lat),
+    )
 
 
 def _summary(legs: Sequence[Travel], zone: tzinfo, fewest_people: int) -> Fields:
@@ -95,6 +105,14 @@ class Zone(NamedTuple):
     name: str | None = None
 
 
+def _centre(area: BaseGeometry) -> Place:
+    west, _, east, _ = area.bounds
+    if west == -180 and east == 180:
+        # Its two parts meet at the antimeridian.
+        area = shapely.transform(area, lambda points: points + (points[:, :1] < 0) * (360, 0))
+    return remainder(area.centroid.x, 360), area.centroid.y
+
+
 def _squares(plane: Plane, side_m: float, places: Sequence[Place]) -> Sequence[Hashable]:
     corners = plane.to_xy(np.reshape(places, (-1, 2))) // side_m
     return [
@@ -107,8 +125,7 @@ def _districts(districts: Sequence[Row], places: Sequence[Place]) -> Sequence[Ha
     zones: list[Zone | None] = [None] * len(places)
     lon, lat = np.reshape(places, (-1, 2)).T
     for district in reversed(districts):
-        centre = district.geometry.centroid
-        zone = Zone(centre.x, centre.y, district.id, district.name)
+        zone = Zone(*_centre(district.geometry), district.id, district.name)
         for index in np.flatnonzero(shapely.intersects_xy(district.geometry, lon, lat)):
             zones[index] = zone
     return zones

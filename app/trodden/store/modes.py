@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import shapely
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB, insert
+from shapely.affinity import translate
+from shapely.geometry.base import BaseGeometry
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
 from trodden.domain.modes import Correction, Features, Leg, Mode
+from trodden.kernels.geo import simplify
 from trodden.store.activities import Filters, activities, chosen, during
 from trodden.store.database import (
     Condition,
@@ -25,8 +28,9 @@ from trodden.store.database import (
     one,
     owned,
 )
-from trodden.store.geometry import Shape, gist_index
+from trodden.store.geometry import SEAM_MARGIN_DEGREES, Shape, gist_index
 from trodden.store.paging import Page, Paging, paged
+from trodden.store.upserts import upsert
 
 # About five metres, which is the error of a good fix.
 LINE_TOLERANCE_DEGREES = 5e-5
@@ -85,20 +89,13 @@ def save(tx: Tx, activity: Activity, found: Sequence[Leg], edition: str) -> None
     """A leg that starts when an earlier one did keeps its id."""
     starts = [leg.start_s for leg in found]
     tx.execute(legs.delete().where(_c.activity_id == activity.id, ~among(_c.start_s, starts)))
-    if rows := [_row(activity, leg) for leg in found]:
-        query = insert(legs)
-        changes = {name: query.excluded[name] for name in rows[0]}
-        key = ["activity_id", "start_s"]
-        tx.execute(query.on_conflict_do_update(index_elements=key, set_=changes), rows)
-    mark = insert(labelled).values(activity_id=activity.id, edition=edition)
-    tx.execute(
-        mark.on_conflict_do_update(index_elements=["activity_id"], set_={"edition": edition})
-    )
+    if found:
+        tx.execute(upsert(legs, "activity_id", "start_s"), [_row(activity, leg) for leg in found])
+    tx.execute(upsert(labelled, "activity_id"), {"activity_id": activity.id, "edition": edition})
 
 
 def _row(activity: Activity, leg: Leg) -> dict[str, Any]:
-    lon, lat = leg.lon_lat.T
-    line = shapely.linestrings(np.unwrap(lon, period=360), lat)
+    points = np.unwrap(leg.lon_lat, period=360, axis=0)
     dated = activity.track.dated
     return {name: getattr(leg, name) for name in _PLAIN} | {
         "activity_id": activity.id,
@@ -106,7 +103,7 @@ def _row(activity: Activity, leg: Leg) -> dict[str, Any]:
         "start_time": datetime.fromtimestamp(leg.start_s, UTC) if dated else None,
         "end_time": datetime.fromtimestamp(leg.end_s, UTC) if dated else None,
         "features": list(map(float, leg.features[:-1])),
-        "line": shapely.simplify(line, LINE_TOLERANCE_DEGREES),
+        "line": shapely.linestrings(points[simplify(points, LINE_TOLERANCE_DEGREES)]),
     }
 
 
@@ -181,26 +178,40 @@ def travel_of(
 
 
 def travel_in(
-    tx: Tx, area: shapely.Geometry, since: datetime | None, until: datetime | None
+    tx: Tx, area: BaseGeometry, since: datetime | None, until: datetime | None
 ) -> Sequence[Row]:
     """The legs of each trip that enters the area. `share` is the part of a leg that counts."""
-    outline = sa.literal(area, Shape())
+    outline = sa.literal(_with_twins(area), Shape())
     counts = sa.and_(sa.func.ST_Intersects(_c.line, outline), *during(_c.start_time, since, until))
-    inside = sa.func.ST_Length(sa.func.ST_Intersection(_c.line, outline))
+    inside_m = _length_m(sa.func.ST_Intersection(_c.line, outline))
+    # An intersection counts a stretch that is travelled twice once, so the whole must too.
+    whole_m = _length_m(sa.func.ST_UnaryUnion(_c.line))
     share = sa.case(
         (~counts, 0.0),
         (sa.func.ST_Covers(outline, _c.line), 1.0),
-        else_=inside / sa.func.nullif(sa.func.ST_Length(_c.line), 0),
+        else_=inside_m / sa.func.nullif(whole_m, 0),
     )
     trips = sa.select(_c.activity_id, _c.trip).where(counts).correlate(None)
     return _travel(tx, sa.func.coalesce(share, 0.0), sa.tuple_(_c.activity_id, _c.trip).in_(trips))
 
 
+def _length_m(line: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    return sa.func.ST_Length(sa.func.geography(line))
+
+
+def _with_twins(area: BaseGeometry) -> BaseGeometry:
+    """An area at the antimeridian is also put where the legs that run on past it are."""
+    west, _, east, _ = area.bounds
+    edge = 180 - SEAM_MARGIN_DEGREES
+    shifts = [shift for shift, at_seam in ((360, west < -edge), (-360, east > edge)) if at_seam]
+    return shapely.union_all([area, *(translate(area, shift) for shift in shifts)])
+
+
 def _travel(tx: Tx, share: sa.ColumnElement[Any], *conditions: Condition) -> Sequence[Row]:
     ends = [
-        axis(end(_c.line))
-        for end in (sa.func.ST_StartPoint, sa.func.ST_EndPoint)
-        for axis in (sa.func.ST_X, sa.func.ST_Y)
+        axis(point(_c.line)).label(f"{end}_{name}")
+        for end, point in (("start", sa.func.ST_StartPoint), ("end", sa.func.ST_EndPoint))
+        for name, axis in (("lon", sa.func.ST_X), ("lat", sa.func.ST_Y))
     ]
     query = sa.select(
         *(_c.athlete, _c.activity_id, _c.trip, _c.mode, _c.start_time, _c.distance_m),
