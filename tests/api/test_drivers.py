@@ -162,6 +162,7 @@ def test_an_autoencoder_is_stored_and_used(api, monkeypatch):
         for track in own:
             send(api, track, athlete)
     assert api.wait(api.post("/v1/driver-models", {}))["result"]["denoiser"] == "autoencoder"
-    assert driver_models.in_use(api.db)[1].denoiser.method == "autoencoder"
+    with api.db.connect() as tx:
+        assert driver_models.in_use(tx).model.denoiser.method == "autoencoder"
     histogram = api.get(PROFILE)["histogram"]
     assert 0 < hellinger(np.array(histogram["denoised"]), np.array(histogram["raw"])) < 0.25

@@ -9,9 +9,9 @@ from trodden.analysis.drivers.traits import Persona, Traits
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
 from trodden.api.routing import Router
-from trodden.api.schemas import In, Index, JobOut, ModelOut, Out, PageOut, Text
+from trodden.api.schemas import In, Index, JobOut, Out, PageOut, Text
 from trodden.domain.drivers import EventKind
-from trodden.services import driver_models, drivers, models
+from trodden.services import driver_models, drivers
 from trodden.store.drivers import Ranking
 
 router = Router(prefix="/v1", tags=["driver profiles"])
@@ -150,19 +150,3 @@ def get_gears(vehicle: Annotated[Text, Path()], db: Db, scope: Caller) -> GearsO
 def train_driver_model(db: Db, _: Admin, body: DriverTrainingIn | None = None) -> JobOut:
     """Learn the denoiser and the factors from the stored drives."""
     return JobOut.of(driver_models.queue(db, body.seed if body else 0))
-
-
-@router.get("/driver-models")
-def list_driver_models(db: Db, _: Admin, paging: Pages) -> PageOut[ModelOut]:
-    return PageOut[ModelOut].of(models.page(db, driver_models.KIND, paging))
-
-
-@router.get("/driver-models/{model_id}")
-def get_driver_model(model_id: Id, db: Db, _: Admin) -> ModelOut:
-    return ModelOut.of(models.get(db, driver_models.KIND, model_id))
-
-
-@router.delete("/driver-models/{model_id}", status_code=204)
-def delete_driver_model(model_id: Id, db: Db, _: Admin) -> None:
-    """Deleting the newest puts the one before it in use again."""
-    models.delete(db, driver_models.KIND, model_id)

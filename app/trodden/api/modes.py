@@ -8,9 +8,9 @@ from trodden.analysis.modes.model import DEFAULT_METHOD, Method
 from trodden.api.overload import HEAVY
 from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
 from trodden.api.routing import Router
-from trodden.api.schemas import In, JobOut, LineString, ModelOut, Out, PageOut
+from trodden.api.schemas import In, JobOut, LineString, Out, PageOut
 from trodden.domain.modes import Mode
-from trodden.services import mode_models, models, modes
+from trodden.services import mode_models, modes
 
 router = Router(prefix="/v1", tags=["transport modes"])
 
@@ -83,20 +83,3 @@ def delete_leg_correction(leg_id: Id, db: Db, scope: Caller) -> None:
 def train_mode_model(db: Db, _: Admin, body: ModeTrainingIn | None = None) -> JobOut:
     """Learn from stored activities, with no labels. The result is `{model_id, legs, method}`."""
     return JobOut.of(mode_models.queue(db, (body or ModeTrainingIn()).method))
-
-
-@router.get("/mode-models")
-def list_mode_models(db: Db, _: Admin, paging: Pages) -> PageOut[ModelOut]:
-    return PageOut[ModelOut].of(models.page(db, modes.KIND, paging))
-
-
-@router.get("/mode-models/{model_id}")
-def get_mode_model(model_id: Id, db: Db, _: Admin) -> ModelOut:
-    """The report has each function's coverage, conflicts and estimated accuracy."""
-    return ModelOut.of(models.get(db, modes.KIND, model_id))
-
-
-@router.delete("/mode-models/{model_id}", status_code=204)
-def delete_mode_model(model_id: Id, db: Db, _: Admin) -> None:
-    """Deleting the newest puts the one before it in use again."""
-    models.delete(db, modes.KIND, model_id)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from trodden.analysis.drivers.denoise import Denoiser
 from trodden.analysis.drivers.model import Factors, Model, Scores, train
@@ -17,13 +16,20 @@ from trodden.domain.errors import InvalidInput
 from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
 from trodden.services.jobs import Result, Run, job
 from trodden.store import activities, drivers, models
-from trodden.store.database import Database, Row
+from trodden.store.database import Database, Row, Tx
 from trodden.store.jobs import Priority
+from trodden.store.remembered import remembered
 
-KIND = "drivers"
 # These bound a training's time and memory. The scores hardly improve with more.
 MOST_DRIVERS = 2000
 MOST_TRIPS_EACH = 30
+
+
+class InUse(NamedTuple):
+    """Both are None until a model has been trained."""
+
+    model_id: int | None
+    model: Model | None
 
 
 def queue(db: Database, seed: int) -> Row:
@@ -46,7 +52,9 @@ def train_driver_model(run: Run, seed: int) -> Result:
             "drivers": model.drivers,
             "scores": asdict(model.scores),
         }
-        model_id = models.add(tx, KIND, _arrays(model), {"seed": seed} | summary | _shown(model))
+        model_id = models.add(
+            tx, "drivers", _arrays(model), {"seed": seed} | summary | _shown(model)
+        )
         run.finish(tx, {"model_id": model_id} | summary)
     return None
 
@@ -111,13 +119,11 @@ def _model(arrays: Mapping[str, Floats], report: Mapping[str, Any]) -> Model:
     )
 
 
-@lru_cache(maxsize=2)
-def _loaded(db: Database, model_id: int) -> Model:
-    with db.connect() as tx:
-        return _model(models.load_arrays(tx, model_id), models.get(tx, KIND, model_id).report)
+@remembered
+def _loaded(tx: Tx, model_id: int) -> Model:
+    return _model(models.load_arrays(tx, model_id), models.get(tx, "drivers", model_id).report)
 
 
-def in_use(db: Database) -> tuple[int, Model] | tuple[None, None]:
-    with db.connect() as tx:
-        model_id = models.newest_id(tx, KIND)
-    return (None, None) if model_id is None else (model_id, _loaded(db, model_id))
+def in_use(tx: Tx) -> InUse:
+    model_id = models.newest_id(tx, "drivers")
+    return InUse(model_id, None if model_id is None else _loaded(tx, model_id))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args
 
 import sqlalchemy as sa
 
@@ -12,6 +12,7 @@ from trodden.analysis.drivers.trips import summarise
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Ints
 from trodden.domain.errors import InvalidInput
+from trodden.domain.track import Track
 from trodden.services import hooks
 from trodden.store import drivers
 from trodden.store.database import Tx
@@ -37,14 +38,18 @@ def recount_drives(tx: Tx, changed: Sequence[Activity]) -> None:
     count_drives(tx, changed)
 
 
+def start_of(track: Track) -> datetime | None:
+    if track.time_s is None or not track.dated:
+        return None
+    return datetime.fromtimestamp(track.time_s[0], UTC)
+
+
 def _row(activity: Activity) -> dict[str, Any]:
-    track = activity.track
     row: dict[str, Any] = dict.fromkeys(drivers.trips.c.keys())
     row |= {"activity_id": activity.id, "athlete": activity.athlete, "vehicle": activity.vehicle}
-    if track.dated and track.time_s is not None:
-        row["start_time"] = datetime.fromtimestamp(track.time_s[0], UTC)
+    row["start_time"] = start_of(activity.track)
     try:
-        trip = summarise(track)
+        trip = summarise(activity.track)
     except InvalidInput as error:
         return row | {"refusal_code": error.code, "refusal": error.detail}
     engine = trip.engine and drivers.packed(trip.engine)
@@ -69,8 +74,11 @@ def _change_sums(tx: Tx, rows: Sequence[Mapping[str, Any]], sign: int) -> None:
         for table, key, totals in _contributions(row):
             changes[table, key] += sign * totals
     for (table, key), change in changes.items():
-        totals = drivers.add_to_sum(tx, table, dict(key), change)
-        if table is drivers.drivers:
-            found = habits(drivers.as_driving(totals))
-            athlete = str(dict(key)["athlete"])
-            drivers.rank(tx, athlete, found.fuel_saving_l or 0, found.fuel_saving_percent or 0)
+        totals = drivers.sum_of(tx, table, dict(key)) + change
+        ranks = _savings(totals) if table is drivers.drivers else {}
+        drivers.set_sum(tx, table, dict(key), totals, **ranks)
+
+
+def _savings(totals: Ints) -> dict[str, float]:
+    found = habits(drivers.as_driving(totals))
+    return {ranking: getattr(found, ranking) or 0 for ranking in get_args(drivers.Ranking)}

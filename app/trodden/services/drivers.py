@@ -8,16 +8,16 @@ from typing import Any
 from trodden.analysis.drivers.denoise import shares
 from trodden.analysis.drivers.factors import weights
 from trodden.analysis.drivers.gears import gearbox
-from trodden.analysis.drivers.model import Model
-from trodden.analysis.drivers.profile import habits, is_enough, profile
+from trodden.analysis.drivers.profile import Habits, habits, is_enough, profile, style
 from trodden.analysis.drivers.trips import summarise
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.drivers import Driving
 from trodden.domain.errors import InvalidInput, NotFound
 from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
-from trodden.services import driver_models
+from trodden.services.driver_models import InUse, in_use
+from trodden.services.driver_totals import start_of
 from trodden.store import activities, drivers
-from trodden.store.database import Database
+from trodden.store.database import Database, Row
 from trodden.store.drivers import Ranking
 from trodden.store.paging import Page, Paging
 
@@ -26,20 +26,19 @@ Fields = dict[str, Any]
 
 def of_activity(db: Database, scope: Scope, activity_id: int) -> Fields:
     with db.connect() as tx:
-        row = activities.get(tx, scope, activity_id)
-        if row.sport != "drive":
-            raise InvalidInput(
-                f"Activity {activity_id} has the sport `{row.sport}`, and only a `drive` has a"
-                " driver profile.",
-                "not_a_drive",
-            )
-        track = activities.load_one(tx, scope, activity_id).track
-    trip = summarise(track)
+        activity, fleet = activities.load_one(tx, scope, activity_id), in_use(tx)
+    if activity.sport != "drive":
+        raise InvalidInput(
+            f"Activity {activity_id} has the sport `{activity.sport}`, and only a `drive` has a"
+            " driver profile.",
+            "not_a_drive",
+        )
+    trip, start = summarise(activity.track), start_of(activity.track)
     events = [
-        vars(event) | {"time": row.start_time and row.start_time + timedelta(0, event.offset_s)}
+        vars(event) | {"time": start and start + timedelta(seconds=event.offset_s)}
         for event in trip.events
     ]
-    return _profile(db, trip.driving) | {"events": events}
+    return _profile(trip.driving, fleet) | {"events": events}
 
 
 def check(db: Database, activity_id: int) -> Fields:
@@ -56,6 +55,7 @@ def of_athlete(
     with db.connect() as tx:
         driving = drivers.driving_of(tx, athlete, since, until)
         refused = drivers.refused(tx, athlete, since, until)
+        fleet = in_use(tx)
     left_out = []
     if refused is not None:
         left_out.append(
@@ -67,24 +67,23 @@ def of_athlete(
     if driving is None:
         when = " in this period" if since or until else ""
         raise NotFound(f"This athlete has no activity with the sport `drive`{when}.", "no_drives")
-    return _profile(db, driving, left_out)
+    return _profile(driving, fleet, left_out)
 
 
-def _summary(driving: Driving) -> Fields:
-    return vars(driving) | vars(habits(driving)) | {"duration_s": driving.seconds.sum()}
+def _summary(driving: Driving, found: Habits) -> Fields:
+    return vars(driving) | vars(found) | {"duration_s": driving.seconds.sum()}
 
 
-def _profile(db: Database, driving: Driving, warnings: Sequence[str] = ()) -> Fields:
-    model_id, model = driver_models.in_use(db)
-    found = profile(driving, model)
-    return _summary(driving) | {
+def _profile(driving: Driving, fleet: InUse, warnings: Sequence[str] = ()) -> Fields:
+    found = profile(driving, fleet.model)
+    return _summary(driving, found.habits) | {
         "histogram": {
             "speed_edges_mps": SPEED_EDGES_MPS.tolist(),
             "acceleration_edges_mps2": ACCELERATION_EDGES_MPS2.tolist(),
             "raw": found.raw.tolist(),
             "denoised": found.denoised.tolist(),
         },
-        "model_id": model_id,
+        "model_id": fleet.model_id,
         "factors": None if found.factors is None else found.factors.tolist(),
         "dominant_factor": found.dominant_factor,
         "persona": found.persona,
@@ -94,30 +93,26 @@ def _profile(db: Database, driving: Driving, warnings: Sequence[str] = ()) -> Fi
 
 def ranked(db: Database, scope: Scope, ranking: Ranking, paging: Paging) -> Page[Fields]:
     with db.connect() as tx:
-        found = drivers.page_of_drivers(tx, scope, ranking, paging)
-    _, model = driver_models.in_use(db)
-    items = [
-        _listed(drivers.as_driving(row.totals), model, athlete=row.athlete) for row in found.items
-    ]
+        found, fleet = drivers.page_of_drivers(tx, scope, ranking, paging), in_use(tx)
+    items = [_listed(row, fleet) | {"athlete": row.athlete} for row in found.items]
     return Page(items, found.next)
 
 
 def months(db: Database, athlete: str, paging: Paging) -> Page[Fields]:
     with db.connect() as tx:
-        found = drivers.page_of_months(tx, athlete, paging)
-    _, model = driver_models.in_use(db)
+        found, fleet = drivers.page_of_months(tx, athlete, paging), in_use(tx)
     items = [
-        _listed(
-            drivers.as_driving(row.totals), model, month=f"{row.month // 100}-{row.month % 100:02}"
-        )
+        _listed(row, fleet) | {"month": f"{row.month // 100}-{row.month % 100:02}"}
         for row in found.items
     ]
     return Page(items, found.next)
 
 
-def _listed(driving: Driving, model: Model | None, **label: str) -> Fields:
-    persona = profile(driving, model).persona if model and is_enough(driving) else None
-    return _summary(driving) | {"persona": persona} | label
+def _listed(row: Row, fleet: InUse) -> Fields:
+    driving, persona = drivers.as_driving(row.totals), None
+    if fleet.model and is_enough(driving):
+        _, persona = style(driving, fleet.model)
+    return _summary(driving, habits(driving)) | {"persona": persona}
 
 
 def gears(db: Database, scope: Scope, vehicle: str) -> Fields:
@@ -125,6 +120,7 @@ def gears(db: Database, scope: Scope, vehicle: str) -> Fields:
         engine = drivers.engines_of(tx, scope, [vehicle]).get(vehicle)
         if engine is None and not drivers.has_driven(tx, scope, vehicle):
             raise NotFound("There is no drive in this vehicle.")
+        model_id, model = in_use(tx)
     found = asdict(gearbox(engine)) | {"vehicle": vehicle}
     if engine is None:
         return found
@@ -133,7 +129,6 @@ def gears(db: Database, scope: Scope, vehicle: str) -> Fields:
         "rpm_edges": RPM_EDGES.tolist(),
         "raw": shares(engine.seconds).tolist(),
     }
-    model_id, model = driver_models.in_use(db)
     if model is None or model.vehicle_factors is None:
         return found
     mix = weights(engine.seconds, model.vehicle_factors.histograms)

@@ -3,7 +3,7 @@
 from trodden.analysis.modes.model import Method, ModeModel
 from trodden.analysis.modes.report import report
 from trodden.services.jobs import Result, Run, job
-from trodden.services.modes import KIND, label_all
+from trodden.services.modes import label_all
 from trodden.store import models, modes
 from trodden.store.database import Database, Row
 from trodden.store.jobs import Priority
@@ -29,7 +29,7 @@ def train_mode_model(run: Run, method: Method) -> Result:
         model = ModeModel.fit(legs, method=method)
         about = report(model, legs, corrected)
         with run.db.begin() as tx:
-            model_id = models.add(tx, KIND, model.to_arrays(), about)
+            model_id = models.add(tx, "modes", model.to_arrays(), about)
             result = {"model_id": model_id, "legs": len(legs), "method": about["method"]}
             run.advance(tx, checkpoint=result)
     label_all(run)

@@ -5,37 +5,27 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from trodden.analysis.modes.legs import find_legs
 from trodden.analysis.modes.model import ModeModel
-from trodden.analysis.modes.transit import MAP_REACH_M, TransitMap
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.activities import Activity
-from trodden.domain.arrays import Floats
 from trodden.domain.errors import Unavailable
 from trodden.domain.modes import Mode
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
-from trodden.store import activities, geometry, jobs, models, modes, transit
+from trodden.services.transit import map_around
+from trodden.store import activities, jobs, models, modes, transit
 from trodden.store.activities import Filters
 from trodden.store.database import Database, Row, Tx
-from trodden.store.geometry import Box
 from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
+from trodden.store.remembered import remembered
 
-KIND = "modes"
-# The map is loaded in squares of this size, so that the activities of a town share one.
-SQUARE_DEGREES = 0.25
 # A request labels activities for this long, and leaves the rest to a job.
 PATIENCE_S = 20.0
-CACHED = 8
-
-Squares = tuple[tuple[int, int], ...]
 
 
 class Edition(NamedTuple):
@@ -46,7 +36,7 @@ class Edition(NamedTuple):
 
     @classmethod
     def current(cls, tx: Tx) -> "Edition":
-        return cls(models.newest_id(tx, KIND), transit.sources(tx))
+        return cls(models.newest_id(tx, "modes"), transit.sources(tx))
 
     @property
     def name(self) -> str:
@@ -161,41 +151,13 @@ def _label(tx: Tx, activity_id: int, edition: Edition) -> None:
         travelled = activity.sport not in UNTRAVELLED_SPORTS
         if travelled and track.lon_lat is not None and track.time_s is not None:
             corrections = modes.corrections_of(tx, activity_id)
-            model, around = _model(tx, edition.model_id), _map(tx, edition, track.lon_lat)
-            found = find_legs(track, model, around, corrections)
+            around = map_around(tx, edition.map_sources, track.lon_lat)
+            found = find_legs(track, _model(tx, edition.model_id), around, corrections)
         modes.save(tx, activity, found, edition.name)
 
 
-@lru_cache(CACHED)
-def _kept(*_key: object) -> list[Any]:
-    """A place for what is loaded under a key. The loading uses the caller's own connection."""
-    return []
-
-
+@remembered
 def _model(tx: Tx, model_id: int | None) -> ModeModel:
     if model_id is None:
         return ModeModel.untrained()
-    place: list[ModeModel] = _kept(tx.engine, model_id)
-    if not place:
-        place.append(ModeModel.from_arrays(models.load_arrays(tx, model_id)))
-    return place[0]
-
-
-def _map(tx: Tx, edition: Edition, lon_lat: Floats) -> TransitMap | None:
-    if not edition.map_sources:
-        return None
-    squares = _squares(lon_lat)
-    place: list[TransitMap] = _kept(tx.engine, edition.map_sources, squares)
-    if not place:
-        boxes = [Box(*(SQUARE_DEGREES * n for n in (x, y, x + 1, y + 1))) for x, y in squares]
-        place.append(TransitMap(*transit.within(tx, boxes)))
-    return place[0]
-
-
-def _squares(lon_lat: Floats) -> Squares:
-    """Those that come within the map's reach of a fix."""
-    reach = min(SQUARE_DEGREES, geometry.degrees(MAP_REACH_M, lon_lat))
-    places = np.unique(lon_lat.round(2) @ np.array([1, 1j]))
-    around = np.add.outer(places, [reach * (x + 1j * y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
-    corners = np.stack([(around.real + 180) % 360 - 180, around.imag], axis=-1).reshape(-1, 2)
-    return tuple(map(tuple, np.unique(corners // SQUARE_DEGREES, axis=0).astype(int).tolist()))
+    return ModeModel.from_arrays(models.load_arrays(tx, model_id))

@@ -1,19 +1,33 @@
-"""Feeds of public transport stops."""
+"""Feeds of public transport stops, and the map that they and the road networks make."""
 
 from tempfile import TemporaryFile
 from typing import IO
 
-from trodden.domain.modes import StopKind
+import numpy as np
+
+from trodden.analysis.modes.transit import MAP_REACH_M, TransitMap
+from trodden.domain.arrays import Floats
 from trodden.formats.stops import read_stops
 from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
-from trodden.store import files, transit
-from trodden.store.database import Database, Row, Tx
+from trodden.store import files, geometry, transit
+from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.geometry import Box
 from trodden.store.jobs import Priority
-from trodden.store.paging import Page, Paging
+from trodden.store.remembered import remembered
 
 MAX_FEED_BYTES = 1 << 30
+# The map is loaded in squares of this size, so that the activities of a town share one.
+SQUARE_DEGREES = 0.25
+HALF_TURN = round(180 / SQUARE_DEGREES)
+
+# Counted east and north from 0°, 0°.
+Square = tuple[int, int]
+
+stops = on_its_own(transit.page_of_stops)
+feeds = on_its_own(transit.page_of_feeds)
+get = on_its_own(transit.get_feed)
+delete = on_its_own(transit.delete_feed)
 
 
 def upload(db: Database, file: IO[bytes], name: str | None) -> Row:
@@ -41,29 +55,31 @@ def free_feed_upload(tx: Tx, ended: Row) -> None:
         files.delete_unused(tx, [ended.args["upload_id"]])
 
 
-def stops(
-    db: Database, feed_id: int | None, kind: StopKind | None, box: Box | None, paging: Paging
-) -> Page[Row]:
-    with db.connect() as tx:
-        return transit.page_of_stops(tx, feed_id, kind, box, paging)
-
-
-def feeds(db: Database, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return transit.page_of_feeds(tx, paging)
-
-
-def get(db: Database, feed_id: int) -> Row:
-    with db.connect() as tx:
-        return transit.get_feed(tx, feed_id)
-
-
 def rename(db: Database, feed_id: int, name: str) -> Row:
     with db.begin() as tx:
         transit.rename_feed(tx, feed_id, name)
         return transit.get_feed(tx, feed_id)
 
 
-def delete(db: Database, feed_id: int) -> None:
-    with db.begin() as tx:
-        transit.delete_feed(tx, transit.get_feed(tx, feed_id).id)
+def map_around(tx: Tx, sources: str, lon_lat: Floats) -> TransitMap | None:
+    """`sources` is the current text of `transit.sources`."""
+    return _map(tx, sources, _squares(lon_lat)) if sources else None
+
+
+@remembered
+def _map(tx: Tx, _sources: str, squares: frozenset[Square]) -> TransitMap:
+    boxes = [Box(*(SQUARE_DEGREES * n for n in (x, y, x + 1, y + 1))) for x, y in squares]
+    return TransitMap(*transit.within(tx, boxes))
+
+
+def _squares(lon_lat: Floats) -> frozenset[Square]:
+    """Those that come within the map's reach of a fix."""
+    reach = min(SQUARE_DEGREES, geometry.degrees(MAP_REACH_M, lon_lat))
+    spans = (np.hstack([lon_lat - reach, lon_lat + reach]) // SQUARE_DEGREES).astype(int)
+    changes = np.diff(spans, axis=0).any(axis=1)
+    return frozenset(
+        ((x + HALF_TURN) % (2 * HALF_TURN) - HALF_TURN, y)
+        for west, south, east, north in spans[np.append(True, changes)].tolist()
+        for x in range(west, east + 1)
+        for y in range(south, north + 1)
+    )

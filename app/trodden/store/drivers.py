@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 import numpy as np
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import insert
 
 from trodden.domain.access import Scope
 from trodden.domain.arrays import Ints
@@ -29,6 +28,7 @@ from trodden.store.database import (
     owned,
 )
 from trodden.store.paging import Page, Paging, paged
+from trodden.store.upserts import upsert
 
 Ranking = Literal["fuel_saving_l", "fuel_saving_percent"]
 PARTS = 1000
@@ -118,22 +118,18 @@ def take_trips(tx: Tx, activity_ids: Sequence[int]) -> list[dict[str, Any]]:
     return [dict(row) for row in tx.execute(query).mappings()]
 
 
-def add_to_sum(tx: Tx, table: sa.Table, key: Mapping[str, Any], change: Ints) -> Ints:
-    """Gives the new sum. One that comes to nothing is deleted."""
-    this = equal_where_given(table, **key)
-    before: Ints | None = tx.scalar(sa.select(table.c.totals).where(*this))
-    totals = change if before is None else before + change
+def sum_of(tx: Tx, table: sa.Table, key: Mapping[str, Any]) -> Ints | Literal[0]:
+    query = sa.select(table.c.totals).where(*equal_where_given(table, **key))
+    totals: Ints | None = tx.scalar(query)
+    return 0 if totals is None else totals
+
+
+def set_sum(tx: Tx, table: sa.Table, key: Mapping[str, Any], totals: Ints, **ranks: float) -> None:
+    """A sum that has come to nothing is deleted."""
     if totals.any():
-        upsert = insert(table).values(totals=totals, **key)
-        tx.execute(upsert.on_conflict_do_update(index_elements=list(key), set_={"totals": totals}))
+        tx.execute(upsert(table, *key), {"totals": totals, **key, **ranks})
     else:
-        tx.execute(table.delete().where(*this))
-    return totals
-
-
-def rank(tx: Tx, athlete: str, saving_l: float, saving_percent: float) -> None:
-    query = drivers.update().where(drivers.c.athlete == athlete)
-    tx.execute(query.values(fuel_saving_l=saving_l, fuel_saving_percent=saving_percent))
+        tx.execute(table.delete().where(*equal_where_given(table, **key)))
 
 
 def driving_of(

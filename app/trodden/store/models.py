@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import sqlalchemy as sa
@@ -11,6 +11,8 @@ from sqlalchemy.dialects.postgresql import JSONB
 
 from trodden.store.database import Row, Tx, created_at_column, id_column, metadata, one
 from trodden.store.paging import Page, Paging, paged
+
+Kind = Literal["drivers", "modes"]
 
 models = sa.Table(
     "models",
@@ -24,7 +26,7 @@ models = sa.Table(
 _SHOWN = (models.c.id, models.c.report, models.c.created_at)
 
 
-def add(tx: Tx, kind: str, arrays: Mapping[str, Any], report: Mapping[str, Any]) -> int:
+def add(tx: Tx, kind: Kind, arrays: Mapping[str, Any], report: Mapping[str, Any]) -> int:
     """`report` holds its held-out scores, and whatever else is shown about it."""
     packed = io.BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)
@@ -32,7 +34,7 @@ def add(tx: Tx, kind: str, arrays: Mapping[str, Any], report: Mapping[str, Any])
     return int(tx.execute(query.returning(models.c.id)).scalar_one())
 
 
-def newest_id(tx: Tx, kind: str) -> int | None:
+def newest_id(tx: Tx, kind: Kind) -> int | None:
     newest: int | None = tx.scalar(sa.select(sa.func.max(models.c.id)).where(models.c.kind == kind))
     return newest
 
@@ -42,15 +44,15 @@ def load_arrays(tx: Tx, model_id: int) -> dict[str, NDArray[Any]]:
     return dict(np.load(io.BytesIO(row.arrays), allow_pickle=False))
 
 
-def get(tx: Tx, kind: str, model_id: int) -> Row:
+def get(tx: Tx, kind: Kind, model_id: int) -> Row:
     query = sa.select(*_SHOWN).where(models.c.kind == kind, models.c.id == model_id)
     return one(tx, query, f"{kind} model {model_id}")
 
 
-def page(tx: Tx, kind: str, paging: Paging) -> Page[Row]:
+def page(tx: Tx, kind: Kind, paging: Paging) -> Page[Row]:
     return paged(tx, sa.select(*_SHOWN).where(models.c.kind == kind), paging, models.c.id)
 
 
-def delete(tx: Tx, kind: str, model_id: int) -> None:
-    get(tx, kind, model_id)
-    tx.execute(models.delete().where(models.c.id == model_id))
+def delete(tx: Tx, kind: Kind, model_id: int) -> None:
+    query = models.delete().where(models.c.kind == kind, models.c.id == model_id)
+    one(tx, query.returning(models.c.id), f"{kind} model {model_id}")

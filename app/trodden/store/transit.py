@@ -49,11 +49,8 @@ def add_feed(tx: Tx, name: str | None, found: Sequence[Stop]) -> int:
         tx.execute(feeds.delete().where(feeds.c.name == name))
     query = feeds.insert().values(name=name, stop_count=len(found)).returning(feeds.c.id)
     feed_id: int = tx.execute(query).scalar_one()
-    with (
-        driver(tx)
-        .cursor()
-        .copy("COPY transit_stops (feed_id, kind, name, point) FROM STDIN") as copy
-    ):
+    statement = "COPY transit_stops (feed_id, kind, name, point) FROM STDIN"
+    with driver(tx).cursor().copy(statement) as copy:
         for lon, lat, kind, stop_name in found:
             copy.write_row((feed_id, kind, stop_name, f"SRID=4326;POINT({lon} {lat})"))
     return feed_id
@@ -72,7 +69,8 @@ def rename_feed(tx: Tx, feed_id: int, name: str) -> None:
 
 
 def delete_feed(tx: Tx, feed_id: int) -> None:
-    tx.execute(feeds.delete().where(feeds.c.id == feed_id))
+    query = feeds.delete().where(feeds.c.id == feed_id).returning(feeds.c.id)
+    one(tx, query, f"transit feed {feed_id}")
 
 
 def _as_stop(table: sa.Table) -> tuple[sa.ColumnElement[Any], ...]:
@@ -92,8 +90,11 @@ def page_of_stops(
 
 def sources(tx: Tx) -> str:
     """A text that changes whenever the stops or railways may have, and is empty without any."""
-    versions = networks.networks.c.version_id
-    found = [tx.scalars(sa.select(ids).order_by(ids)).all() for ids in (feeds.c.id, versions)]
+    lists = [
+        sa.func.array(sa.select(ids).order_by(ids).scalar_subquery())
+        for ids in (feeds.c.id, networks.networks.c.version_id)
+    ]
+    found = list(tx.execute(sa.select(*lists)).one())
     return str(found) if any(found) else ""
 
 

@@ -67,11 +67,15 @@ def profile(driving: Driving, model: Model | None = None) -> Profile:
         )
     if model is None:
         return Profile(driving, shares(seconds), smoothed(seconds), habits(driving))
-    mix = weights(seconds, model.factors.histograms)
-    dominant = int(mix.argmax())
-    _, named = character(model.factors.histograms[dominant])
-    denoised = model.denoiser(seconds)
+    mix, named = style(driving, model)
+    denoised, dominant = model.denoiser(seconds), int(mix.argmax())
     return Profile(driving, shares(seconds), denoised, habits(driving), mix, dominant, named)
+
+
+def style(driving: Driving, model: Model) -> tuple[Floats, Persona]:
+    """The weights on the model's factors, and the persona of the dominant one."""
+    mix = weights(driving.seconds, model.factors.histograms)
+    return mix, character(model.factors.histograms[mix.argmax()])[1]
 
 
 def habits(driving: Driving) -> Habits:
