@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from tests.maps import draw
+from tests.rides import LINE, ride
 from tests.towns import import_network
 from trodden.formats import exports as formats
 from trodden.services import exports
@@ -90,6 +91,35 @@ def test_fixes_without_positions_or_dates_have_empty_cells(api):
     assert found[["time", "lon", "wkt"]].isna().all(axis=None)
     features = api.get("/v1/exports/fixes", format="geojson")["features"]
     assert [each["geometry"] for each in features] == [None] * 3
+
+
+@pytest.mark.parametrize("athlete", ["100% %s", 'a "null", true', "two\nlines", "back\\slash 山"])
+def test_an_athletes_name_comes_back_as_it_was_typed(api, athlete):
+    api.segment(LINE)
+    api.upload(ride(), athlete)
+    for table in ("fixes", "efforts"):
+        assert set(rows(api, table).athlete) == {athlete}
+        features = api.get(f"/v1/exports/{table}", format="geojson")["features"]
+        assert {each["properties"]["athlete"] for each in features} == {athlete}
+
+
+def test_a_missing_reading_is_an_empty_cell_or_null(api):
+    api.upload(b"t_s,speed_mps,rpm\n0,1,900\n1,2,\n2,3,950.5\n", sport="drive")
+    assert fetch(api, "fixes").splitlines()[2].endswith(b",a,drive,1,,1.0,,,,2.0,,,,")
+    features = api.get("/v1/exports/fixes", format="geojson")["features"]
+    assert [each["properties"]["rpm"] for each in features] == [900, None, 950.5]
+
+
+def test_times_are_utc_in_a_session_of_another_zone(town):
+    elsewhere = sa.event.listens_for(town.db, "begin")(
+        lambda tx: tx.exec_driver_sql("SET LOCAL timezone = 'Asia/Tokyo'")
+    )
+    try:
+        times = rows(town, "efforts").start_time
+    finally:
+        sa.event.remove(town.db, "begin", elsewhere)
+    assert len(times) == 2
+    assert times.tolist() == rows(town, "efforts").start_time.tolist()
 
 
 def test_every_date_filter_takes_a_timezone(api):

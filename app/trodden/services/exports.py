@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, groupby
 from tempfile import TemporaryFile
 from typing import Literal
+
+from more_itertools import chunked, constrained_batches
 
 from trodden.domain.access import Scope
 from trodden.formats.exports import FIX_TITLES, Batch, BulkFormat, fix_batches, written
@@ -17,7 +18,7 @@ from trodden.store.exports import Listing, Notation
 
 Table = Literal["fixes", Listing, "edge-traffic"]
 
-# Activities are read together until they have about this many.
+# Activities are read together up to this many.
 FIXES_PER_CHUNK = 100_000
 NOTATIONS: dict[BulkFormat, Notation] = {"csv": "ST_AsText", "geojson": "ST_AsGeoJSON"}
 
@@ -26,7 +27,7 @@ def export(
     db: Database, scope: Scope, filters: Filters, table: Table, format: BulkFormat
 ) -> Iterator[bytes]:
     if table == "fixes":
-        return written(FIX_TITLES, _fixes(db, scope, filters, format), format)
+        return written(FIX_TITLES, _fixes(db, scope, filters), format)
     if table == "edge-traffic":
         return _traffic(db, scope, filters, format)
     if table == "legs":
@@ -42,18 +43,19 @@ def _chunks(db: Database, scope: Scope, filters: Filters) -> Iterator[list[int]]
             found = exports.sizes(tx, scope, filters, after_id)
         if not found:
             return
-        so_far = zip(found, accumulate(row.fix_count for row in found), strict=True)
-        for _, chunk in groupby(so_far, lambda each: each[1] // FIXES_PER_CHUNK):
-            yield [row.id for row, _ in chunk]
+        for chunk in constrained_batches(
+            found, FIXES_PER_CHUNK, get_len=lambda row: row.fix_count, strict=False
+        ):
+            yield [row.id for row in chunk]
         after_id = found[-1].id
 
 
-def _fixes(db: Database, scope: Scope, filters: Filters, format: BulkFormat) -> Iterator[Batch]:
+def _fixes(db: Database, scope: Scope, filters: Filters) -> Iterator[Batch]:
     for ids in _chunks(db, scope, filters):
         with db.connect() as tx:
             loaded = activities.load(tx, scope, ids)
         for activity in loaded:
-            yield from fix_batches(activity, format)
+            yield from fix_batches(activity)
 
 
 def _listed(
@@ -61,8 +63,8 @@ def _listed(
 ) -> Iterator[Batch]:
     for ids in _chunks(db, scope, filters):
         with db.connect() as tx:
-            batches = list(exports.batches(tx, exports.listed(listing, scope, ids, notation)))
-        yield from batches
+            rows = exports.rows(tx, exports.listed(listing, scope, ids, notation))
+        yield from map(Batch.of_rows, chunked(rows, exports.ROWS_AT_ONCE))
 
 
 def _traffic(db: Database, scope: Scope, filters: Filters, format: BulkFormat) -> Iterator[bytes]:
@@ -70,6 +72,7 @@ def _traffic(db: Database, scope: Scope, filters: Filters, format: BulkFormat) -
     query = exports.traffic(scope, filters, NOTATIONS[format])
     with TemporaryFile() as file:
         with db.connect() as tx:
-            file.writelines(written(exports.titles(query), exports.batches(tx, query), format))
+            batches = map(Batch.of_rows, exports.batches(tx, query))
+            file.writelines(written(exports.titles(query), batches, format))
         file.seek(0)
         yield from iter(partial(file.read, MB), b"")

@@ -17,6 +17,8 @@ Notation = Literal["ST_AsText", "ST_AsGeoJSON"]
 # A centimetre.
 DEGREE_DIGITS = 7
 ROWS_AT_ONCE = 2000
+# In the usual 4 MB, rows with lines in them are sorted on disk, which doubles the time.
+_ROOM_TO_SORT = "SET LOCAL work_mem = '32MB'"
 
 
 def _view(name: str, *columns: str) -> sa.TableClause:
@@ -52,7 +54,8 @@ def _written(column: sa.ColumnElement[Any], notation: Notation) -> sa.ColumnElem
     if column.name == "geom":
         return sa.Function(notation, column, sa.literal_column(str(DEGREE_DIGITS))).label("geom")
     if column.name.endswith("_time"):
-        return sa.func.to_char(column, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"').label(column.name)
+        in_utc = sa.func.timezone("UTC", column)
+        return sa.func.to_char(in_utc, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"').label(column.name)
     return column
 
 
@@ -100,5 +103,12 @@ def titles(query: Query) -> list[str]:
     return list(query.selected_columns.keys())[:-1]
 
 
+def rows(tx: Tx, query: Query) -> Sequence[Row]:
+    tx.exec_driver_sql(_ROOM_TO_SORT)
+    return tx.execute(query).all()
+
+
 def batches(tx: Tx, query: Query) -> Iterator[Sequence[Row]]:
+    """In flat memory, however many the rows are."""
+    tx.exec_driver_sql(_ROOM_TO_SORT)
     yield from tx.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).partitions()
