@@ -7,7 +7,8 @@ import shapely
 
 from tests.rides import LINE
 from tests.towns import import_network
-from trodden.simulate.streets import town
+from trodden.kernels.geo import Plane
+from trodden.simulate.streets import Drawing, town
 from trodden.store import tiles
 
 
@@ -81,12 +82,27 @@ def test_a_private_segment_is_on_no_other_athletes_map(api, z):
     assert feature["properties"].get("count", 1) == 1
 
 
-def test_a_segment_across_the_antimeridian_shows_on_both_sides(api):
+@pytest.mark.parametrize("kind", ["segments", "roads"])
+def test_a_line_across_the_antimeridian_shows_on_both_sides_and_nowhere_else(api, kind):
     ends = [(179.995, -16.8), (-179.995, -16.8)]
     api.segment(ends)
+    drawing = Drawing(Plane.around(np.array(ends)))
+    nodes = [drawing.node(xy) for xy in drawing.plane.to_xy(np.array(ends))]
+    drawing.way(nodes, {"highway": "primary"})
+    import_network(api, drawing.osm())
     for end in ends:
-        [feature] = layers_at(api, "segments", end, 12)["segments"]
+        [feature] = layers_at(api, kind, end, 12)[kind]
         assert cells_from(feature, end, 12) < 2
+        length = shapely.geometry.shape(feature["geometry"]).length
+        assert length == pytest.approx(0.005 / 360 * 2**12 * tiles.EXTENT, abs=tiles.MARGIN + 2)
+
+
+@pytest.mark.parametrize("z", [0, 3, 8])
+@pytest.mark.parametrize("lon", [179.99, -179.99])
+def test_a_segment_beside_the_antimeridian_is_one_dot(api, lon, z):
+    api.segment([(lon, -16.8), (lon, -16.801)])
+    [dot] = layers_at(api, "segments", (lon, -16.8), z)["dots"]
+    assert cells_from(dot, (lon, -16.8), z) < 4
 
 
 def test_a_segment_beyond_the_maps_northern_edge_breaks_no_tile(api):

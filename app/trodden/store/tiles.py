@@ -33,6 +33,8 @@ ROAD_ZOOMS = {
 }
 ALL_ROADS_ZOOM = 13
 MERCATOR = 3857
+# The type's number, for ST_CollectionExtract.
+LINES = 2
 
 Expression = sa.ColumnElement[Any]
 fn = sa.func
@@ -43,17 +45,19 @@ class Tile(NamedTuple):
     x: int
     y: int
 
-    def box(self, margin: float = 0.0) -> Box:
-        """In degrees, widened by a share of the tile."""
+    @property
+    def box(self) -> Box:
+        """In degrees, with the margin."""
         size = 1 << self.z
 
         def lon(x: float) -> float:
-            return 360 * x / size - 180
+            # A point past the antimeridian would be projected to the far side of the map.
+            return 360 * min(max(x / size, 0), 1) - 180
 
         def lat(y: float) -> float:
             return math.degrees(math.atan(math.sinh(math.pi * (1 - 2 * y / size))))
 
-        near, far = -margin, 1 + margin
+        near, far = -MARGIN / EXTENT, 1 + MARGIN / EXTENT
         return Box(lon(self.x + near), lat(self.y + far), lon(self.x + far), lat(self.y + near))
 
 
@@ -62,17 +66,17 @@ def _shape(function: str, *arguments: Any) -> Expression:
     return sa.Function(function, *arguments)
 
 
-def _envelope(tile: Tile) -> Expression:
-    return fn.ST_MakeEnvelope(*tile.box(MARGIN / EXTENT), 4326)
+def _envelope(box: Box) -> Expression:
+    return fn.ST_MakeEnvelope(*box, 4326)
 
 
-def _touches(column: Expression, tile: Tile) -> Condition:
-    return column.bool_op("&&")(_envelope(tile))
+def _touches(column: Expression, box: Box) -> Condition:
+    return column.bool_op("&&")(_envelope(box))
 
 
 def _on_grid(shape: Expression, tile: Tile) -> Expression:
     # Clipped first, since Mercator cannot hold a pole.
-    projected = fn.ST_Transform(fn.ST_ClipByBox2D(shape, _envelope(tile)), MERCATOR)
+    projected = fn.ST_Transform(fn.ST_ClipByBox2D(shape, _envelope(tile.box)), MERCATOR)
     bounds = fn.ST_TileEnvelope(*tile)
     return _shape("ST_AsMVTGeom", projected, bounds, EXTENT, MARGIN).label("shape")
 
@@ -85,7 +89,7 @@ def _layer(tx: Tx, name: str, features: Query) -> bytes:
 def of_segments(tx: Tx, scope: Scope, tile: Tile) -> bytes:
     """The layer `segments` or, from afar and where they are too many, the layer `dots`."""
     c = segments.c
-    here = (_touches(c.footprint, tile), visible(scope))
+    here = (_touches(c.footprint, tile.box), visible(scope))
     found = len(tx.scalars(sa.select(c.id).where(*here).limit(MAX_LINES + 1)).all())
     if not found:
         return b""
@@ -118,12 +122,13 @@ def of_roads(tx: Tx, tile: Tile) -> bytes:
     if tile.z < min(ROAD_ZOOMS.values()):
         return b""
     c = edges.c
-    here = [_touches(c.line, tile), is_current(c.version_id)]
+    # An edge across the antimeridian runs on past 180°, where the tiles of the far west find it.
+    a_turn_east = tile.box._replace(west=tile.box.west + 360, east=tile.box.east + 360)
+    here = [_touches(c.line, tile.box) | _touches(c.line, a_turn_east), is_current(c.version_id)]
     if tile.z < ALL_ROADS_ZOOM:
         here.append(c.highway.in_([kind for kind, zoom in ROAD_ZOOMS.items() if zoom <= tile.z]))
     keys = (c.highway, c.name) if tile.z >= ALL_ROADS_ZOOM else (c.highway,)
-    shape = _on_grid(
-        fn.ST_LineMerge(fn.ST_Collect(aggregate_order_by(c.line, c.version_id, c.edge))), tile
-    )
+    lines = fn.ST_LineMerge(fn.ST_Collect(aggregate_order_by(c.line, c.version_id, c.edge)))
+    shape = _on_grid(fn.ST_CollectionExtract(fn.ST_WrapX(lines, 180, -360), LINES), tile)
     roads = sa.select(*keys, shape).where(*here).group_by(*keys).order_by(*keys)
     return _layer(tx, "roads", roads)
