@@ -11,6 +11,7 @@ from fastapi.testclient import TestClient
 from tests.rides import LINE, ride
 from tests.service import ADMIN_TOKEN, Client
 from trodden.main import create_app
+from trodden.services import tokens
 from trodden.settings import Settings
 from trodden.store import backups
 from trodden.store.database import connect
@@ -30,6 +31,43 @@ def test_tables_of_other_schemas_on_the_search_path_are_no_part_of_a_backup(new_
     backups.write(source, file := io.BytesIO())
     assert "state.zst" not in zipfile.ZipFile(file).namelist()
     backups.restore(target, file)
+
+
+def restored(file, new_database):
+    backups.restore(db := connect(new_database()), file)
+    return db
+
+
+def test_a_table_that_someone_added_keeps_no_backup_from_restoring(new_database, caplog):
+    migrate(source := connect(new_database()))
+    tokens.issue(source)
+    with source.begin() as tx:
+        tx.exec_driver_sql('CREATE TABLE "My layer" (id serial PRIMARY KEY)')
+        tx.exec_driver_sql('INSERT INTO "My layer" DEFAULT VALUES')
+    backups.write(source, file := io.BytesIO())
+    assert tokens.issue(restored(file, new_database))[0].id == 2
+    assert "left out: My layer" in caplog.text
+
+
+def test_a_backup_is_exact_however_the_server_writes_dates_and_numbers(api, new_database):
+    api.upload(ride())
+    with api.db.connect() as tx:
+        original = tx.exec_driver_sql("SELECT start_time, distance_m FROM activities").one()
+        name = tx.exec_driver_sql("SELECT current_database()").scalar()
+    odd = "options=-cDateStyle%3DSQL,DMY%20-cextra_float_digits%3D-5"
+    backups.write(connect(f"{new_database()}&dbname={name}&{odd}"), file := io.BytesIO())
+    with restored(file, new_database).connect() as tx:
+        assert tx.exec_driver_sql("SELECT start_time, distance_m FROM activities").one() == original
+
+
+def test_a_restored_database_has_every_index_and_key(api, new_database):
+    backups.write(api.db, file := io.BytesIO())
+    query = (
+        "SELECT indexdef FROM pg_indexes UNION ALL"
+        " SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint ORDER BY 1"
+    )
+    with api.db.connect() as before, restored(file, new_database).connect() as after:
+        assert after.exec_driver_sql(query).all() == before.exec_driver_sql(query).all()
 
 
 def test_a_database_with_no_encoding_keeps_and_finds_any_name(new_database):

@@ -5,7 +5,10 @@ Zstandard. Unlike pg_dump's output it needs no client programs, and moves betwee
 PostgreSQL and PostGIS, since the migrations build the schema.
 """
 
+import logging
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import orjson
@@ -19,6 +22,24 @@ from trodden.store.database import Database, Tx, driver
 
 MANIFEST = "manifest.json"
 BLOCK_BYTES = 1 << 20
+# COPY writes dates and numbers as the server is set to, and may outlast its limit on a statement.
+FOR_COPYING = (
+    "SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL statement_timeout = 0"
+)
+# The statements that drop and make each plain index and foreign key of some tables.
+_INDEXES_AND_KEYS = sa.text("""
+    SELECT format('DROP INDEX %s', indexrelid::regclass), pg_get_indexdef(indexrelid), indexrelid
+    FROM pg_index WHERE NOT indisunique AND indrelid = ANY(CAST(:tables AS regclass[]))
+    UNION ALL
+    SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
+        format('ALTER TABLE %s ADD CONSTRAINT %I ', conrelid::regclass, conname)
+            || pg_get_constraintdef(oid),
+        oid
+    FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY(CAST(:tables AS regclass[]))
+    ORDER BY 3
+""")
+
+log = logging.getLogger(__name__)
 
 
 def write(db: Database, file: IO[bytes]) -> None:
@@ -27,13 +48,14 @@ def write(db: Database, file: IO[bytes]) -> None:
         db.connect().execution_options(isolation_level="REPEATABLE READ") as tx,
         zipfile.ZipFile(file, "w") as archive,
     ):
+        tx.exec_driver_sql(FOR_COPYING)
         if (revision := migrate.revision(tx)) is None:
             raise Conflict("This database has never held trodden's data.")
         tables = _tables(tx)
         for table, columns in tables.items():
             with (
                 archive.open(f"{table}.zst", "w", force_zip64=True) as member,
-                zstandard.ZstdCompressor().stream_writer(member) as rows,
+                zstandard.ZstdCompressor(level=1).stream_writer(member) as rows,
                 driver(tx).cursor().copy(_copy(table, columns, "TO STDOUT")) as copy,
             ):
                 for block in copy:
@@ -51,6 +73,7 @@ def restore(db: Database, file: IO[bytes]) -> None:
     """All or nothing, into a database with no data. An older backup is then migrated."""
     try:
         with zipfile.ZipFile(file) as archive, db.begin() as tx:
+            tx.exec_driver_sql(FOR_COPYING)
             manifest = orjson.loads(archive.read(MANIFEST))
             _prepare(tx, manifest["revision"])
             _fill(tx, archive, manifest)
@@ -75,16 +98,35 @@ def _prepare(tx: Tx, revision: str) -> None:
 
 
 def _fill(tx: Tx, archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
-    for table, columns in manifest["tables"].items():
-        with (
-            archive.open(f"{table}.zst") as member,
-            zstandard.ZstdDecompressor().stream_reader(member) as rows,
-            driver(tx).cursor().copy(_copy(table, columns, "FROM STDIN")) as copy,
-        ):
-            while block := rows.read(BLOCK_BYTES):
-                copy.write(block)
+    # The schema may have held others' tables, such as the styles and layers that QGIS saves.
+    ours = [table for table in _tables(tx) if table in manifest["tables"]]
+    if others := sorted(set(manifest["tables"]).difference(ours)):
+        log.warning("These tables are not trodden's, and are left out: %s", ", ".join(others))
+    with _indexed_and_checked_afterwards(tx, ours):
+        for table in ours:
+            statement = _copy(table, manifest["tables"][table], "FROM STDIN")
+            with (
+                archive.open(f"{table}.zst") as member,
+                zstandard.ZstdDecompressor().stream_reader(member) as rows,
+                driver(tx).cursor().copy(statement) as copy,
+            ):
+                while block := rows.read(BLOCK_BYTES):
+                    copy.write(block)
+    # This does nothing for a sequence that is not there.
+    set_sequence = sa.text("SELECT setval(to_regclass(quote_ident(:name)), :last)")
     for name, last in manifest["sequences"].items():
-        tx.execute(sa.text("SELECT setval(:name, :last)"), {"name": name, "last": last})
+        tx.execute(set_sequence, {"name": name, "last": last})
+
+
+@contextmanager
+def _indexed_and_checked_afterwards(tx: Tx, tables: list[str]) -> Iterator[None]:
+    """Doing so for all rows at once takes about half the time of doing it for each in turn."""
+    found = tx.execute(_INDEXES_AND_KEYS, {"tables": tables}).all()
+    for drop, _, _ in found:
+        driver(tx).execute(drop)
+    yield
+    for _, make, _ in found:
+        driver(tx).execute(make)
 
 
 def _tables(tx: Tx) -> dict[str, list[str]]:
