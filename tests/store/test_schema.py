@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from alembic import command
+from alembic.script import ScriptDirectory
 from procrastinate.schema import SchemaManager
 
 from trodden.domain.errors import Unavailable
@@ -14,6 +15,8 @@ def test_the_migrations_build_the_declared_tables(api):
     with api.db.connect() as tx:
         command.check(migrate.config(tx))
         assert migrate.revision(tx) == migrate.known_revisions()[0]
+        scripts = ScriptDirectory.from_config(migrate.config(tx)).walk_revisions()
+    assert [script.revision for script in scripts] == migrate.known_revisions()
 
 
 def test_procrastinate_has_the_schema_that_released_databases_hold():

@@ -1,34 +1,38 @@
-"""Brings a database's schema up to date."""
+"""Brings a database's schema up to date. Alembic is slow to load, and is seldom needed for that."""
 
 import importlib
 from functools import cache
 from pathlib import Path
-
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
+from typing import TYPE_CHECKING
 
 from trodden.domain.errors import Unavailable
 from trodden.store import locks
 from trodden.store.database import Database, Tx
 
+if TYPE_CHECKING:
+    from alembic.config import Config
 
-def config(tx: Tx | None = None) -> Config:
-    folder = Path(str(importlib.import_module("trodden.migrations").__file__)).parent
+FOLDER = Path(str(importlib.import_module("trodden.migrations").__file__)).parent
+
+
+def config(tx: Tx) -> "Config":
+    from alembic.config import Config
+
     alembic = Config(attributes={"tx": tx})
-    alembic.set_main_option("script_location", str(folder).replace("%", "%%"))
+    alembic.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     return alembic
 
 
 @cache
 def known_revisions() -> list[str]:
-    """Newest first."""
-    return [script.revision for script in ScriptDirectory.from_config(config()).walk_revisions()]
+    """Newest first. Each file's name starts with its number."""
+    return sorted((path.name[:4] for path in FOLDER.glob("versions/[0-9]*.py")), reverse=True)
 
 
 def revision(tx: Tx) -> str | None:
-    return MigrationContext.configure(tx).get_current_revision()
+    if tx.exec_driver_sql("SELECT to_regclass('alembic_version')").scalar() is None:
+        return None
+    return tx.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
 def is_ours(name: str) -> bool:
@@ -36,11 +40,16 @@ def is_ours(name: str) -> bool:
     return not name.startswith(("alembic_", "procrastinate_", "spatial_ref_sys"))
 
 
-def upgrade(tx: Tx, target: str = "head") -> None:
+def upgrade(tx: Tx, target: str | None = None) -> None:
+    """By default, to the newest revision."""
     locks.lock(tx, "migrations")
-    if revision(tx) not in (None, *known_revisions()):
+    current, target = revision(tx), target or known_revisions()[0]
+    if current not in (None, *known_revisions()):
         raise Unavailable("A newer trodden has written this database. Upgrade trodden.")
-    command.upgrade(config(tx), target)
+    if current != target:
+        from alembic import command
+
+        command.upgrade(config(tx), target)
 
 
 def migrate(db: Database) -> None:
