@@ -117,6 +117,7 @@ def test_the_first_token_is_shown_once_and_on_a_terminal_only(new_database):
         ({"database_url": "not a url"}, "TRODDEN_DATABASE_URL must look like"),
         ({"database_url": "postgresql:///x?host=/nowhere"}, "The database failed"),
         ({"postgres_bin": "/nowhere"}, "TRODDEN_POSTGRES_BIN"),
+        ({"tile_url": "tiles.invalid/{z}/{x}/{y}"}, "TRODDEN_TILE_URL: it must be"),
         ({"log_level": "loud"}, "TRODDEN_LOG_LEVEL"),
     ],
 )

@@ -7,7 +7,6 @@ import os
 import signal
 import socket
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,6 +16,7 @@ from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -24,9 +24,10 @@ import sqlalchemy as sa
 
 from trodden.domain.errors import Unavailable
 from trodden.logs import start_logging
-from trodden.settings import Settings
+from trodden.settings import MapSettings, Settings
 from trodden.store.database import Database, connect, database_url
 from trodden.store.migrate import migrate
+from trodden.store.scratch import scratch_folder
 
 # Requests and a job's current step get this long to end. A job that is cut off resumes.
 GRACE_S = 10
@@ -48,6 +49,8 @@ class Opened:
 
 def read_settings() -> Settings:
     settings = Settings.read()
+    # Only the admin page uses these, but a mistake is better told at the start.
+    MapSettings.read()
     start_logging(settings)
     return settings
 
@@ -121,7 +124,7 @@ def running(
     # Its first start would unblock the signals of the thread that happens to need it.
     resource_tracker.ensure_running()
     with (
-        tempfile.TemporaryDirectory(prefix="trodden-metrics-") as counters,
+        scratch_folder() as counters,
         ThreadPoolExecutor(api_processes + job_workers) as supervisors,
         stop,
     ):
@@ -177,9 +180,9 @@ def _child(target: Callable[..., None], settings: Settings, *args: Any) -> None:
     target(settings, *args)
 
 
-def _serve_api(settings: Settings, url: str, listener: socket.socket, counters: str) -> None:
+def _serve_api(settings: Settings, url: str, listener: socket.socket, counters: Path) -> None:
     # Prometheus's client reads this as it is imported, and then shares its counts through files.
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = counters
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counters)
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     import uvicorn
 
@@ -196,10 +199,15 @@ def _serve_api(settings: Settings, url: str, listener: socket.socket, counters: 
         access_log=False,  # the gate writes one without URLs
         timeout_graceful_shutdown=GRACE_S,
     )
+    # Or each full collection would walk all that is loaded, for a tenth of a second.
+    gc.freeze()
     uvicorn.Server(config).run([listener])
 
 
 def _work(_: Settings, url: str) -> None:
+    from trodden.services.hooks import load_features
     from trodden.worker.runner import work
 
+    load_features()
+    gc.freeze()
     work(url)

@@ -1,12 +1,14 @@
 """Settings, read from the environment variables `TRODDEN_*`."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from trodden.domain.errors import InvalidInput
 
@@ -27,7 +29,10 @@ class Environment(BaseSettings):
             return cls()
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InvalidInput(f"TRODDEN_{str(fault['loc'][0]).upper()}: {fault['msg']}") from None
+            cause = fault["msg"].removeprefix("Value error, ")
+            raise InvalidInput(f"TRODDEN_{str(fault['loc'][0]).upper()}: {cause}") from None
+        except SettingsError as error:
+            raise InvalidInput(f"A TRODDEN_ setting is not JSON: {error}.") from None
 
 
 class Settings(Environment):
@@ -37,3 +42,23 @@ class Settings(Environment):
     postgres_bin: Path | None = None
     admin_token: SecretStr | None = Field(None, min_length=1)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+
+class MapSettings(Environment):
+    tile_url: str | None = None
+    tile_attribution: str = ""
+
+    @field_validator("tile_url")
+    @classmethod
+    def _is_template(cls, url: str | None) -> str | None:
+        # The host's characters are limited, because it becomes part of a header.
+        if url is not None and not re.fullmatch(r"https?://[A-Za-z0-9.:-]+/\S*\{z\}\S*", url):
+            raise ValueError("it must be such as https://HOST/{z}/{x}/{y}.png")
+        return url
+
+    @property
+    def tile_origin(self) -> str:
+        if self.tile_url is None:
+            return ""
+        parts = urlsplit(self.tile_url)
+        return f"{parts.scheme}://{parts.netloc}"

@@ -1,7 +1,7 @@
 import pytest
 
 from trodden.domain.errors import InvalidInput
-from trodden.services.tiles import MapSettings
+from trodden.settings import MapSettings
 
 
 def policy_of(api):

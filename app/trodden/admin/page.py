@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from trodden.services.tiles import MapSettings
+from trodden.settings import MapSettings
 
 STATIC = Path(__file__).with_name("static")
 

@@ -59,7 +59,7 @@ class Problem(BaseModel):
 def problem(
     status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
-    # A detail may quote half of a surrogate pair from the caller's JSON.
+    # A detail may quote half of a surrogate pair from the caller's input.
     text = detail.encode(errors="replace").decode()
     body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=text)
     return JSONResponse(body.model_dump(), status, headers or HEADERS.get(status), MEDIA_TYPE)

@@ -3,7 +3,6 @@
 import importlib
 import os
 import pkgutil
-import tempfile
 from contextlib import ExitStack, suppress
 
 import trodden.demo
@@ -11,14 +10,15 @@ from trodden import server
 from trodden.demo.segments import repair_one
 from trodden.services import tokens
 from trodden.store.database import Database
+from trodden.store.scratch import scratch_folder
 
 
 def show(host: str, port: int) -> None:
     with ExitStack() as stack:
         # Whatever the settings say, made-up data and a printed token never meet a real database.
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="trodden-demo-"))
+        folder = stack.enter_context(scratch_folder())
         os.environ.update(
-            TRODDEN_DATA_DIR=folder, TRODDEN_DATABASE_URL="", TRODDEN_LOG_LEVEL="warning"
+            TRODDEN_DATA_DIR=str(folder), TRODDEN_DATABASE_URL="", TRODDEN_LOG_LEVEL="warning"
         )
         settings = server.read_settings()
         listener = stack.enter_context(server.listen(host, port))

@@ -1,10 +1,8 @@
 """Whether the service can do its work."""
 
-from collections.abc import Sequence
-
 from trodden.domain.errors import Unavailable
 from trodden.store import health, migrate
-from trodden.store.database import Database, Row
+from trodden.store.database import Database, on_its_own
 
 
 def check_ready(db: Database) -> None:
@@ -14,6 +12,4 @@ def check_ready(db: Database) -> None:
         health.probe_disk(tx)
 
 
-def job_counts(db: Database) -> Sequence[Row]:
-    with db.connect() as tx:
-        return health.job_counts(tx)
+job_counts = on_its_own(health.job_counts)

@@ -11,9 +11,9 @@ from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Conflict, TroddenError
 from trodden.services.hooks import job_given_up, load_features
 from trodden.store import jobs
-from trodden.store.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx
+from trodden.store.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
-from trodden.store.paging import Page, Paging
+from trodden.store.paging import Paging
 
 # A job that takes its worker down this often, with no checkpoint in between, has failed.
 MAX_STRIKES = 5
@@ -153,9 +153,8 @@ def _fail(run: Run, code: str, detail: str) -> None:
         job_given_up.fire(tx, run.job)
 
 
-def get(db: Database, scope: Scope, job_id: int) -> Row:
-    with db.connect() as tx:
-        return jobs.get(tx, scope, job_id)
+get = on_its_own(jobs.get)
+page = on_its_own(jobs.page)
 
 
 def follow(db: Database, job_id: int) -> Iterator[Row]:
@@ -175,13 +174,6 @@ def wait_for_all(db: Database, kind: str | None = None) -> None:
         for state in jobs.UNFINISHED
     ):
         time.sleep(FOLLOW_EVERY_S)
-
-
-def page(
-    db: Database, scope: Scope, paging: Paging, *, newest_first: bool, **filters: str | None
-) -> Page[Row]:
-    with db.connect() as tx:
-        return jobs.page(tx, scope, paging, newest_first=newest_first, **filters)
 
 
 def cancel(db: Database, scope: Scope, job_id: int) -> Row:

@@ -6,8 +6,7 @@ import secrets
 from trodden.domain.access import Scope
 from trodden.domain.errors import Unauthorized
 from trodden.store import tokens
-from trodden.store.database import Database, Row
-from trodden.store.paging import Page, Paging
+from trodden.store.database import Database, Row, on_its_own
 
 
 def digest(token: str) -> bytes:
@@ -30,26 +29,8 @@ def scope_of(db: Database, token: str) -> Scope:
     return Scope(found.athlete)
 
 
-def has_admin(db: Database) -> bool:
-    with db.connect() as tx:
-        return tokens.has_admin(tx)
-
-
-def get(db: Database, token_id: int) -> Row:
-    with db.connect() as tx:
-        return tokens.get(tx, token_id)
-
-
-def page(db: Database, athlete: str | None, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return tokens.page(tx, athlete, paging)
-
-
-def rename(db: Database, token_id: int, name: str | None) -> Row:
-    with db.begin() as tx:
-        return tokens.rename(tx, token_id, name)
-
-
-def revoke(db: Database, token_id: int) -> None:
-    with db.begin() as tx:
-        tokens.delete(tx, token_id)
+has_admin = on_its_own(tokens.has_admin)
+get = on_its_own(tokens.get)
+page = on_its_own(tokens.page)
+rename = on_its_own(tokens.rename)
+revoke = on_its_own(tokens.delete)

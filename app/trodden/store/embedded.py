@@ -12,7 +12,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -26,6 +25,7 @@ import psycopg
 from trodden.domain.errors import Unavailable
 from trodden.settings import Settings
 from trodden.store.postgres_install import installed_binaries
+from trodden.store.scratch import scratch_folder
 
 # A socket's path holds 103 bytes on macOS and 107 on Linux, and its file's name takes 14.
 MAX_SOCKET_FOLDER_BYTES = 88
@@ -69,8 +69,8 @@ def _short_path(folder: Path) -> Iterator[Path]:
     if len(bytes(folder / "postgres")) <= MAX_SOCKET_FOLDER_BYTES and "," not in str(folder):
         yield folder
         return
-    with tempfile.TemporaryDirectory(prefix="trodden-", dir="/tmp") as temporary:
-        (link := Path(temporary, "data")).symlink_to(folder)
+    with scratch_folder(Path("/tmp")) as scratch:
+        (link := scratch / "data").symlink_to(folder)
         yield link
 
 

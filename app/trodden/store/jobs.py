@@ -139,7 +139,7 @@ def get(tx: Tx, scope: Scope, job_id: int) -> Row:
 
 
 def page(
-    tx: Tx, scope: Scope, paging: Paging, *, newest_first: bool, **filters: str | None
+    tx: Tx, /, scope: Scope, paging: Paging, *, newest_first: bool, **filters: str | None
 ) -> Page[Row]:
     query = _shown(scope).where(*equal_where_given(jobs, **filters))
     return paged(tx, query, paging, jobs.c.id, descending=newest_first)
