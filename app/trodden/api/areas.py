@@ -12,7 +12,9 @@ from trodden.services import areas
 
 router = Router(prefix="/v1/areas", tags=["areas"])
 
-Rings = Annotated[list[Annotated[list[Position], Field(min_length=4)]], Field(min_length=1)]
+# An error for each of a million points would take gigabytes.
+Ring = Annotated[list[Position], Field(min_length=4, fail_fast=True)]
+Rings = Annotated[list[Ring], Field(min_length=1, fail_fast=True)]
 
 
 class Polygon(BaseModel):
@@ -25,7 +27,7 @@ class Polygon(BaseModel):
 
 class MultiPolygon(BaseModel):
     type: Literal["MultiPolygon"]
-    coordinates: list[Rings] = Field(min_length=1)
+    coordinates: list[Rings] = Field(min_length=1, fail_fast=True)
 
     def shape(self) -> shapely.Geometry:
         return shapely.MultiPolygon([_polygon(rings) for rings in self.coordinates])

@@ -6,9 +6,7 @@ from trodden.domain import seam
 from trodden.domain.access import Scope
 from trodden.domain.errors import Forbidden, InvalidInput
 from trodden.store import areas
-from trodden.store.database import Database, Row, Tx
-from trodden.store.geometry import Box
-from trodden.store.paging import Page, Paging
+from trodden.store.database import Database, Row, Tx, on_its_own
 
 
 def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Row:
@@ -20,21 +18,14 @@ def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Ro
         return areas.save(tx, name, seam.cut(shape), athlete=scope.athlete)
 
 
-def get(db: Database, scope: Scope, area_id: int) -> Row:
-    with db.connect() as tx:
-        return areas.get(tx, scope, area_id)
-
-
-def page(db: Database, scope: Scope, box: Box | None, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return areas.page(tx, scope, box, paging)
+get = on_its_own(areas.get)
+page = on_its_own(areas.page)
 
 
 def rename(db: Database, scope: Scope, area_id: int, name: str) -> Row:
     with db.begin() as tx:
         _must_own(tx, scope, area_id)
-        areas.update(tx, area_id, name=name)
-        return areas.get(tx, scope, area_id)
+        return areas.rename(tx, area_id, name)
 
 
 def delete(db: Database, scope: Scope, area_id: int) -> None:

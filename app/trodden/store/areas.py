@@ -1,7 +1,5 @@
 """Areas: districts that people drew, or that came with a road network."""
 
-from typing import Any
-
 import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
@@ -58,8 +56,9 @@ def page(tx: Tx, scope: Scope, box: Box | None, paging: Paging) -> Page[Row]:
     return paged(tx, query, paging, areas.c.id)
 
 
-def update(tx: Tx, area_id: int, **values: Any) -> None:
-    tx.execute(areas.update().where(areas.c.id == area_id).values(values))
+def rename(tx: Tx, area_id: int, name: str) -> Row:
+    query = areas.update().where(areas.c.id == area_id).values(name=name)
+    return one(tx, query.returning(areas), f"area {area_id}")
 
 
 def delete(tx: Tx, area_id: int) -> None:
