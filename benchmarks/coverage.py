@@ -3,6 +3,7 @@
 import io
 import time
 import zipfile
+from functools import partial
 
 import numpy as np
 import shapely
@@ -141,6 +142,12 @@ def many_activities(api, rng):
 
         name = f"An area {side_m // 1000} km wide: the answer's time, 2,000 activities over 20"
         yield ratio(name, ask(2000), ask(20), ("<=", 2), rounds=31)
+    area = area_around(api, network(PORTO).lon_lat())
+    for format in "geojson", "gpx":
+        path = f"/v1/athletes/2000/coverage/lines?area_id={area}&format={format}"
+        note = f"{len(api.raw('GET', path).content) / 1e6:.0f} MB"
+        [seconds] = side_by_side(partial(api.raw, "GET", path), rounds=3)
+        yield Figure(f"Every stretch of greater Porto as {format}, ms", seconds * 1e3, None, note)
     ids = iter(api.all("/v1/activities", athlete=2000))
     [seconds] = side_by_side(lambda: api.delete(f"/v1/activities/{next(ids)['id']}"))
     yield Figure("Deleting one of the 2,000, ms", seconds * 1e3)

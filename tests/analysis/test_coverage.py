@@ -140,6 +140,14 @@ def test_a_street_along_the_border_is_in_the_area():
     assert spans.metres(inside).tolist() == [150]
 
 
+def test_a_street_that_runs_along_the_border_and_on_past_its_corner_is_cut_there():
+    network = draw("A-----B", ["AB"], 50, Plane(10, 0)).roads().network
+    (west, south), (east, _) = network.lon_lat()
+    outline = shapely.box(west, south, (west + east) / 2, south + 0.01)
+    inside = goals.clipped(network, outline, np.arange(1), np.zeros(1, bool))
+    assert spans.metres(inside).tolist() == [pytest.approx(150, abs=1)]
+
+
 def passes(rng, xy, count):
     return [record(rng, xy, speed_mps=1.4, noise_m=4).lon_lat for _ in range(count)]
 
@@ -183,3 +191,13 @@ def test_passes_that_only_cross_or_stand_in_one_place_suggest_nothing(rng):
     assert paths.suggest(list("abcdef"), [passes(rng, spoke, 1)[0] for spoke in spokes]) == []
     still = [record(rng, np.array([[0, 0], [9, 0]]), speed_mps=0.01).lon_lat for _ in range(6)]
     assert paths.suggest(list("abcdef"), still) == []
+
+
+@pytest.mark.parametrize(("radius_m", "shown_m"), [(99_900, 100), (100_050, 0)])
+def test_the_rim_of_a_vast_privacy_zone_is_where_it_is_on_the_ground(radius_m, shown_m):
+    plane = Plane(10, 0)
+    network = draw("A-B", ["AB"], 50, plane).roads().network
+    street = shapes.whole(network, np.arange(1))
+    goal = goals.Goal.of(network, pavements.find(network), street, "foot")
+    zones = np.array([(*plane.to_lon_lat(np.array([[0, -100_000.0]]))[0], radius_m)])
+    assert goal.shown_m(street, zones) == shown_m

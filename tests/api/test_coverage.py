@@ -7,7 +7,7 @@ from tests.data import DATA, needs_real_data
 from tests.maps import draw
 from tests.rides import DAY_S
 from tests.towns import ALTONA_WALK_M, backwards, box_area, import_network
-from trodden.kernels.geo import Plane
+from trodden.kernels.geo import Plane, length_m
 from trodden.library.read import read
 from trodden.simulate.tracks import MAY_MORNING_S
 from trodden.store.matches import matches
@@ -174,6 +174,9 @@ def test_the_nearest_missing_streets_come_first(town):
     items = town.get("/nearest", lon=lon, lat=lat, limit=2)["items"]
     found = [(each["name"], round(each["distance_m"], -1)) for each in items]
     assert found == [("DEF", 50), ("ABC", 150)]
+    for street in items:
+        drawn_m = sum(length_m(np.array(line)) for line in street["geometry"]["coordinates"])
+        assert drawn_m == pytest.approx(street["missing_m"], abs=1)
 
 
 def test_the_ranking_counts_only_public_activities_outside_privacy_zones(town):

@@ -1,5 +1,5 @@
 import datetime as dt
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from fastapi import Depends, Query, Response
 from pydantic import Field, field_validator
@@ -10,7 +10,7 @@ from trodden.api.overload import HEAVY
 from trodden.api.params import Athlete, Caller, Dates, Db, Id, OptionalId, Pages, QueryId
 from trodden.api.routing import Router
 from trodden.api.schemas import LineString, Out, PageOut, Position
-from trodden.domain.coverage import State
+from trodden.domain.coverage import MissingStreet, State
 from trodden.domain.profiles import Profile
 from trodden.formats import coverage as formats
 from trodden.formats.write import MEDIA_TYPES
@@ -76,6 +76,12 @@ class MissingStreetOut(Out):
     lon: float
     lat: float
     geometry: MultiLineString
+
+    @classmethod
+    def of(cls, source: MissingStreet) -> Self:
+        lines = [line.tolist() for line in source.lines]
+        geometry = MultiLineString.model_construct(type="MultiLineString", coordinates=lines)
+        return cls.model_validate({**vars(source), "geometry": geometry})
 
 
 class CoverageRankOut(Out):
@@ -147,8 +153,8 @@ def list_nearest_missing_streets(
     lat: Annotated[float, Query(ge=-90, le=90)],
     limit: Annotated[int, Query(ge=1, le=1000)] = 10,
 ) -> PageOut[MissingStreetOut]:
-    items = coverage.nearest(db, asked, athlete, lon, lat, limit)
-    return PageOut[MissingStreetOut].of({"items": items, "next": None})
+    found = coverage.nearest(db, asked, athlete, lon, lat, limit)
+    return PageOut(items=[MissingStreetOut.of(each) for each in found], next=None)
 
 
 @router.get("/areas/{area_id}/ranking")

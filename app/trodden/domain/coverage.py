@@ -37,6 +37,19 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class MissingStreet:
+    """A street's gaps, as seen from a place."""
+
+    name: str | None
+    # To `lon` and `lat`, its nearest missing point.
+    distance_m: float
+    missing_m: float
+    lon: float
+    lat: float
+    lines: list[Floats]
+
+
+@dataclass(frozen=True, eq=False)
 class SuggestedPath:
     lon_lat: Floats
     length_m: float

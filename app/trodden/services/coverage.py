@@ -1,19 +1,20 @@
 """How much of an area's streets athletes have covered."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
-from typing import Any, Literal, TypeVar
+from datetime import UTC, date, datetime, tzinfo
+from operator import itemgetter
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 import shapely
 
-from trodden.analysis.coverage import goals, paths, spans, stretches
+from trodden.analysis.coverage import paths, spans, stretches
 from trodden.analysis.coverage.goals import Goal
 from trodden.domain.access import Scope
 from trodden.domain.arrays import Ints
-from trodden.domain.coverage import State, Stretch, SuggestedPath
+from trodden.domain.coverage import MissingStreet, State, Stretch, SuggestedPath
 from trodden.domain.errors import InvalidInput
 from trodden.domain.profiles import Profile
 from trodden.services import districts
@@ -42,7 +43,9 @@ class Asked:
 
 @dataclass(frozen=True)
 class _Read:
-    district: District
+    """An athlete's `rows` in an area: one of the arrays of their tiles."""
+
+    network_id: int
     profile: Profile
     goal: Goal
     rows: Ints
@@ -60,7 +63,7 @@ def _read(db: Database, asked: Asked, athlete: str, array: Literal["covered", "f
         profile = _profile(tx, asked, district, athlete)
         owner = Owner(athlete, district.version.version_id, profile)
         rows = coverage.read(tx, owner, district.tiles, array)
-    return _Read(district, profile, district.goal(db, profile), rows)
+    return _Read(district.version.network_id, profile, district.goal(db, profile), rows)
 
 
 def _share(covered_m: float, total_m: float) -> Json:
@@ -74,7 +77,7 @@ def summary(db: Database, asked: Asked, athlete: str) -> Json:
     covered_m = goal.by_street(*goal.done(read.rows))
     streets = zip(goal.names, covered_m.tolist(), goal.totals_m.tolist(), strict=True)
     return {
-        "network_id": read.district.version.network_id,
+        "network_id": read.network_id,
         "profile": read.profile,
         **_share(float(covered_m.sum()), goal.total_m),
         "total_m": goal.total_m,
@@ -82,14 +85,16 @@ def summary(db: Database, asked: Asked, athlete: str) -> Json:
     }
 
 
-def lines(db: Database, asked: Asked, athlete: str, only: State | None) -> list[Stretch]:
+def lines(db: Database, asked: Asked, athlete: str, only: State | None) -> Iterator[Stretch]:
     read = _read(db, asked, athlete, "covered")
-    return stretches.of(read.goal, spans.union(read.rows), [only] if only else ["done", "missing"])
+    covered = spans.union(read.rows)
+    for state in [only] if only else get_args(State):
+        yield from stretches.of(read.goal, covered, state)
 
 
 def nearest(
     db: Database, asked: Asked, athlete: str, lon: float, lat: float, most: int
-) -> list[Json]:
+) -> list[MissingStreet]:
     read = _read(db, asked, athlete, "covered")
     return stretches.nearest_missing(read.goal, spans.union(read.rows), np.array([lon, lat]), most)
 
@@ -101,13 +106,18 @@ def by_activity(db: Database, asked: Asked, athlete: str, paging: Paging) -> Pag
 
 
 def _additions(read: _Read) -> list[Json]:
-    ids, added_m = read.goal.metres_by(read.rows[:, :2], read.rows[:, 3])
-    times_s = dict(read.rows[:, [3, 2]].tolist())
-    found = sorted((times_s[i], i, m) for i, m in zip(ids.tolist(), added_m.tolist(), strict=True))
-    return [
-        {"activity_id": i, "start_time": datetime.fromtimestamp(s, UTC), "added_m": m}
-        for s, i, m in found
+    covered, times_s, ids = read.rows[:, :2], read.rows[:, 2], read.rows[:, 3]
+    adding, added_m = read.goal.metres_by(covered, ids)
+    started_s = dict(zip(ids.tolist(), times_s.tolist(), strict=True))
+    found = [
+        {
+            "activity_id": each,
+            "start_time": datetime.fromtimestamp(started_s[each], UTC),
+            "added_m": m,
+        }
+        for each, m in zip(adding.tolist(), added_m.tolist(), strict=True)
     ]
+    return sorted(found, key=itemgetter("start_time"))
 
 
 def progress(
@@ -118,13 +128,14 @@ def progress(
     paging: Paging,
 ) -> Page[Json]:
     """Each day that added something. The running total includes what came before the period."""
-    read, (since, until, zone) = _read(db, asked, athlete, "firsts"), period
-    days: dict[Any, Json] = {}
-    added_m: Counter[Any] = Counter()
+    read = _read(db, asked, athlete, "firsts")
+    since, until, zone = period
+    days: dict[date, Json] = {}
+    added_m: defaultdict[date, float] = defaultdict(float)
     so_far_m = 0.0
     for each in _additions(read):
         so_far_m, when = so_far_m + each["added_m"], each["start_time"]
-        if (since or when) <= when and (until is None or when < until):
+        if (since is None or since <= when) and (until is None or when < until):
             day = when.astimezone(zone).date()
             added_m[day] += each["added_m"]
             totals = _share(so_far_m, read.goal.total_m)
@@ -138,18 +149,15 @@ def ranking(db: Database, asked: Asked, paging: Paging) -> Page[Json]:
         profile = _profile(tx, asked, district, athlete=None)
         shown = coverage.public(tx, district.version.version_id, profile, district.tiles)
         zones = coverage.zones_of(tx, list(shown))
-    goal, scores = district.goal(db, profile), []
-    for athlete, covered in shown.items():
-        done = goal.done(covered)[0]
-        if athlete in zones:
-            done = goals.outside_zones(goal.network, done, zones[athlete])
-        if len(done):
-            scores.append((round(float(spans.metres(done).sum()), 1), athlete))
+    goal = district.goal(db, profile)
+    metres = {who: goal.shown_m(covered, zones.get(who)) for who, covered in shown.items()}
+    ranked = sorted((who for who in metres if metres[who]), key=lambda who: (-metres[who], who))
+    # Those who tie share the first of their places.
     ranks: dict[float, int] = {}
     items = [
-        {"rank": ranks.setdefault(metres, place), "athlete": athlete, "profile": profile}
-        | _share(metres, goal.total_m)
-        for place, (metres, athlete) in enumerate(sorted(scores, key=lambda s: (-s[0], s[1])), 1)
+        {"rank": ranks.setdefault(metres[who], place), "athlete": who, "profile": profile}
+        | _share(metres[who], goal.total_m)
+        for place, who in enumerate(ranked, 1)
     ]
     return _page(items, paging)
 

@@ -32,9 +32,8 @@ NO_FIRSTS: Ints = np.empty((0, 4), np.int64)
 
 
 def tiles_of(network: Network, edges: Ints) -> Ints:
-    return square_of(
-        network.lon_lat(network.edge_starts[edges].astype(np.int64)) / SQUARES_PER_TILE_SIDE
-    )
+    starts = network.lon_lat(network.edge_starts[edges].astype(np.int64))
+    return square_of(starts / SQUARES_PER_TILE_SIDE)
 
 
 def undirected(track: Track) -> Track:

@@ -8,11 +8,12 @@ import numpy as np
 import shapely
 
 from trodden.analysis.coverage import spans
-from trodden.analysis.coverage.shapes import Pieces, whole
+from trodden.analysis.coverage.shapes import Pieces, nearest_to_origin, whole
 from trodden.analysis.coverage.streets import is_goal, kinds_where
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Profile
+from trodden.kernels.geo import Plane
 
 # Streets are cut at the border to within a step. Steps grow where a border crosses very many.
 CLIP_STEP_M = 0.5
@@ -26,13 +27,13 @@ ZONE_MARGIN_M = 30.0
 def clipped(network: Network, outline: shapely.Geometry, edges: Ints, are_within: Bools) -> Ints:
     """The set of these edges that lies in the outline, where some are known to do so wholly."""
     shapely.prepare(outline)
-    pieces = Pieces.of(network, whole(network, edges[~are_within]))[0]
+    pieces = Pieces.of_edges(network, np.sort(edges[~are_within]))
     lines = shapely.linestrings(np.stack([pieces.starts, pieces.ends], axis=1))
     at_seam = np.abs(pieces.starts - pieces.ends)[:, 0] > 180
     inside = shapely.covers(outline, lines) & ~at_seam
     crossing = pieces[np.flatnonzero((shapely.intersects(outline, lines) | at_seam) & ~inside)]
     steps = crossing.diced(max(CLIP_STEP_M, spans.metres(crossing.spans).sum() / MAX_CLIP_STEPS))
-    steps_inside = steps.spans[shapely.contains_xy(outline, steps.at(0.5))]
+    steps_inside = steps.spans[shapely.intersects_xy(outline, steps.at(0.5))]
     parts = spans.union(np.concatenate([pieces.spans[inside], steps_inside]))
     parts = parts[spans.metres(parts) >= SLIVER_M]
     return spans.union(np.concatenate([whole(network, edges[are_within]), parts]))
@@ -68,10 +69,12 @@ class Goal:
         return metres.astype(np.float64).round(1)
 
     def done(self, covered: Ints) -> tuple[Ints, Ints]:
+        """The covered pieces, and the index of each in `spans`."""
         pieces, _, within = spans.overlap(covered, self.spans)
         return pieces, within
 
     def missing(self, covered: Ints) -> tuple[Ints, Ints]:
+        """Likewise for the rest. `covered` must be a set."""
         return spans.without(self.spans, covered)
 
     @cached_property
@@ -82,6 +85,13 @@ class Goal:
     def total_m(self) -> float:
         return round(float(self.totals_m.sum()), 1)
 
+    def shown_m(self, covered: Ints, zones: Floats | None) -> float:
+        """The metres done that others may know of, given the athlete's privacy zones."""
+        done = self.done(covered)[0]
+        if zones is not None:
+            done = _outside_zones(self.network, done, zones)
+        return round(float(spans.metres(done).sum()), 1)
+
     def metres_by(self, these: Ints, keys: Ints) -> tuple[Ints, Floats]:
         """Each key of a span that meets the goal, in rising order, and its metres of the goal."""
         pieces, sources, _ = spans.overlap(these, self.spans)
@@ -89,14 +99,15 @@ class Goal:
         return distinct, np.bincount(groups, spans.metres(pieces)).astype(np.float64).round(1)
 
 
-def outside_zones(network: Network, these: Ints, zones: Floats) -> Ints:
+def _outside_zones(network: Network, these: Ints, zones: Floats) -> Ints:
     """The spans whose edges enter none of the circles, which are rows of lon, lat and radius.
 
     An edge goes as a whole: cuts at a circle's rim would give its centre away.
     """
     edges = spans.edges_of(these)
-    pieces = Pieces.of(network, whole(network, np.unique(edges)))[0]
+    pieces = Pieces.of_edges(network, np.unique(edges))
     enters = np.zeros(len(pieces.spans), bool)
-    for zone in zones:
-        enters |= pieces.nearest_to(zone[:2])[0] <= zone[2] + ZONE_MARGIN_M
+    for lon, lat, radius_m in zones:
+        starts, ends = map(Plane(lon, lat).to_xy, (pieces.starts, pieces.ends))
+        enters |= nearest_to_origin(starts, ends - starts)[0] <= radius_m + ZONE_MARGIN_M
     return these[~np.isin(edges, spans.edges_of(pieces.spans[enters]))]

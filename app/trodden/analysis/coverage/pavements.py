@@ -87,7 +87,7 @@ def _boxes(ones: Floats, others: Floats, margin_m: float) -> NDArray[np.object_]
 
 def _beside(network: Network, paths: Ints, streets: Ints, has_name: Bools) -> Ints:
     """A link from each few metres of path to the nearest street that runs alongside, if any."""
-    roads, walks = (Pieces.of(network, whole(network, edges))[0] for edges in (streets, paths))
+    roads, walks = Pieces.of_edges(network, streets), Pieces.of_edges(network, paths)
     tree = shapely.STRtree(_boxes(roads.starts, roads.ends, TAGGED_REACH_M))
     steps = walks[np.unique(tree.query(_boxes(walks.starts, walks.ends, 0))[0])].diced(STEP_M)
     of_step, of_road = tree.query(shapely.points(steps.at(0.5)))

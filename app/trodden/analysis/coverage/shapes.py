@@ -1,6 +1,8 @@
 """Where on the earth spans lie."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -40,16 +42,20 @@ class Pieces:
     @classmethod
     def of(cls, network: Network, these: Ints) -> tuple[Self, Ints]:
         """The pieces of these spans in order, and the index of each one's span."""
-        edges = np.unique(spans.edges_of(these))
+        drawn = cls.of_edges(network, np.unique(spans.edges_of(these)))
+        parts, sources, within = spans.overlap(these, drawn.spans)
+        return drawn[within].cut_to(parts), sources
+
+    @classmethod
+    def of_edges(cls, network: Network, edges: Ints) -> Self:
+        """All the pieces of these edges, which are distinct and in rising order."""
         first, end = (network.edge_starts[each].astype(np.int64) for each in (edges, edges + 1))
         points, owners = spans.ranges(first, end - first - 1)
         along_m = network.point_along_m
         straight = spans.between(edges[owners], along_m[points], along_m[points + 1])
         is_long = straight[:, 1] > straight[:, 0]
         points = points[is_long]
-        drawn = cls(straight[is_long], network.lon_lat(points), network.lon_lat(points + 1))
-        parts, sources, within = spans.overlap(these, drawn.spans)
-        return drawn[within].cut_to(parts), sources
+        return cls(straight[is_long], network.lon_lat(points), network.lon_lat(points + 1))
 
     def __getitem__(self, chosen: Ints) -> Self:
         return type(self)(self.spans[chosen], self.starts[chosen], self.ends[chosen])
@@ -75,19 +81,20 @@ class Pieces:
 
     def nearest_to(self, places: Floats) -> tuple[Floats, Floats]:
         """For one place, or one for each piece: the metres to it, and the share along the piece."""
-        start, ahead = offsets_m(places, self.starts), offsets_m(self.starts, self.ends)
-        shares = (-(start * ahead).sum(axis=1) / np.maximum((ahead**2).sum(axis=1), 1e-9)).clip(
-            0, 1
-        )
-        return np.hypot(*(start + ahead * shares[:, None]).T), shares
+        return nearest_to_origin(offsets_m(places, self.starts), offsets_m(self.starts, self.ends))
 
 
-def lines(network: Network, these: Ints) -> list[Floats]:
+def nearest_to_origin(starts: Floats, moves: Floats) -> tuple[Floats, Floats]:
+    """For straight lines on a plane: the metres from (0, 0) to each, and the share along it."""
+    shares = -(starts * moves).sum(axis=1) / np.maximum((moves**2).sum(axis=1), 1e-9)
+    shares = shares.clip(0, 1)
+    return np.hypot(*(starts + moves * shares[:, None]).T), shares
+
+
+def lines(network: Network, these: Ints) -> Iterator[Floats]:
     """The line of each span."""
-    if not len(these):
-        return []
     pieces, sources = Pieces.of(network, these)
     stops = np.searchsorted(sources, np.arange(len(these)), side="right")
     points = np.insert(pieces.starts, stops, pieces.ends[stops - 1], axis=0).round(7)
     ends = (stops + np.arange(len(these)) + 1).tolist()
-    return [points[first:end] for first, end in zip([0, *ends], ends, strict=False)]
+    return (points[first:end] for first, end in pairwise([0, *ends]))

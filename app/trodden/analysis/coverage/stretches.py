@@ -1,63 +1,61 @@
 """The done and the missing stretches of a goal, as lines."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
+from itertools import repeat
 
 import numpy as np
 
 from trodden.analysis.coverage import shapes, spans
 from trodden.analysis.coverage.goals import Goal
 from trodden.domain.arrays import Floats, Ints
-from trodden.domain.coverage import State, Stretch
+from trodden.domain.coverage import MissingStreet, State, Stretch
 
 # A gap shorter than this is within the error of a receiver, and no reason to go back.
 WORTH_A_VISIT_M = 10.0
 
 
-def of(goal: Goal, covered: Ints, states: Sequence[State]) -> list[Stretch]:
-    finders = {"done": goal.done, "missing": goal.missing}
-    return [each for state in states for each in _drawn(goal, *finders[state](covered), state)]
+def of(goal: Goal, covered: Ints, state: State) -> Iterator[Stretch]:
+    """One at a time, since a city has hundreds of thousands."""
+    pieces, within = goal.done(covered) if state == "done" else goal.missing(covered)
+    names = [goal.names[street] for street in goal.streets[within].tolist()]
+    way_ids = goal.network.edge_ways[spans.edges_of(pieces)].tolist()
+    lines = shapes.lines(goal.network, pieces)
+    return map(Stretch, repeat(state), names, way_ids, spans.metres(pieces).tolist(), lines)
 
 
-def _drawn(goal: Goal, pieces: Ints, within: Ints, state: State) -> list[Stretch]:
-    return [
-        Stretch(state, goal.names[street], way_id, length_m, line)
-        for street, way_id, length_m, line in zip(
-            goal.streets[within].tolist(),
-            goal.network.edge_ways[spans.edges_of(pieces)].tolist(),
-            spans.metres(pieces).tolist(),
-            shapes.lines(goal.network, pieces),
-            strict=True,
-        )
-    ]
-
-
-def nearest_missing(goal: Goal, covered: Ints, place: Floats, most: int) -> list[dict[str, Any]]:
+def nearest_missing(goal: Goal, covered: Ints, place: Floats, most: int) -> list[MissingStreet]:
     """Streets by the straight distance to their nearest gap. Unnamed ways go one by one."""
     gaps, within = goal.missing(covered)
-    is_named = np.array([name is not None for name in goal.names], bool)[goal.streets[within]]
-    ways = np.unique(goal.network.edge_ways[spans.edges_of(gaps)], return_inverse=True)[1]
-    streets = np.where(is_named, goal.streets[within], len(goal.names) + ways)
+    streets = _streets_or_ways(goal, gaps, within)
     missing_m = np.bincount(streets, spans.metres(gaps))
     pieces, of_gap = shapes.Pieces.of(goal.network, gaps)
     distances_m, shares = pieces.nearest_to(place)
     order = np.argsort(distances_m, kind="stable")
     order = order[missing_m[streets[of_gap[order]]] >= WORTH_A_VISIT_M]
     nearest = order[np.sort(np.unique(streets[of_gap[order]], return_index=True)[1])[:most]]
-    found = []
-    for piece, (lon, lat) in zip(
-        nearest, pieces[nearest].at(shares[nearest]).round(7), strict=True
-    ):
-        street = streets[of_gap[piece]]
-        lines = shapes.lines(goal.network, gaps[streets == street])
-        found.append(
-            {
-                "name": goal.names[street] if street < len(goal.names) else None,
-                "distance_m": round(distances_m[piece], 1),
-                "missing_m": round(missing_m[street], 1),
-                "lon": lon,
-                "lat": lat,
-                "geometry": {"type": "MultiLineString", "coordinates": [a.tolist() for a in lines]},
-            }
+    places = pieces[nearest].at(shares[nearest]).round(7).tolist()
+    found = {
+        streets[gap]: MissingStreet(
+            name=goal.names[goal.streets[within[gap]]],
+            distance_m=round(float(distance_m), 1),
+            missing_m=round(float(missing_m[streets[gap]]), 1),
+            lon=lon,
+            lat=lat,
+            lines=[],
         )
-    return found
+        for gap, distance_m, (lon, lat) in zip(
+            of_gap[nearest], distances_m[nearest], places, strict=True
+        )
+    }
+    shown = np.isin(streets, list(found))
+    for street, line in zip(streets[shown], shapes.lines(goal.network, gaps[shown]), strict=True):
+        found[street].lines.append(line)
+    return list(found.values())
+
+
+def _streets_or_ways(goal: Goal, gaps: Ints, within: Ints) -> Ints:
+    """A number for each gap: that of its street or, beyond those, one for each unnamed way."""
+    streets = goal.streets[within]
+    is_named = np.array([name is not None for name in goal.names], bool)[streets]
+    ways = np.unique(goal.network.edge_ways[spans.edges_of(gaps)], return_inverse=True)[1]
+    return np.where(is_named, streets, len(goal.names) + ways)
