@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.decomposition import NMF
 
 from tests.data import needs_real_data
 from tests.drivers import real
@@ -64,18 +63,17 @@ def test_three_styles_give_three_factors_and_not_five(rng):
     assert [drivers.profile(own, found).dominant_factor for own in trips] == [0, 1, 2] * 3
 
 
-def test_the_factorisation_is_seeded_and_as_close_as_scikit_learns():
-    stack = np.array([drivers.profile(trips).raw for trips in simulated(3, 30, trips=2)[1]])
-    cells = stack.reshape(30, -1)
+def test_the_factorisation_is_seeded_and_its_mixtures_make_up_the_histograms(rng):
+    planted = np.array([drivers.trip(in_style(style)).driving.seconds for style in STYLES])
+    stack = np.tensordot(rng.dirichlet(np.full(len(STYLES), 0.3), 30), planted, 1)
+    factors, weights = drivers.factorise(stack, len(STYLES), seed=7)
+    assert hellinger(np.tensordot(weights, factors, 1), stack).max() < 0.03
+    assert np.array_equal(factors, drivers.factorise(stack, len(STYLES), seed=7)[0])
 
-    def divergence(fitted):
-        return (cells * np.log((cells + 1e-12) / (fitted + 1e-12)) - cells + fitted).sum()
 
-    factors, weights = drivers.factorise(stack, 4, seed=7)
-    peer = NMF(4, solver="mu", beta_loss="kullback-leibler", max_iter=2000)
-    peer_fit = peer.fit_transform(cells) @ peer.components_
-    assert divergence(weights @ factors.reshape(4, -1)) <= 1.01 * divergence(peer_fit)
-    assert np.array_equal(factors, drivers.factorise(stack, 4, seed=7)[0])
+def test_more_factors_than_the_histograms_differ_in_are_still_shares():
+    factors, weights = drivers.factorise(np.ones((3, 1, 1)), 3)
+    assert (factors.ravel().tolist(), weights.sum()) == ([1, 1, 1], pytest.approx(3))
 
 
 def test_three_drivers_with_a_trip_each_get_shrinkage_and_two_get_an_error():

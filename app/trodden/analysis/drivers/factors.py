@@ -1,14 +1,11 @@
-"""Non-negative matrix factorisation of histograms under the Kullback-Leibler divergence.
+"""Non-negative matrix factorisation of histograms under the Kullback-Leibler divergence."""
 
-The multiplicative updates are Lee and Seung's. They are written out because a profile needs the
-weights of one histogram in under a millisecond, without loading scikit-learn.
-"""
-
-import itertools
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from trodden.analysis.drivers.denoise import shares
 from trodden.domain.arrays import Floats
 
 # The divergence has local minima, so several starts race and the best one runs to the end.
@@ -28,61 +25,41 @@ class Factorisation(NamedTuple):
 def factorise(histograms: Floats, count: int, seed: int = 0) -> Factorisation:
     """`count` histograms that each sum to 1, whose mixtures best make up the given ones. These
     weigh by their sums. The factors are in order of their mean along the first axis."""
-    rng = np.random.default_rng(seed)
+    from sklearn.decomposition import NMF
+
     cells = histograms.reshape(len(histograms), -1)
     used = cells.any(axis=0)
     data = cells[:, used] / cells.sum() * len(cells)
-    raced = [_improved(data, *_start(rng, data, count), RACE_ITERATIONS) for _ in range(STARTS)]
-    best = _improved(data, *min(raced, key=lambda fit: _divergence(data, *fit)), FINAL_ITERATIONS)
+    nmf = partial(NMF, count, solver="mu", beta_loss="kullback-leibler", tol=0)
+    seeds = np.random.default_rng(seed).integers(2**32, size=STARTS).tolist()
+    starts = [nmf(init="random", max_iter=RACE_ITERATIONS, random_state=each) for each in seeds]
+    raced = [(start, start.fit_transform(data)) for start in starts]
+    leader, mixes = min(raced, key=lambda pair: pair[0].reconstruction_err_)
+    best = nmf(init="custom", max_iter=FINAL_ITERATIONS).fit(data, W=mixes, H=leader.components_)
     factors = np.zeros((count, cells.shape[1]))
-    factors[:, used] = best[1]
-    shaped = factors.reshape(count, *histograms.shape[1:])
+    factors[:, used] = best.components_ + TINY
+    shaped = shares(factors.reshape(count, *histograms.shape[1:]))
     order = np.argsort(shaped.sum(axis=2) @ np.arange(shaped.shape[1]))
-    return Factorisation(shaped[order], _divergence(data, *best))
-
-
-def _divergence(data: Floats, mixes: Floats, factors: Floats) -> float:
-    return float(np.vdot(data, np.log((data + TINY) / (mixes @ factors + TINY))))
-
-
-def _start(rng: np.random.Generator, data: Floats, count: int) -> tuple[Floats, Floats]:
-    """Rows that lie far apart, as in k-means++, mixed with the mean so that no cell is shut out."""
-    mass = data.sum(axis=1)
-    shares = data / mass[:, None]
-    picked = [rng.choice(len(data), p=mass / mass.sum())]
-    while len(picked) < count:
-        overlap = (np.sqrt(shares) @ np.sqrt(shares[picked]).T).max(axis=1)
-        odds = mass * (1 - overlap) ** 2 + TINY
-        picked.append(rng.choice(len(data), p=odds / odds.sum()))
-    return np.outer(mass, np.full(count, 1 / count)), (shares[picked] + shares.mean(axis=0)) / 2
-
-
-def _improved(
-    data: Floats, mixes: Floats, factors: Floats, iterations: int
-) -> tuple[Floats, Floats]:
-    """With factors that sum to 1, one quotient serves both updates: this is EM for the mixture."""
-    for _ in range(iterations):
-        quotient = data / (mixes @ factors + TINY)
-        mixes, factors = mixes * (quotient @ factors.T), factors * (mixes.T @ quotient)
-        # The floor also keeps dying cells clear of subnormal numbers, which are slow.
-        mixes, factors = np.maximum(mixes, TINY), np.maximum(factors, TINY)
-        factors /= factors.sum(axis=1, keepdims=True)
-    return mixes, factors
+    return Factorisation(shaped[order], best.reconstruction_err_**2 / 2)
 
 
 def weights(histogram: Floats, factors: Floats) -> Floats:
-    """The share of the histogram's time that each factor accounts for."""
+    """The share of the histogram's time that each factor accounts for.
+
+    This is Lee and Seung's update, written out so that a profile need not load scikit-learn.
+    """
     used = histogram > 0
-    shares, basis = histogram[used] / histogram.sum(), factors[:, used] + TINY
+    wanted, basis = histogram[used] / histogram.sum(), factors[:, used] + TINY
     mix = np.full(len(factors), 1 / len(factors))
     for _ in range(WEIGHT_ITERATIONS):
-        mix *= basis @ (shares / (mix @ basis))
+        mix *= basis @ (wanted / (mix @ basis))
     return mix
 
 
 def agreement(first: Floats, second: Floats) -> float:
     """The lowest cosine between a factor and its partner, in the best pairing of two sets."""
-    a, b = (factors.reshape(len(factors), -1) for factors in (first, second))
-    cosines = a @ b.T / np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1))
-    rows = range(len(a))
-    return max(float(cosines[rows, order].min()) for order in itertools.permutations(rows))
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    apart = cdist(first.reshape(len(first), -1), second.reshape(len(second), -1), "cosine")
+    return float(1 - apart[linear_sum_assignment(apart)].max())
