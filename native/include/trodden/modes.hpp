@@ -61,10 +61,10 @@ std::vector<Measures> measure(std::span<const Step> steps, std::span<const LonLa
                               std::span<const Nearby> nearby, std::span<const Stretch> stretches);
 
 // Slower than this, a traveller is standing: half the pace of a slow walk.
-constexpr double STANDING_MPS = 0.5;
+constexpr double kStandingMps = 0.5;
 
 // Phones that save power still report about once a minute. A longer silence is a lost signal.
-constexpr double GAP_S = 120;
+constexpr double kGapS = 120;
 
 // The straight distance from the start of one step to the end of another.
 inline double beeline_m(std::span<const LonLat> places, const Step& from, const Step& to) {

@@ -7,19 +7,19 @@ namespace trodden::modes {
 namespace {
 
 // The top speed is the one exceeded for a tenth of the time, so that no stray fix sets it.
-constexpr double TOP_QUANTILE = 0.9;
+constexpr double kTopQuantile = 0.9;
 // Longer steps average a change of speed, or a corner, away.
-constexpr double FINE_STEP_S = 12;
+constexpr double kFineStepS = 12;
 // Above the speed limit of any street with traffic lights in a town.
-constexpr double FAST_RUN_MPS = 20;
+constexpr double kFastRunMps = 20;
 // A street corner taken in one step. Rails do not bend so.
-constexpr double CORNER_RAD = 0.7;
+constexpr double kCornerRad = 0.7;
 // A stop's position is its entrance or its pole, and a platform is this long.
-constexpr double AT_STATION_M = 200;
-constexpr double AT_BUS_STOP_M = 40;
-constexpr double ON_RAILWAY_M = 30;
+constexpr double kAtStationM = 200;
+constexpr double kAtBusStopM = 40;
+constexpr double kOnRailwayM = 30;
 // The cut between walking and riding can be this late or early.
-constexpr double BOARDING_S = 60;
+constexpr double kBoardingS = 60;
 
 // Values, each of which lasted some time.
 class Spread {
@@ -31,7 +31,7 @@ class Spread {
   }
   double total() const { return total_; }
   double quantile(double share) {
-    std::ranges::sort(items_);
+    if (!std::ranges::is_sorted(items_)) std::ranges::sort(items_);
     double below = 0;
     for (const auto& [value, weight] : items_) {
       if ((below += weight) >= share * total_) return value;
@@ -62,11 +62,11 @@ void measure_time(std::span<const Step> steps, Measures& out) {
   for (const Step& step : steps) out.duration_s += step.duration_s;
   for (const Step& step : steps) {
     const double share = step.duration_s / out.duration_s;
-    if (step.speed_mps >= STANDING_MPS) {
+    if (step.speed_mps >= kStandingMps) {
       out.distance_m += step.speed_mps * step.duration_s;
       out.moving_share += share;
     }
-    if (step.duration_s > GAP_S) out.gap_share += share;
+    if (step.duration_s > kGapS) out.gap_share += share;
     out.phone_still += share * step.still;
     out.phone_on_foot += share * (step.walking + step.running);
     out.phone_cycling += share * step.cycling;
@@ -81,23 +81,23 @@ void measure_speed(std::span<const Step> steps, Measures& out) {
   double corners = 0, fine_m = 0;
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
-    if (step.speed_mps < STANDING_MPS) continue;
+    if (step.speed_mps < kStandingMps) continue;
     computed.add(step.distance_m / step.duration_s, step.duration_s);
-    if (step.sensed_mps >= STANDING_MPS) sensed.add(step.sensed_mps, step.duration_s);
-    if (i == 0 || std::max(step.duration_s, steps[i - 1].duration_s) > FINE_STEP_S) continue;
+    if (step.sensed_mps >= kStandingMps) sensed.add(step.sensed_mps, step.duration_s);
+    if (i == 0 || std::max(step.duration_s, steps[i - 1].duration_s) > kFineStepS) continue;
     const double between_s = (step.duration_s + steps[i - 1].duration_s) / 2;
     acceleration.add(std::abs(step.speed_mps - steps[i - 1].speed_mps) / between_s, between_s);
     fine_m += step.distance_m;
-    corners += step.turn_rad > CORNER_RAD;
+    corners += step.turn_rad > kCornerRad;
   }
   const bool moved = computed.total() > 0;
   const bool is_sensed = sensed.total() > computed.total() / 3;
   const bool is_fine = acceleration.total() > computed.total() / 3;
   out.cruise_mps = moved ? computed.quantile(0.5) : 0;
-  out.top_mps = moved ? computed.quantile(TOP_QUANTILE) : 0;
+  out.top_mps = moved ? computed.quantile(kTopQuantile) : 0;
   out.sensed_cruise_mps = is_sensed ? sensed.quantile(0.5) : NAN;
-  out.sensed_top_mps = is_sensed ? sensed.quantile(TOP_QUANTILE) : NAN;
-  out.acceleration_mps2 = is_fine ? acceleration.quantile(TOP_QUANTILE) : NAN;
+  out.sensed_top_mps = is_sensed ? sensed.quantile(kTopQuantile) : NAN;
+  out.acceleration_mps2 = is_fine ? acceleration.quantile(kTopQuantile) : NAN;
   out.corners_per_km = is_fine && fine_m > 0 ? 1000 * corners / fine_m : NAN;
 }
 
@@ -125,15 +125,15 @@ double count_fast_runs(std::span<const Step> steps) {
   double runs = 0;
   bool halted = true;
   for (const Step& step : steps) {
-    if (step.speed_mps < FAST_RUN_MPS / 5) halted = true;
-    if (step.speed_mps > FAST_RUN_MPS && step.distance_m > 5 * step.noise_m) {
+    if (step.speed_mps < kFastRunMps / 5) halted = true;
+    if (step.speed_mps > kFastRunMps && step.distance_m > 5 * step.noise_m) {
       runs += std::exchange(halted, false);
     }
   }
   return runs;
 }
 
-// The least distances over the kept fixes within BOARDING_S of one of them.
+// The least distances over the kept fixes within kBoardingS of one of them.
 Nearby nearest_around(std::span<const Step> steps, std::span<const Nearby> nearby, size_t fix) {
   Nearby least = nearby[fix];
   const auto include = [&](const Nearby& other) {
@@ -141,10 +141,10 @@ Nearby nearest_around(std::span<const Step> steps, std::span<const Nearby> nearb
     least.bus_stop_m = std::fmin(least.bus_stop_m, other.bus_stop_m);
   };
   double before_s = 0, after_s = 0;
-  for (size_t i = fix; i > 0 && (before_s += steps[i - 1].duration_s) <= BOARDING_S; --i) {
+  for (size_t i = fix; i > 0 && (before_s += steps[i - 1].duration_s) <= kBoardingS; --i) {
     include(nearby[i - 1]);
   }
-  for (size_t i = fix; i < steps.size() && (after_s += steps[i].duration_s) <= BOARDING_S; ++i) {
+  for (size_t i = fix; i < steps.size() && (after_s += steps[i].duration_s) <= kBoardingS; ++i) {
     include(nearby[i + 1]);
   }
   return least;
@@ -155,15 +155,14 @@ void measure_map(std::span<const Step> steps, std::span<const Nearby> nearby,
   Share stations, bus_stops, route, railway;
   for (const size_t i : halts) {
     const double noise_m = steps[i].noise_m;
-    stations.add(std::fmin(nearby[i].station_m, nearby[i + 1].station_m), AT_STATION_M + noise_m);
-    bus_stops.add(std::fmin(nearby[i].bus_stop_m, nearby[i + 1].bus_stop_m),
-                  AT_BUS_STOP_M + noise_m);
+    stations.add(std::fmin(nearby[i].station_m, nearby[i + 1].station_m), kAtStationM + noise_m);
+    bus_stops.add(std::fmin(nearby[i].bus_stop_m, nearby[i + 1].bus_stop_m), kAtBusStopM + noise_m);
   }
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
-    if (step.duration_s > GAP_S) continue;
-    route.add(nearby[i].bus_stop_m, AT_BUS_STOP_M + step.noise_m, step.distance_m);
-    railway.add(nearby[i].railway_m, ON_RAILWAY_M + step.noise_m, step.distance_m);
+    if (step.duration_s > kGapS) continue;
+    route.add(nearby[i].bus_stop_m, kAtBusStopM + step.noise_m, step.distance_m);
+    railway.add(nearby[i].railway_m, kOnRailwayM + step.noise_m, step.distance_m);
   }
   out.halts_at_stations = stations.value();
   out.halts_at_bus_stops = bus_stops.value();

@@ -6,49 +6,49 @@ namespace trodden::modes {
 namespace {
 
 // People break into a run at about 2 m/s. Over minutes and in a straight line they manage less.
-constexpr double FASTEST_WALK_MPS = 2.2;
-constexpr double FASTEST_BEELINE_WALK_MPS = 1.8;
-constexpr double FASTEST_RUN_MPS = 6;
+constexpr double kFastestWalkMps = 2.2;
+constexpr double kFastestBeelineWalkMps = 1.8;
+constexpr double kFastestRunMps = 6;
 // Faster than any train: a flight, or two recordings joined.
-constexpr double FASTEST_RIDE_MPS = 110;
+constexpr double kFastestRideMps = 110;
 // No tunnel takes longer. What happened in such a silence is unknown.
-constexpr double LONGEST_GAP_S = 2 * 3600;
+constexpr double kLongestGapS = 2 * 3600;
 
 // Evidence is counted per second. Getting on or off must be worth this much,
-constexpr double CHANGE_COST = 5;
+constexpr double kChangeCost = 5;
 // so that a vehicle may stand for two minutes, and creep at a walking pace for a dozen seconds.
-constexpr double STANDING_EVIDENCE = -0.09;
-constexpr double WALKING_EVIDENCE = -0.8;
-constexpr double FAST_EVIDENCE = 1.5;
+constexpr double kStandingEvidence = -0.09;
+constexpr double kWalkingEvidence = -0.8;
+constexpr double kFastEvidence = 1.5;
 // Phones take a scooter for walking, so their word counts for less than a clear speed.
-constexpr double PHONE_ON_FOOT_EVIDENCE = -0.5;
-constexpr double PHONE_ABOARD_EVIDENCE = 0.9;
+constexpr double kPhoneOnFootEvidence = -0.5;
+constexpr double kPhoneAboardEvidence = 0.9;
 
 // A vehicle is slower than a walker for this long as it pulls away or parks.
-constexpr double PULL_AWAY_S = 8;
+constexpr double kPullAwayS = 8;
 // Seconds for which the phone must change its word between cycling and driving to cut a ride.
-constexpr double VEHICLE_CHANGE_S = 120;
+constexpr double kVehicleChangeS = 120;
 
 // Longer than most waits for a bus, and within a building and the error of fixes indoors.
-constexpr double STAY_S = 600;
-constexpr double STAY_RADIUS_M = 80;
+constexpr double kStayS = 600;
+constexpr double kStayRadiusM = 80;
 
 bool is_unobserved(const Step& step) {
-  return step.duration_s > LONGEST_GAP_S ||
-         (step.duration_s > STAY_S &&
-          (step.speed_mps < STANDING_MPS || step.speed_mps > FASTEST_RIDE_MPS));
+  return step.duration_s > kLongestGapS ||
+         (step.duration_s > kStayS &&
+          (step.speed_mps < kStandingMps || step.speed_mps > kFastestRideMps));
 }
 
 // Positive where a step looks like riding, negative where it looks like being on foot.
 double riding_evidence(const Step& step) {
   if (is_unobserved(step)) return -INFINITY;
-  const double walk_mps = step.duration_s > GAP_S ? FASTEST_BEELINE_WALK_MPS : FASTEST_WALK_MPS;
-  const double limit_mps = std::lerp(walk_mps, FASTEST_RUN_MPS, step.running);
-  const double pace = step.speed_mps < STANDING_MPS
-                          ? STANDING_EVIDENCE
-                          : std::clamp(step.speed_mps - limit_mps, WALKING_EVIDENCE, FAST_EVIDENCE);
-  const double phone = PHONE_ON_FOOT_EVIDENCE * (step.walking + step.running) +
-                       PHONE_ABOARD_EVIDENCE * (step.cycling + step.automotive);
+  const double walk_mps = step.duration_s > kGapS ? kFastestBeelineWalkMps : kFastestWalkMps;
+  const double limit_mps = std::lerp(walk_mps, kFastestRunMps, step.running);
+  const double pace = step.speed_mps < kStandingMps
+                          ? kStandingEvidence
+                          : std::clamp(step.speed_mps - limit_mps, kWalkingEvidence, kFastEvidence);
+  const double phone = kPhoneOnFootEvidence * (step.walking + step.running) +
+                       kPhoneAboardEvidence * (step.cycling + step.automotive);
   return (pace + phone) * step.duration_s;
 }
 
@@ -74,12 +74,12 @@ std::vector<bool> likeliest(std::span<const Step> steps, double change_cost, Evi
 }
 
 std::vector<Kind> foot_or_ride(std::span<const Step> steps) {
-  const auto aboard = likeliest(steps, CHANGE_COST, riding_evidence);
+  const auto aboard = likeliest(steps, kChangeCost, riding_evidence);
   std::vector<Kind> kinds;
   kinds.reserve(steps.size());
   for (size_t i = 0; i < steps.size(); ++i) {
     const bool beside = (i > 0 && aboard[i - 1]) || (i + 1 < steps.size() && aboard[i + 1]);
-    kinds.push_back(aboard[i] || (beside && steps[i].duration_s < PULL_AWAY_S) ? ride : foot);
+    kinds.push_back(aboard[i] || (beside && steps[i].duration_s < kPullAwayS) ? ride : foot);
   }
   return kinds;
 }
@@ -92,17 +92,17 @@ void mark_stays(std::span<const Step> steps, std::span<const LonLat> places,
     size_t end = begin;
     double stayed_s = 0;
     while (end < steps.size() &&
-           beeline_m(places, steps[begin], steps[end]) < STAY_RADIUS_M + steps[end].noise_m) {
+           beeline_m(places, steps[begin], steps[end]) < kStayRadiusM + steps[end].noise_m) {
       stayed_s += steps[end++].duration_s;
     }
-    if (stayed_s < STAY_S) {
+    if (stayed_s < kStayS) {
       // Any stay that starts in the first half of this run is still found from its middle.
       begin += 1 + (end - begin) / 2;
       continue;
     }
     size_t first = begin, last = end;
-    while (first < last && steps[first].speed_mps > STANDING_MPS) ++first;
-    while (first < last && steps[last - 1].speed_mps > STANDING_MPS) --last;
+    while (first < last && steps[first].speed_mps > kStandingMps) ++first;
+    while (first < last && steps[last - 1].speed_mps > kStandingMps) --last;
     std::fill(kinds.begin() + first, kinds.begin() + last, stay);
     begin = end;
   }
@@ -133,7 +133,7 @@ std::vector<Stretch> cut_at_vehicle_changes(std::span<const Step> steps,
     cut.push_back(stretch);
     if (stretch.kind != ride) continue;
     const auto cycling = likeliest(
-        steps.subspan(stretch.begin, stretch.end - stretch.begin), VEHICLE_CHANGE_S,
+        steps.subspan(stretch.begin, stretch.end - stretch.begin), kVehicleChangeS,
         [](const Step& step) { return (step.cycling - step.automotive) * step.duration_s; });
     for (int64_t i = 1; i < std::ssize(cycling); ++i) {
       if (cycling[i] == cycling[i - 1]) continue;
@@ -154,7 +154,7 @@ std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> 
     }
   };
   for (const Stretch& stretch : runs(kinds)) {
-    if (stretch.kind == ride) demote(stretch, STAY_RADIUS_M / 4, foot);
+    if (stretch.kind == ride) demote(stretch, kStayRadiusM / 4, foot);
   }
   mark_stays(steps, places, kinds);
   for (size_t i = 0; i < steps.size(); ++i) {
@@ -166,9 +166,9 @@ std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> 
     const bool before_stay = i + 1 == found.size() || found[i + 1].kind == stay;
     const bool inside = i > 0 && i + 1 < found.size();
     if (after_stay && before_stay) {
-      demote(found[i], STAY_RADIUS_M / 2, stay);
+      demote(found[i], kStayRadiusM / 2, stay);
     } else if (inside && (after_stay || before_stay) && found[i].kind == foot) {
-      demote(found[i], STAY_RADIUS_M / 4, stay);
+      demote(found[i], kStayRadiusM / 4, stay);
     }
   }
   return cut_at_vehicle_changes(steps, runs(kinds));
