@@ -155,6 +155,13 @@ def test_training_needs_drivers_and_then_gives_versions_with_scores(api):
     assert [model["id"] for model in api.all("/v1/driver-models")] == [first["model_id"]]
 
 
+def test_training_passes_over_a_counted_drive_that_stricter_checks_refuse(api, monkeypatch):
+    for style in STYLES:
+        send(api, styled(style), athlete=style)
+    monkeypatch.setattr("trodden.analysis.drivers.units.REFUSED_SIGNS", 1)
+    assert api.wait(api.post("/v1/driver-models"))["result"]["drivers"] == 3
+
+
 def test_an_autoencoder_is_stored_and_used(api, monkeypatch):
     monkeypatch.setattr("trodden.analysis.drivers.model.WINNING_LEAD", -np.inf)
     tracks = fleet(np.random.default_rng(0), 3, trips=2)[1]

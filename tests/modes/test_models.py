@@ -113,6 +113,12 @@ def test_a_user_s_function_votes_and_is_reported(rng):
     assert (last["name"], last["coverage"]) == ("no_cars_here", 1)
 
 
+def test_brief_legs_alone_train_a_model_that_changes_none(rng):
+    hop = days.Diary().go("car", (900, 0)).record(rng)
+    [leg] = modes.legs(hop, model=modes.train([hop] * 120))
+    assert leg.probability == modes.legs(hop)[0].probability
+
+
 def test_a_vote_for_an_unknown_mode_is_refused(rng):
     model = modes.ModeModel.untrained([modes.labelling_function()(lambda leg: "boat")])
     with pytest.raises(InvalidInput, match="boat"):

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -17,8 +18,8 @@ from trodden.analysis.drivers.trips import summarise
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Driving, Trip
 from trodden.domain.errors import InvalidInput
-from trodden.domain.track import Track
 from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
+from trodden.library.arrays import numbers, track_of
 
 __all__ = [
     "ACCELERATION_EDGES_MPS2",
@@ -44,19 +45,10 @@ def trip(
 
     Without `time_s` there is one reading a second. A NaN is a missing speed or rpm.
     """
-    given = {"speed_mps": speed_mps, "time_s": time_s, "rpm": rpm, "lon_lat": lon_lat}
-    arrays = {name: _numbers(values, name) for name, values in given.items() if values is not None}
-    count = next((len(array) for array in arrays.values()), 0)
-    for name, array in arrays.items():
-        if array.shape != (shape := (count, 2) if name == "lon_lat" else (count,)):
-            raise InvalidInput(f"`{name}` has the shape {array.shape}, and needs {shape}.")
-    times = arrays.pop("time_s") if time_s is not None else np.arange(count, dtype=np.float64)
-    if not (np.isfinite(times).all() and (times[1:] >= times[:-1]).all()):
-        raise InvalidInput("`time_s` must be finite and never fall.")
-    places = arrays.pop("lon_lat", None)
-    if places is not None and not (np.abs(places) <= (180, 90)).all():
-        raise InvalidInput("`lon_lat` must hold longitudes and latitudes, in that order.")
-    return summarise(Track(places, times, channels=arrays))
+    track = track_of(speed_mps=speed_mps, time_s=time_s, rpm=rpm, lon_lat=lon_lat)
+    if time_s is None:
+        track = replace(track, time_s=np.arange(len(track), dtype=np.float64))
+    return summarise(track)
 
 
 def profile(trips: Trip | Driving | Iterable[Trip], model: Model | None = None) -> Profile:
@@ -82,7 +74,7 @@ def train(drivers: Collection[Sequence[Trip]], seed: int = 0) -> Model:
 
 def factorise(histograms: ArrayLike, count: int, seed: int = 0) -> tuple[Floats, Floats]:
     """`count` factors of a stack of 2-D histograms, and each histogram's weights on them."""
-    stack = _numbers(histograms, "histograms")
+    stack = numbers(histograms, "histograms")
     if stack.ndim != 3 or not (np.isfinite(stack) & (stack >= 0)).all():
         raise InvalidInput("`histograms` must be a stack of finite, non-negative 2-D arrays.")
     if not stack.any(axis=(1, 2)).all():
@@ -95,15 +87,3 @@ def factorise(histograms: ArrayLike, count: int, seed: int = 0) -> tuple[Floats,
 
 def _listed(trips: Trip | Iterable[Trip]) -> Iterable[Trip]:
     return [trips] if isinstance(trips, Trip) else trips
-
-
-def _numbers(values: ArrayLike, name: str) -> Floats:
-    try:
-        array = np.atleast_1d(values)
-        # A date or a duration would turn into a count of whatever unit it happens to have.
-        if array.dtype.kind in "Mm":
-            array = (array - array.dtype.type(0, "s")) / np.timedelta64(1, "s")
-        # A copy, since a trip keeps its readings and the caller may reuse the array.
-        return array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise InvalidInput(f"`{name}` must be an array of numbers: {error}") from error

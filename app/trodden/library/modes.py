@@ -13,10 +13,10 @@ from trodden.analysis.modes.legs import find_legs
 from trodden.analysis.modes.model import DEFAULT_METHOD, Method, ModeModel
 from trodden.analysis.modes.report import report
 from trodden.analysis.modes.transit import TransitMap
-from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import MODES, Correction, Features, Leg, Stop
 from trodden.domain.track import PHONE_ACTIVITIES, Track
 from trodden.formats import stops
+from trodden.library.arrays import track_of
 
 __all__ = [
     "FUNCTIONS",
@@ -50,22 +50,8 @@ def track(
     """A track from arrays with a row for each fix. A missing reading is NaN, None or ""."""
     codes = {name: float(code) for code, name in enumerate(PHONE_ACTIVITIES)}
     guesses = None if phone_activity is None else [codes.get(a or "", 0) for a in phone_activity]
-    given = {"speed_mps": speed_mps, "accuracy_m": accuracy_m, "phone_activity": guesses}
-    try:
-        places, times = np.ascontiguousarray(lon_lat, np.float64), np.asarray(time_s, np.float64)
-        channels = {k: np.asarray(v, np.float64) for k, v in given.items() if v is not None}
-    except (TypeError, ValueError) as error:
-        raise InvalidInput(f"Positions, times and readings must be numbers: {error}") from None
-    if np.asarray(time_s).dtype.kind == "M":
-        times = (np.asarray(time_s) - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    shapes = {times.shape, *(channel.shape for channel in channels.values())}
-    if places.shape != (times.size, 2) or shapes != {(times.size,)}:
-        raise InvalidInput("`lon_lat` must have the shape (n, 2), and the other arrays (n,).")
-    if not (np.abs(places) <= (180, 90)).all():
-        raise InvalidInput("`lon_lat` must hold longitudes and latitudes, in that order.")
-    if not np.isfinite(times).all() or (np.diff(times) < 0).any():
-        raise InvalidInput("`time_s` must be finite, and must never fall.")
-    return Track(places, times, channels=channels)
+    channels = {"speed_mps": speed_mps, "accuracy_m": accuracy_m, "phone_activity": guesses}
+    return track_of(lon_lat=lon_lat, time_s=time_s, **channels)
 
 
 def legs(

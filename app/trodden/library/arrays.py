@@ -1,0 +1,36 @@
+"""A caller's arrays, checked and made into a track."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trodden.domain.arrays import Floats
+from trodden.domain.errors import InvalidInput
+from trodden.domain.track import Track
+
+
+def track_of(**given: ArrayLike | None) -> Track:
+    """From `lon_lat`, `time_s` and channels."""
+    arrays = {name: numbers(values, name) for name, values in given.items() if values is not None}
+    count = next((len(array) for array in arrays.values()), 0)
+    for name, array in arrays.items():
+        if array.shape != (shape := (count, 2) if name == "lon_lat" else (count,)):
+            raise InvalidInput(f"`{name}` has the shape {array.shape}, and needs {shape}.")
+    time_s = arrays.pop("time_s", None)
+    if time_s is not None and not (np.isfinite(time_s).all() and (time_s[1:] >= time_s[:-1]).all()):
+        raise InvalidInput("`time_s` must be finite and never fall.")
+    lon_lat = arrays.pop("lon_lat", None)
+    if lon_lat is not None and not (np.abs(lon_lat) <= (180, 90)).all():
+        raise InvalidInput("`lon_lat` must hold longitudes and latitudes, in that order.")
+    return Track(lon_lat, time_s, channels=arrays)
+
+
+def numbers(values: ArrayLike, name: str) -> Floats:
+    """A copy, since results keep their readings and the caller may reuse the array."""
+    try:
+        array = np.atleast_1d(values)
+        # A date or a duration would turn into a count of whatever unit it happens to have.
+        if array.dtype.kind in "Mm":
+            array = (array - array.dtype.type(0, "s")) / np.timedelta64(1, "s")
+        return array.astype(np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"`{name}` must be an array of numbers: {error}") from error
