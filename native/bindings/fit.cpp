@@ -17,12 +17,12 @@ void bind_fit(py::module_ module) {
       readings[fit::kReadings[i]] = to_array(std::move(file.readings[i]));
     }
     py::list sessions;
-    for (const auto& [start_s, sport, sub_sport] : file.sessions) {
-      sessions.append(py::make_tuple(start_s, sport, sub_sport));
+    for (const auto& [first_record, sport, sub_sport] : file.sessions) {
+      sessions.append(py::make_tuple(first_record, sport, sub_sport));
     }
     constexpr std::array kDamages = {"none", "bad_checksum", "cut_short", "broken", "too_long"};
-    return py::make_tuple(readings, to_array(std::move(file.timer_starts_s)), sessions, file.type,
-                          file.manufacturer, file.barometer, file.motor, py::bytes(file.name),
+    return py::make_tuple(readings, file.dated, file.pauses, sessions, file.type, file.manufacturer,
+                          file.barometer, file.motor, py::bytes(file.name),
                           kDamages[static_cast<size_t>(file.damage)]);
   });
 }

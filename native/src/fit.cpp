@@ -12,8 +12,12 @@ using Bytes = std::span<const uint8_t>;
 
 constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
 constexpr double kEpochS = 631065600;  // FIT counts from the last day of 1989.
+// Smaller times count from when the device was switched on.
+constexpr double kFirstDateTime = 0x10000000;
 constexpr double kSemicirclesPerDegree = 2147483648.0 / 180;
 constexpr size_t kShortestHeader = 12;
+// A header, a time and a position.
+constexpr size_t kShortRecordBytes = 13;
 
 // Numbers from the FIT profile.
 enum Kind {
@@ -28,29 +32,43 @@ enum Kind {
 };
 constexpr uint8_t kTimestampField = 253;
 
-constexpr auto kCrcTable = [] {
-  std::array<uint16_t, 256> table{};
-  for (unsigned byte = 0; byte < table.size(); ++byte) {
+// What a byte adds to the checksum when 0 to 7 more bytes follow it.
+constexpr auto kCrcTables = [] {
+  std::array<std::array<uint16_t, 256>, 8> tables{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
     unsigned crc = byte;
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xA001 : 0);
-    table[byte] = static_cast<uint16_t>(crc);
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xA001 : 0);
+      table[byte] = static_cast<uint16_t>(crc);
+    }
   }
-  return table;
+  return tables;
 }();
 
-// CRC-16/ARC, which is zero over bytes that end in their own checksum.
+// CRC-16/ARC, which is zero over bytes that end in their own checksum. Byte by byte, it would take
+// as long as all the decoding.
 uint16_t checksum(Bytes bytes) {
   uint16_t crc = 0;
-  for (const uint8_t byte : bytes) crc = (crc >> 8) ^ kCrcTable[(crc ^ byte) & 0xFF];
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
+    crc = kCrcTables[7][bytes[0] ^ (crc & 0xFF)] ^ kCrcTables[6][bytes[1] ^ (crc >> 8)];
+    for (size_t i = 2; i < 8; ++i) crc ^= kCrcTables[7 - i][bytes[i]];
+  }
+  for (const uint8_t byte : bytes) crc = (crc >> 8) ^ kCrcTables[0][(crc ^ byte) & 0xFF];
   return crc;
 }
 
+// Of 1, 2 or 4 bytes.
 uint32_t unsigned_of(Bytes bytes, bool big_endian) {
-  uint32_t value = 0;
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    value = value << 8 | bytes[big_endian ? i : bytes.size() - 1 - i];
-  }
-  return value;
+  const auto at = [&](size_t i) -> uint32_t {
+    return bytes[big_endian ? bytes.size() - 1 - i : i];
+  };
+  if (bytes.size() == 1) return at(0);
+  const uint32_t low = at(0) | at(1) << 8;
+  return bytes.size() == 2 ? low : low | at(2) << 16 | at(3) << 24;
+}
+
+double seconds_of(double date_time) {
+  return date_time < kFirstDateTime ? date_time : date_time + kEpochS;
 }
 
 // The base types up to 32 bits, by number. Strings and floats have width 0: no reading is one.
@@ -130,6 +148,8 @@ class Message {
 // Takes from the messages what a track needs. The numbers are those of the profile's fields.
 class Collector {
  public:
+  explicit Collector(size_t expected_records) : expected_records_(expected_records) {}
+
   void take(uint32_t kind, const Message& message, double time_s) {
     switch (kind) {
       case kRecord:
@@ -139,14 +159,14 @@ class Collector {
         if (file_.manufacturer < 0) file_.manufacturer = message.code(1);
         return;
       case kSport:
-        unfinished_ = Session{last_record_s_, message.code(0), message.code(1)};
+        unfinished_ = Start{last_record_s_, message.code(0), message.code(1)};
         return;
       case kSession:
         unfinished_.reset();
-        return file_.sessions.push_back(
-            {message.number(2) + kEpochS, message.code(5), message.code(6)});
+        return sessions_.push_back(
+            {seconds_of(message.number(2)), message.code(5), message.code(6)});
       case kEvent:  // Event 0 is the timer, and event type 0 a start.
-        if (message.code(0) == 0 && message.code(1) == 0) file_.timer_starts_s.push_back(time_s);
+        if (message.code(0) == 0 && message.code(1) == 0) timer_starts_s_.push_back(time_s);
         return;
       case kDeviceInfo:  // Source 5 is built in, and there device type 4 is a barometer.
         file_.barometer |= message.code(25) == 5 && message.code(1) == 4;
@@ -160,23 +180,46 @@ class Collector {
     }
   }
 
-  size_t size() const {
-    return std::max({records_, file_.sessions.size(), file_.timer_starts_s.size()});
-  }
+  size_t size() const { return std::max({records_, sessions_.size(), timer_starts_s_.size()}); }
 
   File finish(Damage damage) {
     // A session is written at its end, which a flat battery forestalls.
-    if (unfinished_ && (file_.sessions.empty() || damage == Damage::cut_short)) {
-      file_.sessions.push_back(*unfinished_);
+    if (unfinished_ && (sessions_.empty() || damage == Damage::cut_short)) {
+      sessions_.push_back(*unfinished_);
     }
     for (auto& column : file_.readings) {
       if (!column.empty()) column.resize(records_, kAbsent);
     }
+    find_first_records();
     file_.damage = damage;
     return std::move(file_);
   }
 
  private:
+  struct Start {
+    double time_s;
+    int sport, sub_sport;
+  };
+
+  // By time, since a file may list its sessions and events before or after all its records.
+  void find_first_records() {
+    std::vector<double> reached_s = file_.readings[0];
+    double latest_s = 0;
+    for (double& time_s : reached_s) time_s = latest_s = std::max(latest_s, time_s);
+    const auto record_at = [&](double time_s) -> int64_t {
+      if (std::isnan(time_s)) return -1;
+      return std::ranges::lower_bound(reached_s, time_s) - reached_s.begin();
+    };
+    for (const auto& [time_s, sport, sub_sport] : sessions_) {
+      file_.sessions.push_back({record_at(time_s), sport, sub_sport});
+    }
+    for (size_t i = 1; i < timer_starts_s_.size(); ++i) {
+      file_.pauses.push_back(record_at(timer_starts_s_[i]));
+    }
+    std::ranges::sort(file_.pauses);
+    file_.dated = latest_s >= kFirstDateTime;
+  }
+
   void take_record(const Message& record, double time_s) {
     const std::array<double, kReadings.size()> values = {time_s,
                                                          record.number(1) / kSemicirclesPerDegree,
@@ -190,8 +233,10 @@ class Collector {
                                                          record.number(31)};
     for (size_t i = 0; i < values.size(); ++i) {
       if (std::isnan(values[i])) continue;
-      file_.readings[i].resize(records_, kAbsent);
-      file_.readings[i].push_back(values[i]);
+      auto& column = file_.readings[i];
+      if (column.empty()) column.reserve(expected_records_);
+      if (column.size() < records_) column.resize(records_, kAbsent);
+      column.push_back(values[i]);
     }
     file_.barometer |= !std::isnan(record.number(91));  // The air pressure.
     file_.motor |= record.either(118, 120) > 0;         // The battery's level, or the assistance.
@@ -200,9 +245,12 @@ class Collector {
   }
 
   File file_;
+  size_t expected_records_;
   size_t records_ = 0;
   double last_record_s_ = kAbsent;
-  std::optional<Session> unfinished_;
+  std::vector<double> timer_starts_s_;
+  std::vector<Start> sessions_;
+  std::optional<Start> unfinished_;
 };
 
 // Walks the messages of one file, each of which defines a layout or follows one.
@@ -268,7 +316,7 @@ class Walker {
       clock_ += (header - clock_) & 0x1F;
       time = static_cast<double>(clock_);
     }
-    collector_.take(definition->kind, message, time + kEpochS);
+    collector_.take(definition->kind, message, seconds_of(time));
     return Damage::none;
   }
 
@@ -287,7 +335,7 @@ bool begins_a_file(Bytes bytes) {
 }  // namespace
 
 File decode(Bytes bytes, size_t max_records) {
-  Collector collector;
+  Collector collector(std::min(bytes.size() / kShortRecordBytes, max_records));
   Damage damage = begins_a_file(bytes) ? Damage::none : Damage::broken;
   while (begins_a_file(bytes)) {
     const size_t header_size = bytes[0], available = bytes.size() - header_size;

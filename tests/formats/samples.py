@@ -75,6 +75,12 @@ def as_tcx(track, sport="Biking"):
     ).encode()
 
 
+def as_kml(track):
+    whens = "".join(f"<when>{time}</when>" for time in time_cells(track))
+    coords = "".join(f"<gx:coord>{lon} {lat} 0</gx:coord>" for lon, lat in track.lon_lat)
+    return f"<kml><Placemark><gx:Track>{whens}{coords}</gx:Track></Placemark></kml>".encode()
+
+
 def zipped(files):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

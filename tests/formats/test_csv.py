@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from tests.formats.samples import assert_same_fixes, fleet_csv, ride
+from tests.formats.samples import FIT_EPOCH_S, assert_same_fixes, fleet_csv, ride
 from trodden.domain.errors import InvalidInput, NoPositions, UnreadableFile
 from trodden.domain.track import PHONE_ACTIVITIES
 from trodden.formats.read import read_track
@@ -91,6 +91,29 @@ def test_times_with_no_zone_are_in_the_given_one_or_else_utc_with_a_warning():
     assert (local.time_s[0], local.warnings) == (RIDE.time_s[0] - 7200, ())
     with pytest.raises(InvalidInput, match="timezone"):
         read(data, timezone="Mars/Olympus")
+
+
+def fit_seconds(moment):
+    return int(moment.timestamp()) - FIT_EPOCH_S
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "fit_time,lon,lat",
+        "timestamp,position_long,position_lat",
+        "record.timestamp[s],record.position_long,record.position_lat",
+    ],
+)
+def test_seconds_in_a_table_from_a_fit_file_count_from_its_epoch(header):
+    assert_same_fixes(read(table(header, fit_seconds)), RIDE)
+    assert_same_fixes(read(table(header, datetime.timestamp)), RIDE)
+
+
+def test_seconds_that_fit_both_epochs_are_refused_unless_named():
+    with pytest.raises(UnreadableFile, match="2004 as Unix time, and in 2024 as FIT time"):
+        read(table(spell=fit_seconds))
+    assert read(table("unix_time,lon,lat", fit_seconds)).time_s[0] == RIDE.time_s[0] - FIT_EPOCH_S
 
 
 def test_the_hour_that_comes_twice_in_autumn_runs_on():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.formats.samples import assert_same_fixes, ride
-from trodden.analysis.summary import summarize
+from trodden.analysis.summary import spikes_of, summarize
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import length_m
@@ -71,14 +71,14 @@ def test_spikes_are_reported_kept_and_left_out_of_the_distance(rows):
     assert len(track) == len(RIDE)
     assert "spike" in track.warnings[0]
     summary = summarize(track)
-    assert summary.spikes.tolist() == rows
+    assert spikes_of(track).tolist() == rows
     assert summary.distance_m == pytest.approx(length_m(without(rows).lon_lat), abs=0.01)
 
 
 def test_a_fast_train_and_a_tunnel_have_no_spikes():
     time_s = np.delete(np.arange(200.0), range(90, 150))
     train = Track(np.column_stack([time_s * 0, time_s * 8e-4]), time_s)
-    assert summarize(train).spikes.tolist() == []
+    assert spikes_of(train).tolist() == []
 
 
 def test_the_distance_skips_a_pause():

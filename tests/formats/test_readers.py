@@ -8,10 +8,18 @@ import numpy as np
 import pytest
 from lxml import etree
 
-from tests.formats.samples import as_fit, as_tcx, assert_same_fixes, fit_message, ride, zipped
-from trodden.domain.errors import NoPositions, TroddenError, UnreadableFile
+from tests.formats.samples import (
+    as_fit,
+    as_kml,
+    as_tcx,
+    assert_same_fixes,
+    fit_message,
+    ride,
+    zipped,
+)
+from trodden.domain.errors import TroddenError, UnreadableFile
 from trodden.domain.track import Track
-from trodden.formats import markup, recording
+from trodden.formats import json_stream
 from trodden.formats.cells import time_cells
 from trodden.formats.read import read_track
 from trodden.formats.sports import sport_named
@@ -20,12 +28,6 @@ from trodden.library.read import read, read_many
 
 RIDE = ride(name="Früh", sport="ride", pauses=np.array([20]))
 GPX = write_tracks([RIDE], "gpx")
-
-
-def as_kml(track):
-    whens = "".join(f"<when>{time}</when>" for time in time_cells(track))
-    coords = "".join(f"<gx:coord>{lon} {lat} 0</gx:coord>" for lon, lat in track.lon_lat)
-    return f"<kml><Placemark><gx:Track>{whens}{coords}</gx:Track></Placemark></kml>".encode()
 
 
 def as_records(track):
@@ -59,17 +61,6 @@ def test_every_format_gives_the_same_fixes_plain_or_gzipped(format, pack):
 def test_encodings_and_line_ends_change_no_fix(format, encoding, line_end):
     text = line_end + line_end.join(TEXTS[format].decode().splitlines())
     assert_same_fixes(read(text.encode(encoding)), RIDE)
-
-
-def test_a_declared_encoding_spells_the_name():
-    assert read(GPX.decode().replace("UTF-8", "ISO-8859-1").encode("latin-1")).name == "Früh"
-
-
-@pytest.mark.parametrize("chunk_chars", [1, 7, 100])
-def test_the_size_of_chunks_and_batches_changes_nothing(monkeypatch, chunk_chars):
-    monkeypatch.setattr(markup, "CHUNK_CHARS", chunk_chars)
-    monkeypatch.setattr(recording, "BATCH_ROWS", 7)
-    assert write_tracks([read(GPX)], "gpx") == GPX
 
 
 @pytest.mark.parametrize("format", ["gpx", "geojson", "csv"])
@@ -116,11 +107,6 @@ def test_a_bad_file_is_refused_with_its_cause(data, cause):
         read(data)
 
 
-def test_waypoints_are_no_track():
-    with pytest.raises(NoPositions):
-        read(b'<gpx><wpt lat="1" lon="2"><time>2024-01-01T00:00:00Z</time></wpt></gpx>')
-
-
 @pytest.mark.parametrize("format", FILES)
 def test_damage_gives_a_valid_track_or_a_clear_error(format):
     rng = np.random.default_rng(0)
@@ -134,20 +120,12 @@ def test_damage_gives_a_valid_track_or_a_clear_error(format):
                 assert track.time_s is None or (np.diff(track.time_s) >= 0).all()
 
 
-def test_readings_that_some_points_lack_stay_with_their_fixes():
-    gaps = {
-        name: np.where(np.arange(60) % step, values, np.nan)
-        for step, (name, values) in enumerate(RIDE.channels.items(), 2)
-    }
-    np.testing.assert_equal(
-        read(write_tracks([replace(RIDE, channels=gaps)], "gpx")).channels, gaps
-    )
-
-
-def test_broken_namespaces_and_capitals_lose_no_reading():
-    sloppy = re.sub(rb' xmlns:tpx="[^"]*"', b"", GPX).replace(b"ele>", b"ELE>")
-    sloppy = sloppy.replace(b"lat=", b"LAT=")
-    assert write_tracks([read(sloppy.replace(b"GPX/1/1", b"GPX}1"))], "gpx") == GPX
+@pytest.mark.parametrize("chunk_chars", [1, 2, 7])
+def test_brackets_in_json_strings_are_no_nesting(monkeypatch, chunk_chars):
+    monkeypatch.setattr(json_stream, "CHUNK_CHARS", chunk_chars)
+    history = json.loads(as_records(RIDE.taken(np.arange(3))))
+    history["locations"][0] |= {"a": "\\", "b": '"' + "[" * 99}
+    assert len(read(json.dumps(history).encode())) == 3
 
 
 def feature(kind, coordinates, **properties):
@@ -185,38 +163,12 @@ def test_geojson_points_of_several_vehicles_are_never_one_zigzag():
         read(json.dumps({"features": [point for pair in pairs for point in pair]}).encode())
 
 
-def test_a_kml_track_may_part_its_numbers_with_commas():
-    assert_same_fixes(read(re.sub(rb"(\d) (\d)", rb"\1, \2", TEXTS["kml"])), RIDE)
-
-
-def test_a_gpx_extension_may_name_the_sport():
-    extension = b"<extensions><osmand:activity>road_running</osmand:activity></extensions>"
-    assert read(GPX.replace(b"<type>ride</type>", extension)).sport == "run"
-
-
-def test_a_fit_file_cut_short_keeps_its_start_and_its_sport():
-    track = read(as_fit(RIDE, extra=fit_message(12, {0: ("B", 1)}))[:-100])
-    assert (len(track), track.sport) == (56, "run")
-    assert "cut short" in track.warnings[0]
-
-
-def test_a_fit_file_tells_of_its_barometer():
-    barometer = fit_message(23, {1: ("B", 4), 25: ("B", 5)})
-    assert read(as_fit(RIDE, extra=barometer)).barometric
-    assert not read(as_fit(RIDE)).barometric
-
-
-def test_a_triathlon_is_three_activities_that_lose_no_fix():
-    sessions = [(0, 5, 18), (10, 3, 0), (15, 2, 0), (40, 3, 0), (45, 1, 0)]
-    tracks = read_many(as_fit(RIDE, sessions))
-    assert [(t.sport, len(t)) for t in tracks] == [("other", 15), ("ride", 30), ("run", 15)]
-
-
 @pytest.mark.parametrize(
     ("data", "sport"),
     [
         (as_fit(RIDE, [(0, 21, 0)]), "ebike"),
         (as_fit(RIDE, [(0, 2, 47)]), "ebike"),
+        (as_fit(RIDE, [(0, 2, 127)]), "ebike"),
         (as_fit(RIDE, [(0, 2, 58)]), "virtual"),
         (as_fit(RIDE, extra=fit_message(20, {118: ("B", 80)})), "ebike"),
         (

@@ -54,6 +54,9 @@ def test_the_fit_decoder_agrees_with_fitdecode_fix_for_fix(path):
         *[("speed_mps", "enhanced_speed", 1, 0)] * ("lat" in readings),
     ]:
         expected = np.array([record.get(theirs, np.nan) for record in records]) * scale + offset
+        # Before its clock is set, a device counts from its power-on.
+        if ours == "time_s":
+            expected[expected < offset + 0x10000000] -= offset
         found = readings.get(ours, np.full(len(records), np.nan))
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9, err_msg=ours)
 

@@ -33,8 +33,8 @@ def import_files(
     """
     from trodden import server
     from trodden.domain.access import ADMIN
-    from trodden.formats.clean import tidy_name
     from trodden.formats.packing import as_one_file
+    from trodden.formats.text import tidy_name
     from trodden.services import imports, jobs
 
     if not 0 < len(athlete) <= 255:

@@ -16,12 +16,15 @@ from typing import IO, NoReturn, cast
 from trodden.domain.errors import TooLarge, TroddenError, UnreadableFile
 from trodden.formats import limits, strava
 from trodden.formats.strava import Label
+from trodden.formats.text import head_of
 
 # Larger files are unpacked to disk.
 IN_MEMORY_BYTES = 16 * limits.MB
 CHUNK_BYTES = limits.MB
 HEAD_BYTES = 1024
 GZIP = b"\x1f\x8b"
+# A zip begins with a member, or with its end if it has none.
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 # Exports hold photos, videos and pages by the thousand, and none is worth unpacking.
 MEDIA = {".jpg", ".jpeg", ".png", ".gif", ".heic", ".webp", ".mp4", ".mov", ".pdf", ".html"}
 MEDIA |= {".xlsx", ".docx", ".ods"}
@@ -76,11 +79,8 @@ def size_of(file: IO[bytes]) -> int:
     return file.seek(0, io.SEEK_END)
 
 
-def head_of(file: IO[bytes], count: int) -> bytes:
-    file.seek(0)
-    head = file.read(count)
-    file.seek(0)
-    return head
+def is_packed(file: IO[bytes]) -> bool:
+    return head_of(file, 4).startswith((GZIP, *ZIP))
 
 
 def members(file: IO[bytes]) -> Iterator[Member]:
@@ -105,7 +105,7 @@ def _is_zip(head: bytes) -> bool:
     if head.startswith(GZIP):
         with suppress(zlib.error):
             head = zlib.decompressobj(31).decompress(head, 4)
-    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    return head.startswith(ZIP)
 
 
 def _within(outer: Member, start: float, depth: int) -> Iterator[Member]:

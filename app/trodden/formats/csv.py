@@ -5,7 +5,8 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, tzinfo
+from itertools import starmap
 from typing import IO
 
 import numpy as np
@@ -15,9 +16,9 @@ from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import PHONE_ACTIVITIES, Track
 from trodden.formats import fleet, headers
 from trodden.formats.cells import number_cells, spreadsheet_text, time_cells
+from trodden.formats.clocks import cells_of_times, set_times
 from trodden.formats.headers import Column
 from trodden.formats.recording import Hints, Recording, gathered
-from trodden.formats.spellings import TIME_OF_DAY
 from trodden.formats.sports import phone_activity_named
 from trodden.formats.table import Table, find_table
 from trodden.formats.text import is_blank, numbers, quoted
@@ -29,11 +30,6 @@ DECIMAL_MARK = re.compile(r"([.,])(?:\d{1,2}|\d{4,})$|(?:^-?0|\d{4})([.,])\d+$")
 WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?([^\d.,]+)")
 # The positions tell a speed's unit if they agree with it to this share.
 UNIT_TOLERANCE = 0.2
-# Such as 08.30.00, 083000, or 83000 once a spreadsheet has stripped the zero.
-RUN_ON_CLOCK = re.compile(r"([0-2]?\d)([.-]?)([0-5]\d)\2([0-5]\d(?:\.\d+)?)")
-YEAR = re.compile(r"\b(19|20)\d\d\b")
-# Steps this long may as well be milliseconds as seconds.
-DOUBTFUL_STEP = 100
 HEMISPHERES = {"east_west": "lon", "north_south": "lat"}
 
 
@@ -53,9 +49,31 @@ def _from_a_car(recording: Recording) -> bool:
 
 def _recording(table: Table, hints: Hints) -> Recording:
     """All rows. Of the columns that may hold a reading, the most trusted one with values counts."""
+    clocks, readings = _columns(table, hints.zone)
+    recording = Recording()
+    set_times(recording, clocks, table.header)
+    columns, chosen = recording.columns, {}
+    for column, values in readings:
+        if column.meaning not in chosen and not np.isnan(values).all():
+            chosen[column.meaning], columns[column.meaning] = column, values
+    for hemisphere, axis in HEMISPHERES.items():
+        signs = columns.pop(hemisphere, None)
+        if signs is not None and axis in chosen:
+            columns[axis] = np.where(signs < 0, -np.abs(columns[axis]), columns[axis])
+    if "speed_mps" in chosen and chosen["speed_mps"].unit is None:
+        _infer_speed_unit(recording, chosen["speed_mps"].title)
+    if "after_pause" in chosen:
+        recording.pauses = np.flatnonzero(columns.pop("after_pause") > 0).tolist()
+    return recording
+
+
+def _columns(
+    table: Table, zone: tzinfo | None
+) -> tuple[list[tuple[Column, TimeColumn]], Iterator[tuple[Column, Floats]]]:
+    """The columns of times, and the others with the most trusted first. Each spans all rows."""
     mark = _decimal_mark(table)
     clocks: dict[Column, TimeColumn] = {}
-    values: dict[Column, list[tuple[int, Floats]]] = {}
+    batches: dict[Column, list[tuple[int, Floats]]] = {}
     # The column as it last stood with a unit: the first rows may be blank, and a header may change.
     described: dict[Column, Column] = {}
     count = 0
@@ -64,75 +82,27 @@ def _recording(table: Table, hints: Hints) -> Recording:
             if column.unit or column not in described:
                 described[column] = column
             if column.meaning == "time_s":
-                zone = UTC if column.in_utc else hints.zone
-                clock = clocks.setdefault(column, TimeColumn(zone, mark))
-                clock.add([""] * (count - len(clock)) + list(cells))
+                clock = clocks.setdefault(column, TimeColumn(UTC if column.in_utc else zone, mark))
+                clock.add([""] * (count - len(clock)) + cells)
             else:
-                values.setdefault(column, []).append((count, _values(column, cells, mark)))
+                batches.setdefault(column, []).append((count, _values(column, cells, mark)))
         count += len(rows)
-    recording = Recording()
-    _set_times(recording, [(described[column], clock) for column, clock in clocks.items()], count)
-    chosen = {}
-    for column in sorted(values, key=lambda column: column.rank):
-        array = gathered(values.pop(column), count)
-        if column.meaning not in chosen and not np.isnan(array).all():
-            chosen[column.meaning], recording.columns[column.meaning] = described[column], array
-    for hemisphere, axis in HEMISPHERES.items():
-        signs = recording.columns.pop(hemisphere, None)
-        if signs is not None and axis in chosen:
-            degrees = recording.columns[axis]
-            recording.columns[axis] = np.where(signs < 0, -np.abs(degrees), degrees)
-    if "speed_mps" in chosen and chosen["speed_mps"].unit is None:
-        _infer_speed_unit(recording, chosen["speed_mps"].title)
-    if "after_pause" in chosen:
-        recording.pauses = np.flatnonzero(recording.columns.pop("after_pause") > 0).tolist()
-    return recording
+    for clock in clocks.values():
+        clock.add([""] * (count - len(clock)))
+    ranked = sorted(batches, key=lambda column: column.rank)
+    return (
+        [(described[column], clock) for column, clock in clocks.items()],
+        ((described[column], gathered(batches.pop(column), count)) for column in ranked),
+    )
 
 
-def _cells(header: list[str], rows: list[list[str]]) -> Iterator[tuple[Column, Sequence[str]]]:
+def _cells(header: list[str], rows: list[list[str]]) -> Iterator[tuple[Column, list[str]]]:
     meanings = headers.recognise(header)
-    dates = meanings.pop("date", [])
-    if "time_s" not in meanings and not dates:
-        dates = _dates_by_their_look(header, rows)
-    for column in dates[:1]:
-        cells = [row[column.index] for row in rows]
-        if "time_s" not in meanings or any(map(TIME_OF_DAY.search, cells[:1])):
-            yield replace(column, meaning="time_s", rank=-1), cells
+    times, dates = meanings.pop("time_s", []), meanings.pop("date", [])
+    yield from starmap(_without_unit, cells_of_times(header, rows, times, dates))
     for columns in meanings.values():
         for column in dict.fromkeys(columns):
-            cells = [row[column.index] for row in rows]
-            if column.meaning == "time_s" and dates:
-                # Loggers write a date and a time in UTC, and both again in local time.
-                date = next((each for each in dates if each.in_utc == column.in_utc), dates[0])
-                cells = list(map(_dated, (row[date.index] for row in rows), _with_colons(cells)))
-            yield _without_unit(column, cells)
-
-
-def _dates_by_their_look(header: list[str], rows: list[list[str]]) -> list[Column]:
-    """Times go by too many names to list, and a ride without them would pass for a plan."""
-    return [
-        Column(index, header[index], "date", 0, None)
-        for row in rows[:1]
-        for index, cell in enumerate(row)
-        if TIME_OF_DAY.search(cell) and YEAR.search(cell)
-        if len(rows) == 1 or cell != rows[-1][index]
-    ]
-
-
-def _with_colons(times: list[str]) -> list[str]:
-    if all(RUN_ON_CLOCK.fullmatch(time) for time in times if time):
-        return [RUN_ON_CLOCK.sub(r"\1:\3:\4", time) for time in times]
-    return times
-
-
-def _dated(date: str, time: str) -> str:
-    if re.fullmatch(r"\d{6}", date):
-        raise UnreadableFile(
-            f"The date {quoted(date)} is ambiguous: the year or the day may come first."
-            " Write dates as YYYY-MM-DD."
-        )
-    # A spreadsheet shows a date as its midnight.
-    return f"{date.removesuffix(' 00:00:00')} {time}" if TIME_OF_DAY.match(time) else time
+            yield _without_unit(column, [row[column.index] for row in rows])
 
 
 def _without_unit(column: Column, cells: list[str]) -> tuple[Column, list[str]]:
@@ -175,43 +145,10 @@ def _decimal_mark(table: Table) -> str | None:
     return "," if doubtful else None
 
 
-def _set_times(recording: Recording, clocks: list[tuple[Column, TimeColumn]], count: int) -> None:
-    """Takes the best clock: dates beat seconds, then a known zone, then the more trusted name."""
-    options, errors = [], []
-    for column, clock in clocks:
-        clock.add([""] * (count - len(clock)))
-        try:
-            seconds = clock.seconds(column.unit)
-            if clock.bare_numbers:
-                _refuse_doubtful_unit(column, seconds)
-        except UnreadableFile as error:
-            errors.append(error)
-            continue
-        if not np.isnan(seconds).all():
-            options.append(((clock.relative, bool(clock.warnings), column.rank), seconds, clock))
-    if options:
-        _, recording.columns["time_s"], clock = min(options, key=lambda option: option[0])
-        recording.relative = clock.relative
-        recording.warnings += clock.warnings
-    elif errors:
-        raise errors[0]
-
-
-def _refuse_doubtful_unit(column: Column, counts: Floats) -> None:
-    steps = np.diff(np.unique(counts[np.isfinite(counts)]))
-    if len(steps) > 1 and np.median(steps) >= DOUBTFUL_STEP and "sec" not in column.title.lower():
-        raise UnreadableFile(
-            f"The unit of the column {quoted(column.title)} is ambiguous. Name it, as in `t_s` or"
-            " `time (ms)`."
-        )
-
-
 def _infer_speed_unit(recording: Recording, title: str) -> None:
     """Apps write a bare "speed" in m/s, km/h, mph or knots. The positions tell which."""
-    speeds, ask = (
-        recording.columns.pop("speed_mps"),
-        "Name it, as in `speed_mps` or `speed (km/h)`.",
-    )
+    speeds = recording.columns.pop("speed_mps")
+    ask = "Name it, as in `speed_mps` or `speed (km/h)`."
     if not recording.placed:
         raise UnreadableFile(f"The unit of the column {quoted(title)} is ambiguous. {ask}")
     unit = _measured_unit(recording.columns, speeds)

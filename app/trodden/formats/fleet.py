@@ -47,16 +47,9 @@ def split(whole: Recording, table: Table, split_by: Sequence[str]) -> Iterator[R
         return
     keys, codes = _groups(table, split_by)
     _refuse_zigzag(whole, table, codes, split_by)
-    paused = np.isin(np.arange(len(whole)), whole.pauses)
     ends = np.cumsum(np.bincount(codes, minlength=len(keys)))
-    for key, rows in zip(keys, np.split(_by_time(whole, codes), ends), strict=False):
-        yield replace(
-            whole,
-            columns={name: values[rows] for name, values in whole.columns.items()},
-            pauses=np.flatnonzero(paused[rows]).tolist(),
-            name=" ".join(key),
-            group=dict(zip(split_by, key, strict=True)),
-        )
+    for key, part in zip(keys, whole.parts(np.split(_by_time(whole, codes), ends)), strict=False):
+        yield replace(part, name=" ".join(key), group=dict(zip(split_by, key, strict=True)))
 
 
 def _groups(table: Table, titles: Sequence[str]) -> tuple[list[tuple[str, ...]], Ints]:

@@ -13,7 +13,7 @@ from trodden.domain.track import Track
 from trodden.formats import fleet, limits, sports
 from trodden.formats.cells import stretches, time_cells
 from trodden.formats.recording import Hints, NotATrack, Recording, Rows, Tracks
-from trodden.formats.text import as_text, quoted
+from trodden.formats.text import as_text, quoted, utf8_chunks
 
 SIGNATURE = re.compile(
     r'"(coordinates|features|geometry|geometries|coordTimes)"\s*:|"Feature', re.I
@@ -64,8 +64,7 @@ def _timed(recording: Recording) -> bool:
 
 
 def _document(file: IO[bytes]) -> Any:
-    with as_text(file) as text:
-        content = b"".join(chunk.encode() for chunk in iter(lambda: text.read(limits.MB), ""))
+    content = b"".join(utf8_chunks(as_text(file), limits.MB))
     values = content.count(b",") + content.count(b"[") + OBJECT_VALUES * content.count(b"{")
     limits.check(values, limits.MAX_GEOJSON_VALUES, "values in GeoJSON")
     try:
@@ -140,7 +139,7 @@ def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> Recording:
         # These are a route planner's estimates.
         del recording.columns["time_s"]
     recording.name = str(properties.get("name") or "")
-    recording.sport = sports.sport_named(properties.get("sport") or properties.get("type"))
+    recording.sport = sports.sport_named(str(properties.get("sport") or properties.get("type")))
     recording.barometric = properties.get("barometric") is True
     return recording
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import json_stream, limits
-from trodden.formats.clean import fixes
 from trodden.formats.devices import left_behind
 from trodden.formats.recording import Hints, Recording, Rows
 from trodden.formats.sports import phone_activity_named
+from trodden.formats.text import fixes
 
 SIGNATURE = re.compile(r'"(locations|semanticSegments|rawSignals|timelinePath)"\s*:|"geo:-?\d')
 LAT_LON = re.compile(r"(?:geo:)?\s*(-?[\d.]+)\D?\s*,\s*(-?[\d.]+)")

@@ -1,15 +1,19 @@
 """GPX 1.0 and 1.1."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import IO, Any
 from xml.sax.saxutils import escape
 
+import numpy as np
+
+from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
 from trodden.formats import sports
 from trodden.formats.cells import number_cells, stretches, time_cells
-from trodden.formats.clean import tidy_name
-from trodden.formats.markup import Run, elements, local_name, parent_name
+from trodden.formats.markup import Run, elements, parent_name
+from trodden.formats.points import columns_of
 from trodden.formats.recording import Hints, Recording, Tracks
+from trodden.formats.text import tidy_name
 
 # The children of a point, and of the extensions of Garmin, Cluetrust, Apple and OpenTracks.
 READINGS = {
@@ -19,25 +23,25 @@ READINGS = {
     **dict.fromkeys(["hr", "heartrate"], "heart_rate_bpm"),
     **dict.fromkeys(["cad", "cadence"], "cadence_rpm"),
     **dict.fromkeys(["power", "PowerInWatts"], "power_w"),
-    **dict.fromkeys(["atemp", "temp"], "temperature_c"),
+    **dict.fromkeys(["atemp", "temp", "Temperature"], "temperature_c"),
     **dict.fromkeys(["hAcc", "accuracy", "accuracy_horizontal"], "accuracy_m"),
     "rpm": "rpm",
 }
 # Garmin's route planner keeps the road between two route points as `rpt`.
 POINTS = {"trkpt", "rtept", "rpt"}
-OTHERS = {"gpx", "trk", "rte", "trkseg", "wpt", "name", "type", "activity"}
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="{creator}" xmlns="http://www.topografix.com/GPX/1/1" \
 xmlns:tpx="http://www.garmin.com/xmlschemas/TrackPointExtension/v2" xmlns:trodden="urn:trodden">
 """
-# In the order of Garmin's schema, with the decimals that it allows.
+# In the order of Garmin's schema, with the decimals and the values that it allows.
 GARMIN_EXTENSIONS = [
     ("tpx:atemp", "temperature_c", 1),
     ("tpx:hr", "heart_rate_bpm", 0),
     ("tpx:cad", "cadence_rpm", 0),
     ("tpx:speed", "speed_mps", 3),
 ]
+GARMIN_RANGES = {"heart_rate_bpm": (1, 255), "cadence_rpm": (0, 254)}
 OWN_EXTENSIONS = [
     ("trodden:power", "power_w", 1),
     ("trodden:accuracy", "accuracy_m", 2),
@@ -45,23 +49,19 @@ OWN_EXTENSIONS = [
 ]
 
 
-def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
+def read(file: IO[bytes], hints: Hints) -> list[Recording]:
     """The tracks, or the routes if there is none. A route is a plan."""
     tracks = Tracks(hints.zone)
     rows, creator, title, activity = tracks.begin(), "", None, None
     point: dict[str, Any] = {}
-    for element in elements(file, root_name, "trkseg"):
+    for name, element in elements(file, "trkseg"):
         if isinstance(element, Run):
-            rows.extend(element.columns("trkpt", READINGS, "lon", "lat"))
-            continue
-        name = local_name(element.tag)
-        if name in READINGS:
+            rows.extend(columns_of(element, "trkpt", READINGS, "lon", "lat"))
+        elif name in READINGS:
             point[READINGS[name]] = element.text
         elif name in POINTS:
             place = {key.lower(): value for key, value in element.items()}
             point = rows.add({"lon": place.get("lon"), "lat": place.get("lat")})
-        elif name not in OTHERS:
-            continue
         elif name == "name" and parent_name(element) in ("metadata", "gpx"):
             title = element.text
         elif name == "name" and parent_name(element) in ("trk", "rte"):
@@ -79,11 +79,12 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
             rows.pause()
             point = {}
     found = tracks.finish()
-    for recording in [track for track in found if track.sport != "planned"] or found:
+    found = [track for track in found if track.sport != "planned"] or found
+    for recording in found:
         recording.name = recording.name or title
         recording.sport = recording.sport or activity
         sports.note_creator(recording, creator)
-        yield recording
+    return found
 
 
 def write(tracks: Sequence[Track]) -> bytes:
@@ -94,6 +95,8 @@ def write(tracks: Sequence[Track]) -> bytes:
 
 def _trk(track: Track) -> str:
     lon, lat = track.positions().T
+    # The schema has -180 degrees, and not 180.
+    lon = np.where(lon.round(8) == 180, -180, lon)
     garmin = _wrapped("tpx:TrackPointExtension", _children(track, GARMIN_EXTENSIONS))
     extensions = map(str.__add__, garmin, _children(track, OWN_EXTENSIONS))
     points = list(
@@ -113,11 +116,16 @@ def _trk(track: Track) -> str:
 
 def _children(track: Track, extensions: list[tuple[str, str, int]]) -> list[str]:
     columns = [
-        _wrapped(tag, number_cells(track.channels[channel], decimals))
+        _wrapped(tag, number_cells(_allowed(track, channel), decimals))
         for tag, channel, decimals in extensions
         if channel in track.channels
     ]
     return list(map("".join, zip(*columns, strict=True))) or [""] * len(track)
+
+
+def _allowed(track: Track, channel: str) -> Floats:
+    values, (low, high) = track.channels[channel], GARMIN_RANGES.get(channel, (-np.inf, np.inf))
+    return np.where((values >= low) & (values <= high), values, np.nan)
 
 
 def _wrapped(tag: str, contents: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ NAMES = {
     "east_west": "ew we",
     "north_south": "ns",
     "time_s": "time timestamp datetime trackedat recordedat utctime timeutc utc gpstime isotime"
-    " timestamputc datetimeutc fixtime unixtime epoch devicetime localtime zeit"
+    " timestamputc datetimeutc fixtime unixtime epoch fittime devicetime localtime zeit"
     " zeitstempel uhrzeit heure hora t ts seconds secondselapsed elapsedtime elapsed",
     "date": "date utcdate dateutc gpsdate localdate datum fecha",
     "ele_m": "ele elevation altitude alt enhancedaltitude gpsaltitude height hhe hoehe altitud"
@@ -118,14 +118,15 @@ def _column(index: int, title: str) -> Column | None:
     if len(title) > 100:
         return None
     notes = [plain(note) for note in BRACKETS.findall(title)]
-    name = plain(BRACKETS.sub("", title))
+    # Garmin's FitCSVTool puts the message's name before each field's.
+    name = plain(BRACKETS.sub("", title.removeprefix("record.")))
     # The unit stands in brackets or ends the name. Other brackets may qualify it: "Speed (OBD)".
-    readings = [(name[:cut], [name[cut:], *notes]) for cut in range(len(name) - 1, 0, -1)]
-    for stem, units in [*readings, *((name + note, notes) for note in notes), (name, notes)]:
+    splits = [(name[:cut], name[cut:]) for cut in range(len(name) - 1, 0, -1)]
+    for stem, ending in [*splits, *((name + note, "") for note in notes), (name, "")]:
         meaning, rank = RANKED.get(stem, ("", 0))
         sizes = UNITS.get(meaning, {})
-        if meaning and (units is notes or units[0] in sizes or units[0] in DEGREES):
-            unit = next((sizes[unit] for unit in units if unit in sizes), None)
+        if meaning and (not ending or ending in sizes or ending in DEGREES):
+            unit = next((sizes[unit] for unit in (ending, *notes) if unit in sizes), None)
             if unit is None and meaning in ("power_w", "temperature_c") and any(notes):
                 return None
             return Column(index, title.strip(), meaning, rank, unit)

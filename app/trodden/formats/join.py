@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
-from trodden.formats.clean import fixes
+from trodden.formats.text import fixes
 from trodden.kernels.geo import steps_m
 
 # Handhelds begin a new track whenever they are switched on; a longer break ends the outing.
@@ -69,7 +70,7 @@ def _without_copies(tracks: Sequence[Track]) -> Iterator[Track]:
             pairs = np.column_stack([*at, track.lon_lat[:shared]]).reshape(-1, 2)
             shared *= bool(np.quantile(steps_m(pairs)[::2], 0.9) < COPY_M)
         if shared < len(track):
-            yield track.taken(np.arange(shared, len(track)))
+            yield track.taken(np.arange(shared, len(track))) if shared else track
         if time_s[-1] > earlier_s[-1]:
             earlier_s, earlier = time_s, track
 
@@ -82,15 +83,19 @@ def _end_to_end(tracks: Sequence[Track]) -> Track:
     def optional(arrays: list[Floats | None]) -> Floats | None:
         return None if all(array is None for array in arrays) else chained(arrays)
 
-    starts = np.cumsum([0, *map(len, tracks[:-1])])
-    pauses = [np.append(0, t.pauses) + start for t, start in zip(tracks, starts, strict=True)]
+    starts = accumulate(map(len, tracks), initial=0)
+    pauses = [
+        start + row
+        for track, start in zip(tracks, starts, strict=False)
+        for row in (0, *track.pauses.tolist())
+    ]
     names = dict.fromkeys(name for track in tracks for name in track.channels)
     return Track(
         optional([track.lon_lat for track in tracks]),
         optional([track.time_s for track in tracks]),
         optional([track.ele_m for track in tracks]),
         {name: chained([track.channels.get(name) for track in tracks]) for name in names},
-        np.concatenate(pauses)[1:],
+        np.array(pauses[1:], np.int64),
         name=next((track.name for track in tracks if track.name), None),
         sport=_common_sport({track.sport for track in tracks if track.sport}),
         barometric=all(track.barometric for track in tracks),

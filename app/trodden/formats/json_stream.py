@@ -7,9 +7,10 @@ from typing import IO, Any
 import ijson
 import numpy as np
 
+from trodden.domain.arrays import Ints
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import limits
-from trodden.formats.text import as_text
+from trodden.formats.text import as_text, utf8_chunks
 
 CHUNK_CHARS = 2**16
 ESCAPE = re.compile(rb"\\.", re.S)
@@ -33,18 +34,21 @@ def items(file: IO[bytes], path: str) -> Iterator[Any]:
 
 def _shallow_chunks(file: IO[bytes], item_depth: int) -> Iterator[bytes]:
     """The file as UTF-8. ijson sets no limits, so this refuses deep nesting and huge items."""
-    depth, in_string, item_bytes = 0, False, 0
-    with as_text(file) as text:
-        while chunk := text.read(CHUNK_CHARS).encode():
-            if (len(chunk) - len(chunk.rstrip(b"\\"))) % 2:
-                chunk += text.read(1).encode()
-            marks = np.frombuffer(ESCAPE.sub(b"", chunk).translate(None, NOT_STRUCTURE), np.uint8)
-            quotes = np.cumsum(marks == ord('"')) + in_string
-            brackets = marks[(quotes % 2 == 0) & (marks != ord('"'))]
-            depths = depth + np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1))
-            limits.check(depths.max(initial=0), limits.MAX_JSON_DEPTH, "levels of nesting")
-            item_bytes = 0 if (depths <= item_depth).any() else item_bytes + len(chunk)
-            limits.check(item_bytes, limits.MAX_ENTRY_BYTES, "bytes in one entry")
-            in_string = bool(quotes[-1] % 2) if len(quotes) else in_string
-            depth = int(depths[-1]) if len(depths) else depth
-            yield chunk
+    depth, item_bytes, unclosed = 0, 0, b""
+    for chunk in utf8_chunks(as_text(file), CHUNK_CHARS):
+        steps, unclosed = _nesting(unclosed + chunk)
+        depths = depth + np.cumsum(steps, dtype=np.int64)
+        limits.check(depths.max(initial=0), limits.MAX_JSON_DEPTH, "levels of nesting")
+        item_bytes = 0 if (depths <= item_depth).any() else item_bytes + len(chunk)
+        limits.check(item_bytes, limits.MAX_ENTRY_BYTES, "bytes in one entry")
+        depth += int(steps.sum())
+        yield chunk
+
+
+def _nesting(json: bytes) -> tuple[Ints, bytes]:
+    """+1 or -1 for each bracket outside strings, and the quote and backslash that are left open."""
+    unescaped = ESCAPE.sub(b"", json)
+    pieces = unescaped.translate(None, NOT_STRUCTURE).split(b'"')
+    brackets = np.frombuffer(b"".join(pieces[::2]), np.uint8)
+    unclosed = b'"' * (len(pieces) % 2 == 0) + b"\\" * unescaped.endswith(b"\\")
+    return np.where(np.isin(brackets, list(b"[{")), 1, -1), unclosed

@@ -1,13 +1,12 @@
 """KML: timed tracks and plain lines. Pins and polygons are no tracks."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, Any
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import limits, sports
-from trodden.formats.markup import Run, elements, local_name, parent_name
+from trodden.formats.markup import Run, elements, parent_name
 from trodden.formats.recording import Hints, Recording, Rows, Tracks
 
 READINGS = {
@@ -17,7 +16,8 @@ READINGS = {
     "power": "power_w",
     "accuracy_horizontal": "accuracy_m",
 }
-POSITION = ("lon", "lat", "ele_m")
+AXES = ("lon", "lat", "ele_m")
+LINES = ("linestring", "track", "multitrack")
 # Commas join a point's numbers, and spaces part the points; writers put spaces after commas too.
 POINT = re.compile(r"[^\s,]+(?:\s*,\s*[^\s,]+)*")
 
@@ -30,7 +30,7 @@ class TimedTrack:
     coords: list[str] = field(default_factory=list)
     readings: dict[str, list[Any]] = field(default_factory=lambda: {"time_s": []})
 
-    def flush(self) -> None:
+    def flush(self, axes: tuple[str, ...]) -> None:
         if len(times := self.readings["time_s"]) not in (0, len(self.coords)):
             raise UnreadableFile(
                 f"A track has {len(times)} times for its {len(self.coords)} positions."
@@ -38,7 +38,7 @@ class TimedTrack:
         whole = {name: v for name, v in self.readings.items() if len(v) == len(self.coords)}
         for index, coord in enumerate(self.coords):
             fix = self.rows.add({name: cells[index] for name, cells in whole.items()})
-            fix.update(zip(POSITION, _numbers_of(coord), strict=False))
+            fix.update(zip(axes, _numbers_of(coord), strict=False))
 
 
 def _numbers_of(coord: str) -> list[str]:
@@ -46,15 +46,15 @@ def _numbers_of(coord: str) -> list[str]:
     return coord.split(",", 3) if POINT.fullmatch(coord.strip()) else coord.split(None, 3)
 
 
-def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
+def read(file: IO[bytes], hints: Hints) -> list[Recording]:
     """A recording for each placemark, and for each part of a gx:MultiTrack."""
     tracks = Tracks(hints.zone)
     rows = tracks.begin()
     timed = TimedTrack(rows)
     cells: list[Any] = []
-    for element in elements(file, root_name):
+    axes: tuple[str, ...] = AXES
+    for name, element in elements(file):
         assert not isinstance(element, Run)
-        name = local_name(element.tag)
         if name == "coord":
             timed.coords.append(element.text or "")
             limits.check(len(timed.coords), limits.MAX_ACTIVITY_FIXES, "fixes")
@@ -71,7 +71,8 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
             if reading := READINGS.get(element.get("name", "").lower()):
                 timed.readings[reading] = cells
         elif name in ("track", "placemark"):
-            timed.flush()
+            timed.flush(axes)
+            axes = AXES if name == "placemark" else axes
             if name == "placemark" or len(rows):
                 before, rows = rows.recording, tracks.begin()
                 if name == "track":
@@ -79,9 +80,19 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
             timed = TimedTrack(rows)
         elif name == "name" and parent_name(element) == "placemark":
             rows.recording.name = element.text
+        elif name == "altitudemode" and parent_name(element) in LINES:
+            # A height above the ground is no elevation.
+            axes = AXES[:2] if "relative" in (element.text or "") else AXES
         elif name == "coordinates" and parent_name(element) == "linestring":
             rows.pause()
             for point in POINT.finditer(element.text or ""):
-                rows.add(dict(zip(POSITION, point[0].split(",", 3), strict=False)))
-    timed.flush()
-    return iter(tracks.finish())
+                rows.add(dict(zip(axes, point[0].split(",", 3), strict=False)))
+    timed.flush(axes)
+    return list(map(_without_zero_altitudes, tracks.finish()))
+
+
+def _without_zero_altitudes(recording: Recording) -> Recording:
+    """A line that is drawn on the ground has 0 for each altitude."""
+    if "ele_m" in recording.columns and not (abs(recording.columns["ele_m"]) > 0).any():
+        del recording.columns["ele_m"]
+    return recording

@@ -12,6 +12,9 @@ MAX_FIT_BYTES = 128 * MB
 MAX_XML_BYTES = 256 * MB
 # Elements outside the points of GPX and TCX are visited one by one. 48 hours of KML have a million.
 MAX_XML_ELEMENTS = 3_000_000
+# Different names of elements and attributes. A real file has a hundred or two.
+MAX_XML_NAMES = 10_000
+MAX_XML_INSTRUCTIONS = 10_000
 MAX_GEOJSON_BYTES = 128 * MB
 # GeoJSON is parsed whole, at up to 100 bytes of memory for each value.
 MAX_GEOJSON_VALUES = 6_000_000
@@ -42,4 +45,8 @@ FREE_UNPACKED_BYTES = 32 * MB
 
 def check(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise TooLarge(f"The limit of {limit:,} {what} is passed.")
+        raise passed(limit, what)
+
+
+def passed(limit: int, what: str) -> TooLarge:
+    return TooLarge(f"The limit of {limit:,} {what} is passed.")

@@ -1,24 +1,35 @@
 """XML of any size, as a stream of elements in flat memory."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from typing import IO
+from itertools import chain, pairwise
+from typing import IO, NamedTuple
 
 from lxml import etree
 
 from trodden.domain.errors import TooLarge, UnreadableFile
 from trodden.formats import limits
-from trodden.formats.text import as_text
+from trodden.formats.recording import Hints, Recording
+from trodden.formats.text import as_text, head_of
 
 Element = etree._Element
-Columns = dict[str, list[str | None]]
+Reader = Callable[[IO[bytes], Hints], list[Recording]]
 CHUNK_CHARS = 2**17
 # A declaration of UTF-8 or UTF-16 is often stale after an editor has saved the file, so only these
 # are believed.
 DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](iso-8859-[1-9]5?|windows-125\d)["']""", re.I)
+DECLARATION = re.compile(r"\s*(<\?xml\s[^>]*>)?")
 ROOT = re.compile(r"<(?:[\w.-]+:)?(gpx|kml|TrainingCenterDatabase)[\s>/]", re.I)
+
+
+class Run(NamedTuple):
+    """Those children of a list that the parser has reached."""
+
+    parent: Element
+    # A last child that may not have ended yet, and so comes again with the next run.
+    unfinished: Element | None
 
 
 def _local_name(tag: object) -> str:
@@ -34,120 +45,85 @@ def parent_name(element: Element) -> str:
     return "" if parent is None else local_name(parent.tag)
 
 
-def _in_any_namespace(element: Element) -> str:
-    return "{*}" + str(element.tag).rpartition("}")[2]
+def read(reader: Reader, file: IO[bytes], hints: Hints) -> list[Recording]:
+    """lxml keeps every name that a thread has parsed until the thread ends.
 
-
-@dataclass(frozen=True)
-class Run:
-    """Whole children of one element, to be read a column at a time, which is twice as fast."""
-
-    parent: Element
-    # A last child that may not have ended yet, and so comes with the next run.
-    unfinished: Element | None
-
-    def columns(self, child: str, readings: Mapping[str, str], *attributes: str) -> Columns:
-        """For the children of a name: their `attributes`, and their text for each of `readings`."""
-        first = next((e for e in self.parent if local_name(e.tag) == child.lower()), None)
-        if first is None or first is self.unfinished:
-            return {}
-        points = list(self.parent.iterchildren(_in_any_namespace(first)))
-        if points[-1] is self.unfinished:
-            points.pop()
-        spelled = {str(key).lower(): key for key in first.attrib}
-        keys = {name: spelled.get(name, name) for name in attributes}
-        columns = {name: [point.get(key) for point in points] for name, key in keys.items()}
-        for tag, reading in self._tags(first, readings):
-            cells = self._cells(tag, points)
-            earlier = columns.get(reading)
-            columns[reading] = (
-                [a or b for a, b in zip(earlier, cells, strict=True)] if earlier else cells
-            )
-        return columns
-
-    def _tags(self, first: Element, readings: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-        """The first child's readings, however spelled, and any others in their usual spelling."""
-        wanted = {name.lower(): name for name in readings}
-        for element in first.iterdescendants(etree.Element):
-            if name := wanted.pop(local_name(element.tag), None):
-                yield _in_any_namespace(element), readings[name]
-        while wanted:
-            other = next(self.parent.iter(["{*}" + name for name in wanted.values()]), None)
-            if other is None:
-                return
-            name = wanted.pop(local_name(other.tag))
-            yield "{*}" + name, readings[name]
-
-    def _cells(self, tag: str, points: list[Element]) -> list[str | None]:
-        found = list(self.parent.iter(tag))
-        late = [] if self.unfinished is None else list(self.unfinished.iter(tag))
-        if len(found) - len(late) == len(points):
-            return [element.text for element in found[: len(points)]]
-        by_point: dict[Element | None, str | None] = dict.fromkeys([*points, self.unfinished])
-        point = None
-        for element in self.parent.iter(_in_any_namespace(points[0]), tag):
-            if element in by_point:
-                point = element
-            else:
-                by_point[point] = element.text
-        return [by_point[point] for point in points]
-
-
-def elements(file: IO[bytes], root_name: str, list_name: str = "") -> Iterator[Element | Run]:
-    """Each element in document order, with its attributes, text and ancestors but no children.
-
-    The children of an element called `list_name` follow it as runs.
+    So a thread that has met too many leaves each further file to a thread of its own.
     """
-    runs = 0
-    for count, item in enumerate(_parsed(file, root_name, list_name)):
-        runs += isinstance(item, Run)
-        if count > limits.MAX_XML_ELEMENTS or runs > limits.MAX_TRACKS:
-            limits.check(count, limits.MAX_XML_ELEMENTS, "XML elements outside points")
-            limits.check(runs, limits.MAX_TRACKS, "lists of points")
-        yield item
+    if _names_kept() < limits.MAX_XML_NAMES:
+        return reader(file, hints)
+    with ThreadPoolExecutor(1) as own:
+        return own.submit(reader, file, hints).result()
 
 
-def _parsed(file: IO[bytes], root_name: str, list_name: str) -> Iterator[Element | Run]:
-    chunks = _chunks(file)
-    chunk, following = next(chunks, b""), next(chunks, None)
-    parser = _parser(root_name, needs_root_early=following is not None)
+def _names_kept() -> int:
+    return int(etree.memory_debugger.dict_size())  # type: ignore[attr-defined]
+
+
+def elements(file: IO[bytes], list_name: str = "") -> Iterator[tuple[str, Element | Run]]:
+    """Each element in document order, after its local name.
+
+    It has its attributes, text and ancestors, but perhaps no children. Those of an element called
+    `list_name` follow it as runs.
+    """
+    count, runs = 0, 0
+    seen: set[Element] = set()
+    for root, path in _growing_tree(file, list_name):
+        walker = etree.iterwalk(root, ["start"])
+        for _, element in walker:
+            # The newest element may lack the end of its text, so it waits for the next walk.
+            if path and element is path[-1]:
+                break
+            name = local_name(element.tag)
+            if element not in seen:
+                count += 1
+                yield name, element
+            if name == list_name:
+                walker.skip_subtree()
+                limits.check(runs := runs + 1, limits.MAX_TRACKS, "lists of points")
+                yield name, Run(element, path[-1] if element in path else None)
+        limits.check(count, limits.MAX_XML_ELEMENTS, "XML elements outside points")
+        seen = set(path[:-1])
+
+
+def _growing_tree(file: IO[bytes], list_name: str) -> Iterator[tuple[Element, list[Element]]]:
+    """After each chunk, the root and the path to what may not have ended. The rest is freed."""
+    parser = _parser()
+    instructions: list[Element] = []
     path: list[Element] = []
-    held_bytes = 0
-    while following is not None:
+    held_bytes, earlier_names = 0, _names_kept()
+    for chunk, following in pairwise(chain(_chunks(file), [b""])):
         parser.feed(chunk)
         _check(parser)
-        started = [element.getroottree().getroot() for _, element in parser.read_events()]
+        limits.check(_names_kept() - earlier_names, limits.MAX_XML_NAMES, "names in XML")
+        if not following:
+            break
+        instructions += (instruction for _, instruction in parser.read_events())
+        limits.check(len(instructions), limits.MAX_XML_INSTRUCTIONS, "instructions in XML")
         before = path
-        for root in (path or started)[:1]:
-            path = _path_to_newest(root, list_name)
-            yield from _walk(root, list_name, set(before[:-1]), path)
+        if (root := instructions[0].getroottree().getroot()) is not None:
+            yield root, (path := _path_to_newest(root, list_name))
             _prune(path)
         held_bytes = held_bytes + len(chunk) if before[-1:] == path[-1:] else 0
         if not path or len(path[-1]):
             limits.check(held_bytes, limits.MAX_ENTRY_BYTES, "bytes in one point")
-        chunk, following = following, next(chunks, None)
-    parser.feed(chunk)
-    _check(parser)
     root = parser.close()
     _check(parser, at_end=True)
     if root is not None:
-        yield from _walk(root, list_name, set(path[:-1]), [])
+        yield root, []
         # The parser and its tree refer to each other, and would wait for the garbage collector.
         _prune(_path_to_newest(root, list_name))
 
 
-def _parser(root_name: str, needs_root_early: bool) -> "etree.XMLPullParser[Element]":
+def _parser() -> "etree.XMLPullParser[Element]":
     """Recovery lets an undeclared prefix pass; `_check` refuses what is worse."""
     return etree.XMLPullParser(
-        # Only an event hands over the root before the end, and events slow the parser.
-        ["start"] if needs_root_early else [],
-        tag="{*}" + root_name,
+        ["pi"],
         encoding="utf-8",
         recover=True,
         resolve_entities=False,
         remove_blank_text=True,
         remove_comments=True,
-        remove_pis=True,
         collect_ids=False,
     )
 
@@ -168,33 +144,20 @@ def _prune(path: list[Element]) -> None:
         del ancestor[:-1]
 
 
-def _walk(
-    root: Element, list_name: str, seen: set[Element], path: list[Element]
-) -> Iterator[Element | Run]:
-    """The newest element may lack the end of its text, so it waits for the next walk."""
-    walker = etree.iterwalk(root, ["start"])
-    for _, element in walker:
-        if path and element is path[-1]:
-            return
-        if element not in seen:
-            yield element
-        if list_name and local_name(element.tag) == list_name:
-            walker.skip_subtree()
-            yield Run(element, path[-1] if element in path else None)
-
-
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    """The file as UTF-8."""
-    file.seek(0)
-    declared = DECLARED.match(file.read(1024))
-    with as_text(file, declared[1].decode() if declared else None) as text:
-        chunk = text.read(CHUNK_CHARS).lstrip()
-        while chunk:
-            if "!" in chunk and "<!ENTITY" in chunk:
-                raise UnreadableFile("The file declares XML entities, which are not allowed.")
-            # Devices and DOS editors pad files with these.
-            yield chunk.rstrip("\0\x1a").encode()
-            chunk = text.read(CHUNK_CHARS)
+    """The file as UTF-8, with a processing instruction in place of its declaration.
+
+    Only an event hands over the tree before its end, and events for elements slow the parser.
+    """
+    declared = DECLARED.match(head_of(file, 1024))
+    text = as_text(file, declared[1].decode() if declared else None)
+    chunk = DECLARATION.sub("<?start?>", text.read(CHUNK_CHARS), count=1)
+    while chunk:
+        if "!" in chunk and "<!ENTITY" in chunk:
+            raise UnreadableFile("The file declares XML entities, which are not allowed.")
+        # Devices and DOS editors pad files with these.
+        yield chunk.rstrip("\0\x1a").encode()
+        chunk = text.read(CHUNK_CHARS)
 
 
 def _check(parser: "etree.XMLPullParser[Element]", at_end: bool = False) -> None:

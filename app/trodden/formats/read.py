@@ -2,9 +2,9 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
 
 from trodden.domain.errors import NoPositions, TroddenError
 from trodden.domain.track import Sport, Track
@@ -15,22 +15,34 @@ from trodden.formats.days import days
 from trodden.formats.join import join, outings
 from trodden.formats.recording import Hints, NotATrack, Recording
 from trodden.formats.sports import SPOILERS
-from trodden.formats.text import as_text, quoted
+from trodden.formats.text import as_text, head_of, quoted
+from trodden.formats.times import zone_named
 
-XML_READERS = {"gpx": gpx.read, "kml": kml.read, "trainingcenterdatabase": tcx.read}
 HEAD_CHARS = 2**14
 # In an archive, a file with one of these endings is meant to be a track, so its failure is news.
 TRACK_SUFFIXES = (".gpx", ".tcx", ".kml", ".geojson", ".fit", ".csv")
 
 
-@dataclass(frozen=True)
-class Format:
-    read: Callable[[IO[bytes], Hints], Iterator[Recording]]
+class Format(NamedTuple):
+    read: Callable[[IO[bytes], Hints], Iterable[Recording]]
     max_bytes: int
     # Whether a drive in it may have speeds and no positions.
     has_obd: bool = False
     # Whether it runs on day and night.
     is_history: bool = False
+
+
+FIT = Format(fit.read, limits.MAX_FIT_BYTES)
+GEOJSON = Format(geojson.read, limits.MAX_GEOJSON_BYTES)
+CSV = Format(csv.read, limits.MAX_TABLE_BYTES, has_obd=True)
+XML_BY_ROOT = {
+    root: Format(partial(markup.read, reader), limits.MAX_XML_BYTES)
+    for root, reader in {
+        "gpx": gpx.read,
+        "kml": kml.read,
+        "trainingcenterdatabase": tcx.read,
+    }.items()
+}
 
 
 def read_track(
@@ -41,32 +53,33 @@ def read_track(
     `sport` replaces the file's own. Only a drive may lack positions.
     """
     tracks, count = [], 0
-    for track in _all(data, partial(_tracks, hints=Hints.of(timezone, sport), split=False)):
+    for track in _in_upload(data, Hints(zone_named(timezone), sport), split=False):
         count += len(track)
         limits.check(count, limits.MAX_ACTIVITY_FIXES, "fixes in one activity")
         tracks.append(track)
     return _as_sport(join(tracks), sport)
 
 
-def read_tracks(data: bytes | IO[bytes], hints: Hints) -> Iterator[Track]:
+def read_tracks(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
     """Each activity of a file. A member of an archive that cannot be read raises its error."""
-    return _all(data, partial(activities_in, hints=hints))
+    return _as_sports(_in_upload(data, hints, split=True), hints.sport)
 
 
-def activities_in(member: Member, hints: Hints) -> Iterator[Track]:
+def activities_in(member: Member, hints: Hints) -> list[Track]:
     """The activities of one member; none if it is some other kind of file in an archive."""
-    for track in _tracks(member, hints, split=True):
-        # A sport that is given for many files at once must not turn a Zwift ride into a real one.
-        yield track if track.sport in SPOILERS else _as_sport(track, hints.sport)
+    return _as_sports(_in_member(member, hints, split=True), hints.sport)
 
 
-def _all(
-    data: bytes | IO[bytes], tracks_in: Callable[[Member], Iterator[Track]]
-) -> Iterator[Track]:
+def _in_upload(data: bytes | IO[bytes], hints: Hints, split: bool) -> Iterable[Track]:
+    file = io.BytesIO(data) if isinstance(data, bytes) else data
+    return (_in_archive if archive.is_packed(file) else _in_file)(file, hints, split)
+
+
+def _in_archive(file: IO[bytes], hints: Hints, split: bool) -> Iterator[Track]:
     found = False
-    for member in archive.members(io.BytesIO(data) if isinstance(data, bytes) else data):
+    for member in archive.members(file):
         try:
-            for track in tracks_in(member):
+            for track in _in_member(member, hints, split):
                 found = True
                 yield track
         except TroddenError as error:
@@ -78,32 +91,42 @@ def _all(
         raise NoPositions("The archive has no file with a track in it.")
 
 
-def _tracks(member: Member, hints: Hints, split: bool) -> Iterator[Track]:
+def _in_member(member: Member, hints: Hints, split: bool) -> list[Track]:
     try:
         with member.open() as sent, archive.gunzipped(sent, member.budget) as file:
-            format = _format(file)
-            limits.check(archive.size_of(file), format.max_bytes, "bytes in a file of this format")
-            tracks = _usable(map(clean, format.read(file, hints)), format, hints)
-            if split and format.is_history:
-                tracks = (day for track in tracks for day in days(track, hints.zone))
-            elif split:
-                tracks = outings(tracks)
-            yield from member.label.put_on(list(tracks)) if member.label else tracks
+            tracks = _in_file(file, hints, split)
     except NotATrack as error:
         meant = member.path.lower().removesuffix(".gz").endswith(TRACK_SUFFIXES)
         if not member.path or (meant and not isinstance(error, fit.NotAnActivity)):
             raise
+        return []
+    return list(member.label.put_on(tracks)) if member.label else tracks
 
 
-def _usable(tracks: Iterable[Track], format: Format, hints: Hints) -> Iterator[Track]:
-    found = False
-    for track in tracks:
-        drive = (hints.sport or track.sport) == "drive" and "speed_mps" in track.channels
-        if track.lon_lat is not None or (format.has_obd and drive and track.time_s is not None):
-            found = True
-            yield track
-    if not found:
+def _in_file(file: IO[bytes], hints: Hints, split: bool) -> list[Track]:
+    """With `split`, its activities; without, its tracks as they stand in it."""
+    format = _format(file)
+    limits.check(archive.size_of(file), format.max_bytes, "bytes in a file of this format")
+    tracks = [
+        track
+        for track in map(clean, format.read(file, hints))
+        if track.lon_lat is not None or (format.has_obd and _is_drive(track, hints.sport))
+    ]
+    if not tracks:
         raise NoPositions("The file has no track with positions.")
+    if split and format.is_history:
+        return [day for track in tracks for day in days(track, hints.zone)]
+    return list(outings(tracks)) if split else tracks
+
+
+def _is_drive(track: Track, sport: Sport | None) -> bool:
+    has_speeds = "speed_mps" in track.channels and track.time_s is not None
+    return has_speeds and (sport or track.sport) == "drive"
+
+
+def _as_sports(tracks: Iterable[Track], sport: Sport | None) -> list[Track]:
+    """A sport that is given for many files at once must not turn a Zwift ride into a real one."""
+    return [track if track.sport in SPOILERS else _as_sport(track, sport) for track in tracks]
 
 
 def _as_sport(track: Track, sport: Sport | None) -> Track:
@@ -117,19 +140,17 @@ def _as_sport(track: Track, sport: Sport | None) -> Track:
 
 
 def _format(file: IO[bytes]) -> Format:
-    if archive.head_of(file, 12)[8:] == b".FIT":
-        return Format(fit.read, limits.MAX_FIT_BYTES)
-    with as_text(file) as text:
-        head = text.read(HEAD_CHARS).lstrip()
+    if head_of(file, 12)[8:] == b".FIT":
+        return FIT
+    head = as_text(file).read(HEAD_CHARS).lstrip()
     if not head:
         raise NotATrack("The file is empty, or begins with nothing but spaces.")
     if head.startswith("<"):
         if not (root := markup.ROOT.search(head)):
             raise NotATrack(f"The file is XML, but not GPX, TCX or KML. It begins {quoted(head)}.")
-        reader = partial(XML_READERS[root[1].lower()], root_name=root[1])
-        return Format(reader, limits.MAX_XML_BYTES)
+        return XML_BY_ROOT[root[1].lower()]
     if head.startswith(("{", "[")) and geojson.SIGNATURE.search(head):
-        return Format(geojson.read, limits.MAX_GEOJSON_BYTES)
+        return GEOJSON
     if head.startswith(("{", "[")) and google.SIGNATURE.search(head):
         return Format(partial(google.read, head=head), limits.MAX_TABLE_BYTES, is_history=True)
-    return Format(csv.read, limits.MAX_TABLE_BYTES, has_obd=True)
+    return CSV

@@ -1,13 +1,13 @@
 """What a reader finds in a file, before it is cleaned into a Track."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any, Self
 
 import numpy as np
 
-from trodden.domain.arrays import Floats
+from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport
 from trodden.formats import limits
@@ -60,6 +60,12 @@ class Recording:
     def placed(self) -> bool:
         """Whether any fix has a position."""
         return "lon" in self.columns and bool(np.any(np.abs(self.columns.get("lat", 0.0)) > 0))
+
+    def parts(self, rows_of_each: Iterable[Ints]) -> Iterator[Self]:
+        paused = np.isin(np.arange(len(self)), self.pauses)
+        for rows in rows_of_each:
+            columns = {name: values[rows] for name, values in self.columns.items()}
+            yield replace(self, columns=columns, pauses=np.flatnonzero(paused[rows]).tolist())
 
 
 def gathered(batches: list[tuple[int, Floats]], count: int) -> Floats:

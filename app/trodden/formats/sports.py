@@ -38,11 +38,11 @@ PHONE_NAMES |= dict.fromkeys(["in_vehicle", "in_road_vehicle", "in_rail_vehicle"
 VIRTUAL_WORLDS = re.compile(r"zwift|rouvy|mywhoosh|fulgaz|bkool|kinomap|indievelo|\brgt\b", re.I)
 
 
-def sport_named(label: object) -> Sport | None:
+def sport_named(label: str | None) -> Sport | None:
     """None for a name that says nothing. The numbers are those of Strava's older GPX files."""
     if label == "other":  # As exported. TCX's "Other" is what writers put for unknown.
         return "other"
-    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", str(label or "")[:100]))
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", (label or "")[:100]))
     text = re.sub(r"[-_\s]+", " ", unicodedata.normalize("NFC", text)).strip().lower()
     return next((sport for sport, pattern in PATTERNS.items() if pattern.search(text)), None)
 

@@ -10,10 +10,9 @@ from trodden.domain.errors import UnreadableFile
 from trodden.domain.modes import Stop, StopKind
 from trodden.formats import headers, limits
 from trodden.formats.archive import Member, gunzipped, members
-from trodden.formats.clean import tidy_name
 from trodden.formats.recording import NotATrack
 from trodden.formats.table import find_table
-from trodden.formats.text import as_text, numbers, quoted
+from trodden.formats.text import as_text, numbers, quoted, tidy_name
 
 # Well above what the feed of a large country holds.
 MAX_STOPS = 1_500_000

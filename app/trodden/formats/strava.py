@@ -12,9 +12,8 @@ from zipfile import ZipInfo
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport, Track
 from trodden.formats import limits
-from trodden.formats.clean import tidy_name
 from trodden.formats.sports import SPOILERS, sport_named
-from trodden.formats.text import as_text
+from trodden.formats.text import as_text, tidy_name
 
 MANIFEST = "activities.csv"
 # The columns are found by place: id, date, name, sport, and somewhere later the file.
@@ -73,11 +72,11 @@ class Export:
         return path.suffix in (".csv", ".json") and path.parent in self.folders
 
     def _read(self, file: IO[bytes], folder: PurePosixPath) -> None:
-        with as_text(file) as text:
-            separator = max(",;\t", key=text.readline(2**16).count)
-            for row in csv.reader(text, delimiter=separator):
-                if name := next(filter(FILE_CELL.fullmatch, reversed(row[SPORT_COLUMN + 1 :])), ""):
-                    title = re.sub("^'(?=[-=+@])", "", row[NAME_COLUMN])
-                    label = Label(tidy_name(title), sport_named(row[SPORT_COLUMN]))
-                    self.labels[str(folder / name).removesuffix(".gz")] = label
-                    self.folders.add(folder)
+        text = as_text(file)
+        separator = max(",;\t", key=text.readline(2**16).count)
+        for row in csv.reader(text, delimiter=separator):
+            if name := next(filter(FILE_CELL.fullmatch, reversed(row[SPORT_COLUMN + 1 :])), ""):
+                title = re.sub("^'(?=[-=+@])", "", row[NAME_COLUMN])
+                label = Label(tidy_name(title), sport_named(row[SPORT_COLUMN]))
+                self.labels[str(folder / name).removesuffix(".gz")] = label
+                self.folders.add(folder)

@@ -72,23 +72,22 @@ class Table:
         return _with_units(self.header, first[0][1]), chain(data, rows)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        with as_text(self.file) as text:
-            lines = islice(_lines(text), self.header_line + 1, None)
-            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-            line = self.header_line + 1
-            try:
-                for row in reader:
-                    start, line = line + 1, self.header_line + 1 + reader.line_num
-                    if line > start:
-                        self._refuse_swallowed_rows(row, start)
-                    if line > 2 * limits.MAX_FILE_FIXES:
-                        limits.check(line, limits.MAX_FILE_FIXES, "rows")
-                    # One cell is a comment, or a title below the table.
-                    if len(row) > 1 and any(row):
-                        yield line, row
-            except csv.Error as error:
-                line = self.header_line + 1 + reader.line_num
-                raise UnreadableFile(f"The CSV is broken at line {line}: {error}.") from None
+        lines = islice(_lines(as_text(self.file)), self.header_line + 1, None)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        line = self.header_line + 1
+        try:
+            for row in reader:
+                start, line = line + 1, self.header_line + 1 + reader.line_num
+                if line > start:
+                    self._refuse_swallowed_rows(row, start)
+                if line > 2 * limits.MAX_FILE_FIXES:
+                    raise limits.passed(limits.MAX_FILE_FIXES, "rows")
+                # One cell is a comment, or a title below the table.
+                if len(row) > 1 and any(row):
+                    yield line, row
+        except csv.Error as error:
+            line = self.header_line + 1 + reader.line_num
+            raise UnreadableFile(f"The CSV is broken at line {line}: {error}.") from None
 
     def _refuse_swallowed_rows(self, row: list[str], line: int) -> None:
         """A note may run over several lines, but they do not look like rows."""
@@ -99,8 +98,7 @@ class Table:
 
 
 def find_table(file: IO[bytes]) -> Table:
-    with as_text(file) as text:
-        lines = text.read(4 * MAX_LINE_CHARS).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = re.split(r"\r\n?|\n", as_text(file).read(4 * MAX_LINE_CHARS), maxsplit=MAX_TITLE_LINES)
     for number, line in enumerate(lines[:MAX_TITLE_LINES]):
         for separator in SEPARATORS:
             if 0 < line.count(separator) < 2000 and len(line) < MAX_LINE_CHARS:
@@ -122,7 +120,7 @@ def _all_known(words: list[str]) -> bool:
 def _lines(text: IO[str]) -> Iterator[str]:
     while line := text.readline(MAX_LINE_CHARS + 1):
         if len(line) > MAX_LINE_CHARS:
-            limits.check(len(line), MAX_LINE_CHARS, "characters in a line")
+            raise limits.passed(MAX_LINE_CHARS, "characters in a line")
         yield line
 
 

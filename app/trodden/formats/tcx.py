@@ -1,10 +1,10 @@
 """Garmin's Training Center XML: activities and courses."""
 
-from collections.abc import Iterator
 from typing import IO
 
 from trodden.formats import sports
-from trodden.formats.markup import Run, elements, local_name, parent_name
+from trodden.formats.markup import Run, elements, parent_name
+from trodden.formats.points import columns_of
 from trodden.formats.recording import Hints, Recording, Tracks
 
 READINGS = {
@@ -20,15 +20,13 @@ READINGS = {
 }
 
 
-def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
+def read(file: IO[bytes], hints: Hints) -> list[Recording]:
     tracks = Tracks(hints.zone)
-    rows, lap_has_track = tracks.begin(), False
-    for element in elements(file, root_name, "track"):
+    rows, lap_has_track, author = tracks.begin(), False, ""
+    for name, element in elements(file, "track"):
         if isinstance(element, Run):
-            rows.extend(element.columns("Trackpoint", READINGS))
-            continue
-        name = local_name(element.tag)
-        if name in ("lap", "track"):
+            rows.extend(columns_of(element, "trackpoint", READINGS))
+        elif name in ("lap", "transition", "track"):
             if name == "track" and lap_has_track:
                 rows.pause()
             lap_has_track = name == "track"
@@ -38,6 +36,11 @@ def read(file: IO[bytes], hints: Hints, root_name: str) -> Iterator[Recording]:
             rows.recording.sport = sports.sport_named(label)
         elif name == "name" and parent_name(element) == "course":
             rows.recording.name = element.text
-        elif name == "name" and parent_name(element) in ("creator", "author"):
+        elif name == "name" and parent_name(element) == "creator":
             sports.note_creator(rows.recording, element.text or "")
-    return iter(tracks.finish())
+        elif name == "name" and parent_name(element) == "author":
+            author = element.text or ""
+    found = tracks.finish()
+    for recording in found:
+        sports.note_creator(recording, author)
+    return found

@@ -1,4 +1,4 @@
-"""Bytes as text, and text as numbers."""
+"""Bytes as text, text as numbers, and values as words."""
 
 import io
 import json
@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import UnreadableFile
 
+MAX_NAME_LENGTH = 200
 # How loggers and spreadsheets write "no value".
 BLANKS = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "null", "none", "nan", "no data", "∞"}
 BLANKS |= {"#div/0!", "#value!", "#num!", "undefined", "nil", "err", "error"}
@@ -26,18 +27,39 @@ GROUPED = {
 }
 
 
-@contextmanager
-def as_text(file: IO[bytes], encoding: str | None = None) -> Iterator[IO[str]]:
-    """The file from its start, as Unicode unless `encoding` is given. The file stays open."""
+class _Borrowing(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leaves the file open, for it is read more than once."""
+
+
+def as_text(file: IO[bytes], encoding: str | None = None) -> IO[str]:
+    """The file from its start, as Unicode unless `encoding` is given."""
+    encoding = encoding or json.detect_encoding(head_of(file, 4))
+    return _Borrowing(file, encoding, errors="replace", newline="")
+
+
+def utf8_chunks(text: IO[str], chars: int) -> Iterator[bytes]:
+    return map(str.encode, iter(partial(text.read, chars), ""))
+
+
+def head_of(file: IO[bytes], count: int) -> bytes:
+    """The file's first bytes. It is left at its start."""
     file.seek(0)
-    encoding = encoding or json.detect_encoding(file.read(4))
+    head = file.read(count)
     file.seek(0)
-    text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
-    try:
-        yield text
-    finally:
-        if not file.closed:
-            text.detach()
+    return head
+
+
+def fixes(count: int | np.integer) -> str:
+    return "1 fix" if count == 1 else f"{count:,} fixes"
+
+
+def tidy_name(name: str | None) -> str | None:
+    """On one line, and free of the control characters that XML and PostgreSQL refuse."""
+    if not name:
+        return None
+    words = unicodedata.normalize("NFC", name.strip()[:MAX_NAME_LENGTH]).split()
+    return "".join(c for c in " ".join(words) if c.isprintable() or c in "\u200c\u200d") or None
 
 
 def quoted(value: object) -> str:
@@ -56,10 +78,11 @@ def numbers(cells: Sequence[Any], what: str, decimal_mark: str | None = None) ->
     With a `decimal_mark`, the other mark may group thousands. Without, either is a decimal mark.
     """
     if decimal_mark != ",":
-        filled = ("nan" if cell is None or cell == "" else cell for cell in cells)
-        for plain in cells, filled:
-            with suppress(TypeError, ValueError, OverflowError):
-                return np.fromiter(map(float, plain), np.float64, len(cells))
+        for plain in cells, (None if cell == "" else cell for cell in cells):
+            try:
+                return np.fromiter(plain, np.float64, len(cells))
+            except (TypeError, ValueError, OverflowError):
+                continue
     try:
         read = {cell: _number(cell, what, decimal_mark) for cell in dict.fromkeys(cells)}
     except TypeError:

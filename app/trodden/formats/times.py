@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
-from itertools import islice
-from operator import attrgetter
+from itertools import islice, repeat
+from operator import sub
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -18,6 +18,7 @@ from trodden.formats import limits
 from trodden.formats.spellings import TIME_OF_DAY, day_comes_first, parse, with_plain_clock
 from trodden.formats.text import is_blank, numbers, quoted
 
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 HOUR_S = 3600
 DAY_S = 86_400
 # The days from a spreadsheet's day 0 to 1970.
@@ -59,7 +60,7 @@ class TimeColumn:
         self.warnings: list[str] = []
         # Whether the seconds count from the start of the recording.
         self.relative = False
-        # Whether they are numbers that nothing but habit says are seconds.
+        # Whether they are numbers that nothing but habit says are seconds, or count from 1970.
         self.bare_numbers = False
         self._zone = zone
         self._decimal_mark = decimal_mark
@@ -162,6 +163,7 @@ class TimeColumn:
         middle = float(known[len(known) // 2]) if len(known) else 0.0
         for per_second in (1e9, 1e6, 1e3, 1):
             if middle / per_second >= EARLIEST_DATE_S:
+                self.bare_numbers = per_second == 1
                 return values / per_second
         days = middle - SPREADSHEET_EPOCH_DAYS
         # A fix every quarter of an hour moves a count of days by 0.01; no logger runs at 100 Hz.
@@ -175,7 +177,7 @@ class TimeColumn:
 
     def _from_wall_clock(self, wall_s: Floats) -> Floats:
         again = TimeColumn(self._zone)
-        start = datetime(1970, 1, 1)
+        start = EPOCH.replace(tzinfo=None)
         again.add([str(start + timedelta(seconds=s)) if 0 < s < 1e10 else "" for s in wall_s])
         seconds = again.seconds()
         self.warnings += again.warnings
@@ -203,10 +205,9 @@ def _is_run_on_clock(rising: Floats) -> bool:
 
 
 def _rfc3339(cells: Sequence[Any]) -> Floats | None:
+    """None unless each cell is such a time. One that names no zone cannot be subtracted."""
+    spans = map(sub, map(datetime.fromisoformat, cells), repeat(EPOCH))
     try:
-        moments = list(map(datetime.fromisoformat, cells))
+        return np.fromiter(map(timedelta.total_seconds, spans), np.float64, len(cells))
     except (TypeError, ValueError):
         return None
-    if not all(map(attrgetter("tzinfo"), moments)):
-        return None
-    return np.fromiter(map(datetime.timestamp, moments), np.float64, len(moments))

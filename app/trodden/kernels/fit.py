@@ -7,13 +7,16 @@ from trodden.domain.arrays import Floats
 
 
 class FitFile(NamedTuple):
-    """Times count seconds since 1970. Codes are those of the FIT profile, and -1 where absent."""
+    """Codes are those of the FIT profile, and -1 where absent."""
 
     # One value for each record, NaN where absent.
     readings: dict[str, Floats]
-    timer_starts_s: Floats
-    # The start, sport and sub-sport of each session.
-    sessions: list[tuple[float, int, int]]
+    # Whether any time counts from 1970. Until its clock is set, a device counts from its power-on.
+    dated: bool
+    # The records at which the timer starts again, rising.
+    pauses: list[int]
+    # The first record, sport and sub-sport of each session.
+    sessions: list[tuple[int, int, int]]
     type: int
     manufacturer: int
     barometer: bool

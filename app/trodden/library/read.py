@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import IO
 
-from trodden.analysis.summary import summarize
+from trodden.analysis.summary import spike_warnings, spikes_of
 from trodden.domain.track import Track
 from trodden.formats.read import read_track, read_tracks
 from trodden.formats.recording import Hints
@@ -38,9 +38,9 @@ def read_many(
 
 
 def _opened(source: Source) -> IO[bytes]:
-    return io.BytesIO(source) if isinstance(source, bytes | bytearray) else Path(source).open("rb")
+    return io.BytesIO(source) if isinstance(source, (bytes, bytearray)) else Path(source).open("rb")
 
 
 def _with_spikes_reported(track: Track) -> Track:
-    warnings = summarize(track).warnings
+    warnings = spike_warnings(spikes_of(track))
     return replace(track, warnings=track.warnings + warnings) if warnings else track

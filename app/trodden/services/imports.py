@@ -9,21 +9,23 @@ from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from more_itertools import chunked
+
 from trodden.domain.access import ADMIN, Scope, Visibility
 from trodden.domain.activities import Details
 from trodden.domain.errors import NotFound, TroddenError
 from trodden.domain.track import Sport, Track
 from trodden.formats import archive
 from trodden.formats.archive import Bomb, Member
-from trodden.formats.clean import tidy_name
 from trodden.formats.limits import MB
 from trodden.formats.read import activities_in
 from trodden.formats.recording import Hints
+from trodden.formats.text import tidy_name
 from trodden.services import hooks, uploads
 from trodden.services.activities import remove
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.store import activities, files, imports, jobs, locks
-from trodden.store.database import OUTAGES, Database, Row, Tx
+from trodden.store.database import OUTAGES, Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
 from trodden.store.paging import Page, Paging
 
@@ -36,7 +38,6 @@ CHUNK_S = 2.0
 FIX_BYTES = 100
 # The job's result lists this many, and `failures` all.
 LISTED_FAILURES = 5000
-UNDONE_AT_ONCE = 200
 COUNTS = ("imported", "duplicates", "skipped", "failures")
 
 log = logging.getLogger(__name__)
@@ -161,7 +162,7 @@ class _Importer:
             self._fail(member.path, TroddenError(detail, "internal_error"))
 
     def _prepared(self, member: Member, sent: IO[bytes]) -> Iterator[uploads.Prepared]:
-        tracks = list(activities_in(member, self.options.hints()))
+        tracks = activities_in(member, self.options.hints())
         if not tracks:
             self.position.counts["skipped"] += 1
             return
@@ -213,16 +214,14 @@ def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()[:1000]
 
 
-def get(db: Database, scope: Scope, import_id: int) -> Row:
-    with db.connect() as tx:
-        return _get(tx, scope, import_id)
-
-
 def _get(tx: Tx, scope: Scope, import_id: int) -> Row:
     found = jobs.get(tx, scope, import_id)
     if found.kind != import_files.name:
         raise NotFound(f"There is no import {import_id}.")
     return found
+
+
+get = on_its_own(_get)
 
 
 def failures(db: Database, scope: Scope, import_id: int, paging: Paging) -> Page[Row]:
@@ -248,9 +247,9 @@ def undo_import(run: Run, import_id: int) -> Result:
     with run.db.connect() as tx:
         added = activities.ids(tx, ADMIN, activities.Filters(job_id=import_id))
     total = run.job.done + len(added)
-    for start in range(0, len(added), UNDONE_AT_ONCE):
+    for chunk in chunked(added, activities.LOADED_AT_ONCE):
         with run.db.begin() as tx:
-            remove(tx, chunk := added[start : start + UNDONE_AT_ONCE])
+            remove(tx, chunk)
             run.advance(tx, len(chunk), total=total)
     with run.db.begin() as tx:
         jobs.delete(tx, import_id)

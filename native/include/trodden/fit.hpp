@@ -18,15 +18,16 @@ enum class Damage { none, bad_checksum, cut_short, broken, too_long };
 
 // A stretch in one sport. The numbers are those of the FIT profile, and -1 where absent.
 struct Session {
-  double start_s;
+  int64_t first_record;
   int sport, sub_sport;
 };
 
-// Times count seconds since 1970.
 struct File {
   // For each of kReadings, one value a record, NaN where absent; or empty if no record has it.
   std::array<std::vector<double>, kReadings.size()> readings;
-  std::vector<double> timer_starts_s;
+  // Whether any time counts from 1970. Until its clock is set, a device counts from its power-on.
+  bool dated = false;
+  std::vector<int64_t> pauses;  // The records at which the timer starts again, rising.
   std::vector<Session> sessions;
   int type = -1;
   int manufacturer = -1;

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from trodden.analysis.shapes.steps import FillGaps
-from trodden.analysis.summary import MAX_SPEED_GAP_S, summarize
+from trodden.analysis.summary import MAX_SPEED_GAP_S, spikes_of
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.track import Track
 from trodden.kernels.geo import steps_m
@@ -44,7 +44,7 @@ def profile_of(track: Track, quantity: Quantity) -> Profile | None:
     readings = track.ele_m if quantity == "elevation" else track.time_s
     if readings is None:
         return None
-    kept = np.delete(np.arange(len(track)), summarize(track).spikes)
+    kept = np.delete(np.arange(len(track)), spikes_of(track))
     recording = np.diff(track.pauses.searchsorted(kept, side="right")) == 0
     readings, steps = readings[kept], _steps_m(track, kept)
     recording &= np.isfinite(steps)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trodden.analysis.repair.polylines import points_at, runs, smoothed
-from trodden.analysis.summary import summarize
+from trodden.analysis.summary import spikes_of
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
 from trodden.kernels.efforts import CORRIDOR_M
@@ -48,7 +48,7 @@ def paths_of(
 
     A zone is a longitude, a latitude and a radius.
     """
-    spikes = summarize(track).spikes
+    spikes = spikes_of(track)
     fixes = np.delete(track.positions(), spikes, axis=0)
     heights = None if track.ele_m is None else np.delete(track.ele_m, spikes)
     steps = steps_m(fixes)

@@ -1,0 +1,43 @@
+// Mending the ordinary dirt in a recording's fixes, whatever its format.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "trodden/geo.hpp"
+
+namespace trodden::clean {
+
+// A column has one value for each row, NaN where absent; or is empty if the file has no such thing.
+struct Recording {
+  size_t rows;
+  std::span<const double> lon, lat, time_s;
+  std::span<const int64_t> pauses;  // The rows at which it resumes, rising.
+  double earliest_s, latest_s;      // Times outside these are impossible.
+};
+
+// A kind of dirt, and mostly how many fixes had it. formats/clean.py has a sentence for each.
+struct Finding {
+  const char* dirt;
+  double amount;
+};
+
+// `places` and `time_s` are each empty, or have a value for each of `rows`. Times never fall.
+struct Fixes {
+  std::vector<int64_t> rows;
+  std::vector<LonLat> places;
+  std::vector<double> time_s;
+  std::vector<int64_t> pauses;
+  std::vector<Finding> findings;
+};
+
+// The fixes worth keeping, in order. A coordinate out of range gives no fixes, and one finding
+// `lon` or `lat` whose amount is its row. Takes linear time, or n log n if times are out of order.
+Fixes fixes(const Recording& recording);
+
+// A sensor's values at `rows`, NaN where they are below `lowest` or absurd; empty if all are.
+std::vector<double> readings(std::span<const double> values, std::span<const int64_t> rows,
+                             double lowest);
+
+}  // namespace trodden::clean
