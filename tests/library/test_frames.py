@@ -9,6 +9,7 @@ import shapely.geometry
 import trodden
 from tests.maps import draw
 from tests.rides import BULGED, ride
+from trodden.formats.matches import edge_documents
 from trodden.library.frames import to_dataframe
 
 
@@ -44,6 +45,15 @@ def test_a_match_has_a_row_for_each_edge():
     whole = shapely.geometry.shape(match)
     assert sum(line.length for line in frame.geometry) == pytest.approx(whole.length, rel=1e-3)
     assert shapely.geometry.shape(match.parts[0]).equals(whole)
+
+
+def test_a_match_with_no_edges_has_the_columns_of_any_other():
+    town = draw("A---B---C", {"ABC": {}}, 50)
+    track = town.travel("AC")
+    on_road, off_road = (town.roads().match(track.lon_lat + shift) for shift in (0, 0.003))
+    frame = to_dataframe(off_road)
+    assert len(frame) == 0
+    assert list(frame) == list(edge_documents(on_road)[0])
 
 
 def test_legs_and_a_drivers_profile_are_rows():

@@ -14,6 +14,12 @@ from trodden.domain.repair import Repair
 from trodden.domain.track import Track
 from trodden.formats.matches import edge_documents
 
+# Named, so that a match with no edges has them too.
+EDGE_COLUMNS = [
+    *("way_id", "from_node", "to_node", "forward", "name", "highway", "maxspeed_mps", "length_m"),
+    *("geometry", "enter_time", "exit_time", "confidence"),
+]
+
 
 def to_dataframe(result: Any) -> Any:
     """A row for each fix of a Track, edge of a Match, line of a Repair, or item of a list.
@@ -29,8 +35,8 @@ def to_dataframe(result: Any) -> Any:
                 frame.insert(0, "time", times.dt.round("ms"))
             return frame
         case Match():
-            frame = pandas.DataFrame(map(_with_shape, edge_documents(result)))
-            for name in {"enter_time", "exit_time"} & set(frame):
+            frame = pandas.DataFrame(map(_with_shape, edge_documents(result)), columns=EDGE_COLUMNS)
+            for name in ("enter_time", "exit_time"):
                 frame[name] = pandas.to_datetime(frame[name], utc=True)
             return frame
         case Repair():
