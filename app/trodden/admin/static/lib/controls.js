@@ -6,6 +6,8 @@ import { notify, notifyFailure } from "./states.js";
 
 const SPORTS = ["ride", "ebike", "run", "walk", "hike", "drive", "other"];
 const TYPING_PAUSE_MS = 250;
+// The longest name that the API takes.
+const MAX_TEXT = 255;
 
 /** Runs an action once at a time, and shows its failure. `disabled` would drop the focus. */
 async function busyWith(element, action) {
@@ -44,7 +46,7 @@ export function onKey(key, action) {
   document.addEventListener("keydown", listener, { signal: viewSignal() });
 }
 
-export const input = (name, attributes) => h("input", { name, ...attributes });
+export const input = (name, attributes) => h("input", { name, maxlength: MAX_TEXT, ...attributes });
 
 /** Each option is a value, or `[value, label]`. */
 export function select(name, options, { value, ...attributes } = {}) {
@@ -58,6 +60,11 @@ export function select(name, options, { value, ...attributes } = {}) {
 /** A choice of sport, or of none, which `anyLabel` names. */
 export const sportField = (anyLabel) =>
   field("Sport", select("sport", [["", anyLabel], ...SPORTS.map((each) => [each, words(each)])]));
+
+export const dateFields = () => [
+  field("From", input("since", { type: "date" })),
+  field("To", input("until", { type: "date" })),
+];
 
 export const field = (label, control) =>
   h("label", { class: "field" }, h("span", null, label), control);
@@ -107,6 +114,12 @@ export function ask(title, content, label, kind = "primary") {
   return inDialog(title, content, [cancel, h("button", { class: kind }, label)]);
 }
 
+/** Asks for one line of text, and gives it, or null. */
+export async function askText(title, name, label, attributes) {
+  const control = input("text", { required: true, ...attributes });
+  return (await ask(title, field(name, control), label))?.text ?? null;
+}
+
 /** A dialog about what has been done, and so has nothing to cancel. */
 export const tell = (title, content) =>
   inDialog(title, content, h("button", { class: "primary" }, "Done"));
@@ -140,9 +153,8 @@ export function dangerButton(label, question, consequence, action, options) {
 
 export function renameButton(name, rename, options) {
   return button("Rename", async () => {
-    const control = input("name", { value: name, required: true, maxlength: 255 });
-    const answer = await ask("Rename", field("Name", control), "Save");
-    if (answer) await rename(answer.name);
+    const answer = await askText("Rename", "Name", "Save", { value: name });
+    if (answer !== null) await rename(answer);
   }, options);
 }
 

@@ -49,6 +49,9 @@ function indexReaching(values, value) {
   return low;
 }
 
+export const indexOfLeast = (values) =>
+  values.reduce((best, value, index) => value < values[best] ? index : best, 0);
+
 export function nearestIndex(values, value) {
   const after = indexReaching(values, value);
   return after > 0 && value - values[after - 1] < values[after] - value ? after - 1 : after;

@@ -3,6 +3,7 @@ import { h } from "./dom.js";
 import { href } from "./router.js";
 
 export const link = (text, path, query) => h("a", { href: href(path, query) }, text);
+export const back = (text, path, query) => link(`‹ ${text}`, path, query);
 export const muted = (...children) => h("span", { class: "muted" }, children);
 export const row = (...children) => h("div", { class: "row" }, children);
 export const stack = (...children) => h("div", { class: "stack" }, children);

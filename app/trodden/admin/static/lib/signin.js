@@ -1,4 +1,4 @@
-import { checkbox, field, form, input } from "./controls.js";
+import { checkbox, field, form } from "./controls.js";
 import { h } from "./dom.js";
 import { refresh } from "./router.js";
 import { keepToken } from "./session.js";
@@ -6,7 +6,7 @@ import { keepToken } from "./session.js";
 export function signIn(refusal) {
   const secret = { type: "password", required: true, autofocus: true, autocomplete: "off" };
   const fields = [
-    field("Admin token", input("token", secret)),
+    field("Admin token", h("input", { name: "token", ...secret })),
     checkbox("Stay signed in on this browser", { name: "stay" }),
   ];
   return h(

@@ -1,6 +1,6 @@
 // Efforts in tables: their columns, an admin's rulings, and what another line would change.
 import * as api from "../lib/api.js";
-import { ask, button, field, input } from "../lib/controls.js";
+import { askText, button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { badge, facts, link, row } from "../lib/layout.js";
@@ -42,10 +42,10 @@ function rulingButton({ id, flag, granted }, onChange) {
     return button("Let it count", () => api.patch(path, { flag: null }).then(onChange), small);
   }
   return button("Exclude", async () => {
-    const reason = input("flag", { required: true, maxlength: 255, placeholder: "In a car" });
-    const answer = await ask("Keep it off the leaderboard?", field("Reason", reason), "Exclude");
-    if (answer === null) return;
-    await api.patch(path, answer);
+    const example = { placeholder: "In a car" };
+    const reason = await askText("Keep it off the leaderboard?", "Reason", "Exclude", example);
+    if (reason === null) return;
+    await api.patch(path, { flag: reason });
     notify("Excluded. It is listed among all efforts, where it can be let back in.");
     await onChange();
   }, small);

@@ -1,7 +1,7 @@
 // Shares of time over speed and one other quantity, as a grid of shaded cells.
-import { BLUE } from "./colours.js";
-import { h, svg } from "./dom.js";
-import * as format from "./format.js";
+import { BLUE } from "../lib/colours.js";
+import { h, svg } from "../lib/dom.js";
+import * as format from "../lib/format.js";
 
 const PLOT = { left: 44, top: 22, width: 300, height: 170 };
 const VIEW = "0 0 356 212";
@@ -47,15 +47,11 @@ export function heatmap(title, shares, [speeds, levels], axis, { slopes = [], mo
     cells,
     lines,
   );
-  const style = { maxWidth: "460px" };
-  return h("figure", { class: "chart", style }, h("figcaption", null, title), plot);
+  return h("figure", { class: "chart heatmap" }, h("figcaption", null, title), plot);
 }
 
 /** Heat maps side by side, in as many rows as it takes. */
-export function gallery(...figures) {
-  const gridTemplateColumns = "repeat(auto-fit, minmax(min(280px, 100%), 1fr))";
-  return h("div", { style: { display: "grid", gridTemplateColumns, gap: "var(--gap)" } }, figures);
-}
+export const gallery = (...figures) => h("div", { class: "charts" }, figures);
 
 function axes(x, y, { unit, ticks }) {
   const [right, bottom] = [PLOT.left + PLOT.width, PLOT.top + PLOT.height];

@@ -1,12 +1,12 @@
 // Legs as a timeline, a table and lines on a map. A click on any of them corrects the leg.
-import * as api from "./api.js";
-import { BLUE, GREEN, ORANGE, PURPLE, swatch, VERMILION } from "./colours.js";
-import { ask, button, field, select } from "./controls.js";
-import { addStyles, fill, h } from "./dom.js";
-import * as format from "./format.js";
-import { badge, muted, stack } from "./layout.js";
-import { notifyFailure } from "./states.js";
-import { table } from "./tables.js";
+import * as api from "../lib/api.js";
+import { BLUE, GREEN, ORANGE, PURPLE, swatch, VERMILION } from "../lib/colours.js";
+import { ask, button, field, select } from "../lib/controls.js";
+import { addStyles, fill, h } from "../lib/dom.js";
+import * as format from "../lib/format.js";
+import { badge, muted, stack } from "../lib/layout.js";
+import { notifyFailure } from "../lib/states.js";
+import { table } from "../lib/tables.js";
 
 addStyles(new URL("../styles/modes.css", import.meta.url));
 
@@ -25,7 +25,7 @@ export function showLegs(legs, map) {
         geometry,
         properties: { id },
       }));
-      map?.lines(`legs-${mode}`, lines, styleOf(mode));
+      map.lines(`legs-${mode}`, lines, styleOf(mode));
     }
   };
 
@@ -44,7 +44,7 @@ export function showLegs(legs, map) {
   }
 
   draw();
-  map?.with((canvas) =>
+  map.with((canvas) =>
     canvas.on("click", MODES.map((mode) => `legs-${mode}`), ({ features: [{ properties }] }) => {
       correct(legs.find((leg) => leg.id === properties.id));
     })

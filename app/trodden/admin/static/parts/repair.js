@@ -4,9 +4,9 @@ import { GREEN, GREY } from "../lib/colours.js";
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { alongM, pointAt } from "../lib/geometry.js";
+import { alongM, indexOfLeast, pointAt } from "../lib/geometry.js";
 import { follow } from "../lib/jobs.js";
-import { card, header, link, muted, row, withMap } from "../lib/layout.js";
+import { back, card, header, link, muted, row, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { address, go, refresh, remember } from "../lib/router.js";
 import { deferred, empty, notify } from "../lib/states.js";
@@ -44,11 +44,10 @@ export async function repairView(id, { above, actions, onDecided = refresh } = {
   ]);
   const map = layers(repair, passes);
   const choice = repair.candidates.length > 0 ? choosing(repair, segment, map) : null;
-  const back = link("‹ The segment, its leaderboard and versions", `/segments/${segment.id}`);
   const advice = "Upload more activities that pass here, and try again.";
   return [
     header(segment.name, {
-      above: above ?? back,
+      above: above ?? back("The segment, its leaderboard and versions", `/segments/${segment.id}`),
       actions: [actions, decisions(repair, segment, choice?.chosen, onDecided)],
     }),
     verdict(repair, segment),
@@ -154,7 +153,7 @@ async function profiles({ id, original }, candidate, chart, map) {
     .map((each) => series(each, elevationOver(x.at(-1), each.geometry.coordinates)));
   const elevation = heights.length > 0 &&
     chart({ title: "Elevation (m)", series: heights, height: 130 });
-  const widest = y.reduce((best, each, at) => Math.abs(each) > Math.abs(y[best]) ? at : best, 0);
+  const widest = indexOfLeast(y.map((offset) => -Math.abs(offset)));
   const center = pointAt(line, alongM(line), x[widest]).slice(0, 2);
   const zoomIn = () => map.with((gl) => gl.easeTo({ center, zoom: CLOSE_ZOOM }));
   const most = `${format.metres(Math.abs(y[widest]))}, at ${format.distance(x[widest])}`;

@@ -1,6 +1,6 @@
 // A pad on which a series is drawn: one value from 0 to 1 in each of its columns.
-import { BLUE, stroke } from "./colours.js";
-import { svg } from "./dom.js";
+import { BLUE, stroke } from "../lib/colours.js";
+import { svg } from "../lib/dom.js";
 
 const COLUMNS = 64;
 const LAST = COLUMNS - 1;

@@ -18,10 +18,9 @@ const VISIBILITIES = [["private", "Private"], ["public", "Public, on leaderboard
 function activities({ purpose, import_id }) {
   const trimming = purpose === "trim";
   const chosen = controls.filters([
-    field("Of athlete", input("athlete", { type: "search", maxlength: 255 })),
+    field("Of athlete", input("athlete", { type: "search" })),
     sportField("Any"),
-    field("From", input("since", { type: "date" })),
-    field("To", input("until", { type: "date" })),
+    controls.dateFields(),
   ], () => list.reload());
   const list = pagedTable({
     path: "/v1/activities",
@@ -52,7 +51,7 @@ const columns = (suffix) => [
 ];
 
 function uploader(onSettled) {
-  const athlete = input("athlete", { required: true, maxlength: 255, placeholder: "Whose files?" });
+  const athlete = input("athlete", { required: true, placeholder: "Whose files?" });
   const options = h(
     "form",
     { class: "fields", onsubmit: (event) => event.preventDefault() },
@@ -68,10 +67,9 @@ function uploader(onSettled) {
   const uploads = uploadList("/v1/imports", importOutcome, onSettled);
   const take = async (files) => {
     if (files.length > 0 && !athlete.value) {
-      const asked = field("Athlete", input("athlete", { required: true, maxlength: 255 }));
-      const answer = await controls.ask("Whose activities are these?", asked, "Upload");
+      const answer = await controls.askText("Whose activities are these?", "Athlete", "Upload");
       if (answer === null) return;
-      athlete.value = answer.athlete;
+      athlete.value = answer;
     }
     files.forEach((file) => uploads.send(file, { ...valuesOf(options), name: file.name }));
   };

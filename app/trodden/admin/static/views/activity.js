@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { features } from "../lib/features.js";
 import * as format from "../lib/format.js";
 import { apiBox, lineString } from "../lib/geometry.js";
-import { badge, card, facts, header, link, muted, row, withMap } from "../lib/layout.js";
+import { back, badge, card, facts, header, link, muted, row, withMap } from "../lib/layout.js";
 import { boundsOf, MapView } from "../lib/map.js";
 import { go, refresh } from "../lib/router.js";
 import { deferred, empty } from "../lib/states.js";
@@ -34,7 +34,7 @@ async function activityView({ id }) {
   const panels = (await features()).filter((module) => module.activityPanel)
     .map(({ activityPanel }) => deferred(() => activityPanel(activity, { map, streams })));
   const top = header(activityName(activity), {
-    above: link("‹ Activities", "/activities"),
+    above: back("Activities", "/activities"),
     about: `${activity.athlete} · ${format.dateTime(activity.start_time)}`,
     actions: actions(activity, line),
   });
@@ -120,7 +120,7 @@ const segmentLink = (each) => link(each.segment_name, `/segments/${each.segment_
 
 /** The near misses or, once a name is typed, the account of each segment of that name. */
 function misses(activity, map) {
-  const name = input("segment", { type: "search", maxlength: 255, placeholder: "Its name" });
+  const name = input("segment", { type: "search", placeholder: "Its name" });
   const search = controls.filters(field("Ask about any segment", name), () => list.reload());
   const fault = map.pin(h("div", { class: "pin fault", title: "Where it went wrong" }, "!"));
   const show = async ({ segment_id, lon, lat }) => {

@@ -4,7 +4,7 @@ import * as controls from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { followIn, jobStatus, unfinished } from "../lib/jobs.js";
-import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
+import { back, card, facts, header, link, muted, withMap } from "../lib/layout.js";
 import { go, refresh } from "../lib/router.js";
 import { empty } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
@@ -75,7 +75,7 @@ async function batch({ id }) {
   const progress = h("div", null, jobStatus(job, refresh));
   return [
     header(`Batch ${id}`, {
-      above: link("‹ Batch repair", "/batches"),
+      above: back("Batch repair", "/batches"),
       about: `Started ${format.dateTime(job.created_at)}`,
       actions: actions(job, progress),
     }),

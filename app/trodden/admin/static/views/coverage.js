@@ -1,17 +1,16 @@
 import * as api from "../lib/api.js";
 import { lineChart } from "../lib/chart.js";
-import { BLUE, GREY, PURPLE, VERMILION } from "../lib/colours.js";
-import { button, field, filters, input, select, valuesOf } from "../lib/controls.js";
+import { BLUE, PURPLE, VERMILION } from "../lib/colours.js";
+import { button, field, input, select } from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { card, facts, header, link, muted, row, withMap } from "../lib/layout.js";
-import { MapView } from "../lib/map.js";
-import { deferred, empty } from "../lib/states.js";
+import { empty } from "../lib/states.js";
 import { table } from "../lib/tables.js";
+import { areaMap, byArea } from "../parts/areas.js";
 
 export const menu = { title: "Coverage", path: "/coverage", order: 50 };
 export const routes = { "/coverage": coverage };
 
-const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
 const PROFILES = [["", "Automatic"], ["foot", "On foot"], ["bike", "By bike"], ["car", "By car"]];
 const LISTED = 10;
 
@@ -23,29 +22,19 @@ async function coverage() {
   if (networks.length === 0) {
     return [title, card(null, empty("No network", link("Import an extract", "/networks")))];
   }
-  if (areas.length === 0) {
-    return [title, card(null, empty("No areas", "Add one with POST /v1/areas."))];
-  }
-  const chosen = filters([
-    field("Area", select("area", areas.map(({ id, name }) => [id, name]))),
-    field("Athlete", input("athlete", { maxlength: 255, placeholder: "The leader" })),
+  const fields = [
+    field("Athlete", input("athlete", { placeholder: "The leader" })),
     field("Profile", select("profile", PROFILES)),
-  ], () => shown.reload());
-  const shown = deferred(() => {
-    const { area, athlete, profile } = valuesOf(chosen);
-    return areaCoverage(areas.find(({ id }) => `${id}` === area) ?? areas[0], athlete, profile);
-  });
-  return [title, card(null, chosen), shown];
+  ];
+  return [title, byArea(areas, fields, areaCoverage)];
 }
 
-async function areaCoverage(area, named, profile) {
+async function areaCoverage(area, { athlete: named, profile }) {
   const [leaders, paths] = await Promise.all([
     api.get(`/v1/areas/${area.id}/ranking`, { profile, limit: LISTED }),
     api.all(`/v1/areas/${area.id}/suggested-paths`),
   ]);
-  const map = new MapView();
-  map.lines("outline", area.geometry, { colour: GREY, width: 2, dash: [1, 2], label: "Area" });
-  map.fit(area.geometry);
+  const map = areaMap(area);
   const athlete = named || leaders.items[0]?.athlete;
   const own = athlete
     ? await athleteCards(map, athlete, { area_id: area.id, profile })
@@ -63,7 +52,7 @@ async function athleteCards(map, athlete, query) {
   const [summary, { features }, days] = await Promise.all([
     api.get(path, query),
     api.get(`${path}/lines`, query),
-    api.all(`${path}/progress`, { ...query, timezone }),
+    api.all(`${path}/progress`, { ...query, timezone: format.TIME_ZONE }),
   ]);
   const inState = (state) => features.filter(({ properties }) => properties.state === state);
   const gaps = inState("missing");

@@ -1,30 +1,31 @@
 import * as api from "../lib/api.js";
-import { button, dangerButton } from "../lib/controls.js";
-import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { ACCELERATION, gallery, heatmap, RPM } from "../lib/heatmap.js";
-import { jobStatus } from "../lib/jobs.js";
-import { badge, card, header, link, muted } from "../lib/layout.js";
-import { refresh } from "../lib/router.js";
+import { back, card, header, muted } from "../lib/layout.js";
 import { empty } from "../lib/states.js";
-import { table } from "../lib/tables.js";
+import { ACCELERATION, gallery, heatmap, RPM } from "../parts/heatmap.js";
+import { training, versionTable } from "../parts/models.js";
 
 export const under = "/drivers";
 export const routes = { "/driver-models": models };
 
+const PATH = "/v1/driver-models";
 const SCORES = ["raw", "fleet_mean", "shrinkage", "autoencoder"];
+const COLUMNS = [
+  { title: "Drivers", cell: ({ report }) => format.number(report.drivers), numeric: true },
+  ...SCORES.map((name) => ({
+    title: format.words(name),
+    cell: ({ report }) => format.number(report.scores[name], 3),
+    numeric: true,
+  })),
+  { title: "Denoiser", cell: ({ report }) => format.words(report.denoiser) },
+];
 
 async function models() {
-  const versions = (await api.all("/v1/driver-models")).reverse();
-  const status = h("span");
-  const train = button("Train", async () => {
-    const job = await api.post("/v1/driver-models", {});
-    fill(status, jobStatus(job, (ended) => ended.state === "done" && refresh()));
-  }, { kind: "primary" });
+  const versions = await api.all(PATH);
   const title = header("Fleet model", {
-    above: link("Drivers", "/drivers"),
+    above: back("Drivers", "/drivers"),
     about: "The denoiser and the latent factors, learned from the stored drives.",
-    actions: [status, train],
+    actions: training(PATH).actions,
   });
   if (versions.length === 0) {
     return [title, card(null, empty("No model", "Training needs at least three drivers."))];
@@ -33,38 +34,9 @@ async function models() {
     "Mean Hellinger distance from a sample to a held-out driver's other trips. Lower is better.";
   return [
     title,
-    card("Versions", muted(scores), versionTable(versions)),
-    factors(versions[0].report),
+    card("Versions", muted(scores), versionTable(PATH, versions, COLUMNS)),
+    factors(versions.at(-1).report),
   ];
-}
-
-function versionTable(versions) {
-  const remove = ({ id }) =>
-    dangerButton(
-      "Delete",
-      `Delete version ${id}?`,
-      "The newest that is left is used.",
-      async () => {
-        await api.remove(`/v1/driver-models/${id}`);
-        refresh();
-      },
-      { kind: "small" },
-    );
-  return table([
-    {
-      title: "Version",
-      cell: (each) => [`${each.id} `, each === versions[0] && badge("In use", "good")],
-    },
-    { title: "Trained", cell: (each) => format.dateTime(each.created_at) },
-    { title: "Drivers", cell: ({ report }) => format.number(report.drivers), numeric: true },
-    ...SCORES.map((name) => ({
-      title: format.words(name),
-      cell: ({ report }) => format.number(report.scores[name], 3),
-      numeric: true,
-    })),
-    { title: "Denoiser", cell: ({ report }) => format.words(report.denoiser) },
-    { title: "", cell: remove },
-  ], versions);
 }
 
 function factors(report) {

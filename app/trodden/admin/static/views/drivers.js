@@ -4,10 +4,11 @@ import { SERIES, VERMILION } from "../lib/colours.js";
 import { field, filters, select, valuesOf } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { ACCELERATION, gallery, heatmap } from "../lib/heatmap.js";
-import { card, columns, facts, header, link, muted } from "../lib/layout.js";
+import { point } from "../lib/geometry.js";
+import { back, card, columns, facts, header, link, muted } from "../lib/layout.js";
 import { deferred, empty } from "../lib/states.js";
 import { pagedTable, table } from "../lib/tables.js";
+import { ACCELERATION, gallery, heatmap } from "../parts/heatmap.js";
 
 export const menu = { title: "Drivers", path: "/drivers", order: 70 };
 export const routes = { "/drivers": drivers, "/drivers/profile": driver };
@@ -58,7 +59,7 @@ async function driver({ athlete = "" }) {
   const path = `/v1/athletes/${encodeURIComponent(athlete)}/driver-profile`;
   const profile = await profileAt(path);
   const title = header(athlete, {
-    above: link("Drivers", "/drivers"),
+    above: back("Drivers", "/drivers"),
     about: profile.persona && `${profile.persona.name}. ${profile.persona.advice}`,
     actions: link("Their vehicles", "/vehicles", { athlete }),
   });
@@ -80,9 +81,9 @@ export async function activityPanel(activity, { map }) {
   const profile = await api.get(path);
   const places = profile.events
     .filter((event) => event.lon !== null)
-    .map(({ lon, lat }) => ({ type: "Point", coordinates: [lon, lat] }));
+    .map(({ lon, lat }) => point([lon, lat]));
   const style = { colour: VERMILION, label: "Hard braking or acceleration" };
-  if (places.length) map?.points("driving-events", places, style);
+  if (places.length) map.points("driving-events", places, style);
   return card(
     "Driving",
     totals(profile),

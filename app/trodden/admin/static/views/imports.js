@@ -4,7 +4,7 @@ import { button, dangerButton } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { followIn, jobStatus } from "../lib/jobs.js";
-import { card, facts, header, link } from "../lib/layout.js";
+import { back, card, facts, header, link } from "../lib/layout.js";
 import { go, refresh } from "../lib/router.js";
 import { empty, notify } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
@@ -26,7 +26,7 @@ function imports() {
     ],
     ifEmpty: () => empty("No imports yet", link("Upload files", "/activities"), " to start one."),
   });
-  return [header("Imports", { above: link("‹ Activities", "/activities") }), card(null, list)];
+  return [header("Imports", { above: back("Activities", "/activities") }), card(null, list)];
 }
 
 async function oneImport({ id }) {
@@ -50,7 +50,7 @@ async function oneImport({ id }) {
   const loss = "The activities that it added are deleted, with their efforts.";
   return [
     header(`Import ${id}`, {
-      above: link("‹ Imports", "/imports"),
+      above: back("Imports", "/imports"),
       about: `Started ${format.dateTime(job.created_at)}`,
       actions: [
         dangerButton("Undo", "Undo this import?", loss, undo),

@@ -1,7 +1,7 @@
 // The repairs that wait for a person: as a list, and one at a time from the keyboard.
 import * as api from "../lib/api.js";
 import { button, field, filters, select, valuesOf } from "../lib/controls.js";
-import { card, header, link, muted, row } from "../lib/layout.js";
+import { back, card, header, link, muted, row } from "../lib/layout.js";
 import { go } from "../lib/router.js";
 import { empty, notify } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
@@ -48,7 +48,7 @@ async function step({ id, verdict = "review" }) {
     button(label, () => other ? open(other) : notify("That is the end of the queue."), { key });
   const place = at >= 0 && muted(`${at + 1} of ${ids.length}${more ? " or more" : ""}`);
   return repairView(id, {
-    above: row(link("‹ Review queue", "/review", { verdict }), place),
+    above: row(back("Review queue", "/review", { verdict }), place),
     actions: [move("Previous", "k", previous), move("Next", "j", next)],
     onDecided,
   });

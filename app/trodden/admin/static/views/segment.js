@@ -3,7 +3,7 @@ import * as api from "../lib/api.js";
 import * as controls from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { jobStatus, unfinished } from "../lib/jobs.js";
-import { badge, card, facts, header, link, muted, row, withMap } from "../lib/layout.js";
+import { back, badge, card, facts, header, link, muted, row, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { go, refresh } from "../lib/router.js";
 import { deferred, empty } from "../lib/states.js";
@@ -16,7 +16,7 @@ import { OLD_LINE, outcomeBadge } from "../parts/verdicts.js";
 export const under = "/segments";
 export const routes = { "/segments/:id": segmentView };
 
-const { button, field, input } = controls;
+const { button, field } = controls;
 const LISTS = [["leaderboard", "Best times"], ["efforts", "All efforts"]];
 const SHORT_PAGE = 10;
 
@@ -35,7 +35,7 @@ async function segmentView({ id }) {
     Visibility: format.words(segment.visibility),
   });
   return [
-    header(segment.name, { above: link("‹ Segments", "/segments"), actions: actions(segment) }),
+    header(segment.name, { above: back("Segments", "/segments"), actions: actions(segment) }),
     withMap(
       map,
       card(null, about, await matching(segment), elevationChart(map, line)),
@@ -75,8 +75,7 @@ async function matching({ id, job_id }) {
 function leaderboard({ id }) {
   const chosen = controls.filters([
     field("Show", controls.select("list", LISTS)),
-    field("From", input("since", { type: "date" })),
-    field("To", input("until", { type: "date" })),
+    controls.dateFields(),
   ], () => efforts.reload());
   const note = muted();
   const efforts = deferred(() => {

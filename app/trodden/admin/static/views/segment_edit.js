@@ -4,7 +4,7 @@ import { button, field, form, input, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { alongM, lineString, pointAt, stepM } from "../lib/geometry.js";
-import { card, header, link, muted, withMap } from "../lib/layout.js";
+import { back, card, header, muted, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { go } from "../lib/router.js";
 import { deferred, empty, notify } from "../lib/states.js";
@@ -66,7 +66,7 @@ async function edit({ id }) {
     "from it to extend it.";
   return [
     header("Edit the line", {
-      above: link(`‹ ${segment.name}`, `/segments/${id}`),
+      above: back(segment.name, `/segments/${id}`),
       actions: [undo, save],
     }),
     withMap(

@@ -1,5 +1,5 @@
-import { button, field, filters, input, select, sportField, valuesOf } from "../lib/controls.js";
 import { INK } from "../lib/colours.js";
+import { button, field, filters, input, select, sportField, valuesOf } from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { badge, card, header, link, muted, row, withMap } from "../lib/layout.js";
 import { address, go, remember } from "../lib/router.js";
@@ -28,7 +28,7 @@ function segments() {
   const highlight = (shapes) => () =>
     map.lines("pointed", shapes, { colour: INK, width: 4, casing: true });
   const chosen = filters([
-    field("Search", input("name", { type: "search", maxlength: 255, placeholder: "Name" })),
+    field("Search", input("name", { type: "search", placeholder: "Name" })),
     sportField("Any"),
     field("Order", select("order", ORDERS)),
   ], () => list.reload());

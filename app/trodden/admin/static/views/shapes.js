@@ -1,13 +1,13 @@
 import * as api from "../lib/api.js";
 import { lineChart } from "../lib/chart.js";
 import { GREY } from "../lib/colours.js";
-import { ask, button, field, filters, input, select, valuesOf } from "../lib/controls.js";
+import { askText, button, field, filters, input, select, valuesOf } from "../lib/controls.js";
 import { addStyles, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { follow } from "../lib/jobs.js";
 import { card, columns, header, link } from "../lib/layout.js";
-import { fitted, sketchPad } from "../lib/sketch.js";
 import { deferred, empty, notify } from "../lib/states.js";
+import { fitted, sketchPad } from "../parts/sketch.js";
 
 export const menu = { title: "Shapes", path: "/shapes", order: 80 };
 export const routes = { "/shapes": shapes };
@@ -46,10 +46,9 @@ async function shapes() {
   choose();
 
   const save = async () => {
-    const control = input("name", { required: true, maxlength: 255 });
-    const answer = await ask("Save this shape", field("Name", control), "Save");
-    if (!answer) return;
-    const saved = await api.post("/v1/shapes/archetypes", { ...answer, shape: pad.values() });
+    const name = await askText("Save this shape", "Name", "Save");
+    if (name === null) return;
+    const saved = await api.post("/v1/shapes/archetypes", { name, shape: pad.values() });
     chooser.add(h("option", { value: known.push(saved) - 1, selected: true }, saved.name));
     notify(`Saved as ${saved.name}.`);
   };
@@ -70,7 +69,7 @@ function searchOptions(onChange) {
   const sources = Object.entries(SOURCES).map(([kind, { title }]) => [kind, title]);
   const form = filters([
     field("Among", select("source", sources)),
-    field("Athlete", input("athlete", { maxlength: 255, placeholder: "Everyone" })),
+    field("Athlete", input("athlete", { placeholder: "Everyone" })),
     field("Measure", select("measure", MEASURES)),
     stretch,
     range,

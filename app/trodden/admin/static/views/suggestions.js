@@ -3,6 +3,7 @@ import { ORANGE } from "../lib/colours.js";
 import { button, field, form, input, renameButton, sportField } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
+import { point } from "../lib/geometry.js";
 import { jobStatus } from "../lib/jobs.js";
 import { badge, card, header, muted, row, stack, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
@@ -56,7 +57,7 @@ function suggestions() {
 function searchCard(reload) {
   const status = h("div");
   const fields = [
-    field("Athlete", input("athlete", { maxlength: 255, placeholder: "Everybody" })),
+    field("Athlete", input("athlete", { placeholder: "Everybody" })),
     sportField("Each"),
   ];
   const search = async ({ athlete, sport }) => {
@@ -77,10 +78,7 @@ function searchCard(reload) {
 
 function highlight(map, geometries) {
   map.lines("chosen", geometries, { colour: ORANGE, width: 5, casing: true });
-  const starts = geometries.map(({ coordinates }) => ({
-    type: "Point",
-    coordinates: coordinates[0],
-  }));
+  const starts = geometries.map(({ coordinates }) => point(coordinates[0]));
   map.points("start", starts, { colour: ORANGE, label: "Start of the chosen one" });
 }
 

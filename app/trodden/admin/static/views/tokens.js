@@ -21,8 +21,8 @@ function tokens() {
     ifEmpty: () => empty("No tokens issued", "Issue one above for each app or person."),
   });
   const fields = [
-    field("Name", input("name", { required: true, maxlength: 255 })),
-    field("Athlete", input("athlete", { maxlength: 255, placeholder: "None: admin" })),
+    field("Name", input("name", { required: true })),
+    field("Athlete", input("athlete", { placeholder: "None: admin" })),
   ];
   const issue = async ({ name, athlete }) => {
     const { token } = await api.post("/v1/tokens", { name, athlete: athlete || null });

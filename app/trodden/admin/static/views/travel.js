@@ -1,54 +1,37 @@
 import * as api from "../lib/api.js";
 import { barChart, lineChart } from "../lib/chart.js";
-import { GREY } from "../lib/colours.js";
-import { field, filters, input, select, valuesOf } from "../lib/controls.js";
+import { dateFields, field, filters, input, valuesOf } from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { lineString } from "../lib/geometry.js";
-import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
-import { COLOURS, showLegs } from "../lib/legs.js";
+import { back, card, facts, header, link, muted, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { deferred, empty } from "../lib/states.js";
 import { table } from "../lib/tables.js";
+import { areaMap, byArea } from "../parts/areas.js";
+import { COLOURS, showLegs } from "../parts/legs.js";
 
 export const menu = { title: "Travel", path: "/travel", order: 60 };
 export const routes = { "/travel": city, "/travel/day": day };
 
-const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
+const timezone = format.TIME_ZONE;
 const HOURS = [...Array(24).keys()];
 const localDate = (time) => new Date(time).toLocaleDateString("sv");
 
 async function city() {
   const actions = [link("A person's day", "/travel/day"), link("Model and stops", "/mode-models")];
   const title = header("Travel", { about: "How people move in an area.", actions });
-  const areas = await api.all("/v1/areas");
-  if (areas.length === 0) {
-    return [title, card(null, empty("No areas", "Add one with POST /v1/areas."))];
-  }
-  const chosen = filters([
-    field("Area", select("area", areas.map(({ id, name }) => [id, name]))),
-    field("From", input("since", { type: "date" })),
-    field("To", input("until", { type: "date" })),
-  ], () => shown.reload());
-  const shown = deferred(async () => {
-    const { area: id, ...period } = valuesOf(chosen);
-    const path = `/v1/areas/${id}`;
-    return areaTravel(
-      ...await Promise.all([api.get(path), api.get(`${path}/travel`, { ...period, timezone })]),
-    );
-  });
-  return [title, card(null, chosen), shown];
+  return [title, byArea(await api.all("/v1/areas"), dateFields(), areaTravel)];
 }
 
-function areaTravel({ geometry }, travel) {
+async function areaTravel(area, period) {
+  const travel = await api.get(`/v1/areas/${area.id}/travel`, { ...period, timezone });
   const hidden = `Whatever fewer than ${travel.fewest_people} people did is hidden.`;
   if (travel.modes.length === 0) return card(null, empty("Too little travel", hidden));
-  const map = new MapView();
+  const map = areaMap(area);
   const lines = travel.flows.map((flow) =>
     lineString([flow.origin, flow.destination].map(({ lon, lat }) => [lon, lat]))
   );
-  map.lines("outline", geometry, { colour: GREY, width: 2, dash: [3, 2], label: "Area" });
   map.lines("flows", lines, { label: "Flows" });
-  map.fit(geometry);
   return withMap(
     map,
     card("Modal split", split(travel), muted(hidden)),
@@ -113,7 +96,7 @@ async function day() {
   const shown = deferred(() => dayOf(valuesOf(chosen)));
   const about = "Click a leg to correct its mode.";
   return [
-    header("A person's day", { above: link("Travel", "/travel"), about }),
+    header("A person's day", { above: back("Travel", "/travel"), about }),
     card(null, chosen),
     shown,
   ];

@@ -4,8 +4,8 @@ import { GREY } from "../lib/colours.js";
 import { field, form, input, select } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { alongM, distanceM, lineString } from "../lib/geometry.js";
-import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
+import { alongM, distanceM, indexOfLeast, lineString } from "../lib/geometry.js";
+import { back, card, facts, header, muted, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { go } from "../lib/router.js";
 import { empty, notify } from "../lib/states.js";
@@ -33,7 +33,7 @@ async function makeSegment({ id }) {
   stretch.map.fit(lineString(loaded.line));
   const { visibility: value } = loaded.activity;
   const fields = [
-    field("Name", input("name", { required: true, maxlength: 255 })),
+    field("Name", input("name", { required: true })),
     // A segment shows where its activity went, so it is as private as that unless someone says.
     field("Visibility", select("visibility", VISIBILITIES, { value })),
   ];
@@ -67,7 +67,7 @@ async function grantEffort({ id, segmentId }) {
   return [top, withMap(stretch.map, stretch.card, why)];
 }
 
-const backTo = (activity) => link(`‹ ${activityName(activity)}`, `/activities/${activity.id}`);
+const backTo = (activity) => back(activityName(activity), `/activities/${activity.id}`);
 const noPositions = () => empty("It has no positions", "Choose an activity that was tracked.");
 
 /** The pair of fixes, in order, that lies nearest to a segment's ends and is about as long. */
@@ -138,7 +138,4 @@ function stretchOf({ activity, streams, line }, range) {
   };
 }
 
-function nearestFix(line, place) {
-  const gaps = line.map((fix) => distanceM(fix, place));
-  return gaps.reduce((best, gap, index) => gap < gaps[best] ? index : best, 0);
-}
+const nearestFix = (line, place) => indexOfLeast(line.map((fix) => distanceM(fix, place)));

@@ -1,10 +1,10 @@
 import * as api from "../lib/api.js";
 import { barChart } from "../lib/chart.js";
 import * as format from "../lib/format.js";
-import { heatmap, RPM } from "../lib/heatmap.js";
-import { card, columns, header, link } from "../lib/layout.js";
+import { back, card, columns, header, link } from "../lib/layout.js";
 import { empty } from "../lib/states.js";
 import { pagedTable, table } from "../lib/tables.js";
+import { heatmap, RPM } from "../parts/heatmap.js";
 
 export const under = "/drivers";
 export const routes = { "/vehicles": vehicles, "/vehicles/gears": gears };
@@ -29,14 +29,14 @@ function vehicles({ athlete }) {
     ifEmpty: () => empty("No vehicles", "Gears need drives with both speed and rpm."),
   });
   const about = athlete && `Driven by ${athlete}.`;
-  return [header("Vehicles", { above: link("Drivers", "/drivers"), about }), card(null, list)];
+  return [header("Vehicles", { above: back("Drivers", "/drivers"), about }), card(null, list)];
 }
 
 async function gears({ vehicle = "" }) {
   const found = await api.get(`/v1/vehicles/${encodeURIComponent(vehicle)}/gears`);
   const about = `Transmission: ${found.transmission}. ${found.reason}`;
   return [
-    header(vehicle, { above: link("Vehicles", "/vehicles"), about }),
+    header(vehicle, { above: back("Vehicles", "/vehicles"), about }),
     found.gears.length > 0 && card("Gears", gearTable(found.gears)),
     found.histogram &&
     columns(card("Engine", engine(found)), found.factors && card("Factors", factors(found))),
