@@ -14,7 +14,7 @@ from trodden.main import create_app
 from trodden.services import tokens
 from trodden.settings import Settings
 from trodden.store import backups
-from trodden.store.database import connect
+from trodden.store.database import connect, driver
 from trodden.store.embedded import embedded_postgres
 from trodden.store.migrate import migrate
 
@@ -58,6 +58,15 @@ def test_a_backup_is_exact_however_the_server_writes_dates_and_numbers(api, new_
     backups.write(connect(f"{new_database()}&dbname={name}&{odd}"), file := io.BytesIO())
     with restored(file, new_database).connect() as tx:
         assert tx.exec_driver_sql("SELECT start_time, distance_m FROM activities").one() == original
+
+
+def test_times_leave_in_utc_whatever_the_environment_tells_libpq(api, monkeypatch):
+    stored = api.upload(ride())
+    monkeypatch.setenv("PGTZ", "Asia/Tokyo")
+    with api.db.connect() as tx:
+        url = driver(tx).info.dsn
+    with TestClient(create_app(url, ADMIN_TOKEN)) as http:
+        assert Client(http).all("/v1/activities") == [stored]
 
 
 def test_a_restored_database_has_every_index_and_key(api, new_database):

@@ -19,7 +19,7 @@ from trodden.domain.errors import InvalidInput
 from trodden.domain.profiles import Profile
 from trodden.services import districts
 from trodden.services.districts import District
-from trodden.store import coverage, matches
+from trodden.store import coverage, matches, zones
 from trodden.store.coverage import Owner
 from trodden.store.database import Database, Tx
 from trodden.store.paging import Page, Paging
@@ -148,9 +148,9 @@ def ranking(db: Database, asked: Asked, paging: Paging) -> Page[Json]:
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
         profile = _profile(tx, asked, district, athlete=None)
         shown = coverage.public(tx, district.version.version_id, profile, district.tiles)
-        zones = coverage.zones_of(tx, list(shown))
+        circles = zones.circles(tx, list(shown))
     goal = district.goal(db, profile)
-    metres = {who: goal.shown_m(covered, zones.get(who)) for who, covered in shown.items()}
+    metres = {who: goal.shown_m(covered, circles.get(who)) for who, covered in shown.items()}
     ranked = sorted((who for who in metres if metres[who]), key=lambda who: (-metres[who], who))
     # Those who tie share the first of their places.
     ranks: dict[float, int] = {}

@@ -16,7 +16,7 @@ from trodden.domain.suggestions import Suggestion
 from trodden.domain.track import Sport
 from trodden.services import segments
 from trodden.services.jobs import Result, Run, job
-from trodden.store import activities, coverage, locks, suggestions
+from trodden.store import activities, locks, suggestions, zones
 from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.geometry import Box
 from trodden.store.jobs import Priority
@@ -83,11 +83,11 @@ def _read(run: Run, activity_ids: Sequence[int]) -> tuple[dict[Sport, list[Path]
         with run.db.begin() as tx:
             loaded = {each.id: each for each in activities.load(tx, ADMIN, part)}
             athletes = [each.athlete for each in loaded.values()]
-            zones = coverage.zones_of(tx, athletes) if run.job.athlete is None else {}
+            circles = zones.circles(tx, athletes) if run.job.athlete is None else {}
             run.advance(tx, len(part))
         for each in filter(None, map(loaded.get, part)):
             paths[each.sport] += paths_of(
-                each.id, each.athlete, each.track, zones.get(each.athlete, ())
+                each.id, each.athlete, each.track, circles.get(each.athlete, ())
             )
             revisions[each.id] = each.revision
     return {sport: some for sport, some in paths.items() if some}, revisions

@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-import numpy as np
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import array
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Ints
 from trodden.domain.coverage import Tile
 from trodden.store.database import Condition, Tx, among, belongs_to, metadata
 from trodden.store.matches import packed, unpacked
-from trodden.store.zones import zones
 
 tiles = sa.Table(
     "coverage_tiles",
@@ -82,11 +79,3 @@ def public(tx: Tx, version_id: int, profile: str, numbers: Sequence[int]) -> dic
     return {
         name: unpacked(data, 2) for name, data in tx.execute(query.group_by(_c.athlete)) if data
     }
-
-
-def zones_of(tx: Tx, athletes: Sequence[str]) -> dict[str, Floats]:
-    """Rows of longitude, latitude and radius."""
-    circle = array([zones.c.lon, zones.c.lat, zones.c.radius_m])
-    query = sa.select(zones.c.athlete, sa.func.array_agg(circle)).group_by(zones.c.athlete)
-    rows = tx.execute(query.where(among(zones.c.athlete, athletes)))
-    return {athlete: np.array(circles, np.float64) for athlete, circles in rows}

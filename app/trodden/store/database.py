@@ -27,9 +27,13 @@ OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, psycopg.OperationalErro
 # Counted among those by the driver, though trying again never helps.
 BEYOND_LIMITS = psycopg.errors.ProgramLimitExceeded
 
-# Compiling a query never pays at our sizes. The keep-alives free a lost machine's locks.
 SESSION_OPTIONS = (
-    "-c timezone=UTC -c jit=off -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5"
+    # Whatever the server's own, so that psycopg can read dates, and floats arrive whole.
+    "-c datestyle=ISO -c extra_float_digits=3"
+    # Compiling a query never pays at our sizes.
+    " -c jit=off"
+    # These free a lost machine's locks.
+    " -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5"
 )
 # Seconds, so that a database whose machine is lost is given up within a minute.
 PATIENCE: dict[str, Any] = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5}
@@ -80,12 +84,12 @@ def connection_string(url: str) -> str:
         raise InvalidInput(
             "TRODDEN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE."
         ) from None
-    options = f"{SESSION_OPTIONS} {given.get('options', '')}"
+    options = f"{given.get('options', '')} {SESSION_OPTIONS}"
     return make_conninfo("", **{**PATIENCE, **given, "options": options, "client_encoding": "UTF8"})
 
 
 def connect(url: str) -> Database:
-    return sa.create_engine(
+    db = sa.create_engine(
         "postgresql+psycopg://",
         connect_args=conninfo_to_dict(connection_string(url)),
         pool_size=10,
@@ -97,6 +101,14 @@ def connect(url: str) -> Database:
         json_serializer=lambda value: orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY),
         json_deserializer=orjson.loads,
     )
+    sa.event.listen(db, "connect", _use_utc)
+    return db
+
+
+def _use_utc(connection: psycopg.Connection[Any], _: object) -> None:
+    """Not among the session's options, which the variable PGTZ would override."""
+    connection.execute("SET timezone = 'UTC'")
+    connection.commit()
 
 
 def on_its_own(

@@ -1,14 +1,18 @@
 """Privacy zones: circles in which an athlete's doings are shown to nobody else."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import array
 
 from trodden.domain.access import Scope
+from trodden.domain.arrays import Floats
 from trodden.store.database import (
     Row,
     Tx,
+    among,
     created_at_column,
     equal_where_given,
     id_column,
@@ -50,6 +54,14 @@ def get(tx: Tx, scope: Scope, zone_id: int) -> Row:
 
 def count(tx: Tx, athlete: str) -> int:
     return tx.execute(sa.select(sa.func.count()).where(_c.athlete == athlete)).scalar_one()
+
+
+def circles(tx: Tx, athletes: Sequence[str]) -> dict[str, Floats]:
+    """Rows of longitude, latitude and radius."""
+    circle = array([_c.lon, _c.lat, _c.radius_m])
+    query = sa.select(_c.athlete, sa.func.array_agg(circle)).group_by(_c.athlete)
+    rows = tx.execute(query.where(among(_c.athlete, athletes)))
+    return {athlete: np.array(theirs, np.float64) for athlete, theirs in rows}
 
 
 def page(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
