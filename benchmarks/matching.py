@@ -90,28 +90,29 @@ def fastmm_matcher(peer, routes_m):
 
 
 @cache
-def dense_fastmm(path, profile):
+def fastmm_for(path, profile, routes_m):
     """The matcher, and its network, which must outlive it."""
     peer = fastmm_network(network(path), profile)
-    return fastmm_matcher(peer, DENSE_ROUTES_M), peer
+    return fastmm_matcher(peer, routes_m), peer
 
 
 def speed(name, cases):
+    routes_m, least = (SPARSE_ROUTES_M, 2) if name.endswith("30s") else (DENSE_ROUTES_M, 4)
     jobs = []
     for case in cases:
         xy = plane_of(network(case.roads)).to_xy(case.track)
         fixes = np.column_stack([xy, case.times - case.times[0]]).tolist()
         track = fastmm.Trajectory.from_xyt_tuples(list(map(tuple, fixes)))
-        jobs.append((dense_fastmm(case.roads, case.profile)[0], track))
+        jobs.append((fastmm_for(case.roads, case.profile, routes_m)[0], track))
     peer_s, own_s = side_by_side(
         lambda: [matcher.match(track, **FASTMM_DEFAULTS) for matcher, track in jobs],
         lambda: [roads(c.roads, c.profile).match(c.track, c.times) for c in cases],
-        rounds=3,
+        rounds=5,
         clock=time.process_time,
     )
     thousands = sum(len(case.track) for case in cases) / 1e3
     note = f"{thousands / own_s:.0f}k / {thousands / peer_s:.0f}k fixes/s"
-    return Figure(f"{name}: speed over fastmm's", peer_s / own_s, (">=", 4), note)
+    return Figure(f"{name}: speed over fastmm's", peer_s / own_s, (">=", least), note)
 
 
 def accuracy(name, cases):
@@ -127,6 +128,12 @@ def accuracy(name, cases):
     wrong = 100 * sum(result.added_m for result in results) / lengths_m.sum()
     note = f"road parts only; {wrong:.2f}% of them is wrong, and confidence expects {doubted:.2f}%"
     return Figure(f"{name}: mismatch, %", routes.set_score(results), ("<", BEST_PEER[name]), note)
+
+
+def leaps():
+    porto, start = roads(PORTO, "car"), time.process_time()
+    porto.match(np.random.default_rng(0).choice(porto.network.lon_lat(), 100))
+    return Figure("100 leaps across Porto, s", time.process_time() - start)
 
 
 def refusal():
@@ -200,9 +207,9 @@ def run():
     for name, cases in sets.items():
         yield accuracy(name, cases)
     for name, cases in sets.items():
-        if not name.endswith("30s"):
-            yield speed(name, cases)
-    dense_fastmm.cache_clear()
+        yield speed(name, cases)
+    fastmm_for.cache_clear()
+    yield leaps()
     yield refusal()
     with TemporaryDirectory() as folder:
         yield from preparation(Path(folder))

@@ -247,6 +247,37 @@ def test_sparse_fixes_on_one_long_edge_travel_along_it(every_s, places):
     assert travelled_m(match) == pytest.approx(1000, abs=20)
 
 
+def test_sparse_fixes_that_lie_close_together_can_hide_a_hairpin():
+    pass_road = draw(
+        """
+        A-1--------------------------------------B
+        D-2--------------------------------------C
+        """,
+        ["AB", "BC", "CD"],
+        metres_per_char=40,
+    )
+    for seed in SEEDS:
+        track = pass_road.travel("1BC2", seed, speed_mps=15, every_s=30)
+        match = pass_road.roads().match(track)
+        assert (route(match), u_turns(match)) == (["AB", "BC", "CD"], 0)
+        assert travelled_m(match) == pytest.approx(3160, abs=30)
+        assert (match.fixes["edge"] >= 0).all()
+
+
+def test_a_road_that_fits_worse_for_a_while_wins_when_the_nearer_one_ends():
+    fork = draw(
+        """
+                            C--------------------D
+        A--1------B
+                            E-------------------------F----------------------------------------2
+        """,
+        ["AB", "BCD", "BEF2"],
+    )
+    for seed in SEEDS:
+        track = fork.travel("1BCDF2", seed, speed_mps=12, noise_m=2)
+        assert route(fork.roads().match(track)) == ["AB", "BEF2"]
+
+
 def test_a_drive_of_300_km_with_100_000_fixes_is_one_part():
     block = draw(
         """

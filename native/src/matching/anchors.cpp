@@ -9,7 +9,7 @@ namespace {
 constexpr double kSpacingM = 15;
 constexpr double kSpacingNoises = 1;
 // At speed, junctions are further apart too.
-constexpr double kSpacingS = 3.5;
+constexpr double kSpacingS = 3;
 // Scatter is averaged down to this, over no longer than the spacing.
 constexpr double kWantedScatterM = 2;
 // Corners are cut, and a road has a width, whatever the receiver.
@@ -32,6 +32,10 @@ constexpr double kAdvanceNoise = 0.25;
 // Roads wind, so they are longer than the chord by this share for each metre of a step.
 constexpr double kWindingPerM = 0.001;
 constexpr double kMostWinding = 0.3;
+// Fixes that are about this long apart, or longer, can hide a loop or a hairpin. The distance is
+// then in doubt by this many times what the chord lacks of the usual.
+constexpr double kHidingS = 15;
+constexpr double kHiddenDoubt = 2;
 // A noisy step's speed is that of the steps around it, over this many times its noise, or so many
 // steps on each side. One that takes kGapSteps times as long is a gap, and has no say.
 constexpr double kSpeedWindowNoises = 16;
@@ -124,6 +128,19 @@ double shared_advance_m(std::span<const Anchor> anchors, std::span<const Stride>
   return std::sqrt(std::max(0.0, sum_m2) / sum_s2) * time_s;
 }
 
+// How much further than its chord step i may have gone unseen, at the speed of a step beside it.
+double hidden_m(std::span<const Anchor> anchors, std::span<const Stride> strides, size_t i) {
+  double usual_m = 0;
+  for (const size_t j : {i - 1, i + 1}) {
+    if (j == 0 || j == anchors.size()) continue;
+    usual_m = std::max(usual_m, std::sqrt(std::max(0.0, strides[j].moved_m2)) * strides[i].time_s /
+                                    std::max(strides[j].time_s, 1.0));
+  }
+  const double lacking_m = usual_m - anchors[i].chord_m - std::sqrt(strides[i].noise_m2);
+  const double between_fixes_s = strides[i].time_s / (anchors[i].fix - anchors[i - 1].fix);
+  return std::max(0.0, lacking_m) / (1 + std::pow(kHidingS / between_fixes_s, 2));
+}
+
 // Noise lengthens chords. A step is taken at its word where it is long beside its noise, and
 // otherwise shares the speed of the steps around it.
 void expect_advances(std::span<Anchor> anchors, Noise noise) {
@@ -144,7 +161,9 @@ void expect_advances(std::span<Anchor> anchors, Noise noise) {
     const double share =
         std::min(kAdvanceShare + kAdvanceSharePerS * strides[i].time_s, kLargestAdvanceShare);
     anchor.advance_m = straight_m * (1 + std::min(kWindingPerM * anchor.chord_m, kMostWinding));
-    anchor.advance_m2 = std::pow(share * anchor.advance_m, 2) + kAdvanceNoise * strides[i].noise_m2;
+    anchor.advance_m2 = std::pow(share * anchor.advance_m, 2) +
+                        kAdvanceNoise * strides[i].noise_m2 +
+                        std::pow(kHiddenDoubt * hidden_m(anchors, strides, i), 2);
     anchor.scatter_m2 += std::pow(std::min(kCutShare * anchor.chord_m, kMostCutM), 2);
   }
 }

@@ -12,13 +12,15 @@ Forecast::Forecast(const Belief& belief, const Anchor& anchor)
       along_m2_(belief.along_m2),
       along_precision_(1 / along_m2_),
       reach_m_(kReachDeviations * std::sqrt(along_m2_)),
+      drift_m_(norm(belief.drift)),
+      least_precision_(1 / (belief.drift_m2.most() + anchor.scatter_m2)),
       drift_(belief.drift),
       drift_per_m_(belief.covariance * along_precision_),
       error_m2_(belief.drift_m2 + Matrix::outer(belief.covariance) * -along_precision_ +
                 Matrix::diagonal(anchor.scatter_m2)),
       precision_(error_m2_.inverse()) {}
 
-double Forecast::least_distance2(Point xy, double to_go_m) const {
+double Forecast::least_distance2_beyond(Point xy, double to_go_m) const {
   // At best, the road leads straight to where the anchor says that the traveller is.
   const Point away = xy + drift_;
   const double away_m = norm(away) + 1e-9, short_m = away_m - to_go_m;

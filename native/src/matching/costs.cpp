@@ -7,8 +7,13 @@ namespace {
 // it is short, since clocks stutter.
 constexpr double kDirectShare = 1.3;
 constexpr double kLongestHastyStepM = 400;
+// Bends, turns and lesser roads add at least about this share of a minor road's weight to a
+// straight line. To count on it keeps the search from fanning out.
+constexpr double kCrookedShare = 0.3;
 
-double cost_per_m(double chord_m) { return 1 / (kDetourM + kDetourShare * chord_m); }
+double cost_per_m(double chord_m) {
+  return 1 / (kDetourM + std::min(kDetourShare * chord_m, kMostStrayM));
+}
 
 }  // namespace
 
@@ -35,6 +40,7 @@ Step step_over(std::span<const Anchor> anchors, Noise noise, Pace pace) {
   step.drift_m2 = drift_m2 * (1 - kept * kept) +
                   kMapErrorM2PerM * std::min(step.advance_m, 100.0) * kept * kept;
   step.cost_per_m = cost_per_m(chord_m);
+  step.cost_per_straight_m = step.cost_per_m * (1 + kCrookedShare * pace.minor_road_weight);
   step.off_road_cost = kOffRoadWeight * pace.minor_road_weight * step.advance_m * step.cost_per_m +
                        kOffRoadFixCost + kOffRoadDriftCost * (1 - kept) / (1 + kept);
   return step;

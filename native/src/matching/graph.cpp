@@ -17,6 +17,19 @@ constexpr double kFilingDegrees = kCellDegrees / 2;
 // An arc's bearing is taken over this length, past the kinks with which junctions are drawn.
 constexpr double kBearingM = 10;
 
+// The sorted keys that equal this one but for their low bits, which in this one are zero. The
+// search has no branch to mispredict, unlike std::lower_bound.
+std::span<const uint64_t> with_prefix(std::span<const uint64_t> keys, uint64_t key, int low_bits) {
+  auto first = keys.begin();
+  for (size_t count = keys.size(); count > 1; count -= count / 2) {
+    first = first[count / 2] < key ? first + count / 2 : first;
+  }
+  first += !keys.empty() && *first < key;
+  auto end = first;
+  while (end != keys.end() && (*end ^ key) >> low_bits == 0) ++end;
+  return {first, end};
+}
+
 int64_t cell_number(double degrees) { return std::floor(degrees / kCellDegrees); }
 
 uint64_t cell_key(int64_t column, int64_t row) {
@@ -65,8 +78,8 @@ LonLat Shape::lon_lat_at(double at_m) const {
   return {wrapped(a.lon + wrapped(b.lon - a.lon) * share), a.lat + (b.lat - a.lat) * share};
 }
 
-bool Graph::is_banned(Arc from, Arc to) const {
-  return std::ranges::binary_search(banned_turns, uint64_t{from} << 32 | to);
+std::span<const uint64_t> Graph::bans_after(Arc arc) const {
+  return with_prefix(banned_turns, uint64_t{arc} << 32, 32);
 }
 
 std::vector<uint32_t> Graph::edges_near(const Frame& frame, double radius_m) const {
@@ -77,10 +90,7 @@ std::vector<uint32_t> Graph::edges_near(const Frame& frame, double radius_m) con
   for (int64_t row = cell_number(lat - north); row <= cell_number(lat + north); ++row) {
     for (int64_t column = cell_number(lon - east); column <= cell_number(lon + east); ++column) {
       const uint64_t key = cell_key(column, row);
-      auto found = std::ranges::lower_bound(cells, key);
-      for (; found != cells.end() && (*found ^ key) >> kEdgeBits == 0; ++found) {
-        edges.push_back(*found ^ key);
-      }
+      for (const uint64_t found : with_prefix(cells, key, kEdgeBits)) edges.push_back(found ^ key);
     }
   }
   std::ranges::sort(edges);

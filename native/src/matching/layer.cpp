@@ -5,24 +5,17 @@
 namespace trodden::matching {
 namespace {
 
-// Hypotheses that cost this much more than the best are dropped. Where there were many at the last
-// anchor, the beam narrows: such tangles offer many ways back to the true route.
-constexpr double kBeam = 11;
-constexpr double kBeamPerSurvivor = 0.6;
-constexpr double kNarrowestBeam = 5.5;
 // This bounds the work in a tangle of paths.
-constexpr double kMostSurvivors = 48;
+constexpr size_t kMostSurvivors = 48;
 
 }  // namespace
 
-void Layer::open(double cost) {
+void Layer::open(double cost, double beam) {
   best_cost_ = cost;
-  beam_ = std::max(kNarrowestBeam, kBeam - kBeamPerSurvivor * ranking_.size());
+  beam_ = beam;
   slot_of_.clear();
   slots_.clear();
 }
-
-void Layer::widen() { beam_ = kBeam; }
 
 void Layer::offer(Hypothesis hypothesis, const Forecast& forecast) {
   uint32_t& index = slot_of_[hypothesis.arc];
@@ -51,7 +44,7 @@ void Layer::close(std::vector<Hypothesis>& survivors) {
     if (slots_[i].best.cost < limit()) ranking_.emplace_back(slots_[i].best.cost, i);
   }
   std::ranges::sort(ranking_);
-  ranking_.resize(std::min<size_t>(ranking_.size(), kMostSurvivors));
+  ranking_.resize(std::min(ranking_.size(), kMostSurvivors));
   survivors.clear();
   for (const auto& [cost, i] : ranking_) {
     survivors.push_back(slots_[i].best);

@@ -10,7 +10,7 @@ namespace {
 // A track is matched again if it proves this many times noisier than was assumed. It takes more
 // to overrule noise that the fixes themselves show.
 constexpr double kNoiseSurprise = 1.3;
-constexpr int kMostRounds = 3;
+constexpr int kMostRounds = 2;
 // A smooth track that strays from the roads by more than this is not on them: a train, or a boat.
 constexpr double kMostSmoothDriftM = 9;
 // With this much scatter, the fixes alone say little of the drift. It may be so many times smaller

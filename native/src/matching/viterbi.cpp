@@ -10,6 +10,22 @@ namespace {
 
 // So many anchors in a row can be passed over as outliers.
 constexpr size_t kMostOutliers = 2;
+// Hypotheses that cost this much more than the best are dropped. The beam narrows where there were
+// many at the last anchor, as tangles offer many ways back to the true route. It also narrows over
+// a long step, where each nat of it lets the search roam further.
+constexpr double kBeam = 7;
+constexpr double kBeamPerSurvivor = 0.6;
+constexpr double kBeamPerM = 0.04;
+constexpr double kShortStepM = 100;
+constexpr double kNarrowestBeam = 4;
+// A dropped hypothesis matters only if the best one later costs more than usual, which is up to
+// this share of what being off the road costs. Once the excess adds up to kMostSurprise, the last
+// anchors are matched again with a wider beam: those of so many seconds, within these numbers.
+constexpr double kUsualShare = 0.8;
+constexpr double kMostSurprise = 4;
+constexpr double kSecondLookBeam = 4.5;
+constexpr double kSecondLookS = 120;
+constexpr uint32_t kLeastLookBack = 2, kMostLookBack = 28;
 // Roads are looked up only while being off them is within this cost of the best hypothesis.
 constexpr double kRejoinMargin = 5;
 // Before a search as long as this, it pays to look whether there is a road to find.
@@ -27,6 +43,17 @@ struct Trace {
   float at_m, left_m, offset_m2;
 };
 
+// The hypotheses that survive an anchor.
+struct Column {
+  std::vector<Hypothesis> on_road;  // best first
+  Hypothesis off_road{};
+  double surprise = 0;  // how much more than usual the best has cost of late
+
+  const Hypothesis& best() const {
+    return on_road.empty() || off_road.cost < on_road[0].cost ? off_road : on_road[0];
+  }
+};
+
 class Viterbi {
  public:
   Viterbi(const Graph& graph, std::span<const Anchor> anchors, Noise noise, Pace pace)
@@ -41,42 +68,63 @@ class Viterbi {
     double done = 0, whole = 0;
     for (const Anchor& anchor : anchors_.subspan(1)) whole += difficulty(anchor);
     for (uint32_t anchor = 1; anchor < anchors_.size(); ++anchor) {
-      advance_to(anchor);
+      advance_to(anchor, beam_at(anchor));
+      if (column(anchor).surprise > kMostSurprise) look_again(anchor);
       search_.check_progress((done += difficulty(anchors_[anchor])) / whole);
     }
     return best_path();
   }
 
  private:
-  std::vector<Hypothesis>& survivors(size_t anchor) { return recent_[anchor % recent_.size()]; }
+  Column& column(size_t anchor) { return recent_[anchor % recent_.size()]; }
 
-  const Hypothesis& best_at(size_t anchor) {
-    const auto& on_road = survivors(anchor);
-    return on_road.empty() || off_road_.cost < on_road[0].cost ? off_road_ : on_road[0];
+  double beam_at(uint32_t anchor) {
+    const double crowding = kBeamPerSurvivor * column(anchor - 1).on_road.size();
+    const double roaming = kBeamPerM * std::max(0.0, anchors_[anchor].advance_m - kShortStepM);
+    return std::max(kNarrowestBeam, kBeam - crowding - roaming);
+  }
+
+  // No anchor gets more than one second look.
+  void look_again(uint32_t last) {
+    const auto is_recent = [&](uint32_t anchor) {
+      return last - anchor < kLeastLookBack ||
+             (last - anchor < kMostLookBack &&
+              anchors_[last].time_s - anchors_[anchor].time_s < kSecondLookS);
+    };
+    uint32_t anchor = last;
+    while (anchor - 1 > looked_again_ && is_recent(anchor)) --anchor;
+    for (; anchor <= last; ++anchor) advance_to(anchor, beam_at(anchor) + kSecondLookBeam);
+    looked_again_ = last;
+    column(last).surprise = 0;
   }
 
   void start() {
-    off_road_ = {pace_.leave_cost, routes_.extend(RouteTree::kRoot, kNone, Entry::kOffRoad), kNone};
-    layer_.open(off_road_.cost);
+    const uint32_t link = routes_.extend(RouteTree::kRoot, kNone, Entry::kOffRoad);
+    column(0).off_road = {pace_.leave_cost, link, kNone};
+    layer_.open(pace_.leave_cost, kBeam);
     search_.join({0, RouteTree::kRoot, kNone}, noise_, anchors_[0]);
     record(0);
   }
 
-  void advance_to(uint32_t anchor) {
+  void advance_to(uint32_t anchor, double beam) {
+    const Column& before = column(anchor - 1);
+    Column& now = column(anchor);
     const Step step = step_over(anchors_.subspan(anchor - 1, 2), noise_, pace_);
-    go_off_road(survivors(anchor - 1), step);
-    layer_.open(off_road_.cost);
+    now.off_road = off_road_after(before, step);
+    layer_.open(now.off_road.cost, beam);
     if (step.advance_m < kLongStepM || has_road_near(anchors_[anchor])) {
-      search_.advance(survivors(anchor - 1), 0, step, anchors_[anchor]);
+      search_.advance(before.on_road, 0, step, anchors_[anchor]);
     }
-    if (off_road_.cost < layer_.best_cost() + kRejoinMargin) {
-      layer_.widen();
-      search_.join(off_road_, noise_, anchors_[anchor]);
+    if (now.off_road.cost < layer_.best_cost() + kRejoinMargin) {
+      layer_.widen(kBeam);
+      search_.join(now.off_road, noise_, anchors_[anchor]);
     }
     for (size_t outliers = 1; outliers <= kMostOutliers && outliers < anchor; ++outliers) {
       pass_over(anchor, outliers);
     }
     record(anchor);
+    const double paid = now.best().cost - before.best().cost;
+    now.surprise = std::max(0.0, before.surprise + paid - kUsualShare * step.off_road_cost);
   }
 
   bool has_road_near(const Anchor& anchor) const {
@@ -84,25 +132,28 @@ class Viterbi {
   }
 
   // The one hypothesis off the road either stays there, or is replaced by the best on the road.
-  void go_off_road(std::span<const Hypothesis> on_road, const Step& step) {
-    if (!on_road.empty() && on_road[0].cost + pace_.leave_cost < off_road_.cost) {
-      const uint32_t link = routes_.extend(on_road[0].link, kNone, Entry::kOffRoad);
-      off_road_ = {on_road[0].cost + pace_.leave_cost, link, on_road[0].trace, on_road[0].felt_m};
+  Hypothesis off_road_after(const Column& before, const Step& step) {
+    Hypothesis off_road = before.off_road;
+    if (const Hypothesis& best = before.best(); best.cost + pace_.leave_cost < off_road.cost) {
+      const uint32_t link = routes_.extend(best.link, kNone, Entry::kOffRoad);
+      off_road = {best.cost + pace_.leave_cost, link, best.trace, best.felt_m};
     }
-    off_road_.cost += step.off_road_cost;
-    off_road_.felt_m += step.advance_m * pace_.minor_road_weight;
+    off_road.cost += step.off_road_cost;
+    off_road.felt_m += step.advance_m * pace_.minor_road_weight;
+    return off_road;
   }
 
   // Reaches the anchor straight from before the outliers. It is tried only where they fitted badly.
   void pass_over(uint32_t anchor, size_t outliers) {
     const size_t before = anchor - 1 - outliers;
-    if (survivors(before).empty()) return;
-    const double budget = layer_.best_cost() - survivors(before)[0].cost;
+    const std::span<const Hypothesis> on_road = column(before).on_road;
+    if (on_road.empty()) return;
+    const double budget = layer_.best_cost() - on_road[0].cost;
     if (outliers * kOutlierCost >= budget) return;
     const auto passed = anchors_.subspan(before, outliers + 2);
     const Step step = step_over(passed, noise_, pace_);
     const double cost = outliers_cost(passed, step, pace_);
-    if (cost < budget) search_.advance(survivors(before), cost, step, anchors_[anchor]);
+    if (cost < budget) search_.advance(on_road, cost, step, anchors_[anchor]);
   }
 
   void record(uint32_t anchor) {
@@ -113,14 +164,14 @@ class Viterbi {
                          static_cast<float>(dot(place.xy, place.xy))});
       hypothesis.trace = traces_.size() - 1;
     };
-    layer_.close(survivors(anchor));
-    std::ranges::for_each(survivors(anchor), trace);
-    trace(off_road_);
+    layer_.close(column(anchor).on_road);
+    std::ranges::for_each(column(anchor).on_road, trace);
+    trace(column(anchor).off_road);
   }
 
   Path best_path() {
-    const Hypothesis& best = best_at(anchors_.size() - 1);
-    for (const Hypothesis& other : survivors(anchors_.size() - 1)) {
+    const Hypothesis& best = column(anchors_.size() - 1).best();
+    for (const Hypothesis& other : column(anchors_.size() - 1).on_road) {
       routes_.note_rival(best.link, other.link, other.cost - best.cost);
     }
     const std::vector<uint32_t> route = routes_.route_to(best.link);
@@ -146,8 +197,8 @@ class Viterbi {
   RouteTree routes_;
   Layer layer_{routes_};
   Search search_;
-  std::array<std::vector<Hypothesis>, kMostOutliers + 2> recent_;
-  Hypothesis off_road_{};
+  std::array<Column, kMostLookBack + kMostOutliers + 2> recent_;
+  uint32_t looked_again_ = 0;  // the last anchor that has had a second look
   std::vector<Trace> traces_;
 };
 

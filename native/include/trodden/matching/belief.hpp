@@ -16,6 +16,8 @@ struct Matrix {
   Matrix operator+(Matrix b) const { return {xx + b.xx, xy + b.xy, yy + b.yy}; }
   Matrix operator*(double k) const { return {xx * k, xy * k, yy * k}; }
   Point operator*(Point a) const { return {xx * a.x + xy * a.y, xy * a.x + yy * a.y}; }
+  // No less than its larger eigenvalue.
+  double most() const { return std::max(xx, yy) + std::abs(xy); }
   Matrix inverse() const { return Matrix{yy, -xy, xx} * (1 / (xx * yy - xy * xy)); }
 };
 
@@ -52,7 +54,12 @@ class Forecast {
 
   // About the least distance2 of a candidate beyond a point, from which the expected position is
   // to_go_m further along the route.
-  double least_distance2(Point xy, double to_go_m) const;
+  double least_distance2_beyond(Point xy, double to_go_m) const;
+  // The least distance2 of a candidate that is so far from the anchor.
+  double least_distance2_at(double away_m) const {
+    const double unexplained_m = std::max(0.0, away_m - drift_m_);
+    return unexplained_m * unexplained_m * least_precision_;
+  }
   // How far from the expected position it is worth looking.
   double reach_m() const { return reach_m_; }
   // The best place from least_m on and within reach of expected_m. Either may lie off the shape.
@@ -61,7 +68,7 @@ class Forecast {
 
  private:
   const Anchor* anchor_;
-  double along_m2_, along_precision_, reach_m_;
+  double along_m2_, along_precision_, reach_m_, drift_m_, least_precision_;
   Point drift_, drift_per_m_;
   Matrix error_m2_, precision_;  // of the anchor's error, given the position
 };

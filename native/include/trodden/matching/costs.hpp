@@ -19,12 +19,13 @@ inline constexpr double kBannedTurnCost = 5;
 // People keep straight on at most junctions: a right angle feels like this much more road.
 inline constexpr double kRightAngleM = 60;
 // A route is e times less likely for each so many metres by which it is longer than another. Over a
-// long step, people stray further from the best route: by this share of the step.
-inline constexpr double kDetourM = 100;
-inline constexpr double kDetourShare = 0.15;
+// long step, people stray further from the best route: by this share of the step, up to a limit.
+inline constexpr double kDetourM = 120;
+inline constexpr double kDetourShare = 0.25;
+inline constexpr double kMostStrayM = 300;
 // Most travellers take the very best route, so to take another is an event in itself. It costs this
 // much once the other is clearly longer, by kClearDetourM.
-inline constexpr double kDetourCost = 1.5;
+inline constexpr double kDetourCost = 1.3;
 inline constexpr double kClearDetourM = 10;
 // Off the road, a metre feels this much longer than on a minor road. An anchor there costs what one
 // on the road does on average, plus what a steady drift of 2.5 standard deviations would.
@@ -53,17 +54,36 @@ inline double breach_cost(const Graph& graph, Arc from, Arc to) {
   return std::max(0.0f, graph.toll(to).breach - graph.toll(from).breach);
 }
 
-// The cost of going from one arc to the next, at a junction with so many arcs.
-inline double turn_cost(const Graph& graph, Arc from, Arc to, size_t choices, double cost_per_m) {
-  const double breach = breach_cost(graph, from, to);
-  if (to == reversed(from)) return breach + (choices == 1 ? kDeadEndCost : kUTurnCost);
-  if (choices == 2) return breach;
-  const auto turn =
-      static_cast<int8_t>(graph.arc_bearings[to] - graph.arc_bearings[reversed(from)] - 128);
-  const double right_angles = std::abs(turn / 64.0);
-  return breach + kRightAngleM * cost_per_m * right_angles * std::min(right_angles, 1.0) +
-         (graph.is_banned(from, to) ? kBannedTurnCost : 0);
-}
+// The costs of going on from the end of an arc.
+class Turns {
+ public:
+  Turns(const Graph& graph, Arc from, double cost_per_m)
+      : graph_(graph),
+        from_(from),
+        choices_(graph.after(from)),
+        bans_(graph.bans_after(from)),
+        right_angle_cost_(choices_.size() > 2 ? kRightAngleM * cost_per_m : 0) {}
+
+  std::span<const Arc> choices() const { return choices_; }
+
+  double cost(Arc to) const {
+    const auto turn =
+        static_cast<int8_t>(graph_.arc_bearings[to] - graph_.arc_bearings[reversed(from_)] - 128);
+    const double right_angles = std::abs(turn / 64.0);
+    const double bend = right_angle_cost_ * right_angles * std::min(right_angles, 1.0);
+    const double u_turn = choices_.size() == 1 ? kDeadEndCost : kUTurnCost;
+    double cost = breach_cost(graph_, from_, to) + std::max(bend, u_turn * (to == reversed(from_)));
+    for (const uint64_t ban : bans_) cost += kBannedTurnCost * (static_cast<Arc>(ban) == to);
+    return cost;
+  }
+
+ private:
+  const Graph& graph_;
+  Arc from_;
+  std::span<const Arc> choices_;
+  std::span<const uint64_t> bans_;
+  double right_angle_cost_;
+};
 
 // What the model expects between two anchors, which need not be neighbours.
 struct Step {
@@ -71,7 +91,8 @@ struct Step {
   double advance_m, advance_m2;  // the distance travelled, and its variance
   double longest_m;              // that the time allows
   double drift_kept, drift_m2;   // the share of the drift that lasts, and the variance that is new
-  double cost_per_m;
+  double cost_per_m;             // of how long a route feels
+  double cost_per_straight_m;    // about the least that a route pays to come a metre nearer
   double off_road_cost;
 };
 

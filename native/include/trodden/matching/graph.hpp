@@ -106,7 +106,8 @@ struct Graph {
     const uint32_t junction = arc_junctions[reversed(arc)], first = junction_starts[junction];
     return junction_arcs.subspan(first, junction_starts[junction + 1] - first);
   }
-  bool is_banned(Arc from, Arc to) const;
+  // The part of banned_turns that is about turns from this arc.
+  std::span<const uint64_t> bans_after(Arc arc) const;
   // Every edge within radius_m of the frame's origin, and some beyond, each once.
   std::vector<uint32_t> edges_near(const Frame& frame, double radius_m) const;
 };

@@ -1,6 +1,7 @@
 // The hypotheses at one anchor: a column of the Viterbi lattice, with at most one for each arc.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "trodden/matching/arc_map.hpp"
@@ -23,10 +24,10 @@ class Layer {
  public:
   explicit Layer(RouteTree& routes) : routes_(routes) {}
 
-  // Starts afresh, knowing that the anchor can be explained at this cost.
-  void open(double cost);
-  // Undoes any narrowing of the beam, for this anchor.
-  void widen();
+  // Starts afresh, knowing that the anchor can be explained at this cost. Hypotheses that cost more
+  // than the best by the beam are dropped.
+  void open(double cost, double beam);
+  void widen(double beam) { beam_ = std::max(beam_, beam); }
   double best_cost() const { return best_cost_; }
   // What a hypothesis must cost less than.
   double limit() const { return best_cost_ + beam_; }

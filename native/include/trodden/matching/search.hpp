@@ -1,9 +1,8 @@
-// Finds an anchor's candidates, and the routes to them, by a bounded A* search from each
-// hypothesis.
+// Finds an anchor's candidates, and the routes to them, by one bounded A* search from all the
+// hypotheses.
 #pragma once
 
 #include <stdexcept>
-#include <utility>
 #include <vector>
 
 #include "trodden/matching/layer.hpp"
@@ -29,15 +28,34 @@ class Search {
   void check_progress(double share) const;
 
  private:
-  // An arc that the search has reached. The cost and the distance are those at its start.
-  struct Label {
-    Arc arc;
-    Entry entry;
-    uint32_t parent;  // a label; for the first of a search, the link before its own
-    uint32_t link;    // made only once a candidate needs it
-    double cost, travelled_m, felt_m;
+  // A hypothesis, going on or turned round, from which routes start.
+  struct Source {
+    Forecast forecast;
+    uint32_t trace;
+    double slack_m;  // how far back along its arc it may be corrected
+  };
 
+  // An arc that the search has reached. The cost and the distances are those at its start.
+  struct Label {
+    double cost, travelled_m, felt_m;
+    Arc arc;
+    uint32_t source;
+    uint32_t parent;        // a label; for a source's first, the link before its own
+    uint32_t link = kNone;  // made only once a candidate needs it
+    Entry entry = Entry::kJunction;
     bool is_first = false, is_beaten = false;
+    uint32_t earlier = kNone;  // the label that reached this arc before
+    // Of the arc, once the label is followed. Its end is end_m from the anchor.
+    float length_m = 0, weight = 0, end_m = 0;
+  };
+
+  // A label whose next arcs are yet to be entered.
+  struct Waiting {
+    double expected_cost;  // of a candidate beyond it
+    uint32_t label;
+    float to_pay;  // the part of that which lies beyond the arc
+
+    bool operator<(const Waiting& other) const { return expected_cost > other.expected_cost; }
   };
 
   // Two labels for one arc.
@@ -47,10 +65,10 @@ class Search {
   };
 
   void go_on_or_turn_round(const Hypothesis& from, double cost);
-  void explore(const Label& first, const Belief& belief, uint32_t trace);
-  bool admit(const Label& arrival);
-  void offer_candidate(uint32_t label, const Forecast& forecast, uint32_t trace);
-  void queue_next_arcs(uint32_t label, const Forecast& forecast);
+  void follow_latest(double start_m);
+  void enter_next_arcs(uint32_t label, double to_pay);
+  bool admit(uint32_t label);
+  void offer_candidate(uint32_t label, const Shape& shape);
   uint32_t link_of(uint32_t label);
   void spend(size_t work);
 
@@ -59,14 +77,13 @@ class Search {
   Layer& layer_;
   const Anchor* anchor_ = nullptr;
   Step step_{};
+  double hopeless_margin_ = 0;
+  std::vector<Source> sources_;
   std::vector<Label> labels_;
-  std::vector<std::pair<double, uint32_t>> queue_;
+  ArcMap latest_labels_;
+  std::vector<Waiting> queue_;
   std::vector<Contest> contests_;
   std::vector<uint32_t> unlinked_;
-  ArcMap best_labels_;
-  // Of the hypothesis in hand: its first label, and how far back along its arc it may go.
-  uint32_t first_label_ = 0;
-  double slack_m_ = 0;
   size_t work_ = 0;  // arcs looked at so far
 };
 
