@@ -49,13 +49,17 @@ def test_a_table_that_someone_added_keeps_no_backup_from_restoring(new_database,
     assert "left out: My layer" in caplog.text
 
 
-def test_a_backup_is_exact_however_the_server_writes_dates_and_numbers(api, new_database):
+def test_a_backup_is_exact_however_the_server_writes_dates_and_numbers(
+    api, new_database, monkeypatch
+):
     api.upload(ride())
     with api.db.connect() as tx:
         original = tx.exec_driver_sql("SELECT start_time, distance_m FROM activities").one()
         name = tx.exec_driver_sql("SELECT current_database()").scalar()
-    odd = "options=-cDateStyle%3DSQL,DMY%20-cextra_float_digits%3D-5"
+    monkeypatch.setenv("PGDATESTYLE", "SQL, DMY")
+    odd = "options=-cextra_float_digits%3D-5"
     backups.write(connect(f"{new_database()}&dbname={name}&{odd}"), file := io.BytesIO())
+    monkeypatch.undo()
     with restored(file, new_database).connect() as tx:
         assert tx.exec_driver_sql("SELECT start_time, distance_m FROM activities").one() == original
 
