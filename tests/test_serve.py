@@ -118,6 +118,7 @@ def test_the_first_token_is_shown_once_and_on_a_terminal_only(new_database):
         ({"database_url": "postgresql:///x?host=/nowhere"}, "The database failed"),
         ({"postgres_bin": "/nowhere"}, "TRODDEN_POSTGRES_BIN"),
         ({"tile_url": "tiles.invalid/{z}/{x}/{y}"}, "TRODDEN_TILE_URL: it must be"),
+        ({"co2e_g_per_km": '{"car": -1}'}, "TRODDEN_CO2E_G_PER_KM"),
         ({"log_level": "loud"}, "TRODDEN_LOG_LEVEL"),
     ],
 )

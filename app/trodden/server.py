@@ -24,7 +24,7 @@ import sqlalchemy as sa
 
 from trodden.domain.errors import Unavailable
 from trodden.logs import start_logging
-from trodden.settings import MapSettings, Settings
+from trodden.settings import Settings
 from trodden.store.database import Database, connect, database_url
 from trodden.store.migrate import migrate
 from trodden.store.scratch import scratch_folder
@@ -49,8 +49,6 @@ class Opened:
 
 def read_settings() -> Settings:
     settings = Settings.read()
-    # Only the admin page uses these, but a mistake is better told at the start.
-    MapSettings.read()
     start_logging(settings)
     return settings
 

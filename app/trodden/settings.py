@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -11,6 +11,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from trodden.domain.errors import InvalidInput
+from trodden.domain.modes import Mode
 
 
 def _folder(of_root: str, of_user: Path) -> Path:
@@ -18,10 +19,20 @@ def _folder(of_root: str, of_user: Path) -> Path:
     return Path(of_root) if os.geteuid() == 0 else of_user
 
 
-class Environment(BaseSettings):
-    """The base of every group of settings."""
-
+class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TRODDEN_", env_ignore_empty=True)
+
+    database_url: SecretStr | None = None
+    data_dir: Path = _folder("/var/lib/trodden", platformdirs.user_data_path("trodden"))
+    cache_dir: Path = _folder("/var/cache/trodden", platformdirs.user_cache_path("trodden"))
+    postgres_bin: Path | None = None
+    admin_token: SecretStr | None = Field(None, min_length=1)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    tile_url: str | None = None
+    tile_attribution: str = ""
+    # A mode that is left out keeps its default factor.
+    co2e_g_per_km: dict[Mode, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = Field({})
+    co2e_source: str | None = None
 
     @classmethod
     def read(cls) -> Self:
@@ -33,20 +44,6 @@ class Environment(BaseSettings):
             raise InvalidInput(f"TRODDEN_{str(fault['loc'][0]).upper()}: {cause}") from None
         except SettingsError as error:
             raise InvalidInput(f"A TRODDEN_ setting is not JSON: {error}.") from None
-
-
-class Settings(Environment):
-    database_url: SecretStr | None = None
-    data_dir: Path = _folder("/var/lib/trodden", platformdirs.user_data_path("trodden"))
-    cache_dir: Path = _folder("/var/cache/trodden", platformdirs.user_cache_path("trodden"))
-    postgres_bin: Path | None = None
-    admin_token: SecretStr | None = Field(None, min_length=1)
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
-
-
-class MapSettings(Environment):
-    tile_url: str | None = None
-    tile_attribution: str = ""
 
     @field_validator("tile_url")
     @classmethod

@@ -1,7 +1,7 @@
 import pytest
 
 from trodden.domain.errors import InvalidInput
-from trodden.settings import MapSettings
+from trodden.settings import Settings
 
 
 def policy_of(api):
@@ -28,7 +28,7 @@ def test_a_tile_servers_key_is_told_only_to_an_admin(api, monkeypatch):
 def test_a_tile_url_that_is_none_is_refused_by_name(monkeypatch, url):
     monkeypatch.setenv("TRODDEN_TILE_URL", url)
     with pytest.raises(InvalidInput, match=r"TRODDEN_TILE_URL.*such as"):
-        MapSettings.read()
+        Settings.read()
 
 
 def test_maplibre_comes_with_its_licence(api):

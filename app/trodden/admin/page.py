@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from trodden.settings import MapSettings
+from trodden.settings import Settings
 
 STATIC = Path(__file__).with_name("static")
 
@@ -22,7 +22,7 @@ def _headers() -> dict[str, str]:
         "worker-src 'self'",
         # MapLibre's style sheet holds its icons.
         "img-src 'self' data:",
-        f"connect-src 'self' {MapSettings.read().tile_origin}".strip(),
+        f"connect-src 'self' {Settings.read().tile_origin}".strip(),
         # No string can become markup. The map's policy lets through only its worker's address.
         "require-trusted-types-for 'script'",
         "trusted-types map",

@@ -9,7 +9,7 @@ from trodden.api.routing import Router
 from trodden.api.schemas import Out
 from trodden.domain.errors import NotFound
 from trodden.services import tiles
-from trodden.settings import MapSettings
+from trodden.settings import Settings
 from trodden.store.tiles import Tile
 
 router = Router(prefix="/v1/tiles", tags=["tiles"])
@@ -37,7 +37,8 @@ ChosenTile = Annotated[Tile, Depends(_tile)]
 @router.get("")
 def get_map(db: Db, _: Admin) -> MapOut:
     """What a map needs to know before it asks for tiles."""
-    return MapOut(**vars(MapSettings.read()), roads_version=tiles.roads_version(db))
+    outside = Settings.read().model_dump(include={"tile_url", "tile_attribution"})
+    return MapOut(**outside, roads_version=tiles.roads_version(db))
 
 
 @router.get("/segments/{z}/{x}/{y}", response_class=Response, responses=gives(MEDIA_TYPE))

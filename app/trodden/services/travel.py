@@ -4,33 +4,24 @@ from collections.abc import Hashable, Sequence
 from datetime import datetime, tzinfo
 from functools import partial
 from math import remainder
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from pydantic import Field
 from shapely.geometry.base import BaseGeometry
 
 from trodden.analysis.modes import insights
 from trodden.analysis.modes.insights import FEWEST_PEOPLE, Place, Travel
 from trodden.domain.access import ADMIN, Scope
-from trodden.domain.modes import Mode
 from trodden.kernels.geo import Plane
 from trodden.services.modes import label_now
-from trodden.settings import Environment
+from trodden.settings import Settings
 from trodden.store import areas, modes
 from trodden.store.activities import Filters
 from trodden.store.database import Database, Row
 from trodden.store.geometry import Box
 
 Fields = dict[str, Any]
-
-
-class Emissions(Environment):
-    """A mode that is left out keeps its default factor."""
-
-    co2e_g_per_km: dict[Mode, Annotated[float, Field(ge=0, allow_inf_nan=False)]] = Field({})
-    co2e_source: str | None = None
 
 
 def of_athlete(
@@ -80,7 +71,7 @@ def _travel(row: Row, *, whole: bool = False) -> Travel:
 
 
 def _summary(legs: Sequence[Travel], zone: tzinfo, fewest_people: int) -> Fields:
-    settings = Emissions.read()
+    settings = Settings.read()
     factors = {**insights.CO2E_G_PER_KM, **settings.co2e_g_per_km}
     unsourced = "TRODDEN_CO2E_G_PER_KM" if settings.co2e_g_per_km else insights.CO2E_SOURCE
     split = insights.modal_split(legs, factors, fewest_people)
