@@ -12,7 +12,7 @@ from trodden.domain.matches import Match
 from trodden.formats.osrm.course import DEGREE_DIGITS, Course, Json, Mark, Place, Stretch, encoded
 from trodden.formats.osrm.request import Request
 from trodden.formats.osrm.steps import Guide
-from trodden.kernels.geo import Plane, simplify
+from trodden.kernels.geo import Plane, simplify, steps_m
 
 # A gap is a silence this long, and this many times the usual time between coordinates.
 GAP_S = 60.0
@@ -56,11 +56,18 @@ def _runs(match: Match, request: Request) -> Iterator[Ints]:
         usual_s = np.quantile(np.diff(time_s), 0.5, method="lower")
         breaks |= np.diff(time_s[on_road]) > max(GAP_S, GAP_RATIO * usual_s)
     for run in np.split(on_road, np.flatnonzero(breaks) + 1):
-        if len(run) > 1 and request.tidy:
-            wanted = run[[0, -1]] if request.waypoints is None else request.waypoints
-            yield run[np.isin(run, wanted) | (np.diff(fixes["along_m"][run], prepend=0) >= STILL_M)]
-        elif len(run) > 1:
-            yield run
+        if len(run) > 1:
+            yield _tidied(match, run, request) if request.tidy else run
+
+
+def _tidied(match: Match, run: Ints, request: Request) -> Ints:
+    """Without the fixes that repeat the one before, or get no further along the route."""
+    moved_m = np.minimum(
+        np.diff(match.fixes["along_m"][run]), steps_m(request.track.positions()[run])
+    )
+    wanted = run[[0, -1]] if request.waypoints is None else request.waypoints
+    kept: Ints = run[np.isin(run, wanted) | np.append(True, moved_m >= STILL_M)]
+    return kept
 
 
 def _check(match: Match, runs: list[Ints], waypoints: Ints | None) -> None:
