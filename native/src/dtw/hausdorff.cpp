@@ -27,14 +27,14 @@ double nearest(const double* point, Series b, double enough, size_t& near) {
 // Only a point that raises the maximum needs a full search (Taha and Hanbury, 2015). Sparse passes
 // come first, so that few points do, even where the lines part steadily.
 double farthest(Series a, Series b, double largest) {
-  for (size_t stride = a.size; stride > 0;) {
-    stride /= kRefinement;
+  size_t stride = a.size;
+  do {
+    stride = std::max<size_t>(stride / kRefinement, 1);
     size_t near = 0;
-    for (size_t i = 0; i < a.size; i += std::max<size_t>(stride, 1)) {
+    for (size_t i = 0; i < a.size; i += stride) {
       largest = std::max(largest, nearest(a[i], b, largest, near));
     }
-    if (stride == 1) break;
-  }
+  } while (stride > 1);
   return largest;
 }
 
