@@ -35,6 +35,10 @@ def contests(series, pair, window):
     """Each job's name and target, the peer's way to do it, and ours."""
     # dtaidistance counts the diagonal in its window.
     band = {} if window is None else {"window": window + 1}
+
+    def peer_dba(start):
+        return lambda: dtw_barycenter.dba_loop(series, start, 10, thr=None, use_c=True, **band)
+
     yield (
         "dtw_matrix",
         30,
@@ -44,15 +48,33 @@ def contests(series, pair, window):
     yield (
         "ten passes of dba",
         20,
-        lambda: dtw_barycenter.dba_loop(series, series[0], 10, thr=None, use_c=True, **band),
-        lambda: dba(series, series[0], 10, window=window, threads=1),
+        peer_dba(series[0]),
+        lambda: dba(series, series[0], window=window, threads=1),
+    )
+    # The peer is handed the start that we spend time on finding.
+    yield (
+        "dba with no initial series",
+        20,
+        peer_dba(dba(series, iterations=0, window=window)),
+        lambda: dba(series, window=window, threads=1),
     )
     yield (
         "one pair of 2,000 points",
-        15 if window is None else None,
+        15,
         lambda: dtw_ndim.distance_fast(*pair, **band),
         lambda: dtw(*pair, window=window),
     )
+
+
+def with_avx2(series, pair):
+    """As on a processor without AVX-512. The targets are for the widest that the machine has."""
+    widest = kernel.instruction_sets()[-1]
+    if widest == "avx512":
+        kernel.use_instruction_set("avx2")
+        for window in (None, WINDOW):
+            for name, _, peer, ours in contests(series, pair, window):
+                yield ratio(f"AVX2: {name}, walks, window {window}: speed-up", peer, ours, **TIMING)
+        kernel.use_instruction_set(widest)
 
 
 def long_lines(rng):
@@ -75,8 +97,9 @@ def run():
         for window in (None, WINDOW):
             for name, target, peer, ours in contests(series, pair, window):
                 title = f"{name}, {make.__name__}, window {window}: speed-up"
-                yield ratio(title, peer, ours, target and (">=", target), **TIMING)
+                yield ratio(title, peer, ours, (">=", target), **TIMING)
                 expected = peer()
                 worst = max(worst, np.abs(ours() - expected).max() / np.abs(expected).max())
     yield Figure("largest relative difference from dtaidistance", worst, ("<=", 1e-4))
+    yield from with_avx2(walks(rng, 30, 400), walks(rng, 2, 2000))
     yield from long_lines(rng)

@@ -26,20 +26,25 @@ py::list warp_paths(const Doubles& reference, const py::object& series, dtw::Rea
 }
 
 py::array distances(const py::object& series, const py::object& others, dtw::Reach reach,
-                    size_t threads) {
+                    size_t threads, bool rough) {
   const ManySeries rows(series);
+  const auto precision = rough ? dtw::Precision::kRough : dtw::Precision::kFull;
   if (others.is_none()) {
-    return shaped<double>(without_gil([&] { return dtw::distances(rows, reach, threads); }),
-                          {rows.size(), rows.size()});
+    return shaped<double>(
+        without_gil([&] { return dtw::distances(rows, reach, threads, precision); }),
+        {rows.size(), rows.size()});
   }
   const ManySeries columns(others, rows.dims());
-  return shaped<double>(without_gil([&] { return dtw::distances(rows, columns, reach, threads); }),
-                        {rows.size(), columns.size()});
+  return shaped<double>(
+      without_gil([&] { return dtw::distances(rows, columns, reach, threads, precision); }),
+      {rows.size(), columns.size()});
 }
 
-size_t medoid(const py::object& series, dtw::Reach reach, size_t threads) {
-  const ManySeries many(series);
-  return without_gil([&] { return dtw::medoid(many, reach, threads); });
+auto of_many(size_t (*pick)(dtw::SeriesList, dtw::Reach, size_t)) {
+  return [pick](const py::object& series, dtw::Reach reach, size_t threads) {
+    const ManySeries many(series);
+    return without_gil([&] { return pick(many, reach, threads); });
+  };
 }
 
 py::array dba(const py::object& series, const Doubles& initial, size_t iterations, double tolerance,
@@ -67,8 +72,10 @@ void bind_dtw(py::module_ module) {
   module.def("frechet", of_pair(dtw::frechet));
   module.def("hausdorff", of_pair(dtw::hausdorff));
   module.def("warp_paths", warp_paths, "reference"_a, "series"_a, "reach"_a, "threads"_a = 1);
-  module.def("distances", distances, "series"_a, "others"_a, "reach"_a, "threads"_a = 1);
-  module.def("medoid", medoid, "series"_a, "reach"_a, "threads"_a = 1);
+  module.def("distances", distances, "series"_a, "others"_a, "reach"_a, "threads"_a = 1,
+             "rough"_a = false);
+  module.def("medoid", of_many(dtw::medoid), "series"_a, "reach"_a, "threads"_a = 1);
+  module.def("likely_medoid", of_many(dtw::likely_medoid), "series"_a, "reach"_a, "threads"_a = 1);
   module.def("dba", dba, "series"_a, "initial"_a, "iterations"_a, "tolerance"_a, "reach"_a,
              "threads"_a = 1);
   module.def("instruction_sets", dtw::instruction_sets);

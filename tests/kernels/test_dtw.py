@@ -97,18 +97,59 @@ def test_a_matrix_holds_the_distance_of_every_pair(rng, count):
         np.testing.assert_array_equal(dtw.distances(series, columns, dtw.Reach(5)), expected)
 
 
+def assert_rough_distances_hold(series, reach):
+    for columns in (None, series[:3]):
+        rough = dtw.distances(series, columns, reach, rough=True)
+        np.testing.assert_allclose(rough, dtw.distances(series, columns, reach), rtol=1e-4)
+
+
+@pytest.mark.parametrize("window", [0, 7, 999])
+@pytest.mark.parametrize("dims", [1, 2, 3])
+def test_rough_distances_use_float32_also_beside_a_large_offset(rng, instruction_set, dims, window):
+    series, reach = [walk + 1e9 for walk in walks(rng, 37, dims, 40)], dtw.Reach(window)
+    assert_rough_distances_hold(series, reach)
+    differ = dtw.distances(series, None, reach, rough=True) != dtw.distances(series, None, reach)
+    assert differ.mean() > 0.5
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        lambda walk, k: 1000 * np.arange(300)[:, None] + 0.003 * k,
+        lambda walk, k: walk + 1e7 * (np.arange(300) > 99)[:, None],
+        lambda walk, k: walk * 1e-23,
+        lambda walk, k: walk * 10.0 ** (3 * k),
+        lambda walk, k: np.full((20_000, 1), 0.1 * k),
+    ],
+    ids=["nearly equal", "with a cliff", "tiny", "huge", "long"],
+)
+def test_rough_distances_hold_for_series_that_float32_would_get_wrong(rng, instruction_set, odd):
+    first, last, *rest = walks(rng, 22, 1, 300, 300)
+    assert_rough_distances_hold([first, *map(odd, rest, range(20)), last], dtw.Reach(3))
+
+
 def test_the_medoid_is_the_series_in_the_middle():
     assert dtw.medoid([np.full(9, level) for level in (0.0, 10, 4, 3, 6)], dtw.EXACT) == 2
 
 
-@pytest.mark.parametrize("reach", [dtw.EXACT, dtw.Reach(7), dtw.COARSE_TO_FINE])
+@pytest.mark.parametrize("reach", [dtw.EXACT, dtw.Reach(20), dtw.COARSE_TO_FINE])
+def test_the_likely_medoid_of_walks_is_the_medoid(rng, reach):
+    for _ in range(5):
+        series = walks(rng, 30, 2, 150, 200)
+        assert dtw.likely_medoid(series, reach) == dtw.medoid(series, reach)
+
+
+@pytest.mark.parametrize("reach", [dtw.EXACT, dtw.Reach(60), dtw.COARSE_TO_FINE])
 def test_every_instruction_set_and_thread_count_gives_the_same_bits(rng, instruction_set, reach):
-    # Whole numbers make ties, which all kernels must break alike.
-    series = [walk.round() for walk in walks(rng, 27, 2, 20, 200)]
+    # Whole numbers make ties, which all kernels must break alike. Less work would get one thread.
+    series = [
+        (walk.round() if k % 2 else walk) for k, walk in enumerate(walks(rng, 45, 2, 20, 500))
+    ]
 
     def results(threads):
-        centre = dtw.dba(series, series[0], 4, 0.0, reach, threads)
-        return dtw.distances(series, None, reach, threads).tobytes(), centre.tobytes()
+        centre = dtw.dba(series, max(series, key=len), 4, 0.0, reach, threads)
+        matrices = [dtw.distances(series, None, reach, threads, rough) for rough in (False, True)]
+        return [each.tobytes() for each in (centre, *matrices)]
 
     found = [results(threads) for threads in (1, 2, 5)]
     dtw.use_instruction_set("baseline")

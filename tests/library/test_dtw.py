@@ -62,6 +62,12 @@ def test_results_scale_with_the_values(rng, scale):
     assert dtw(*series[:2] * scale) / scale == pytest.approx(dtw(*series[:2]))
 
 
+def test_a_large_matrix_agrees_with_dtaidistance(rng):
+    series = walks(rng, 30, 400, 2)
+    expected = dtw_ndim.distance_matrix_fast(series, window=41, parallel=False)
+    np.testing.assert_allclose(dtw_matrix(series, window=40), expected, rtol=1e-5)
+
+
 def test_a_large_offset_changes_nothing(rng):
     series = walks(rng, 9, 40)
     np.testing.assert_allclose(dtw_matrix(series + 1e9), dtw_matrix(series), rtol=1e-6)
@@ -85,6 +91,7 @@ def test_lists_views_and_data_frames_give_the_same_matrix(rng):
     block = (10 * walks(rng, 4, 30)).astype(int)
     forms = [
         block.tolist(),
+        block.astype(str).tolist(),
         iter(block),
         np.asfortranarray(block),
         pd.DataFrame(block),

@@ -25,7 +25,9 @@ def distances(
     others: Sequence[Floats] | Floats | None,
     reach: Reach,
     threads: int = 1,
+    rough: bool = False,
 ) -> Floats: ...
+def likely_medoid(series: Sequence[Floats] | Floats, reach: Reach, threads: int = 1) -> int: ...
 def medoid(series: Sequence[Floats] | Floats, reach: Reach, threads: int = 1) -> int: ...
 def dba(
     series: Sequence[Floats] | Floats,

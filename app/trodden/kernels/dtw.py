@@ -2,7 +2,8 @@
 
 A series has shape (n,) or (n, d), and finite values below 1e150. A reach says which alignments are
 tried: `EXACT`, `Reach(window)`, or `COARSE_TO_FINE`, which is linear in time and memory. A warp
-path has shape (steps, 2): an index into the reference, then one into the other series.
+path has shape (steps, 2): an index into the reference, then one into the other series. Results
+are exact in float64, but for `rough` distances, which are right to 1e-4, relative.
 """
 
 from trodden._core.dtw import (
@@ -17,6 +18,7 @@ from trodden._core.dtw import (
     hausdorff,
     instruction_sets,
     largest_magnitude,
+    likely_medoid,
     medoid,
     use_instruction_set,
     warp_paths,
@@ -34,6 +36,7 @@ __all__ = [
     "hausdorff",
     "instruction_sets",
     "largest_magnitude",
+    "likely_medoid",
     "medoid",
     "use_instruction_set",
     "warp_paths",

@@ -6,10 +6,10 @@ time and memory; it suits long series that follow each other. `threads` defaults
 """
 
 import math
+import sys
 from collections.abc import Iterable
 from numbers import Real
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from trodden.analysis.series import (
@@ -18,6 +18,7 @@ from trodden.analysis.series import (
     as_series,
     comparable,
     reach_of,
+    scaled,
     thread_count,
     whole_number,
 )
@@ -35,10 +36,8 @@ def dtw(
 ) -> float:
     """The root of the summed squared distances between points, along the best warp path."""
     reach = reach_of(window, coarse_to_fine)
-    first, second = as_series(a, "a"), as_series(b, "b")
-    scale = comparable({"a": [first], "b": [second]})
-    first, second = scale.apply([first, second])
-    return float(scale.undo(np.array(kernel.distance(first, second, reach))))
+    (first, second), exponent = comparable({"a": [as_series(a, "a")], "b": [as_series(b, "b")]})
+    return float(scaled(kernel.distance(first[0], second[0], reach), -exponent))
 
 
 def dtw_matrix(
@@ -49,14 +48,17 @@ def dtw_matrix(
     *,
     coarse_to_fine: bool = False,
 ) -> Floats:
-    """The distance from each series to each of `others`, or between all the series."""
+    """The distance from each series to each of `others`, or between all the series.
+
+    Each is right to 1e-4, relative, and most to 1e-6: float32 is used where that is sure to hold.
+    """
     reach, threads = reach_of(window, coarse_to_fine), thread_count(threads)
     groups = {"series[{}]": as_many(series, "series")}
     if others is not None:
         groups["others[{}]"] = as_many(others, "others")
-    scale = comparable(groups)
-    rows, *columns = map(scale.apply, groups.values())
-    return scale.undo(kernel.distances(rows, columns[0] if columns else None, reach, threads))
+    (rows, *given), exponent = comparable(groups)
+    columns = given[0] if given else None
+    return scaled(kernel.distances(rows, columns, reach, threads, rough=True), -exponent)
 
 
 def dba(
@@ -71,26 +73,25 @@ def dba(
 ) -> Floats:
     """The average of the series by Petitjean's DTW barycentre averaging.
 
-    It starts from `initial`, or else from the medoid, and has that series' length. It stops early
-    once no coordinate moves by more than `tolerance`.
+    It starts from `initial`, or else from a central series, and has that series' length. It stops
+    early once no coordinate moves by more than `tolerance`.
     """
     reach, threads = reach_of(window, coarse_to_fine), thread_count(threads)
-    iterations = min(whole_number(iterations, "iterations", 0), np.iinfo(np.int64).max)
+    iterations = min(whole_number(iterations, "iterations", 0), sys.maxsize)
     if not isinstance(tolerance, Real) or not tolerance >= 0:
         raise InvalidInput(f"tolerance must be a number of at least 0, not {tolerance!r}.")
     groups = {"series[{}]": as_many(series, "series")}
     if initial is not None:
         groups["initial"] = [as_series(initial, "initial")]
-    scale = comparable(groups)
-    members, *given = map(scale.apply, groups.values())
+    (members, *given), exponent = comparable(groups)
     start = given[0][0] if given else _medoid_of_sample(members, reach, threads)
-    tolerance = float(np.ldexp(float(tolerance), scale.exponent))
+    tolerance = scaled(float(tolerance), exponent)
     try:
-        return scale.undo(kernel.dba(members, start, iterations, tolerance, reach, threads))
+        return scaled(kernel.dba(members, start, iterations, tolerance, reach, threads), -exponent)
     except kernel.TooManyCells as error:
         raise TooLarge(f"Give a narrower window or coarse_to_fine: {error}.") from None
 
 
 def _medoid_of_sample(many: Many, reach: kernel.Reach, threads: int) -> Floats:
     sample = many[:: math.ceil(len(many) / MEDOID_SAMPLE)]
-    return sample[kernel.medoid(sample, reach, threads)]
+    return sample[kernel.likely_medoid(sample, reach, threads)]

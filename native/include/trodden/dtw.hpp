@@ -30,6 +30,14 @@ struct Series {
 
 using SeriesList = std::span<const Series>;
 
+// A series that holds its own values.
+struct OwnedSeries {
+  std::vector<double> values;
+  size_t dims;
+
+  operator Series() const { return {values.data(), values.size() / dims, dims}; }
+};
+
 // Point i of the first series is aligned with point j of the second.
 struct Step {
   int32_t i, j;
@@ -50,6 +58,11 @@ struct Reach {
 inline constexpr Reach kExact{};
 inline constexpr Reach kCoarseToFine{.coarse_to_fine = true};
 
+enum class Precision {
+  kFull,   // float64
+  kRough,  // float32 for the pairs whose distance is then sure to be right to 1e-4, relative
+};
+
 // Thrown where a path would take more than two billion cells to find.
 struct TooManyCells : std::length_error {
   using std::length_error::length_error;
@@ -66,17 +79,25 @@ Path warp_path(Series a, Series b, Reach reach);
 // The path from the reference (i) to each series (j).
 std::vector<Path> warp_paths(Series reference, SeriesList series, Reach reach, size_t threads = 1);
 
-// Calls take(series, path) for each in turn, and holds only a few of the paths at a time.
+// Calls take(series, path) for each, shortest first, and holds only a few of the paths at a time.
 void for_each_path(Series reference, SeriesList series, Reach reach, size_t threads,
                    const std::function<void(Series, const Path&)>& take);
 
 // A matrix, row by row: between all the series, or from each of them to each of the others.
-std::vector<double> distances(SeriesList series, Reach reach, size_t threads = 1);
-std::vector<double> distances(SeriesList series, SeriesList others, Reach reach,
-                              size_t threads = 1);
+std::vector<double> distances(SeriesList series, Reach reach, size_t threads = 1,
+                              Precision precision = Precision::kFull);
+std::vector<double> distances(SeriesList series, SeriesList others, Reach reach, size_t threads = 1,
+                              Precision precision = Precision::kFull);
+
+// The rows of a matrix of distances, from the least sum of squares to the greatest.
+std::vector<size_t> by_centrality(std::span<const double> matrix, size_t columns);
 
 // The index of the series with the least sum of squared distances to the rest.
 size_t medoid(SeriesList series, Reach reach, size_t threads = 1);
+
+// The medoid, or a series nearly as central, in a fraction of the time: only the few that are most
+// central among coarser copies are compared in full.
+size_t likely_medoid(SeriesList series, Reach reach, size_t threads = 1);
 
 // Petitjean's barycentre averaging: each point moves to the mean of those aligned with it. It stops
 // early once no coordinate moves by more than the tolerance. The result is shaped like `initial`.

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "coarse.hpp"
+#include "rough.hpp"
+
 namespace trodden::dtw {
 namespace {
 
@@ -14,37 +17,15 @@ constexpr size_t kShortSeries = 96;
 // Points. Past this, the rows of all lanes fall out of the cache and their paths take over 100 MB.
 constexpr size_t kLongestInLanes = 8192;
 
-Band window_band(int64_t rows, int64_t columns, size_t window) {
+Band window_band(int32_t rows, int32_t columns, size_t window) {
   const Diagonals diagonals(rows, columns, window);
+  const int32_t lowest = diagonals.lowest, highest = diagonals.highest;
   Band band(rows);
-  for (int64_t i = 0; i < rows; ++i) {
-    band[i].first = std::max<int64_t>(0, i + diagonals.lowest);
-    band[i].last = std::min(columns - 1, i + diagonals.highest);
+  for (int32_t i = 0; i < rows; ++i) {
+    band[i] = {std::max(0, i + lowest), std::min(columns - 1, i + highest)};
   }
   return band;
 }
-
-// The means of runs of points.
-class Coarse {
- public:
-  explicit Coarse(Series fine)
-      : dims_(fine.dims), values_((fine.size + kCoarsening - 1) / kCoarsening * dims_) {
-    double* mean = values_.data();
-    for (size_t i = 0; i < fine.size; i += kCoarsening) {
-      for (size_t d = 0; d < dims_; ++d) {
-        double sum = 0;
-        for (size_t k = 0; k < kCoarsening; ++k) sum += fine[std::min(i + k, fine.size - 1)][d];
-        *mean++ = sum / kCoarsening;
-      }
-    }
-  }
-
-  operator Series() const { return {values_.data(), values_.size() / dims_, dims_}; }
-
- private:
-  size_t dims_;
-  std::vector<double> values_;
-};
 
 Band band_around(const Path& coarse, int32_t rows, int32_t columns) {
   Band spans(coarse.back().i + 1);
@@ -63,7 +44,8 @@ Band band_around(const Path& coarse, int32_t rows, int32_t columns) {
 Band band_for(Series a, Series b, Reach reach) {
   if (!reach.coarse_to_fine) return window_band(a.size, b.size, reach.window);
   if (std::min(a.size, b.size) <= kShortSeries) return band_for(a, b, kExact);
-  return band_around(warp_path(Coarse(a), Coarse(b), reach), a.size, b.size);
+  const Path coarse = warp_path(coarser(a, kCoarsening), coarser(b, kCoarsening), reach);
+  return band_around(coarse, a.size, b.size);
 }
 
 // A band with every path whose squared distances are all within the limit. There must be one.
@@ -84,28 +66,61 @@ Band band_within(Series a, Series b, double limit) {
 }
 
 // Lanes all take as long as the longest series, so they pay only while enough of them is real work.
-bool suit_lanes(Series a, std::span<const Match> matches, Reach reach) {
+bool suit_lanes(Series a, std::span<const Match> matches, Reach reach, size_t width,
+                size_t most_points) {
   size_t points = 0, longest = 0;
   for (const Match& match : matches) {
     points += match.series.size;
     longest = std::max(longest, match.series.size);
   }
-  const size_t allowed = reach.coarse_to_fine ? kShortSeries : kLongestInLanes;
-  return std::max(a.size, longest) <= allowed && 3 * points > longest * kernels().width;
+  const size_t allowed = reach.coarse_to_fine ? kShortSeries : most_points;
+  return std::max(a.size, longest) <= allowed && 3 * points > longest * width;
+}
+
+template <class Work>
+void in_groups(std::span<Match> matches, size_t size, Work work) {
+  for (size_t first = 0; first < matches.size(); first += size) {
+    work(matches.subspan(first, std::min(size, matches.size() - first)));
+  }
+}
+
+// In float32 where that holds, and the rest in float64.
+void sum_roughly(Series a, std::span<Match> matches, Reach reach) {
+  const RoughCheck check(a);
+  if (check.fits(a) && suit_lanes(a, matches, reach, kMostLanes, kLongestRough)) {
+    in_groups(matches, kernels().width(Goal::kRoughSum), [&](std::span<Match> some) {
+      kernels().lanes(a, some, reach.window, Goal::kRoughSum);
+    });
+  }
+  std::vector<Match> again;
+  std::vector<Match*> doubtful;
+  for (Match& match : matches) {
+    if (check.holds(match.series, match.best.cost)) continue;
+    again.push_back({match.series});
+    doubtful.push_back(&match);
+  }
+  align(a, again, reach, Goal::kSum);
+  for (size_t k = 0; k < again.size(); ++k) doubtful[k]->best.cost = again[k].best.cost;
 }
 
 }  // namespace
 
+Goal quickest_sum(Series a, Series b, Reach reach) {
+  const RoughCheck check(a);
+  const bool holds = check.fits(b) && check.holds(b, align(a, b, reach, Goal::kSum).cost);
+  return holds ? Goal::kRoughSum : Goal::kSum;
+}
+
 void align(Series a, std::span<Match> matches, Reach reach, Goal goal) {
-  const Kernels& kernel = kernels();
-  for (size_t first = 0; first < matches.size(); first += kernel.width) {
-    const auto some = matches.subspan(first, std::min(kernel.width, matches.size() - first));
-    if (suit_lanes(a, some, reach)) {
-      kernel.lanes(a, some, reach.window, goal);
+  if (goal == Goal::kRoughSum) return sum_roughly(a, matches, reach);
+  const size_t width = kernels().width(goal);
+  in_groups(matches, width, [&](std::span<Match> some) {
+    if (suit_lanes(a, some, reach, width, kLongestInLanes)) {
+      kernels().lanes(a, some, reach.window, goal);
     } else {
       for (Match& match : some) match.best = align(a, match.series, reach, goal);
     }
-  }
+  });
 }
 
 Alignment align(Series a, Series b, Reach reach, Goal goal) {

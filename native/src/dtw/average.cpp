@@ -1,10 +1,16 @@
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "kernels.hpp"
+#include "coarse.hpp"
 
 namespace trodden::dtw {
 namespace {
+
+// The series that are compared in full for a likely medoid.
+constexpr size_t kFinalists = 4;
+// Points to one of a sketch. The sketches of shorter series than this rank them badly.
+constexpr size_t kSketchRun = 4, kShortestSketched = 64;
 
 // Dims is 0 where the number of dimensions is not known in advance.
 template <size_t Dims>
@@ -41,13 +47,33 @@ std::vector<double> aligned_means(Series centre, SeriesList series, Reach reach,
 
 }  // namespace
 
-size_t medoid(SeriesList series, Reach reach, size_t threads) {
-  const auto matrix = distances(series, reach, threads);
+std::vector<size_t> by_centrality(std::span<const double> matrix, size_t columns) {
   std::vector<double> sums;
-  for (auto row = matrix.begin(); row != matrix.end(); row += series.size()) {
-    sums.push_back(std::inner_product(row, row + series.size(), row, 0.0));
+  for (auto row = matrix.begin(); row != matrix.end(); row += columns) {
+    sums.push_back(std::inner_product(row, row + columns, row, 0.0));
   }
-  return std::ranges::min_element(sums) - sums.begin();
+  std::vector<size_t> rows(sums.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::stable_sort(rows, {}, [&](size_t row) { return sums[row]; });
+  return rows;
+}
+
+size_t medoid(SeriesList series, Reach reach, size_t threads) {
+  return by_centrality(distances(series, reach, threads), series.size())[0];
+}
+
+size_t likely_medoid(SeriesList series, Reach reach, size_t threads) {
+  const size_t count = series.size();
+  const size_t shortest = std::ranges::min(series, {}, &Series::size).size;
+  if (count <= 2 * kFinalists || shortest < kShortestSketched)
+    return medoid(series, reach, threads);
+  const Sketches sketches(series, kSketchRun, reach);
+  const auto ranked = by_centrality(
+      distances(sketches.series(), sketches.reach(), threads, Precision::kRough), count);
+  std::vector<Series> finalists;
+  for (size_t rank = 0; rank < kFinalists; ++rank) finalists.push_back(series[ranked[rank]]);
+  const auto in_full = distances(finalists, series, reach, threads, Precision::kRough);
+  return ranked[by_centrality(in_full, count)[0]];
 }
 
 std::vector<double> dba(SeriesList series, Series initial, size_t iterations, double tolerance,

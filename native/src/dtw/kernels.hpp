@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -22,9 +23,10 @@ namespace trodden::dtw {
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 enum class Goal {
-  kSum,      // the least sum of squared distances along a path
-  kPath,     // that, and the path
-  kLargest,  // the least largest squared distance along a path: Fréchet's
+  kSum,       // the least sum of squared distances along a path
+  kPath,      // that, and the path
+  kRoughSum,  // the sum in float32, which fills twice the lanes
+  kLargest,   // the least largest squared distance along a path: Fréchet's
 };
 
 // The columns that a row may use, both included. Neither end falls from one row to the next.
@@ -58,6 +60,9 @@ struct Match {
 // The cells of two series of 46,000 points. Their moves take 0.5 GB with AVX-512, and 2 GB at most.
 inline constexpr size_t kMostCellsForPath = size_t{1} << 31;
 
+// The point from which float32 coordinates are measured, so that an offset costs no precision.
+inline const double* origin_of(Series a) { return a[a.size / 2]; }
+
 // Uninitialised items that start on a cache line: a vector across two lines costs two loads.
 template <class Item>
 class Buffer {
@@ -82,12 +87,14 @@ struct Bounds {
 struct Kernels {
   // One pair, within any band that holds a path.
   Alignment (*wavefront)(Series a, Series b, const Band& band, Goal goal);
-  // One series against up to `width` others, within a window.
+  // One series against up to `width(goal)` others, within a window.
   void (*lanes)(Series a, std::span<Match> matches, size_t window, Goal goal);
   // Against a query of the same length, whose values within the window lie from low to high.
   Bounds (*bounds)(Series series, const double* query, const double* low, const double* high);
   double (*largest_magnitude)(Series series);
-  size_t width;
+  size_t doubles;  // in a register
+
+  size_t width(Goal goal) const { return goal == Goal::kRoughSum ? 2 * doubles : doubles; }
 };
 
 extern const Kernels kBaseline, kAvx2, kAvx512;

@@ -7,8 +7,15 @@
 
 namespace trodden::dtw {
 
-template <int Width, int Dims, Goal goal>
+template <int Doubles, int Dims, Goal goal>
 class Lanes {
+  static constexpr bool kRough = goal == Goal::kRoughSum;
+  static constexpr int kWidth = kRough ? 2 * Doubles : Doubles;
+  using Real = std::conditional_t<kRough, float, double>;
+  using V = Vectors<kWidth, Real>;
+  using Values = typename V::Values;
+  using Counts = typename V::Counts;
+
  public:
   static void run(Series a, std::span<Match> matches, size_t window) {
     Lanes lanes(a, matches, window);
@@ -19,15 +26,12 @@ class Lanes {
   }
 
  private:
-  using V = Vectors<Width>;
-  using Values = typename V::Values;
-
   // Rows filled together, to hide the latency of one.
   static constexpr int kRows = 4;
 
   Lanes(Series a, std::span<const Match> matches, size_t window)
       : a_(a), outer_(a.size, matches[0].series.size, window), inner_(outer_) {
-    for (size_t lane = 0; lane < Width; ++lane) {
+    for (size_t lane = 0; lane < kWidth; ++lane) {
       const Match& match = matches[std::min(lane, matches.size() - 1)];  // spare lanes repeat
       const Diagonals own(a.size, match.series.size, window);
       lowest_[lane] = own.lowest, highest_[lane] = own.highest;
@@ -39,9 +43,9 @@ class Lanes {
       limit_[lane] = match.limit;
       size_ = std::max<int64_t>(size_, match.series.size);
     }
-    interleave();
+    load_points();
     limit_ = V::min(limit_, cost_of_diagonal());
-    above_ = Buffer<double>((size_ + 1) * Width);
+    above_ = Buffer<Real>((size_ + 1) * kWidth);
     V::store(total_at(-1), Values{});
     for (int64_t j = 0; j < size_; ++j) V::store(total_at(j), V::all(kInfinity));
     if constexpr (goal == Goal::kPath) {
@@ -52,32 +56,43 @@ class Lanes {
 
   size_t dims() const { return Dims ? Dims : a_.dims; }
   bool alive() const { return live_begin_ < live_end_; }
-  double* total_at(int64_t j) const { return above_.at((j + 1) * Width); }
-  double* column_at(int64_t j) const { return columns_.at(j * dims() * Width); }
+  Real* total_at(int64_t j) const { return above_.at((j + 1) * kWidth); }
+  Real* column_at(int64_t j) const { return columns_.at(j * dims() * kWidth); }
+  const Real* row_at(int64_t i) const { return rows_.at(i * dims()); }
+
+  Real coordinate(double value, size_t d) const {
+    return kRough ? value - origin_of(a_)[d] : value;
+  }
 
   // A short series is padded with its last point.
-  void interleave() {
-    columns_ = Buffer<double>(size_ * dims() * Width);
-    const double* values[Width];
+  void load_points() {
+    rows_ = Buffer<Real>(a_.size * dims());
+    for (size_t i = 0; i < a_.size; ++i) {
+      for (size_t d = 0; d < dims(); ++d) {
+        *rows_.at(i * dims() + d) = coordinate(a_.values[i * dims() + d], d);
+      }
+    }
+    columns_ = Buffer<Real>(size_ * dims() * kWidth);
+    const double* values[kWidth];
     int64_t shortest = size_;
-    for (size_t lane = 0; lane < Width; ++lane) {
+    for (size_t lane = 0; lane < kWidth; ++lane) {
       values[lane] = series_[lane]->values;
       shortest = std::min<int64_t>(shortest, series_[lane]->size);
     }
-    double* to = column_at(0);
+    Real* to = column_at(0);
     for (size_t k = 0; k < shortest * dims(); ++k) {
-      for (const double* from : values) *to++ = from[k];
+      for (const double* from : values) *to++ = coordinate(from[k], k % dims());
     }
     for (size_t j = shortest; to != column_at(size_); ++j) {
       for (size_t d = 0; d < dims(); ++d) {
-        for (const Series* b : series_) *to++ = (*b)[std::min(j, b->size - 1)][d];
+        for (const Series* b : series_) *to++ = coordinate((*b)[std::min(j, b->size - 1)][d], d);
       }
     }
   }
 
-  Values cost(const double* point, const double* column) const {
+  Values cost(const Real* point, const Real* column) const {
     Values sum = V::square(point[0] - V::load(column));
-    for (size_t d = 1; d < dims(); ++d) sum += V::square(point[d] - V::load(column + d * Width));
+    for (size_t d = 1; d < dims(); ++d) sum += V::square(point[d] - V::load(column + d * kWidth));
     return sum;
   }
 
@@ -85,10 +100,10 @@ class Lanes {
   Values cost_of_diagonal() const {
     const int64_t rows = a_.size;
     Values steps{}, total{};
-    for (size_t lane = 0; lane < Width; ++lane)
+    for (size_t lane = 0; lane < kWidth; ++lane)
       steps[lane] = std::max(a_.size, series_[lane]->size);
     for (int64_t k = 0; k < std::max(rows, size_); ++k, steps -= 1) {
-      const Values step = cost(a_[std::min(k, rows - 1)], column_at(std::min(k, size_ - 1)));
+      const Values step = cost(row_at(std::min(k, rows - 1)), column_at(std::min(k, size_ - 1)));
       total = V::template add<goal>(steps > 0 ? step : Values{}, total);
     }
     return total;
@@ -114,11 +129,11 @@ class Lanes {
   struct Column {
     const Lanes& lanes;
     int64_t i, j, stride;
-    const double* values;
-    double* above_row;
+    const Real* values;
+    Real* above_row;
     Moves* moves;
     Values corner, totals[Rows];
-    double points[Rows * std::max(Dims, 1)];  // a copy stays in registers
+    Real points[Rows * std::max(Dims, 1)];  // a copy stays in registers
 
     Column(const Lanes& lanes, int64_t i, int64_t j)
         : lanes(lanes),
@@ -128,17 +143,17 @@ class Lanes {
           values(lanes.column_at(j)),
           above_row(lanes.total_at(j)),
           moves(lanes.moves_.at(i * lanes.stride_)),
-          corner(V::load(above_row - Width)) {
-      V::store(above_row - Width, V::all(kInfinity));
+          corner(V::load(above_row - kWidth)) {
+      V::store(above_row - kWidth, V::all(kInfinity));
       for (Values& total : totals) total = V::all(kInfinity);
-      for (int k = 0; k < Rows * Dims; ++k) points[k] = lanes.a_[i][k];
+      for (int k = 0; k < Rows * Dims; ++k) points[k] = lanes.row_at(i)[k];
     }
 
     template <bool AtEdge>
     [[gnu::always_inline]] void fill() {
       Values costs[Rows];
       for (int r = 0; r < Rows; ++r) {
-        costs[r] = lanes.cost(Dims ? points + r * Dims : lanes.a_[i + r], values);
+        costs[r] = lanes.cost(Dims ? points + r * Dims : lanes.row_at(i + r), values);
         if constexpr (AtEdge) costs[r] = lanes.within_window(costs[r], j - i - r);
       }
       Values above = V::load(above_row), diagonal = corner;
@@ -150,7 +165,7 @@ class Lanes {
         totals[r] = above;
       }
       V::store(above_row, above);
-      ++j, values += lanes.dims() * Width, above_row += Width;
+      ++j, values += lanes.dims() * kWidth, above_row += kWidth;
     }
 
     bool alive() const {
@@ -161,8 +176,7 @@ class Lanes {
   };
 
   Values within_window(Values cost, int64_t diagonal) const {
-    using Counts = typename V::Counts;
-    return (Counts{} + diagonal) - lowest_ > highest_ - lowest_ ? V::all(kInfinity) : cost;
+    return typename V::Count(diagonal) - lowest_ > highest_ - lowest_ ? V::all(kInfinity) : cost;
   }
 
   void keep_live(int64_t begin, int64_t end) {
@@ -183,9 +197,9 @@ class Lanes {
   void trace_back(std::span<Match> matches) const {
     const int64_t cells_back[] = {stride_ + 1, 1, stride_, stride_};
     const size_t room = a_.size + size_;
-    const Buffer<Step> steps(Width * room);
-    int64_t cell[Width] = {};
-    Step* step[Width];
+    const Buffer<Step> steps(kWidth * room);
+    int64_t cell[kWidth] = {};
+    Step* step[kWidth];
     for (size_t lane = 0; lane < matches.size(); ++lane) {
       const Step last{static_cast<int32_t>(a_.size - 1),
                       static_cast<int32_t>(series_[lane]->size - 1)};
@@ -194,7 +208,7 @@ class Lanes {
     }
     for (bool walking = true; std::exchange(walking, false);) {
 #pragma GCC unroll 8
-      for (size_t lane = 0; lane < Width; ++lane) {
+      for (size_t lane = 0; lane < kWidth; ++lane) {
         if (cell[lane] == 0) continue;
         const size_t move = moves_.at(cell[lane])->of(lane);
         const Step from = *step[lane], back = kStepsBack[move];
@@ -209,21 +223,24 @@ class Lanes {
   }
 
   Series a_;
-  const Series* series_[Width];
+  const Series* series_[kWidth];
   Diagonals outer_, inner_;  // in the window of some lane, and of every lane
-  typename V::Counts lowest_{}, highest_{};
+  Counts lowest_{}, highest_{};
   Values limit_{};
   int64_t size_ = 0;                        // of the longest series
-  Buffer<double> columns_;                  // the series' points, lane by lane within each number
-  Buffer<double> above_;                    // the totals in the last row filled, from column -1
+  Buffer<Real> rows_;                       // the points of a
+  Buffer<Real> columns_;                    // the series' points, lane by lane within each number
+  Buffer<Real> above_;                      // the totals in the last row filled, from column -1
   int64_t live_begin_ = -1, live_end_ = 0;  // its columns that are within the limit in some lane
   Buffer<Moves> moves_;                     // those of cell (i, j) are at i * stride_ + j
   int64_t stride_ = 0;
 };
 
-template <int Width>
+template <int Doubles>
 void lanes(Series a, std::span<Match> matches, size_t window, Goal goal) {
-  specialised<Lanes, Width>(a.dims, goal)(a, matches, window);
+  const auto run = goal == Goal::kRoughSum ? specialised<Lanes, Doubles, Goal::kRoughSum>(a.dims)
+                                           : specialised<Lanes, Doubles>(a.dims, goal);
+  run(a, matches, window);
 }
 
 }  // namespace trodden::dtw

@@ -1,4 +1,4 @@
-// The recurrence on a vector of cells, for a register of Width doubles.
+// The recurrence on a vector of cells, for a register of Width numbers.
 #pragma once
 
 #include "kernels.hpp"
@@ -28,31 +28,42 @@ struct Moves {
 
 inline constexpr Step kStepsBack[] = {{1, 1}, {0, 1}, {1, 0}, {1, 0}};
 
-template <int Width>
-struct Vectors : Register<double, Width> {
-  using Values = typename Register<double, Width>::Type;
-  using Counts = typename Register<uint64_t, Width>::Type;
+template <int Width, class Real = double>
+struct Vectors : Register<Real, Width> {
+  static constexpr bool kDouble = std::is_same_v<Real, double>;
+  using Count = std::conditional_t<kDouble, uint64_t, uint32_t>;
+  using Values = typename Register<Real, Width>::Type;
+  using Counts = typename Register<Count, Width>::Type;
 
-  static Values all(double value) { return value - Values{}; }
+  static Values all(Real value) { return value - Values{}; }
   static Values max(Values a, Values b) { return a > b ? a : b; }
   static Values square(Values a) { return a * a; }
 
   // Totals are never negative, so they are in the order of their bits. AVX-512 has a minimum of
   // integers, which leaves the floating-point adders free.
   static Values min(Values a, Values b) {
-    if constexpr (Width == 8) return Values(Counts(a) < Counts(b) ? Counts(a) : Counts(b));
+    if constexpr (sizeof(Values) == 64)
+      return Values(Counts(a) < Counts(b) ? Counts(a) : Counts(b));
     return a < b ? a : b;
   }
 
   // A bit for each lane in which a < b.
-  static uint8_t less(Values a, Values b) {
+  static unsigned less(Values a, Values b) {
 #ifdef __x86_64__
-    if constexpr (Width == 8) return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
-    if constexpr (Width == 4) return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ));
-    if constexpr (Width == 2) return _mm_movemask_pd(_mm_cmplt_pd(a, b));
+    if constexpr (kDouble) {
+      if constexpr (Width == 8) return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+      if constexpr (Width == 4) return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ));
+      if constexpr (Width == 2) return _mm_movemask_pd(_mm_cmplt_pd(a, b));
+    } else {
+      if constexpr (Width == 16) return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+      if constexpr (Width == 8) return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
+      if constexpr (Width == 4) return _mm_movemask_ps(_mm_cmplt_ps(a, b));
+    }
 #else
     const auto is_less = a < b;
-    return (is_less[0] & 1) | (is_less[1] & 2);
+    unsigned bits = 0;
+    for (int lane = 0; lane < Width; ++lane) bits |= is_less[lane] & 1 << lane;
+    return bits;
 #endif
   }
 
@@ -84,8 +95,8 @@ struct Vectors : Register<double, Width> {
     const Values earlier = min(left, diagonal);
     if constexpr (goal == Goal::kPath) {
       volatile Moves* noted = moves;  // or the compiler merges the bytes, which is slower
-      noted->from_left = Moves::Mask{less(left, diagonal)};
-      noted->from_above = Moves::Mask{less(above, earlier)};
+      noted->from_left = Moves::Mask(less(left, diagonal));
+      noted->from_above = Moves::Mask(less(above, earlier));
     }
     return add<goal>(cost, min(above, earlier));
   }

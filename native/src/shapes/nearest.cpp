@@ -92,9 +92,8 @@ Best search(Series query, SeriesList series, size_t k, double limit, Reach reach
 
   const auto hopeless = [&](const Candidate& each) { return each.bounds.lower > best.limit(); };
   std::erase_if(candidates, hopeless);
-  // The likeliest go first, to bring the limit down soon. Sorting the rest costs more than it
-  // saves.
-  const size_t width = dtw::kernels().width;
+  // The likeliest go first, to bring the limit down soon. Sorting the rest would not pay.
+  const size_t width = dtw::kernels().width(dtw::Goal::kSum);
   std::ranges::nth_element(candidates,
                            candidates.begin() + std::min(candidates.size(), std::max(width, 4 * k)),
                            {}, [](const Candidate& each) { return each.bounds.upper; });
