@@ -110,7 +110,7 @@ def our_centres(series, k, seed):
 
 
 def clustering(centres_of, series, k):
-    """The mean time and the mean inertia over some seeds."""
+    """The times and the inertias of some seeds."""
     centres_of(series[:12, :20].copy(), 2, 0)
     runs = []
     for seed in SEEDS:
@@ -119,19 +119,21 @@ def clustering(centres_of, series, k):
         runs.append((CLOCK() - start, (dtw_matrix(series, centres).min(axis=1) ** 2).sum()))
         if sum(seconds for seconds, _ in runs) > PATIENCE_S:
             break
-    return np.mean(runs, axis=0)
+    return np.transpose(runs)
 
 
 def kmeans(name, series, k):
-    peers = {peer: clustering(centres_of, series, k) for peer, centres_of in CENTRES.items()}
-    ours_s, inertia = clustering(our_centres, series, k)
+    peers = {
+        peer: clustering(centres_of, series, k).mean(axis=1) for peer, centres_of in CENTRES.items()
+    }
+    times_s, inertias = clustering(our_centres, series, k)
     title = f"k-means with DBA, {name}"
-    yield against_fastest(title, {peer: seconds for peer, (seconds, _) in peers.items()}, ours_s)
+    peers_s = {peer: seconds for peer, (seconds, _) in peers.items()}
+    yield against_fastest(title, peers_s, times_s.mean())
     theirs = ", ".join(f"{peer} {found:.1f}" for peer, (_, found) in peers.items())
-    share = inertia / min(found for _, found in peers.values())
-    yield Figure(
-        f"{title}: inertia over the best peer's", share, ("<=", 1), f"{inertia:.1f} / {theirs}"
-    )
+    share = inertias.max() / min(found for _, found in peers.values())
+    note = f"{inertias.max():.1f} / {theirs}"
+    yield Figure(f"{title}: worst seed's inertia over the best peer's mean", share, ("<=", 1), note)
 
 
 def search(walks, window):
@@ -155,7 +157,7 @@ def run():
         yield from published_errors()
         for name in ("GunPoint", "ItalyPowerDemand"):
             yield from nearest_neighbours(name)
-        for name in ("GunPoint", "ArrowHead"):
+        for name in ("GunPoint", "ArrowHead", "ItalyPowerDemand"):
             series, classes = ucr.load(name, "TRAIN")
             yield from kmeans(name, series, len(set(classes)))
         walks = np.random.default_rng(0).normal(size=(100_001, 128)).cumsum(axis=1)

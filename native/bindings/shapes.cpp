@@ -1,6 +1,6 @@
 #include "trodden/shapes.hpp"
 
-#include <algorithm>
+#include <pybind11/functional.h>
 
 #include "series.hpp"
 
@@ -25,29 +25,34 @@ py::tuple nearest(const py::object& queries, const py::object& series, uint32_t 
                         shaped<double>(std::move(found.distances), {rows.size(), k}));
 }
 
-shapes::Labels labels_of(const Array<int64_t>& array, py::ssize_t series, py::ssize_t centres) {
-  const shapes::Labels labels(array.data(), array.size());
-  const auto unknown = [&](int64_t label) { return label < 0 || label >= centres; };
-  if (array.size() != series || std::ranges::any_of(labels, unknown)) {
-    throw py::value_error("expected the index of a centre for each series");
-  }
-  return labels;
+void check_k(size_t k, size_t count) {
+  if (k < 1 || k > count) throw py::value_error("expected k from 1 to the number of series");
 }
 
-py::list moved_centres(const py::object& series, const Array<int64_t>& labels,
-                       const py::object& centres, size_t passes, size_t most_members,
-                       dtw::Reach reach, size_t threads) {
-  const ManySeries many(series), from(centres, many.dims());
-  const auto checked = labels_of(labels, many.size(), from.size());
-  if (most_members == 0) throw py::value_error("expected room for at least one member");
-  auto moved = without_gil([&] {
-    return shapes::moved_centres(many, checked, from, passes, most_members, reach, threads);
-  });
-  const py::ssize_t dims = many.dims();
+py::tuple kmeans(const py::object& series, size_t k, uint64_t seed, dtw::Reach reach,
+                 size_t threads, const shapes::Report& report) {
+  const ManySeries many(series);
+  check_k(k, many.size());
+  auto found = without_gil([&] { return shapes::kmeans(many, k, seed, reach, threads, report); });
+  py::list centres;
+  for (auto& centre : found.centres) {
+    const py::ssize_t dims = centre.dims, points = std::ssize(centre.values) / dims;
+    centres.append(shaped<double>(std::move(centre.values), {points, dims}));
+  }
+  return py::make_tuple(to_array(std::move(found.labels)), centres, found.inertia);
+}
+
+py::list seeded_labels(const Doubles& matrix, size_t k, uint64_t seed) {
+  if (matrix.ndim() != 2 || matrix.shape(0) != matrix.shape(1)) {
+    throw py::value_error("expected a square matrix");
+  }
+  const size_t count = matrix.shape(0);
+  check_k(k, count);
+  const std::span distances(matrix.data(), count * count);
   py::list arrays;
-  for (auto& centre : moved) {
-    const auto points = std::ssize(centre) / dims;
-    arrays.append(shaped<double>(std::move(centre), {points, dims}));
+  for (auto& labels :
+       without_gil([&] { return shapes::seeded_labels(distances, count, k, seed); })) {
+    arrays.append(to_array(std::move(labels)));
   }
   return arrays;
 }
@@ -56,7 +61,8 @@ py::list moved_centres(const py::object& series, const Array<int64_t>& labels,
 
 void bind_shapes(py::module_ module) {
   module.def("nearest", nearest);
-  module.def("moved_centres", moved_centres);
+  module.def("kmeans", kmeans);
+  module.def("seeded_labels", seeded_labels);
   module.def("frechet_distances", as_matrix(dtw::frechet_distances));
   module.def("hausdorff_distances", as_matrix(shapes::hausdorff_distances));
   module.def("lcss_distances", as_matrix(shapes::lcss_distances));

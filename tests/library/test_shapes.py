@@ -6,11 +6,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from tests import ucr
+from trodden.analysis.shapes.clusters import silhouette
 from trodden.analysis.shapes.method import METRICS
-from trodden.analysis.shapes.partition import silhouette
 from trodden.domain.errors import InvalidInput
 from trodden.kernels import dtw
-from trodden.kernels.shapes import moved_centres
 from trodden.library import shapes
 from trodden.library.dtw import dba, dtw_matrix
 
@@ -122,20 +122,39 @@ def test_equal_series_and_one_cluster_each_are_no_trouble(method):
     assert found.labels.tolist() == [0, 1, 2]
 
 
-def test_kmeans_depends_on_its_seed_alone(rng):
-    series = rng.normal(size=(60, 70)).cumsum(axis=1)
-    first, second = (shapes.cluster(series, 3, prepare=[], seed=5, threads=n) for n in (1, 3))
+@pytest.mark.parametrize("instruction_set", dtw.instruction_sets())
+def test_kmeans_depends_on_its_seed_and_not_on_threads_or_instruction_set(rng, instruction_set):
+    series = [rng.normal(size=size).cumsum() for size in rng.integers(200, 300, 70)]
+    first = shapes.cluster(series, 3, prepare=[], seed=5, threads=1)
+    dtw.use_instruction_set(instruction_set)
+    second = shapes.cluster(series, 3, prepare=[], seed=5, threads=3)
+    dtw.use_instruction_set(dtw.instruction_sets()[-1])
     np.testing.assert_array_equal(first.centres, second.centres)
-    assert first.inertia == pytest.approx((dtw_matrix(series, first.centres).min(1) ** 2).sum())
+    distances = shapes.distances(series, first.centres)
+    np.testing.assert_array_equal(first.labels, distances.argmin(axis=1))
+    assert first.inertia == pytest.approx((distances.min(axis=1) ** 2).sum())
 
 
-def test_merging_and_splitting_gets_a_centre_nearer_to_its_series_than_plain_dba(rng):
-    series = shapes.prepare(examples(rng, ["rolling"], 30), ["resample", "standardise"])
-    centres = [dba(series, iterations=1000)]  # it can move no further
-    for _ in range(5):
-        centres += moved_centres(series, np.zeros(30, int), centres[-1:], 1, 30, dtw.EXACT, 1)
-    inertias = (dtw_matrix(series, centres) ** 2).sum(axis=0)
-    assert (np.diff(inertias) <= 1e-9).all() and inertias[-1] < 0.999 * inertias[0]
+def test_the_centre_of_one_cluster_is_nearer_to_its_series_than_plain_dba_gets():
+    series, _ = ucr.load("GunPoint", "TRAIN")
+    plain = dba(series, iterations=1000)  # it can move no further
+    assert shapes.cluster(series, 1, prepare=[]).inertia < (dtw_matrix(series, [plain]) ** 2).sum()
+
+
+@pytest.mark.parametrize("measure", ["dtw", "euclidean"])
+def test_kmeans_parts_series_that_differ_only_in_detail_that_sketches_lose(rng, measure):
+    series = rng.normal(0, 0.2, (40, 96))
+    series[1::2] += np.resize([1, -1], 96)
+    for seed in range(5):
+        found = shapes.cluster(series, 2, measure=measure, prepare=[], seed=seed)
+        assert found.labels.tolist() == [0, 1] * 20
+
+
+def test_kmeans_gives_a_few_odd_series_among_many_a_cluster_of_their_own(rng):
+    series = rng.normal(0, 0.2, (600, 24)) + np.sin(np.arange(24) / 4)
+    series[300:] *= -1
+    series[-2:] += 30
+    assert np.bincount(shapes.cluster(series, 3, prepare=[]).labels).tolist() == [300, 298, 2]
 
 
 def plain_kmeans_inertia(series, k, rng):

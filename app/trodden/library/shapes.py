@@ -20,7 +20,6 @@ from trodden.analysis.shapes.budget import Budget
 from trodden.analysis.shapes.collection import Collection, plain
 from trodden.analysis.shapes.method import Method
 from trodden.analysis.shapes.metric import MeasureName
-from trodden.analysis.shapes.partition import Clusters
 from trodden.analysis.shapes.preparation import SHAPE_ONLY, StepLike, Steps
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import InvalidInput
@@ -151,7 +150,7 @@ def cluster(
     seed: int = 0,
     threads: int | None = None,
     **options: Any,
-) -> Clusters:
+) -> clusters.Clusters:
     """The `labels` and `centres` of k clusters. Of several k, the best by its silhouette."""
     counts = (
         [whole_number(each, "k", 1) for each in k]

@@ -20,15 +20,26 @@ struct Neighbours {
 Neighbours nearest(SeriesList queries, SeriesList series, size_t k, double max_distance,
                    Reach reach, size_t threads);
 
-// For each series, the index of its centre.
-using Labels = std::span<const int64_t>;
+// For each series, the index of its cluster.
+using Labels = std::vector<int64_t>;
 
-// Each centre after so many passes of DBA, over at most `most_members` of its series. A pass also
-// merges neighbouring points of the centre that do the same work, and splits as many that do too
-// much. Plain DBA cannot move a point along, and sticks at worse centres.
-std::vector<std::vector<double>> moved_centres(SeriesList series, Labels labels, SeriesList centres,
-                                               size_t passes, size_t most_members, Reach reach,
-                                               size_t threads);
+struct Clusters {
+  Labels labels;
+  std::vector<dtw::OwnedSeries> centres;  // as long as the median series
+  double inertia;                         // the summed squared distances to the nearest centres
+};
+
+// Is told of work before it is done, as so many distances between two series. It may throw.
+using Report = std::function<void(double pairs)>;
+
+// k-means under DTW, with centres by barycentre averaging. k is from 1 to the number of series, and
+// no cluster is empty.
+Clusters kmeans(SeriesList series, size_t k, uint64_t seed, Reach reach, size_t threads,
+                const Report& report);
+
+// Some likely starts for k clusters, from the square matrix of distances between `count` series.
+std::vector<Labels> seeded_labels(std::span<const double> matrix, size_t count, size_t k,
+                                  uint64_t seed);
 
 // Matrices, row by row, from each of the series to each of the others.
 std::vector<double> hausdorff_distances(SeriesList series, SeriesList others, size_t threads);

@@ -1,6 +1,7 @@
-#include <cmath>
+#include "centres.hpp"
 
-#include "trodden/shapes.hpp"
+#include <algorithm>
+#include <cmath>
 
 namespace trodden::shapes {
 namespace {
@@ -12,14 +13,27 @@ constexpr double kDrift = 0.1;
 // A point of the centre has a run of partners in each series. A partner's role is a sum of these.
 constexpr int kFirst = 1, kLast = 2, kAlsoOfPrevious = 4, kRoles = 8;
 
-// Some of the partners of a point and of the next: whether each role is in.
+// Some of the partners of a point and of the next, by their role.
 struct Mix {
   bool here[kRoles], next[kRoles];
 };
-constexpr Mix kWhole{{1, 1, 1, 1, 1, 1, 1, 1}, {}};
+
+constexpr Mix mix_of(bool (*here)(int role), bool (*next)(int role)) {
+  Mix mix{};
+  for (int role = 0; role < kRoles; ++role)
+    mix.here[role] = here(role), mix.next[role] = next(role);
+  return mix;
+}
+
+constexpr bool all(int) { return true; }
+constexpr bool none(int) { return false; }
 // A split point's second half takes the last of each run. A run of one serves both halves.
-constexpr Mix kFront{{1, 1, 0, 1, 1, 1, 0, 1}, {}}, kBack{{0, 0, 1, 1, 0, 0, 1, 1}, {}};
-constexpr Mix kMerged{{1, 1, 1, 1, 1, 1, 1, 1}, {1, 1, 1, 1, 0, 0, 0, 0}};
+constexpr bool in_front(int role) { return (role & kFirst) || !(role & kLast); }
+constexpr bool in_back(int role) { return role & kLast; }
+constexpr bool unshared(int role) { return !(role & kAlsoOfPrevious); }
+
+constexpr Mix kWhole = mix_of(all, none), kMerged = mix_of(all, unshared);
+constexpr Mix kFront = mix_of(in_front, none), kBack = mix_of(in_back, none);
 
 // Sums over the partners of each point. Values are taken from an origin, to keep their precision.
 class Tallies {
@@ -89,6 +103,7 @@ class Rearrangement {
   Rearrangement(const Tallies& tallies, size_t size, double allowance)
       : fates_(size, kStays), drift_(size), allowance_(allowance) {
     std::vector<std::pair<double, size_t>> splits, merges;  // by their change in scatter
+    splits.reserve(size), merges.reserve(size);
     for (size_t i = 0; i < size; ++i) {
       const double now = tallies.scatter(i, kWhole);
       drift_[i] = i - tallies.mean_time(i);
@@ -134,13 +149,16 @@ class Rearrangement {
   double allowance_;
 };
 
-std::vector<double> moved_centre(SeriesList series, Series centre, Reach reach, size_t threads) {
+}  // namespace
+
+OwnedSeries moved_centre(SeriesList series, Series centre, Reach reach, size_t threads) {
   Tallies tallies(centre);
   dtw::for_each_path(centre, series, reach, threads,
                      [&](Series one, const dtw::Path& path) { tallies.add(one, path); });
   const double allowance = std::min(std::max(kDrift * centre.size, 2.0), reach.window / 4.0);
   const Rearrangement plan(tallies, centre.size, allowance);
   std::vector<double> moved;
+  moved.reserve(centre.size * centre.dims);
   for (size_t i = 0; i < centre.size; ++i) {
     if (plan.fate(i) == kStays) tallies.append_mean(i, kWhole, moved);
     if (plan.fate(i) == kMerges) tallies.append_mean(i, kMerged, moved);
@@ -149,33 +167,7 @@ std::vector<double> moved_centre(SeriesList series, Series centre, Reach reach, 
       tallies.append_mean(i, kBack, moved);
     }
   }
-  return moved;
-}
-
-std::vector<Series> evenly_spread(const std::vector<Series>& series, size_t most) {
-  std::vector<Series> some;
-  const size_t step = (series.size() + most - 1) / most;
-  for (size_t k = 0; k < series.size(); k += step) some.push_back(series[k]);
-  return some;
-}
-
-}  // namespace
-
-std::vector<std::vector<double>> moved_centres(SeriesList series, Labels labels, SeriesList centres,
-                                               size_t passes, size_t most_members, Reach reach,
-                                               size_t threads) {
-  std::vector<std::vector<Series>> members(centres.size());
-  for (size_t k = 0; k < series.size(); ++k) members[labels[k]].push_back(series[k]);
-  std::vector<std::vector<double>> moved;
-  for (size_t label = 0; label < centres.size(); ++label) {
-    const Series from = centres[label];
-    const auto some = evenly_spread(members[label], most_members);
-    auto& centre = moved.emplace_back(from[0], from[from.size]);
-    for (size_t pass = 0; pass < passes && !some.empty(); ++pass) {
-      centre = moved_centre(some, {centre.data(), from.size, from.dims}, reach, threads);
-    }
-  }
-  return moved;
+  return {std::move(moved), centre.dims};
 }
 
 }  // namespace trodden::shapes

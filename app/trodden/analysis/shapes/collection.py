@@ -1,5 +1,6 @@
 """Series with their names, which every error quotes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,17 +59,19 @@ class Collection:
         return np.full(len(self), self.many.shape[1])
 
     @cached_property
+    def points(self) -> int:
+        """In all the series."""
+        return int(self.lengths.sum())
+
+    @cached_property
     def largest(self) -> float:
         """The largest absolute value, or NaN if there is a gap."""
         return largest_magnitude(self.many)
 
-    def at(self, indices: Ints) -> Many:
-        return (
-            [self.many[k] for k in indices] if isinstance(self.many, list) else self.many[indices]
-        )
-
     def take(self, indices: Ints) -> Self:
-        return self.named(self.at(indices), lambda index: self.name(int(indices[index])))
+        many = self.many
+        taken = [many[index] for index in indices] if isinstance(many, list) else many[indices]
+        return self.named(taken, lambda index: self.name(int(indices[index])))
 
     def only(self, ascending: Ints) -> Self:
         """Like `take`, with no copy where all are kept."""
@@ -93,12 +96,13 @@ class Collection:
 
         if not isinstance(self.many, list):
             return replace(self, many=apply(self.many))
-        lengths, after = self.lengths, list(self.many)
-        order = np.argsort(lengths)
-        for alike in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
-            for index, series in zip(
-                alike, apply(np.array([after[k] for k in alike])), strict=True
-            ):
+        after = list(self.many)
+        by_length = defaultdict(list)
+        for index, series in enumerate(self.many):
+            by_length[len(series)].append(index)
+        for alike in by_length.values():
+            block = apply(np.array([self.many[index] for index in alike]))
+            for index, series in zip(alike, block, strict=True):
                 after[index] = series
         return self.named(after, self.name)
 

@@ -49,7 +49,7 @@ class Method:
         """The preparation learns from the side with more points."""
         if others is None:
             pool = self.prepared(series)
-        elif series.lengths.sum() >= others.lengths.sum():
+        elif series.points >= others.points:
             pool = self.prepared(series, others)
         else:
             pool = self.prepared(others, series)[::-1]

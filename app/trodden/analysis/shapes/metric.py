@@ -98,20 +98,23 @@ class Metric(ABC):
         """What `cost_ns` is multiplied by for one pair."""
         return points
 
+    def pair_seconds(self, rows: Collection, columns: Collection) -> float:
+        cells = self.cells(rows.points / len(rows), columns.points / len(columns)) * rows.dims
+        return (PAIR_NS + cells * self.cost_ns) * 1e-9
+
     def seconds(self, rows: Collection, columns: Collection) -> float:
-        cells = self.cells(rows.lengths.mean(), columns.lengths.mean()) * rows.dims
-        return len(rows) * len(columns) * (PAIR_NS + cells * self.cost_ns) * 1e-9
+        return len(rows) * len(columns) * self.pair_seconds(rows, columns)
 
     def matrix(self, rows: Collection, columns: Collection | None = None) -> Floats:
         self.budget.hold(len(rows) * len(columns or rows), "The matrix of distances")
         if columns is None:
             return self._square(rows)
-        left, right = self._checked(rows, columns)
+        left, right = self._embedded(rows, columns)
         parts = self.budget.chunks(len(rows), self.seconds(rows, columns))
         return np.vstack([self.between(left[part], right) for part in parts])
 
     def _square(self, series: Collection) -> Floats:
-        (many,) = self._checked(series)
+        (many,) = self._embedded(series)
         matrix = np.empty((len(series), len(series)))
         for part in self.budget.chunks(len(series), self.seconds(series, series) / 2):
             matrix[part, part] = self.among(many[part])
@@ -126,12 +129,12 @@ class Metric(ABC):
         """The indices and distances of each query's k nearest series, the earliest among equals."""
         k = min(k, len(series))
         self.budget.hold(len(queries) * k, "The list of neighbours")
-        left, right = self._checked(queries, series)
+        left, right = self._embedded(queries, series)
         parts = self.budget.chunks(len(queries), self.seconds(queries, series))
         found = [self.least(left[part], right, k, within) for part in parts]
         return np.vstack([part[0] for part in found]), np.vstack([part[1] for part in found])
 
-    def _checked(self, *pool: Collection) -> list[Many]:
+    def check(self, *pool: Collection) -> None:
         for series in pool:
             if len(faulty := np.flatnonzero(self.undefined(series))):
                 raise InvalidInput(
@@ -142,4 +145,7 @@ class Metric(ABC):
             raise InvalidInput(
                 f"All values are below {1 / LARGEST_VALUE:g}: scale or standardise them."
             )
+
+    def _embedded(self, *pool: Collection) -> list[Many]:
+        self.check(*pool)
         return [self.embed(series) for series in pool]

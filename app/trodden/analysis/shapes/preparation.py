@@ -94,7 +94,7 @@ def _run(step: Step, series: Collection, budget: Budget) -> Collection:
             f"{series.name(int(lengths.argmin()))} has {lengths.min()} points, and {step.step} "
             f"needs at least {step.fewest_points}."
         )
-    values = series.dims * max(int(lengths.sum()), len(series) * step.points_after(1))
+    values = series.dims * max(series.points, len(series) * step.points_after(1))
     budget.hold(values, f"After {step.step}, the series")
     budget.spend(values * step.cost_ns * 1e-9)
     return series.mapped(step)

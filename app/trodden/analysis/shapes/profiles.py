@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from trodden.analysis.shapes.steps import FillGaps
+from trodden.analysis.shapes.steps import bridged
 from trodden.analysis.summary import MAX_SPEED_GAP_S, spikes_of
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.track import Track
@@ -35,7 +35,7 @@ class Profile:
         pace_spm = np.gradient(values, places_m[1] - places_m[0])
         # Fixes that share one time say nothing of the pace between them.
         pace_spm[pace_spm <= 0] = np.nan
-        pace_spm = FillGaps()(pace_spm[None, None])[0, 0]
+        pace_spm = bridged(pace_spm)
         return np.asarray(1 / pace_spm if self.quantity == "speed" else 1000 * pace_spm)
 
 
@@ -66,5 +66,5 @@ def _steps_m(track: Track, kept: Ints) -> Floats:
     speeds = track.channels.get("speed_mps")
     if speeds is None or track.time_s is None:
         return np.full(len(kept) - 1, np.nan)
-    speeds, steps_s = FillGaps()(speeds[None, None])[0, 0], np.diff(track.time_s)
+    speeds, steps_s = bridged(speeds), np.diff(track.time_s)
     return np.where(steps_s <= MAX_SPEED_GAP_S, steps_s * (speeds[1:] + speeds[:-1]) / 2, np.nan)

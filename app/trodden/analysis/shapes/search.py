@@ -1,13 +1,14 @@
 """The series, or the stretches within series, that are nearest to a shape."""
 
 import bisect
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from trodden.analysis.series import check_dims
+from trodden.analysis.series import Many, check_dims
 from trodden.analysis.shapes.archetypes import Shape
 from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.method import Method
@@ -65,19 +66,22 @@ def search(method: Method, query: Query, series: Collection) -> list[Match]:
     return _best_stretches(method, query, series, query.stretch)
 
 
-def _spans(values: Floats) -> Floats:
-    """The widest range of any dimension of a series, or of each in a block."""
-    return np.asarray((np.nanmax(values, axis=-2) - np.nanmin(values, axis=-2)).max(axis=-1))
+def _spans(many: Many) -> Floats:
+    """For each series, the widest range of any of its dimensions."""
+    if isinstance(many, list):
+        return np.concatenate([_spans(series[None]) for series in many])
+    return np.asarray((np.fmax.reduce(many, axis=1) - np.fmin.reduce(many, axis=1)).max(axis=1))
 
 
 def _whole_series(method: Method, query: Query, series: Collection) -> list[Match]:
     prepared, shape = method.prepared(series, query.shape.beside(series))
     metric = method.metric_for(prepared, shape)
-    kept = np.arange(len(series))
+    usable = np.ones(len(series), bool)
     if query.skip_undefined:
-        kept = kept[~metric.undefined(prepared)]
+        usable &= ~metric.undefined(prepared)
     if query.min_range:
-        kept = kept[[_spans(series.many[index]) >= query.min_range for index in kept]]
+        usable &= _spans(series.many) >= query.min_range
+    kept = np.flatnonzero(usable)
     if not len(kept):
         return []
     (places,), (distances,) = metric.nearest(shape, prepared.only(kept), query.k)
@@ -112,7 +116,7 @@ class _Searcher:
         self.prepare, sample = Preparation.fit(method.steps, self._sample(count), self.budget)
         self.shape = self.prepare(shape.with_points(points))
         self.metric = method.metric_for(sample, self.shape)
-        self.budget.admit(self.metric.seconds(self.shape, self.shape) * count)
+        self.budget.admit(count * self.metric.pair_seconds(self.shape, self.shape))
 
     def _stretches(self, place: int) -> Floats:
         return sliding_window_view(self.series.many[place], self.points, axis=0).mT
@@ -120,7 +124,7 @@ class _Searcher:
     def _sample(self, count: int) -> Collection:
         """Stretches at even steps through all the series."""
         most = max(2, min(SAMPLE, SAMPLE_VALUES // self.values))
-        step, skipped, taken = -(-count // most), 0, []
+        step, skipped, taken = math.ceil(count / most), 0, []
         for place in range(len(self.series)):
             stretches = self._stretches(place)
             taken.append(stretches[-skipped % step :: step])

@@ -55,6 +55,12 @@ def interpolated(block: Floats, places: Floats) -> Floats:
     return start + (block[..., after] - start) * (places - before)
 
 
+def bridged(values: Floats) -> Floats:
+    """With a straight line across each gap, and level ends. With no values at all, as it is."""
+    known = np.flatnonzero(~np.isnan(values))
+    return np.interp(np.arange(len(values)), known, values[known]) if len(known) else values
+
+
 def sums_up_to(block: Floats, places: Floats) -> Floats:
     """Of the values before each place, where point i spreads evenly from i to i + 1."""
     return interpolated(np.insert(block.cumsum(axis=-1), 0, 0, axis=-1), places)
@@ -79,9 +85,7 @@ class FillGaps(Step):
         gappy = np.argwhere(np.isnan(block.sum(axis=-1)))
         filled = block.copy() if len(gappy) else block
         for index, dimension in gappy:
-            row = filled[index, dimension]
-            if len(known := np.flatnonzero(~np.isnan(row))):
-                row[:] = np.interp(np.arange(len(row)), known, row[known])
+            filled[index, dimension] = bridged(block[index, dimension])
         return filled
 
 

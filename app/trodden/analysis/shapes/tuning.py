@@ -95,10 +95,8 @@ def _score(
 
 
 def _credit(distances: Floats, choice: Choice) -> tuple[float, float]:
+    """The agreement and the reciprocal rank, as means over the ranks that the choice ties for."""
     rivals = distances if choice.among is None else distances[list({choice.best, *choice.among})]
-    nearer, equal = (
-        (rivals < distances[choice.best]).sum(),
-        (rivals == distances[choice.best]).sum(),
-    )
-    ranks = nearer + 1 + np.arange(equal)
+    chosen = distances[choice.best]
+    ranks = (rivals < chosen).sum() + 1 + np.arange((rivals == chosen).sum())
     return float((ranks == 1).mean()), float((1 / ranks).mean())
