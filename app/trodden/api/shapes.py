@@ -1,6 +1,7 @@
 from datetime import date
 from typing import Any
 
+import orjson
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
@@ -84,37 +85,39 @@ class TuningScoreOut(Out):
     error: str | None = Field(description="Why it cannot compare these series.")
 
 
-def _ask(db: Database, scope: Scope, request: BaseModel, form: type[Out]) -> Response:
+def _ask(db: Database, scope: Scope, request: BaseModel) -> Response:
+    """An answer goes out as it is, like a job's result: it may hold millions of numbers."""
     found = shape_jobs.answer(db, scope, request)
-    status, out = (200, form.of(found)) if isinstance(found, dict) else (202, JobOut.of(found))
-    return Response(out.model_dump_json(exclude_unset=True), status, media_type="application/json")
+    if isinstance(found, dict):
+        return Response(orjson.dumps(found), media_type="application/json")
+    return Response(JobOut.of(found).model_dump_json(), 202, media_type="application/json")
 
 
 @router.post("/distances", response_model=DistancesOut)
 def shape_distances(body: DistancesRequest, db: Db, scope: Caller) -> Response:
     """The distance from each series to each of `others`, or between all the series."""
-    return _ask(db, scope, body, DistancesOut)
+    return _ask(db, scope, body)
 
 
 @router.post("/search", response_model=PageOut[ShapeMatchOut])
 def search_shapes(body: SearchRequest, db: Db, scope: Caller) -> Response:
     """The k series that are most like a shape, as a whole or in their best stretch."""
-    return _ask(db, scope, body, PageOut[ShapeMatchOut])
+    return _ask(db, scope, body)
 
 
 @router.post("/features", response_model=ShapeFeaturesOut)
 def shape_features(body: FeaturesRequest, db: Db, scope: Caller) -> Response:
     """Each series' nearest archetype, and its distance to every one."""
-    return _ask(db, scope, body, ShapeFeaturesOut)
+    return _ask(db, scope, body)
 
 
 @router.post("/clusters", response_model=ClustersOut)
 def cluster_shapes(body: ClustersRequest, db: Db, scope: Caller) -> Response:
     """Groups of like series. The same request always gives the same groups."""
-    return _ask(db, scope, body, ClustersOut)
+    return _ask(db, scope, body)
 
 
 @router.post("/tuning", response_model=PageOut[TuningScoreOut])
 def tune_shapes(body: TuningRequest, db: Db, scope: Caller) -> Response:
     """Preparations and measures, by how well they agree with an expert's choices of best match."""
-    return _ask(db, scope, body, PageOut[TuningScoreOut])
+    return _ask(db, scope, body)

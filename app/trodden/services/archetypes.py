@@ -8,10 +8,12 @@ from trodden.analysis.shapes.archetypes import STANDARD
 from trodden.domain.access import Scope
 from trodden.domain.errors import Conflict, Forbidden, TooLarge
 from trodden.store import shapes
-from trodden.store.database import Database, Row, Tx
-from trodden.store.paging import Page, Paging
+from trodden.store.database import Database, Row, Tx, on_its_own
 
 MAX_PER_OWNER = 200
+
+get = on_its_own(shapes.get)
+page = on_its_own(shapes.page)
 
 
 def create(db: Database, scope: Scope, name: str, shape: Sequence[float]) -> Row:
@@ -21,16 +23,6 @@ def create(db: Database, scope: Scope, name: str, shape: Sequence[float]) -> Row
         if len(own) >= MAX_PER_OWNER:
             raise TooLarge(f"One may save {MAX_PER_OWNER} archetypes.")
         return shapes.add(tx, scope.athlete, name, shape)
-
-
-def get(db: Database, scope: Scope, archetype_id: int) -> Row:
-    with db.connect() as tx:
-        return shapes.get(tx, scope, archetype_id)
-
-
-def page(db: Database, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return shapes.page(tx, scope, athlete, paging)
 
 
 def rename(db: Database, scope: Scope, archetype_id: int, name: str) -> Row:

@@ -1,6 +1,5 @@
 """A question about shapes is answered at once, unless it proves large. Then it becomes a job."""
 
-import json
 import time
 from collections.abc import Callable
 from typing import Any
@@ -91,7 +90,7 @@ def answer_later(run: Run, question: str) -> None:
         body = store.request_of(tx, run.job.id)
     kind = next(kind for kind in _QUESTIONS if kind.__name__ == question)
     asker = Asker(run.db, Scope(run.job.athlete), _Reported(run))
-    result = _QUESTIONS[kind](kind.model_validate(json.loads(body)), asker)
+    result = _QUESTIONS[kind](kind.model_validate_json(body), asker)
     with run.db.begin() as tx:
         store.forget_request(tx, run.job.id)
         run.finish(tx, result)

@@ -35,15 +35,17 @@ class Stored:
     name: str | None
     label: str
     values: Floats
-    step_m: float | None = None
+    step_m: float = 0
     monday: date | None = None
 
     def span(self, start: int, end: int) -> dict[str, Any]:
         """Where two of its points lie."""
-        if self.monday is not None:
-            weeks = (self.monday + timedelta(weeks=index) for index in (start, end))
-            return dict(zip(("start_week", "end_week"), map(str, weeks), strict=True))
-        return {"start_m": start * (self.step_m or 0), "end_m": end * (self.step_m or 0)}
+        if self.monday is None:
+            return {"start_m": start * self.step_m, "end_m": end * self.step_m}
+        return {
+            "start_week": str(self.monday + timedelta(weeks=start)),
+            "end_week": str(self.monday + timedelta(weeks=end)),
+        }
 
 
 def collection_of(stored: Sequence[Stored]) -> Collection:
@@ -65,19 +67,19 @@ def load(
         listed, read = _activities(db, scope, source, cast(Quantity, quantity))
     points = sum(row.length_m / step_m if step_m else PROFILE_POINTS for row in listed)
     budget.hold(int(points), "The stored series")
-    seconds = sum(LINE_S + FIX_S * getattr(row, "fix_count", 0) for row in listed)
+    seconds = sum(LINE_S + FIX_S * row.fix_count for row in listed)
     names, found = {row.id: row.name for row in listed}, []
     for part in budget.chunks(len(listed), seconds, most=ROWS_AT_ONCE):
         for key, profile in read(listed[part]):
-            if profile is not None and profile.length_m >= (step_m or 0):
-                step = step_m or profile.length_m / (PROFILE_POINTS - 1)
-                count = int(profile.length_m // step) + 1 if step_m else PROFILE_POINTS
-                values = profile.at(np.linspace(0, step * (count - 1), count))
+            if profile is None or profile.length_m < (step_m or 0):
+                continue
+            step = step_m or profile.length_m / (PROFILE_POINTS - 1)
+            count = int(profile.length_m // step) + 1 if step_m else PROFILE_POINTS
+            values = profile.at(np.linspace(0, step * (count - 1), count))
+            # A pace is unknown where a track's times never rise in the part that was read.
+            if np.isfinite(values).all():
                 found.append(Stored(key, names[key], f"{noun} {key}", values, step_m=step))
-    # A pace is unknown all along where a track's times never rise in the part that was read.
-    return sorted(
-        (each for each in found if np.isfinite(each.values).all()), key=lambda each: each.id
-    )
+    return sorted(found, key=lambda each: each.id)
 
 
 Reader = Callable[[Sequence[Row]], Iterator[tuple[int, Profile | None]]]
@@ -129,7 +131,8 @@ def _weekly(db: Database, scope: Scope, source: Source, budget: Budget) -> list[
         first, last = source.since or weeks[0].week, source.until or weeks[-1].week
         monday = first - timedelta(first.weekday())
         values = np.zeros((last - monday).days // 7 + 1)
-        budget.hold(points := points + len(values), "The stored series")
+        points += len(values)
+        budget.hold(points, "The stored series")
         values[[(row.week - monday).days // 7 for row in weeks]] = [row.distance_m for row in weeks]
         found.append(Stored(athlete, athlete, f"athlete {athlete!r}", values, monday=monday))
     return found

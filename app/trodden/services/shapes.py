@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from trodden.analysis.shapes import clusters, search, tuning
-from trodden.analysis.shapes.archetypes import Shape, features
+from trodden.analysis.shapes.archetypes import STANDARD, Shape, features
 from trodden.analysis.shapes.bases import Paa
 from trodden.analysis.shapes.budget import Budget
 from trodden.analysis.shapes.collection import Collection
@@ -80,7 +80,9 @@ def distances(request: DistancesRequest, asker: Asker) -> Answer:
 
 
 def matches(request: SearchRequest, asker: Asker) -> Answer:
-    shape = Shape.of(request.shape, archetypes.known(asker.db, asker.scope))
+    may_be_saved = isinstance(request.shape, str) and request.shape not in STANDARD
+    known = archetypes.known(asker.db, asker.scope) if may_be_saved else STANDARD
+    shape = Shape.of(request.shape, known)
     step_m = request.stretch_m and request.stretch_m / (STRETCH_POINTS - 1)
     subjects = _Subjects.of(request, asker, step_m)
     stretch = STRETCH_POINTS if step_m else request.stretch

@@ -99,9 +99,10 @@ def forget_request(tx: Tx, job_id: int) -> None:
 
 
 def segments_with_elevation(tx: Tx, scope: Scope, filters: segments.Filters) -> Sequence[Row]:
-    """Rows of (id, name, length_m, version)."""
+    """Rows of (id, name, length_m, fix_count, version). A segment has no fixes."""
     current = (_version.segment_id == _segment.id) & (_version.version == _segment.version)
-    query = sa.select(_segment.id, _segment.name, _version.length_m, _segment.version)
+    fix_count = sa.literal(0).label("fix_count")
+    query = sa.select(_segment.id, _segment.name, _version.length_m, fix_count, _segment.version)
     query = query.join_from(segments.segments, segments.versions, current)
     query = query.where(*segments.chosen(scope, filters), _version.ele_m.is_not(None))
     return tx.execute(query.order_by(_segment.id)).all()
