@@ -253,6 +253,12 @@ def test_a_stray_quotation_mark_swallows_no_rows_but_a_note_may_have_several_lin
         read(data.replace(b"x", b'"one', 1))
 
 
+@pytest.mark.parametrize("split_by", [(), "vehicle"])
+def test_a_header_alone_is_no_track(split_by):
+    with pytest.raises(NoPositions):
+        read_many(b"vehicle,time,lon,lat,speed\n", split_by)
+
+
 def test_radians_and_centimetres_are_converted():
     track = read(b"lon (rad),lat (rad),alt (cm)\n0.5,0.25,1234\n")
     np.testing.assert_allclose([*track.lon_lat[0], *track.ele_m], [28.64789, 14.323945, 12.34])

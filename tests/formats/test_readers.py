@@ -20,7 +20,7 @@ from tests.formats.samples import (
 from trodden.domain.errors import TroddenError, UnreadableFile
 from trodden.domain.track import Track
 from trodden.formats import json_stream
-from trodden.formats.cells import time_cells
+from trodden.formats.cells import number_cells, time_cells
 from trodden.formats.read import read_track
 from trodden.formats.sports import sport_named
 from trodden.formats.write import write_tracks
@@ -69,6 +69,12 @@ def test_an_export_keeps_readings_and_pauses(format):
     np.testing.assert_array_equal(again.ele_m, RIDE.ele_m)
     np.testing.assert_equal(dict(again.channels), dict(RIDE.channels))
     assert again.pauses.tolist() == [20]
+
+
+def test_written_numbers_are_plain_decimals():
+    values = np.array([100, -0.5, 1.123456789, 3e-8, 1e-9, np.nan, 10.05])
+    assert number_cells(values, 8) == ["100", "-0.5", "1.12345679", "0.00000003", "0", "", "10.05"]
+    assert number_cells(values[:0], 8) == []
 
 
 def test_a_name_stays_text_in_each_export():

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import orjson
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
@@ -12,10 +13,10 @@ def number_cells(values: Floats | None, decimals: int, count: int = 0) -> list[s
     """Plain decimals, empty for NaN; `count` empty cells for None."""
     if values is None:
         return [""] * count
-    cells = (f"{value:.{decimals}f}" for value in values.tolist())
-    if decimals:
-        cells = (cell.rstrip("0").rstrip(".") for cell in cells)
-    return ["" if cell == "nan" else cell for cell in cells]
+    # orjson spells numbers several times as fast as Python, but the tiniest with an exponent.
+    listed = orjson.dumps(values.round(decimals), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    cells = f"{listed[1:-1]},".replace(".0,", ",").replace("null", "").split(",")[: len(values)]
+    return [np.format_float_positional(float(c), trim="-") if "e" in c else c for c in cells]
 
 
 def time_cells(track: Track) -> list[str]:

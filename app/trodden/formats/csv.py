@@ -10,6 +10,7 @@ from itertools import starmap
 from typing import IO
 
 import numpy as np
+from more_itertools import spy
 
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import UnreadableFile
@@ -71,13 +72,14 @@ def _columns(
     table: Table, zone: tzinfo | None
 ) -> tuple[list[tuple[Column, TimeColumn]], Iterator[tuple[Column, Floats]]]:
     """The columns of times, and the others with the most trusted first. Each spans all rows."""
-    mark = _decimal_mark(table)
+    first, batches = spy((header, rows) for header, rows in table.batches() if rows)
+    mark = _decimal_mark(*first[0], table.separator) if first else None
     clocks: dict[Column, TimeColumn] = {}
-    batches: dict[Column, list[tuple[int, Floats]]] = {}
+    values: dict[Column, list[tuple[int, Floats]]] = {}
     # The column as it last stood with a unit: the first rows may be blank, and a header may change.
     described: dict[Column, Column] = {}
     count = 0
-    for header, rows in table.batches():
+    for header, rows in batches:
         for column, cells in _cells(header, rows):
             if column.unit or column not in described:
                 described[column] = column
@@ -85,14 +87,14 @@ def _columns(
                 clock = clocks.setdefault(column, TimeColumn(UTC if column.in_utc else zone, mark))
                 clock.add([""] * (count - len(clock)) + cells)
             else:
-                batches.setdefault(column, []).append((count, _values(column, cells, mark)))
+                values.setdefault(column, []).append((count, _values(column, cells, mark)))
         count += len(rows)
     for clock in clocks.values():
         clock.add([""] * (count - len(clock)))
-    ranked = sorted(batches, key=lambda column: column.rank)
+    ranked = sorted(values, key=lambda column: column.rank)
     return (
         [(described[column], clock) for column, clock in clocks.items()],
-        ((described[column], gathered(batches.pop(column), count)) for column in ranked),
+        ((described[column], gathered(values.pop(column), count)) for column in ranked),
     )
 
 
@@ -125,9 +127,8 @@ def _values(column: Column, cells: Sequence[str], mark: str | None) -> Floats:
     return numbers(cells, what, None if degrees else mark) * (column.unit or 1.0)
 
 
-def _decimal_mark(table: Table) -> str | None:
+def _decimal_mark(header: list[str], rows: list[list[str]], separator: str) -> str | None:
     """The mark that the first rows' numbers show, or None if it does not matter."""
-    header, rows = next(((header, rows) for header, rows in table.batches() if rows), ([], []))
     doubtful = None
     for column, cells in _cells(header, rows[:500]):
         for cell in filter(NUMBER.fullmatch, cells):
@@ -137,7 +138,7 @@ def _decimal_mark(table: Table) -> str | None:
                 return found[0]
             if "," in cell:
                 doubtful = cell
-    if doubtful and table.separator != ";":
+    if doubtful and separator != ";":
         raise UnreadableFile(
             f"The number {quoted(doubtful)} is ambiguous: its comma may mark decimals or thousands."
             " Write numbers with a decimal point."
