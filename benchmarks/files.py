@@ -22,7 +22,6 @@ from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 
 MB = 2**20
-SHORT_BYTES = 50_000
 CAPPED_READ = """
 import resource, sys, time
 from trodden.domain.errors import TooLarge
@@ -43,41 +42,33 @@ def by_fitdecode(data):
         return list(fitdecode.FitReader(io.BytesIO(data)))
 
 
+GPX_TARGET, FIT_TARGET = (">=", 5), (">=", 100)
 REAL_FILES = [
-    ("gpx/opentracks_offset.gpx", gpxpy.parse, (">=", 5)),
-    ("gpx/zero_fixes.gpx", gpxpy.parse, (">=", 5)),
-    ("fit/edge500_ride.fit", by_fitdecode, (">=", 100)),
-    ("fit/coros_misaligned.fit", by_fitdecode, (">=", 100)),
+    ("gpx/opentracks_offset.gpx", gpxpy.parse, GPX_TARGET),
+    ("gpx/zero_fixes.gpx", gpxpy.parse, GPX_TARGET),
+    ("fit/edge500_ride.fit", by_fitdecode, FIT_TARGET),
+    ("fit/coros_misaligned.fit", by_fitdecode, FIT_TARGET),
+    ("fit/forerunner110_run.fit", by_fitdecode, FIT_TARGET),
+    # Two minutes of riding. A hundredth of fitdecode's time is less than any read on cold caches.
     ("fit/wahoo_bolt.fit", by_fitdecode, None),
 ]
 
 
 def speed_up(name, peer, data, target):
+    """Each read is a single one, on the caches that the peer left."""
     return ratio(name, partial(peer, data), partial(read, data), target, clock=time.process_time)
-
-
-def in_a_row(name, peer, data, target):
-    """Ten reads a turn, as in an import. A lone read starts on the caches that the peer left."""
-    turns = (partial(lambda work: [work(data) for _ in range(10)], work) for work in (peer, read))
-    return ratio(f"{name}, ten in a row", *turns, target, clock=time.process_time)
 
 
 def speeds():
     for fixes in 500, 3600, 10_000:
         track, size = ride(fixes=fixes), f"{fixes:,} fixes"
-        gpx_target, fit_target = (">=", 5), (">=", 100)
         full, bare = (write_tracks([t], "gpx") for t in (track, replace(track, channels={})))
-        yield speed_up(f"GPX with extensions, {size}, × gpxpy", gpxpy.parse, full, gpx_target)
+        yield speed_up(f"GPX with extensions, {size}, × gpxpy", gpxpy.parse, full, GPX_TARGET)
         yield speed_up(f"GPX without, {size}, × gpxpy", gpxpy.parse, bare, None)
-        yield speed_up(f"FIT, {size}, × fitdecode", by_fitdecode, as_fit(track), fit_target)
-    short = as_fit(ride(fixes=500))
-    yield in_a_row("FIT, 500 fixes, × fitdecode", by_fitdecode, short, (">=", 100))
+        yield speed_up(f"FIT, {size}, × fitdecode", by_fitdecode, as_fit(track), FIT_TARGET)
     for name, peer, target in REAL_FILES if FILES.is_dir() else ():
         against = "gpxpy" if peer is gpxpy.parse else "fitdecode"
-        data = (FILES / name).read_bytes()
-        yield speed_up(f"{name}, × {against}", peer, data, target)
-        if len(data) < SHORT_BYTES:
-            yield in_a_row(f"{name}, × {against}", peer, data, target)
+        yield speed_up(f"{name}, × {against}", peer, (FILES / name).read_bytes(), target)
 
 
 def fleet():
