@@ -17,9 +17,9 @@ from tests.formats.samples import (
     ride,
     zipped,
 )
-from trodden.domain.errors import TroddenError, UnreadableFile
+from trodden.domain.errors import NoPositions, TroddenError, UnreadableFile
 from trodden.domain.track import Track
-from trodden.formats import json_stream
+from trodden.formats import json_stream, recording
 from trodden.formats.cells import number_cells, time_cells
 from trodden.formats.read import read_track
 from trodden.formats.sports import sport_named
@@ -229,6 +229,19 @@ def test_a_history_is_cut_into_days_and_a_night_drive_stays_whole():
     days = read_many(as_records(Track(lon_lat, time_s)))
     assert sum(map(len, days)) == len(time_s)
     assert sorted(round(np.ptp(day.lon_lat[:, 1]), 2) for day in days) == [0, 0, 1.75]
+
+
+def test_a_record_with_no_position_is_dropped_with_a_warning():
+    track = read(TEXTS["records"].replace(b"longitudeE7", b"other", 1))
+    assert (len(track), track.warnings) == (59, ("Dropped 1 fix with no position.",))
+    with pytest.raises(NoPositions):
+        read(b'{"locations": [{"deviceTag": 1, "timestampMs": "1714521600000"}]}')
+
+
+@pytest.mark.parametrize("format", ["geojson", "kml"])
+def test_a_lines_readings_stay_with_their_fixes_from_batch_to_batch(monkeypatch, format):
+    monkeypatch.setattr(recording, "BATCH_ROWS", 7)
+    assert_same_fixes(read(TEXTS[format]), RIDE)
 
 
 def test_a_phones_timeline_gives_paths_visits_and_signals():

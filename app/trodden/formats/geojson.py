@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from typing import IO, Any
 
 import numpy as np
@@ -28,6 +28,8 @@ READINGS = {
 }
 # An object takes the memory of this many other values.
 OBJECT_VALUES = 4
+# Some writers add the time as a fourth number.
+AXES = ("lon", "lat", "ele_m", "time_s")
 LINES = ("linestring", "multilinestring", "multipoint")
 Json = dict[str, Any]
 
@@ -50,7 +52,7 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
         return
     rows = tracks.begin()
     for point, readings in points:
-        rows.add(readings | _position(point))
+        rows.add(readings | dict(zip(AXES, _position(point), strict=False)))
     fleet.refuse_mixture(recording := rows.finish())
     yield recording
 
@@ -112,11 +114,10 @@ def _listed(coordinates: Any) -> list[Any]:
     return coordinates
 
 
-def _position(point: Any) -> Json:
-    """Some writers add the time as a fourth number."""
-    if not isinstance(point, list) or len(point) < 2 or None in point[:2]:
+def _position(point: Any) -> list[Any]:
+    if not isinstance(point, list) or len(point) < 2 or point[0] is None or point[1] is None:
         raise UnreadableFile(f"The position {quoted(point)} is not [longitude, latitude].")
-    return dict(zip(("lon", "lat", "ele_m", "time_s"), point, strict=False))
+    return point
 
 
 def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> Recording:
@@ -130,10 +131,8 @@ def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> Recording:
                 readings[READINGS[key]] = flat
             else:
                 rows.recording.warnings.append(f"Ignored `{key}`, which has not one value a fix.")
-    for part in parts:
-        rows.pause()
-        for index, point in enumerate(part, len(rows)):
-            rows.add(_position(point) | {name: cells[index] for name, cells in readings.items()})
+    rows.add_line(AXES, map(_position, chain.from_iterable(parts)), readings)
+    rows.recording.pauses = list(accumulate(map(len, parts)))
     recording = rows.finish()
     if recording.relative and "t_s" not in properties:
         # These are a route planner's estimates.

@@ -55,7 +55,7 @@ def _in_time_order(recording: Recording) -> Recording:
 def _of_one_person(recording: Recording) -> Recording:
     """Records.json interleaves every device of the account."""
     columns = recording.columns
-    if (device := columns.pop("device", None)) is None:
+    if (device := columns.pop("device", None)) is None or not recording.placed:
         return recording
     lon, lat, time_s = (columns[name] for name in ("lon", "lat", "time_s"))
     rows = np.flatnonzero(np.isfinite(lon + lat + time_s + device) & (lat != 0))
@@ -69,11 +69,9 @@ def _of_one_person(recording: Recording) -> Recording:
 
 
 def _record(record: dict[str, Any]) -> Iterator[Fix]:
-    if record.get("latitudeE7") is None or record.get("longitudeE7") is None:
-        return
     fix = {
-        "lon": _degrees(float(record["longitudeE7"])),
-        "lat": _degrees(float(record["latitudeE7"])),
+        "lon": _degrees(record.get("longitudeE7")),
+        "lat": _degrees(record.get("latitudeE7")),
         "time_s": record.get("timestamp") or record.get("timestampMs"),
         "ele_m": record.get("altitude"),
         "speed_mps": record.get("velocity"),
@@ -86,8 +84,11 @@ def _record(record: dict[str, Any]) -> Iterator[Fix]:
     yield fix
 
 
-def _degrees(e7: float) -> float:
+def _degrees(cell: Any) -> float | None:
     """Some exports write negative numbers as unsigned ones."""
+    if cell is None:
+        return None
+    e7 = float(cell)
     return (e7 - 2**32 if e7 > 2**31 else e7) / 1e7
 
 

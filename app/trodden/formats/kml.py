@@ -36,9 +36,7 @@ class TimedTrack:
                 f"A track has {len(times)} times for its {len(self.coords)} positions."
             )
         whole = {name: v for name, v in self.readings.items() if len(v) == len(self.coords)}
-        for index, coord in enumerate(self.coords):
-            fix = self.rows.add({name: cells[index] for name, cells in whole.items()})
-            fix.update(zip(axes, _numbers_of(coord), strict=False))
+        self.rows.add_line(axes, map(_numbers_of, self.coords), whole)
 
 
 def _numbers_of(coord: str) -> list[str]:

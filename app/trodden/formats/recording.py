@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
+from more_itertools import chunked
 
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import UnreadableFile
@@ -79,7 +81,7 @@ def gathered(batches: list[tuple[int, Floats]], count: int) -> Floats:
 
 
 class Rows:
-    """Collects fixes, each a dict from a column's name to its cell as the file spells it."""
+    """Collects fixes, by row or by column, from cells as the file spells them."""
 
     def __init__(self, zone: tzinfo | None, limit: int, earlier: int = 0) -> None:
         self.recording = Recording()
@@ -100,6 +102,18 @@ class Rows:
         self._rows.append(row)
         return row
 
+    def add_line(
+        self,
+        axes: Sequence[str],
+        points: Iterable[Sequence[Any]],
+        readings: Mapping[str, list[Any]],
+    ) -> None:
+        """Points with a cell for each of the first `axes`, and readings with one for each point."""
+        for number, batch in enumerate(chunked(points, BATCH_ROWS)):
+            rows = slice(number * BATCH_ROWS, (number + 1) * BATCH_ROWS)
+            placed = dict(zip(axes, zip_longest(*batch), strict=False))
+            self.extend({**placed, **{name: cells[rows] for name, cells in readings.items()}})
+
     def pause(self) -> None:
         if self.recording.pauses[-1:] != [len(self)]:
             self.recording.pauses.append(len(self))
@@ -115,7 +129,7 @@ class Rows:
             recording.warnings += self._times.warnings
         return recording
 
-    def extend(self, columns: Mapping[str, list[Any]]) -> None:
+    def extend(self, columns: Mapping[str, Sequence[Any]]) -> None:
         """Adds many fixes at once."""
         self.convert()
         count = max(map(len, columns.values()), default=0)
@@ -135,7 +149,7 @@ class Rows:
         if rows:
             self.extend({name: [row.get(name) for row in rows] for name in {"time_s"}.union(*rows)})
 
-    def _refuse_nan(self, what: str, cells: list[Any], values: Floats) -> None:
+    def _refuse_nan(self, what: str, cells: Sequence[Any], values: Floats) -> None:
         for index in np.isnan(values).nonzero()[0].tolist():
             if cells[index]:
                 raise UnreadableFile(
