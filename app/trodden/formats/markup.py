@@ -153,7 +153,8 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     text = as_text(file, declared[1].decode() if declared else None)
     chunk = DECLARATION.sub("<?start?>", text.read(CHUNK_CHARS), count=1)
     while chunk:
-        if "!" in chunk and "<!ENTITY" in chunk:
+        # Finding one character is far quicker than finding a word.
+        if "<!ENTITY" in chunk[: chunk.rfind("!") + len("!ENTITY")]:
             raise UnreadableFile("The file declares XML entities, which are not allowed.")
         # Devices and DOS editors pad files with these.
         yield chunk.rstrip("\0\x1a").encode()

@@ -21,13 +21,10 @@ def columns_of(
     points = list(parent.iterchildren(point_tag))
     if points[-1] is unfinished:
         points.pop()
-    columns = {}
-    for key in first.attrib:
-        if (name := str(key).lower()) in attributes:
-            columns[name] = [point.get(key) for point in points]
-    for name in attributes:
-        if name not in columns:
-            columns[name] = [point.get(name) for point in points]
+    spelled = {str(key).lower(): str(key) for key in first.attrib}
+    # lxml would encode a key again for each point.
+    keys = {name: spelled.get(name, name).encode() for name in attributes}
+    columns = {name: [point.get(key) for point in points] for name, key in keys.items()}
     # A point that has not ended, or a segment's own extensions.
     later = {element for child in points[-1].itersiblings() for element in child.iter()}
     for tag, reading in _tags(parent, first, readings):

@@ -4,8 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
-from itertools import islice, repeat
-from operator import sub
+from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -17,8 +16,8 @@ from trodden.domain.track import EARLIEST_DATE_S
 from trodden.formats import limits
 from trodden.formats.spellings import TIME_OF_DAY, day_comes_first, parse, with_plain_clock
 from trodden.formats.text import is_blank, numbers, quoted
+from trodden.kernels.times import rfc3339_seconds
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 HOUR_S = 3600
 DAY_S = 86_400
 # The days from a spreadsheet's day 0 to 1970.
@@ -65,6 +64,7 @@ class TimeColumn:
         self._zone = zone
         self._decimal_mark = decimal_mark
         self._numeric = False
+        self._stopwatch = False
         self._first: str | None = None
         self._count = 0
         self._hours: dict[str, int] = {}
@@ -79,12 +79,13 @@ class TimeColumn:
         first = next((cell for cell in cells if not is_blank(cell)), None)
         if self._first is None and first is not None:
             self._first = str(first)
-        if self._is_stopwatch():
+            self._stopwatch = _is_stopwatch(self._first)
+        if self._stopwatch:
             self._batches.append((np.array(list(map(_stopwatch_s, cells))), None))
         elif first is None or (NUMBER.fullmatch(str(first)) and not RUN_ON.fullmatch(str(first))):
             self._numeric |= first is not None
             self._batches.append((numbers(cells, "time", self._decimal_mark), None))
-        elif (seconds := _rfc3339(cells)) is not None:
+        elif (seconds := rfc3339_seconds(cells)) is not None:
             self._batches.append((seconds, None))
         else:
             if with_plain_clock(str(first)) != str(first).strip():
@@ -95,19 +96,14 @@ class TimeColumn:
 
     def seconds(self, unit_s: float | None = None) -> Floats:
         """Ends the column. NaN where blank. `unit_s` is the unit that the file gives numbers."""
-        seconds = np.concatenate([seconds for seconds, _ in self._batches])
         batches, self._batches = self._batches, []
-        if self._is_stopwatch():
+        seconds = batches[0][0] if len(batches) == 1 else np.concatenate([s for s, _ in batches])
+        if self._stopwatch:
             return self._running_on(seconds, HOUR_S)
         if self._hours:
             hours = [np.full(len(s), -1) if index is None else index for s, index in batches]
             return self._from_hours(np.concatenate(hours), seconds)
         return self._from_numbers(seconds, unit_s) if self._numeric else seconds
-
-    def _is_stopwatch(self) -> bool:
-        """Minutes and seconds, not hours and minutes. Excel saves precise times as 59:45.0."""
-        found = STOPWATCH.fullmatch(self._first or "")
-        return found is not None and (len(found[2]) > 2 or not 0 < int(found[1]) < 24)
 
     def _split(self, cell: Any) -> tuple[float, int]:
         if is_blank(cell):
@@ -177,11 +173,17 @@ class TimeColumn:
 
     def _from_wall_clock(self, wall_s: Floats) -> Floats:
         again = TimeColumn(self._zone)
-        start = EPOCH.replace(tzinfo=None)
+        start = datetime(1970, 1, 1)
         again.add([str(start + timedelta(seconds=s)) if 0 < s < 1e10 else "" for s in wall_s])
         seconds = again.seconds()
         self.warnings += again.warnings
         return seconds
+
+
+def _is_stopwatch(cell: str) -> bool:
+    """Minutes and seconds, not hours and minutes. Excel saves precise times as 59:45.0."""
+    found = STOPWATCH.fullmatch(cell)
+    return found is not None and (len(found[2]) > 2 or not 0 < int(found[1]) < 24)
 
 
 def _stopwatch_s(cell: Any) -> float:
@@ -202,12 +204,3 @@ def _is_run_on_clock(rising: Floats) -> bool:
     seconds, minutes = rising % 100, rising // 100
     valid = (seconds < 60) & (minutes % 100 < 60) & (minutes >= 0) & (minutes < 2400)
     return bool(valid.all()) and len(np.unique(seconds)) > 10 and minutes[0] < minutes[-1]
-
-
-def _rfc3339(cells: Sequence[Any]) -> Floats | None:
-    """None unless each cell is such a time. One that names no zone cannot be subtracted."""
-    spans = map(sub, map(datetime.fromisoformat, cells), repeat(EPOCH))
-    try:
-        return np.fromiter(map(timedelta.total_seconds, spans), np.float64, len(cells))
-    except (TypeError, ValueError):
-        return None

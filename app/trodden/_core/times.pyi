@@ -1,0 +1,3 @@
+from trodden.domain.arrays import Floats
+
+def rfc3339_seconds(lines: str, /) -> Floats: ...
