@@ -55,7 +55,9 @@ Fixes placed(const Recording& recording) {
   for (size_t row = 0; row < count; ++row) {
     const double lon = std::abs(recording.lon[row]), lat = std::abs(recording.lat[row]);
     if (lon > 180 || lat > 90) {
-      return {{}, {}, {}, {}, {{lon > 180 ? "lon" : "lat", static_cast<double>(row)}}};
+      const Finding value =
+          lon > 180 ? Finding{"lon", recording.lon[row]} : Finding{"lat", recording.lat[row]};
+      return {.findings = {{"out_of_range", static_cast<double>(row)}, value}};
     }
     at_zero += lon + lat == 0;
     if (lon + lat > 0) {
@@ -63,7 +65,7 @@ Fixes placed(const Recording& recording) {
       fixes.places.push_back({recording.lon[row], recording.lat[row]});
     }
   }
-  if (fixes.rows.empty()) return {all_rows(recording.rows), {}, {}, {}, {}};
+  if (fixes.rows.empty()) return {.rows = all_rows(recording.rows)};
   report(fixes, "at_zero", at_zero);
   report(fixes, "no_position", count - at_zero - fixes.rows.size());
   return fixes;
@@ -194,8 +196,8 @@ Rows by_time(Fixes& fixes) {
 
 void make_times_rise(Fixes& fixes) {
   Rows order = by_time(fixes);
-  const auto time_at = [&](int64_t row) { return fixes.time_s[row]; };
-  order.erase(std::ranges::unique(order, {}, time_at).begin(), order.end());
+  const auto same_time = [&](int64_t a, int64_t b) { return fixes.time_s[a] == fixes.time_s[b]; };
+  order.erase(std::unique(order.begin(), order.end(), same_time), order.end());
   report(fixes, "not_rising", fixes.rows.size() - order.size());
   fixes.rows = taken(fixes.rows, order);
   fixes.places = taken(fixes.places, order);
@@ -214,6 +216,12 @@ Rows pauses_among(const Rows& rows, std::span<const int64_t> pauses) {
   return found;
 }
 
+// Phones write -1 for a speed or an accuracy that they do not know, and 0 for such a heart rate.
+double lowest_reading(std::string_view name) {
+  if (name == "speed_mps" || name == "accuracy_m") return 0;
+  return name == "heart_rate_bpm" ? 1 : -kLargestReading;
+}
+
 }  // namespace
 
 Fixes fixes(const Recording& recording) {
@@ -230,8 +238,9 @@ Fixes fixes(const Recording& recording) {
   return fixes;
 }
 
-std::vector<double> readings(std::span<const double> values, std::span<const int64_t> rows,
-                             double lowest) {
+std::vector<double> readings(std::string_view name, std::span<const double> values,
+                             std::span<const int64_t> rows) {
+  const double lowest = lowest_reading(name);
   std::vector<double> found = taken(values, rows);
   bool any = false;
   for (double& value : found) {

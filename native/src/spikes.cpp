@@ -106,7 +106,7 @@ std::vector<int64_t> spikes(std::span<const LonLat> places, std::span<const doub
     }
   }
   std::ranges::sort(found);
-  found.erase(std::ranges::unique(found).begin(), found.end());
+  found.erase(std::unique(found.begin(), found.end()), found.end());
   return found;
 }
 

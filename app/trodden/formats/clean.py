@@ -1,7 +1,5 @@
 """From a recording to a Track: ordinary dirt is mended, and each repair is reported."""
 
-import math
-
 import numpy as np
 
 from trodden.domain.arrays import Floats
@@ -10,15 +8,12 @@ from trodden.domain.track import EARLIEST_DATE_S, Track
 from trodden.formats.recording import COORDINATES, Recording
 from trodden.formats.sports import in_watopia
 from trodden.formats.text import fixes, tidy_name
-from trodden.kernels.clean import clean_fixes, clean_readings
+from trodden.kernels.clean import cleaned
 
 # The end of 2040. Later dates come from a receiver whose week counter has rolled over.
 LATEST_DATE_S = 2_240_611_200.0
 DATES_S = (EARLIEST_DATE_S, LATEST_DATE_S)
 DURATIONS_S = (-EARLIEST_DATE_S, EARLIEST_DATE_S)
-MAX_DEGREES = {"lon": 180, "lat": 90}
-# Phones write -1 for a speed or an accuracy that they do not know, and 0 for such a heart rate.
-LOWEST_READINGS = {"speed_mps": 0.0, "accuracy_m": 0.0, "heart_rate_bpm": 1.0}
 # A car keeps near the straight line between two positions that are this close in time.
 MAX_BRIDGE_S = 10
 WARNINGS = {
@@ -38,31 +33,22 @@ WARNINGS = {
 def clean(recording: Recording) -> Track:
     """The track, which is empty or has no positions if the recording has none.
 
-    The recording gives up its columns one by one, so that a long one is not held twice.
+    The recording gives up its columns.
     """
-    count, columns, sport = len(recording), recording.columns, recording.sport
-    warnings = list(recording.warnings)
+    columns, sport, warnings = recording.columns, recording.sport, list(recording.warnings)
     if sport == "drive" and recording.placed and {"speed_mps", "time_s"} <= set(columns):
         _keep_speeds(columns, warnings)
-    lon, lat = columns.pop("lon", None), columns.pop("lat", None)
     possible_s = DURATIONS_S if recording.relative else DATES_S
-    kept, lon_lat, time_s, pauses, findings = clean_fixes(
-        count, lon, lat, columns.pop("time_s", None), recording.pauses, *possible_s
-    )
+    lon_lat, time_s, channels, pauses, findings = cleaned(columns, recording.pauses, *possible_s)
+    if "out_of_range" in findings:
+        raise _out_of_range(findings)
     for dirt, amount in findings.items():
         if dirt in WARNINGS:
             warnings.append(WARNINGS[dirt].format(fixes=fixes(int(amount)), amount=amount))
-        elif dirt in COORDINATES and lon is not None and lat is not None:
-            raise _out_of_range(dirt, lon if dirt == "lon" else lat, int(amount))
     if "untimed" in findings:
         sport = "planned"
     elif sport != "planned" and lon_lat is not None and in_watopia(lon_lat):
         sport = "virtual"
-    channels = {}
-    for name in list(columns):
-        values = clean_readings(columns.pop(name), kept, LOWEST_READINGS.get(name, -math.inf))
-        if values is not None:
-            channels[name] = values
     return Track(
         lon_lat,
         time_s,
@@ -77,10 +63,11 @@ def clean(recording: Recording) -> Track:
     )
 
 
-def _out_of_range(axis: str, degrees: Floats, row: int) -> UnreadableFile:
+def _out_of_range(findings: dict[str, float]) -> UnreadableFile:
+    axis, limit = ("lon", 180) if "lon" in findings else ("lat", 90)
     return UnreadableFile(
-        f"Fix {row + 1} has the {COORDINATES[axis]} {degrees[row]:.10g}, which is out of range:"
-        f" `{axis}` runs from -{MAX_DEGREES[axis]} to {MAX_DEGREES[axis]}."
+        f"Fix {findings['out_of_range'] + 1:.0f} has the {COORDINATES[axis]} {findings[axis]:.10g},"
+        f" which is out of range: `{axis}` runs from -{limit} to {limit}."
     )
 
 

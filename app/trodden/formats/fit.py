@@ -10,7 +10,7 @@ from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport
 from trodden.formats import limits
 from trodden.formats.recording import Hints, NotATrack, Recording
-from trodden.kernels.fit import FitFile, decode
+from trodden.kernels.fit import FitFile, Session, decode
 
 # Codes of the FIT profile.
 ACTIVITY, COURSE, TRANSITION = 4, 6, 3
@@ -58,23 +58,26 @@ def read(file: IO[bytes], hints: Hints) -> list[Recording]:
             raise UnreadableFile(f"{DAMAGE[fit.damage]}, before its first position.")
         return []
     whole = _recording(fit)
-    limits.check(len(fit.sessions), limits.MAX_SESSIONS, "sessions in a FIT file")
-    # A triathlon's transition stays with the sport before it.
-    sessions = [session for session in fit.sessions if session[1] != TRANSITION]
-    timed = sorted((session for session in sessions if session[0] >= 0), key=itemgetter(0))
-    if len(timed) < 2:
-        _, sport, sub_sport = (timed or sessions or [NO_SESSION])[0]
-        whole.sport = _sport(fit, sport, sub_sport)
-        return [whole]
-    parts = whole.parts(np.split(np.arange(len(whole)), [first for first, _, _ in timed[1:]]))
-    return [
-        replace(part, sport=_sport(fit, sport, sub_sport))
-        for part, (_, sport, sub_sport) in zip(parts, timed, strict=True)
-    ]
+    sessions = _legs(fit.sessions) if len(fit.sessions) > 1 else fit.sessions
+    if len(sessions) > 1:
+        parts = whole.parts(np.split(np.arange(len(whole)), [first for first, *_ in sessions[1:]]))
+        pairs = zip(parts, sessions, strict=True)
+        return [replace(part, sport=_sport(fit, session)) for part, session in pairs]
+    whole.sport = _sport(fit, sessions[0] if sessions else NO_SESSION)
+    return [whole]
+
+
+def _legs(sessions: list[Session]) -> list[Session]:
+    """In order. A triathlon's transition stays with the sport before it."""
+    limits.check(len(sessions), limits.MAX_SESSIONS, "sessions in a FIT file")
+    sports = [session for session in sessions if session[1] != TRANSITION]
+    return (
+        sorted((session for session in sports if session[0] >= 0), key=itemgetter(0)) or sports[:1]
+    )
 
 
 def _recording(fit: FitFile) -> Recording:
-    name = fit.name.decode(errors="replace")
+    name = fit.name.decode(errors="replace") if fit.name else None
     recording = Recording(fit.readings, fit.pauses, name, barometric=fit.barometer)
     if fit.damage in DAMAGE:
         recording.warnings.append(f"{DAMAGE[fit.damage]}; kept what could be read.")
@@ -87,7 +90,8 @@ def _recording(fit: FitFile) -> Recording:
     return recording
 
 
-def _sport(fit: FitFile, sport: int, sub_sport: int) -> Sport | None:
+def _sport(fit: FitFile, session: Session) -> Sport | None:
+    _, sport, sub_sport = session
     if fit.manufacturer in TRAINER_APPS:
         return "virtual"
     named = SUB_SPORTS.get(sub_sport) or SPORTS.get(sport, "other")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from itertools import zip_longest
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from more_itertools import chunked
@@ -25,8 +25,7 @@ class NotATrack(UnreadableFile):
     """A file of another kind, such as a photo. In an archive it is passed over."""
 
 
-@dataclass(frozen=True)
-class Hints:
+class Hints(NamedTuple):
     """What the caller knows about a file."""
 
     zone: tzinfo | None = None

@@ -64,5 +64,4 @@ def note_creator(recording: Recording, creator: str) -> None:
 
 def in_watopia(lon_lat: Floats) -> bool:
     """Zwift lays its main world over a Pacific island with no roads, whatever file carries it."""
-    lon, lat = lon_lat[0].tolist()
-    return bool(166.87 < lon < 167.04 and -11.75 < lat < -11.62)
+    return 166.87 < lon_lat.item(0) < 167.04 and -11.75 < lon_lat.item(1) < -11.62

@@ -5,6 +5,9 @@ from typing import NamedTuple
 from trodden._core import fit
 from trodden.domain.arrays import Floats
 
+# Its first record, its sport and its sub-sport.
+Session = tuple[int, int, int]
+
 
 class FitFile(NamedTuple):
     """Codes are those of the FIT profile, and -1 where absent."""
@@ -15,8 +18,7 @@ class FitFile(NamedTuple):
     dated: bool
     # The records at which the timer starts again, rising.
     pauses: list[int]
-    # The first record, sport and sub-sport of each session.
-    sessions: list[tuple[int, int, int]]
+    sessions: list[Session]
     type: int
     manufacturer: int
     barometer: bool

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "trodden/geo.hpp"
@@ -25,19 +26,20 @@ struct Finding {
 
 // `places` and `time_s` are each empty, or have a value for each of `rows`. Times never fall.
 struct Fixes {
-  std::vector<int64_t> rows;
-  std::vector<LonLat> places;
-  std::vector<double> time_s;
-  std::vector<int64_t> pauses;
-  std::vector<Finding> findings;
+  std::vector<int64_t> rows{};
+  std::vector<LonLat> places{};
+  std::vector<double> time_s{};
+  std::vector<int64_t> pauses{};
+  std::vector<Finding> findings{};
 };
 
-// The fixes worth keeping, in order. A coordinate out of range gives no fixes, and one finding
-// `lon` or `lat` whose amount is its row. Takes linear time, or n log n if times are out of order.
+// The fixes worth keeping, in order. A coordinate out of range gives no fixes, and the findings
+// `out_of_range` with its row and `lon` or `lat` with its value. Takes linear time, or n log n if
+// times are out of order.
 Fixes fixes(const Recording& recording);
 
-// A sensor's values at `rows`, NaN where they are below `lowest` or absurd; empty if all are.
-std::vector<double> readings(std::span<const double> values, std::span<const int64_t> rows,
-                             double lowest);
+// A sensor's values at `rows`, NaN where they stand for "unknown"; empty if all do.
+std::vector<double> readings(std::string_view name, std::span<const double> values,
+                             std::span<const int64_t> rows);
 
 }  // namespace trodden::clean
