@@ -98,6 +98,23 @@ def test_polylines_go_in_and_come_out(town, digits, escape):
     assert line == pytest.approx(TOWN.at("1BD4"), abs=NEAR_DEGREES)
 
 
+def test_the_overview_can_come_leg_by_leg(town):
+    [matching] = town.get(path("123"), overview="by_legs", geometries="geojson")["matchings"]
+    assert "geometry" not in matching
+    for leg, places in zip(matching["legs"], ["1m2", "2B3"], strict=True):
+        assert leg["geometry"]["coordinates"] == pytest.approx(TOWN.at(places), abs=NEAR_DEGREES)
+
+
+@pytest.mark.parametrize(("profile", "may_turn"), [("driving", False), ("walking", True)])
+def test_an_intersection_has_no_entry_where_a_restriction_forbids_the_turn(api, profile, may_turn):
+    junction = draw("A-1---B---2-C\n\n\n      D", ["AB", "BC", "BD"], 30)
+    junction.restrict("no_right_turn", "AB", "B", "BD")
+    import_network(api, junction.osm())
+    [leg] = api.get(path(junction.at("12"), profile), steps="true")["matchings"][0]["legs"]
+    [crossing] = leg["steps"][1]["intersections"]
+    assert (crossing["bearings"], crossing["entry"]) == ([90, 180, 270], [True, may_turn, False])
+
+
 def test_what_is_not_wanted_is_left_out(town):
     answer = town.get(path("12"), overview="false", skip_waypoints="true")
     assert answer.keys() == {"code", "matchings"}
@@ -163,6 +180,9 @@ def test_an_outlier_is_null_and_so_with_tidy_is_a_repeat(town):
         (path("12") + "?colour=%00%ff", "InvalidQuery"),
         (path("12") + "?radiuses=-1;5", "InvalidQuery"),
         (path("1"), "InvalidOptions"),
+        ("/match/v1/car/polyline()", "InvalidOptions"),
+        (path("12") + "?bearings=361,10;", "InvalidOptions"),
+        (path("12") + "?bearings=;90,181", "InvalidOptions"),
         (path("12") + "?timestamps=1;2;3", "InvalidOptions"),
         (path("12") + "?waypoints=0;2", "InvalidOptions"),
         (path("123") + "?waypoints=0;1", "InvalidValue"),
@@ -179,6 +199,11 @@ def test_an_outlier_is_null_and_so_with_tidy_is_a_repeat(town):
 def test_each_fault_has_the_code_that_osrm_gives_it(town, url, code):
     answer = town.get(url, expect=400)
     assert (answer["code"], bool(answer["message"])) == (code, True)
+
+
+def test_a_malformed_element_is_named(town):
+    answer = town.get(path("1234"), radiuses="5;;5x;5", expect=400)
+    assert answer["message"] == "Element 2 of `radiuses` is malformed."
 
 
 def test_routingpy_signs_in_and_reads_the_routes(live):

@@ -2,6 +2,8 @@
 
 import heapq
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import orjson
@@ -13,6 +15,8 @@ from tests.data import DATA, needs_real_data, scorer
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
 from trodden.formats.matches import as_track, document
+from trodden.formats.osrm import request as osrm_request
+from trodden.formats.osrm import response as osrm_response
 from trodden.kernels.geo import Plane, length_m, steps_m
 from trodden.library.roads import Roads
 from trodden.simulate.streets import random_route, town
@@ -133,6 +137,26 @@ def test_any_track_gives_a_connected_and_ordered_match(profile):
         assert orjson.dumps(document(match), option=orjson.OPT_SERIALIZE_NUMPY)
         times = as_track(match, track).time_s
         assert times is None or (np.diff(times) >= 0).all()
+
+
+def test_any_match_gives_osrm_legs_that_follow_its_line():
+    rng, roads = np.random.default_rng(1), Roads(NETWORK)
+    options = osrm_request.parse("v1/car/0,0;0,0?steps=true&annotations=true&geometries=geojson")
+    places = dict(zip(NETWORK.point_nodes.tolist(), NETWORK.lon_lat(), strict=True))
+    legs = []
+    tracks = [wild_track(rng) for _ in range(80)]
+    for track in (each for each in tracks if len(each) > 1):
+        with suppress(InvalidInput):
+            answer = osrm_response.answer(roads.match(track), replace(options, track=track))
+            legs += [leg for matching in answer["matchings"] for leg in matching["legs"]]
+    assert len(legs) > 300
+    for leg in legs:
+        line = np.vstack([step["geometry"]["coordinates"] for step in leg["steps"]])
+        assert leg["distance"] == pytest.approx(length_m(line), rel=2e-3, abs=0.5)
+        assert min(leg["annotation"]["distance"]) >= 0
+        way = FOOTHILLS.to_xy(np.array([places[node] for node in leg["annotation"]["nodes"]]))
+        off_m = shapely.LineString(way).distance(shapely.points(FOOTHILLS.to_xy(line)))
+        assert off_m.max() < 0.3
 
 
 def test_offsets_are_the_distances_to_the_matched_positions():

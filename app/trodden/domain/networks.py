@@ -85,6 +85,13 @@ class Network:
         """Where an edge lies in `points`, `point_nodes` and `point_along_m`."""
         return slice(int(self.edge_starts[edge]), int(self.edge_starts[edge + 1]))
 
+    def arcs_after(self, arc: int) -> list[int]:
+        """The arcs that leave the junction at which this one ends, its own reverse among them."""
+        junction = self.arc_junctions[arc ^ 1]
+        first, end = self.junction_starts[junction : junction + 2]
+        arcs: list[int] = self.junction_arcs[first:end].tolist()
+        return arcs
+
     def lon_lat(self, points: slice | Ints = slice(None)) -> Floats:
         return self.points[points] / UNITS_PER_DEGREE
 

@@ -72,12 +72,21 @@ BREACHES: dict[Access, tuple[float, float]] = {
     "unfit": (1.4, 9.0),
 }
 WRONG_WAY = {"car": (1.4, 8.0), "bike": (1.15, 3.0), "foot": (1.05, 1.0)}
-# How long a metre feels on the least of a profile's roads, and on ways not meant for it.
-MINOR_ROAD_WEIGHT = {"car": 2.4, "bike": 1.15, "foot": 1.1}
-# The cost of a spell off the map, in nats. Walkers cross squares and lawns; cars rarely do.
-LEAVE_COST = {"car": 22.0, "bike": 15.0, "foot": 10.0}
-# A brisk speed, which is the most that a detour may call for, and a top speed.
-PACES_MPS = {"car": (25.0, 70.0), "bike": (11.0, 25.0), "foot": (5.0, 8.0)}
+
+
+class Pace(NamedTuple):
+    brisk_mps: float  # the most that a detour may call for
+    top_mps: float
+    minor_road_weight: float  # how long a metre feels on the least roads, and on those of others
+    leave_cost: float  # of a spell off the map, in nats: walkers cross lawns, and cars rarely do
+
+
+PACES = {
+    "car": Pace(25.0, 70.0, 2.4, 22.0),
+    "bike": Pace(11.0, 25.0, 1.15, 15.0),
+    "foot": Pace(5.0, 8.0, 1.1, 10.0),
+}
+USUAL_MPS = {"bike": 4.2, "foot": 1.4}
 
 SPEED = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(mph|knots|km/h|)")
 UNITS_MPS = {"": 1 / 3.6, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600}
@@ -100,9 +109,13 @@ def access(tags: Tags, profile: Profile) -> Access:
     return "open" if value in PERMITTED else "closed" if value == "no" else "private"
 
 
+def is_roundabout(tags: Tags) -> bool:
+    return tags.get("junction") in ("roundabout", "circular")
+
+
 def directions(tags: Tags, profile: Profile) -> tuple[bool, bool]:
     """Whether the profile may go along the way, and against it."""
-    implied = tags["highway"] == "motorway" or tags.get("junction") in ("roundabout", "circular")
+    implied = tags["highway"] == "motorway" or is_roundabout(tags)
     oneway = tags.get("oneway", "yes" if implied else "no")
     if profile == "bike":
         contraflow = tags.get("cycleway", "").startswith("opposite")
@@ -116,7 +129,7 @@ def tolls(tags: Tags, profile: Profile) -> list[tuple[float, float]]:
     """How long a metre feels and what entering costs, along the way and against it."""
     by_class = CLASSES[tags["highway"]][PROFILES.index(profile)]
     factor, cost = BREACHES[access(tags, profile)]
-    weight = factor * (MINOR_ROAD_WEIGHT[profile] if isinstance(by_class, str) else by_class)
+    weight = factor * (PACES[profile].minor_road_weight if isinstance(by_class, str) else by_class)
     wrong_factor, wrong_cost = WRONG_WAY[profile]
     return [
         (weight, cost) if allowed else (weight * wrong_factor, cost + wrong_cost)
@@ -124,17 +137,24 @@ def tolls(tags: Tags, profile: Profile) -> list[tuple[float, float]]:
     ]
 
 
+def usual_mps(tags: Tags, profile: Profile) -> float:
+    """A speed to assume where a track has no times."""
+    if profile != "car":
+        return USUAL_MPS[profile]
+    weight = min(weight for weight, _ in tolls(tags, profile))
+    return maxspeed_mps(tags) or PACES[profile].brisk_mps / weight
+
+
+def is_banned(network: Network, from_arc: int, to_arc: int, profile: Profile) -> bool:
+    turn = np.uint64(from_arc << 32 | to_arc)
+    found = slice(*network.banned_turns.searchsorted([turn, turn + np.uint64(1)]))
+    return bool((network.banned_profiles[found] >> PROFILES.index(profile) & 1).any())
+
+
 def checked_profile(name: str) -> Profile:
     if name not in PROFILES:
         raise InvalidInput(f"The profile must be car, bike or foot, not {name!r}.")
     return name
-
-
-class Pace(NamedTuple):
-    brisk_mps: float
-    top_mps: float
-    minor_road_weight: float
-    leave_cost: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,5 +171,5 @@ class Rules:
         return cls(
             np.array([tolls(tags, profile) for tags in network.kinds], np.float32),
             network.banned_turns[applies == 1],
-            Pace(*PACES_MPS[profile], MINOR_ROAD_WEIGHT[profile], LEAVE_COST[profile]),
+            PACES[profile],
         )

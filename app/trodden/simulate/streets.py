@@ -154,7 +154,7 @@ def _errand(
         if length_m >= wanted_m:
             ends.append(arc)
             continue
-        for onward in _arcs_after(network, arc):
+        for onward in network.arcs_after(arc):
             if (
                 onward >> 1 not in used
                 and costs[onward] < np.inf
@@ -166,9 +166,3 @@ def _errand(
     while arcs[-1] != so_far[-1]:
         arcs.append(before[arcs[-1]])
     return arcs[-2::-1]
-
-
-def _arcs_after(network: Network, arc: int) -> list[int]:
-    junction = network.arc_junctions[arc ^ 1]
-    first, end = network.junction_starts[junction : junction + 2]
-    return [int(onward) for onward in network.junction_arcs[first:end]]

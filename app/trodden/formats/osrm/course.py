@@ -1,117 +1,123 @@
-"""A road part of a match as straight pieces between nodes, from which legs and steps are cut."""
+"""A road part of a match as straight pieces between nodes, and the legs that are cut from them."""
 
-from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polyline
 
+from trodden.domain.arrays import Floats, Ints
 from trodden.domain.matches import Match, Part
-from trodden.domain.networks import Tags
-from trodden.domain.profiles import PACES_MPS, Profile, maxspeed_mps, tolls
-from trodden.kernels.geo import steps_m
+from trodden.domain.networks import Network
+from trodden.domain.profiles import Profile, usual_mps
 
 Json = dict[str, Any]
-Place = list[float]
 
 # OSRM's own precision.
 DEGREE_DIGITS = 6
-# For a trace with no timestamps.
-USUAL_MPS = {"bike": 4.2, "foot": 1.4}
 
 
-class Mark(NamedTuple):
-    """A place on the course."""
-
-    at_m: float
-    place: Place
-
-
-class Piece(NamedTuple):
-    """The course between two neighbouring nodes of a way, or a part of that."""
-
-    edge: int  # into Match.edges
-    from_node: int
-    to_node: int
-    bearing: int
-    usual_mps: float
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Pieces one after another, each with the mark before it and the mark after it."""
-
-    pieces: list[Piece]
-    marks: list[Mark]
-    metres: list[float]
-    seconds: list[float]
-
-    def part(self, first: int, end: int) -> "Stretch":
-        these = slice(first, end)
-        return Stretch(
-            self.pieces[these], self.marks[first : end + 1], self.metres[these], self.seconds[these]
-        )
-
-    def totals(self) -> Json:
-        duration = round(sum(self.seconds), 1)
-        return {"distance": round(sum(self.metres), 1), "duration": duration, "weight": duration}
-
-    def places(self) -> list[Place]:
-        return [mark.place for mark in self.marks]
-
-
+@dataclass(frozen=True, eq=False)
 class Course:
-    def __init__(self, match: Match, part: Part, profile: Profile) -> None:
-        self.pieces: list[Piece] = []
-        self.at_m = [0.0]
-        self.places = part.lon_lat.round(DEGREE_DIGITS).tolist()
-        for edge in range(part.edges.start, part.edges.stop):
-            self._add(match, edge, profile)
+    """Pieces one after another, each of which lies between two neighbouring nodes of a way."""
 
-    def _add(self, match: Match, edge: int, profile: Profile) -> None:
-        network, record = match.network, match.edges[edge]
-        index, backward = divmod(int(record["arc"]), 2)
-        line = match.lon_lat[record["first_point"] : record["end_point"]]
-        ends_m = np.cumsum(steps_m(line))
-        ends_m *= abs(record["to_m"] - record["from_m"]) / (ends_m[-1] or 1)
-        middles_m = (ends_m + np.append(0, ends_m[:-1])) / 2
-        points = network.edge_points(index)
-        on_way_m = record["from_m"] + (-middles_m if backward else middles_m)
-        before = points.start + np.searchsorted(network.point_along_m[points][1:-1], on_way_m)
-        starts, ends = before + backward, before + 1 - backward
-        east, north = (network.lon_lat(ends) - network.lon_lat(starts)).T
-        east = ((east + 180) % 360 - 180) * np.cos(np.radians(line[0, 1]))
-        bearings = np.degrees(np.arctan2(east, north)).round().astype(int) % 360
-        speed = _usual_mps(network.kinds[network.edge_kinds[index]], profile)
-        nodes = network.point_nodes
-        for row in zip(
-            nodes[starts].tolist(), nodes[ends].tolist(), bearings.tolist(), strict=True
-        ):
-            self.pieces.append(Piece(edge, *row, speed))
-        self.at_m += (self.at_m[-1] + ends_m).tolist()
-
-    def between(self, start: Mark, end: Mark, elapsed_s: float | None) -> Stretch:
-        """It has at least one piece. The time that it took, if known, is spread by distance."""
-        first = bisect_right(self.at_m, start.at_m, 1, len(self.pieces)) - 1
-        stop = bisect_left(self.at_m, end.at_m, first + 1, len(self.pieces))
-        inner = map(Mark, self.at_m[first + 1 : stop], self.places[first + 1 : stop])
-        pieces, marks = self.pieces[first:stop], [start, *inner, end]
-        metres = [b.at_m - a.at_m for a, b in pairwise(marks)]
-        if elapsed_s is None:
-            seconds = [m / piece.usual_mps for m, piece in zip(metres, pieces, strict=True)]
-        else:
-            total_m = end.at_m - start.at_m
-            seconds = [elapsed_s * (m / total_m if total_m else 1) for m in metres]
-        return Stretch(pieces, marks, metres, seconds)
+    # For each piece: its index in Match.edges, and its two nodes among the network's points.
+    edges: Ints
+    from_points: Ints
+    to_points: Ints
+    # For each end of a piece, so one more.
+    at_m: Floats
+    lon_lat: Floats
 
 
-def _usual_mps(tags: Tags, profile: Profile) -> float:
-    if profile != "car":
-        return USUAL_MPS[profile]
-    weight = min(weight for weight, _ in tolls(tags, profile))
-    return maxspeed_mps(tags) or PACES_MPS[profile][0] / weight
+@dataclass(frozen=True, eq=False)
+class Route:
+    """A course whose pieces are also cut at each waypoint."""
+
+    course: Course
+    leg_starts: Ints  # leg i has the pieces from leg_starts[i] up to leg_starts[i + 1]
+    metres: Floats
+    seconds: Floats
+
+    def totals(self, starts: Ints) -> list[Json]:
+        """Of the pieces from each of `starts` up to the next."""
+        metres = np.diff(self.course.at_m[starts]).round(1)
+        seconds = np.diff(np.append(0, np.cumsum(self.seconds))[starts]).round(1)
+        return [
+            {"distance": distance, "duration": duration, "weight": duration}
+            for distance, duration in zip(metres.tolist(), seconds.tolist(), strict=True)
+        ]
+
+
+def course_of(match: Match, part: Part) -> Course:
+    network, edges = match.network, match.edges[part.edges]
+    from_m, to_m = edges["from_m"], edges["to_m"]
+    owner, nth = _numbered(edges["end_point"] - edges["first_point"] - 1)
+    arcs = edges["arc"][owner]
+    first = np.array([_first_piece(network, *each) for each in edges[["arc", "from_m"]].tolist()])
+    backward = arcs & 1
+    # A piece is numbered after whichever of its points comes first in the way.
+    pieces = np.clip(
+        first[owner] + nth * (1 - 2 * backward),
+        network.edge_starts[arcs >> 1],
+        network.edge_starts[(arcs >> 1) + 1] - 2,
+    )
+    to_points = pieces + 1 - backward
+    lengths_m = np.abs(to_m - from_m)
+    into_m = np.minimum(np.abs(network.point_along_m[to_points] - from_m[owner]), lengths_m[owner])
+    at_m = np.append(0, np.cumsum(lengths_m))[owner] + into_m
+    return Course(
+        part.edges.start + owner, pieces + backward, to_points, np.append(0, at_m), part.lon_lat
+    )
+
+
+def _first_piece(network: Network, arc: int, from_m: float) -> int:
+    points = network.edge_points(arc >> 1)
+    bends_m = network.point_along_m[points][1:-1]
+    return int(points.start + bends_m.searchsorted(from_m, "left" if arc & 1 else "right"))
+
+
+def _numbered(counts: Ints) -> tuple[Ints, Ints]:
+    """For groups of these sizes, each member's group and its place in that."""
+    groups = np.repeat(np.arange(len(counts)), counts)
+    return groups, np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
+
+
+def route_of(
+    match: Match, whole: Course, waypoints: Ints, time_s: Floats | None, profile: Profile
+) -> Route:
+    """A leg has at least one piece. The time that it took, if known, is spread by distance."""
+    fixes = match.fixes[waypoints]
+    at_m, bends_m = fixes["along_m"], whole.at_m[1:-1]
+    first = bends_m.searchsorted(at_m[:-1], "right")
+    counts = np.maximum(bends_m.searchsorted(at_m[1:], "left") - first, 0) + 1
+    legs, nth = _numbered(counts)
+    pieces, leg_starts = first[legs] + nth, np.append(0, np.cumsum(counts))
+    ends = np.append(0, pieces + 1)
+    course = Course(
+        whole.edges[pieces],
+        whole.from_points[pieces],
+        whole.to_points[pieces],
+        whole.at_m[ends],
+        whole.lon_lat[ends],
+    )
+    course.at_m[leg_starts], course.lon_lat[leg_starts] = at_m, fixes["lon_lat"]
+    metres = np.diff(course.at_m)
+    if time_s is None:
+        seconds = metres / _usual_mps(match, course.edges, profile)
+    else:
+        leg_m = np.diff(at_m)[legs]
+        shares = np.divide(metres, leg_m, out=np.ones(len(legs)), where=leg_m > 0)
+        seconds = np.diff(time_s[waypoints])[legs] * shares
+    return Route(course, leg_starts, metres, seconds)
+
+
+def _usual_mps(match: Match, edges: Ints, profile: Profile) -> Floats:
+    network = match.network
+    kinds, which = np.unique(
+        network.edge_kinds[match.edges["arc"][edges] >> 1], return_inverse=True
+    )
+    return np.array([usual_mps(network.kinds[kind], profile) for kind in kinds.tolist()])[which]
 
 
 def encoded(places: list[Any], geometries: str) -> str | Json:

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote
 
 import numpy as np
-import polyline
 
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import InvalidInput
@@ -38,7 +37,7 @@ ANNOTATION = f"(?:{'|'.join(ANNOTATIONS)})"
 OPTIONS = {
     "steps": (FLAG, "false"),
     "geometries": ("polyline|polyline6|geojson", "polyline"),
-    "overview": ("simplified|full|false", "simplified"),
+    "overview": ("simplified|full|by_legs|false", "simplified"),
     "annotations": (f"{FLAG}|{ANNOTATION}(?:,{ANNOTATION})*+", "false"),
     "gaps": ("split|ignore", "split"),
     "tidy": (FLAG, "false"),
@@ -88,6 +87,10 @@ def parse(target: str) -> Request:
     options = _options(url["query"] or "", len(lon_lat))
     if options["exclude"]:
         raise InvalidInput("No class of road can be excluded.", "InvalidValue")
+    for bearing in filter(None, options.get("bearings", ())):
+        value, spread = map(int, bearing.split(","))
+        if value > 360 or spread > 180:
+            raise InvalidInput("A bearing is 0 to 360, and its range 0 to 180.", "InvalidOptions")
     named = {"true": ",".join(ANNOTATIONS)}.get(options["annotations"], options["annotations"])
     return Request(
         PROFILES[url["profile"]],
@@ -104,10 +107,10 @@ def parse(target: str) -> Request:
 
 def _coordinates(url: re.Match[str]) -> Floats:
     if url["plain"] is not None:
-        pairs = _elements("coordinates", unquote(url["plain"]), f"{NUMBER},{NUMBER}")
-        lon_lat = np.array([pair.split(",") for pair in pairs], np.float64)
+        text = _checked("coordinates", unquote(url["plain"]), f"{NUMBER},{NUMBER}")
+        lon_lat = np.array(text.replace(";", ",").split(","), np.float64).reshape(-1, 2)
     elif ENCODED.fullmatch(encoded := unquote(url["encoded"])):
-        lon_lat = np.array(polyline.decode(encoded, 6 if url["six"] else 5, geojson=True))
+        lon_lat = _decoded(encoded) / (1e6 if url["six"] else 1e5)
     else:
         raise InvalidInput("The polyline is malformed or cut short.", "InvalidQuery")
     if len(lon_lat) < 2:
@@ -123,19 +126,31 @@ def _coordinates(url: re.Match[str]) -> Floats:
     return lon_lat
 
 
-def _elements(name: str, text: str, pattern: str) -> list[str]:
-    elements, is_valid = text.split(";"), re.compile(pattern, re.ASCII).fullmatch
-    for index, element in enumerate(elements):
-        if not is_valid(element):
-            raise InvalidInput(f"Element {index} of `{name}` is malformed.", "InvalidQuery")
-    return elements
+def _decoded(polyline: str) -> Ints:
+    """Its whole longitudes and latitudes. The `polyline` package takes as long as matching them."""
+    groups = np.frombuffer(polyline.encode(), np.uint8).astype(np.int64) - 63
+    # A value comes in groups of five bits, lowest first. A sixth bit says that more follow.
+    starts = np.flatnonzero(np.roll(groups < 32, 1))
+    nth = np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))
+    values = np.add.reduceat((groups & 31) << 5 * nth, starts)
+    moves = np.where(values & 1, ~(values >> 1), values >> 1)
+    return np.cumsum(moves.reshape(-1, 2)[:, ::-1], axis=0)
+
+
+def _checked(name: str, text: str, pattern: str) -> str:
+    """A list with semicolons between its elements, each of which must fit the pattern."""
+    malformed = re.sub(f"^(?:(?:{pattern});)*+", "", f"{text};", count=1, flags=re.ASCII)
+    if malformed:
+        index = text.count(";") + 1 - malformed.count(";")
+        raise InvalidInput(f"Element {index} of `{name}` is malformed.", "InvalidQuery")
+    return text
 
 
 def _options(query: str, count: int) -> dict[str, Any]:
     options: dict[str, Any] = {name: default for name, (_, default) in OPTIONS.items()}
     for name, value in parse_qsl(query, keep_blank_values=True):
         if name in LISTS:
-            options[name] = _elements(name, value, LISTS[name])
+            options[name] = _checked(name, value, LISTS[name]).split(";")
             if len(options[name]) != count:
                 raise InvalidInput(
                     f"`{name}` has {len(options[name])} elements, for {count} coordinates.",

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
-from trodden.domain.arrays import Ints
+from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import InvalidInput
 from trodden.domain.matches import Match
-from trodden.formats.osrm.course import DEGREE_DIGITS, Course, Json, Mark, Place, Stretch, encoded
+from trodden.formats.osrm.course import DEGREE_DIGITS, Json, Route, course_of, encoded, route_of
 from trodden.formats.osrm.request import Request
 from trodden.formats.osrm.steps import Guide
 from trodden.kernels.geo import Plane, simplify, steps_m
@@ -23,28 +24,26 @@ STILL_M = 0.1
 SCREEN_PIXELS = 2048
 # On an edge that is less likely than this, a tracepoint reports an alternative.
 SURE = 0.9
+METADATA = {"datasource_names": ["trodden"]}
 
 
 def answer(match: Match, request: Request) -> Json:
     runs = list(_runs(match, request))
     _check(match, runs, request.waypoints)
-    guide = Guide(match, request.profile, request.geometries)
-    tracepoints: list[Json | None] = [None] * len(match.fixes)
+    names = [name or "" for name in match.names]
+    course = cache(lambda part: course_of(match, match.parts[part]))
+    tracepoints = np.full(len(match.fixes), None)
     matchings: list[Json] = []
-    courses: dict[int, Course] = {}
-    for run in runs:
-        part = int(match.fixes["part"][run[0]])
-        if part not in courses:
-            courses[part] = Course(match, match.parts[part], request.profile)
-        stops = run if request.waypoints is None else request.waypoints
-        numbers = {fix: number for number, fix in enumerate(stops.tolist())}
-        for fix, point in zip(run.tolist(), _tracepoints(match, run, guide, request), strict=True):
-            where = {"matchings_index": len(matchings), "waypoint_index": numbers.get(fix)}
-            tracepoints[fix] = point | where
-        route = _route(_legs(match, courses[part], stops, request), guide, request)
-        matchings.append(route | {"confidence": _confidence(match, run)})
+    for index, run in enumerate(runs):
+        waypoints = run if request.waypoints is None else request.waypoints
+        whole = course(int(match.fixes["part"][run[0]]))
+        route = route_of(match, whole, waypoints, request.track.time_s, request.profile)
+        matching = _matching(route, _legs(match, names, route, request), request)
+        matchings.append(matching | {"confidence": _confidence(match, run)})
+        if not request.skip_waypoints:
+            tracepoints[run] = _tracepoints(match, names, run, waypoints, index, request)
     body = {"code": "Ok", "matchings": matchings}
-    return body if request.skip_waypoints else body | {"tracepoints": tracepoints}
+    return body if request.skip_waypoints else body | {"tracepoints": tracepoints.tolist()}
 
 
 def _runs(match: Match, request: Request) -> Iterator[Ints]:
@@ -79,25 +78,35 @@ def _check(match: Match, runs: list[Ints], waypoints: Ints | None) -> None:
         raise InvalidInput("The waypoints do not all lie on one unbroken route.", "NoMatch")
 
 
-def _tracepoints(match: Match, run: Ints, guide: Guide, request: Request) -> list[Json]:
+def _tracepoints(
+    match: Match, names: list[str], run: Ints, waypoints: Ints, matching: int, request: Request
+) -> list[Json]:
     fixes = match.fixes[run]
-    hint = {"hint": ""} if request.generate_hints else {}
-    return [
+    numbers = np.full(len(run), None)
+    numbers[run.searchsorted(waypoints)] = np.arange(len(waypoints))
+    points = [
         {
             "location": place,
-            "name": guide.names[edge],
+            "name": names[edge],
             "distance": offset_m,
-            "alternatives_count": int(confidence < SURE),
-            **hint,
+            "alternatives_count": alternatives,
+            "matchings_index": matching,
+            "waypoint_index": number,
+            "hint": "",
         }
-        for place, edge, offset_m, confidence in zip(
+        for place, edge, offset_m, alternatives, number in zip(
             fixes["lon_lat"].round(DEGREE_DIGITS).tolist(),
             fixes["edge"].tolist(),
             fixes["offset_m"].round(2).tolist(),
-            match.edges["confidence"][fixes["edge"]].tolist(),
+            (match.edges["confidence"][fixes["edge"]] < SURE).astype(int).tolist(),
+            numbers.tolist(),
             strict=True,
         )
     ]
+    if not request.generate_hints:
+        for point in points:
+            del point["hint"]
+    return points
 
 
 def _confidence(match: Match, run: Ints) -> float:
@@ -107,46 +116,38 @@ def _confidence(match: Match, run: Ints) -> float:
     return round(float(np.average(edges["confidence"].astype(float), weights=lengths_m)), 6)
 
 
-def _legs(match: Match, course: Course, stops: Ints, request: Request) -> list[Stretch]:
-    fixes, time_s = match.fixes[stops], request.track.time_s
-    marks = map(Mark, fixes["along_m"].tolist(), fixes["lon_lat"].round(DEGREE_DIGITS).tolist())
-    elapsed_s = [None] * (len(stops) - 1) if time_s is None else np.diff(time_s[stops]).tolist()
-    return [course.between(*ends, s) for ends, s in zip(pairwise(marks), elapsed_s, strict=True)]
+def _matching(route: Route, legs: list[Json], request: Request) -> Json:
+    [totals] = route.totals(route.leg_starts[[0, -1]])
+    matching = totals | {"weight_name": "duration", "legs": legs}
+    if request.overview in ("full", "simplified"):
+        lon_lat = route.course.lon_lat
+        shown = lon_lat if request.overview == "full" else _simplified(lon_lat)
+        matching["geometry"] = encoded(shown.round(DEGREE_DIGITS).tolist(), request.geometries)
+    return matching
 
 
-def _route(legs: list[Stretch], guide: Guide, request: Request) -> Json:
-    described = [_leg(leg, guide, request) for leg in legs]
-    duration = round(sum(sum(leg.seconds) for leg in legs), 1)
-    route = {
-        "distance": round(legs[-1].marks[-1].at_m - legs[0].marks[0].at_m, 1),
-        "duration": duration,
-        "weight": duration,
-        "weight_name": "duration",
-        "legs": described,
-    }
-    if request.overview == "false":
-        return route
-    places = [legs[0].marks[0].place, *(mark.place for leg in legs for mark in leg.marks[1:])]
-    shown = places if request.overview == "full" else _simplified(places)
-    return route | {"geometry": encoded(shown, request.geometries)}
-
-
-def _simplified(places: list[Place]) -> list[Place]:
-    lon_lat = np.array(places)
+def _simplified(lon_lat: Floats) -> Floats:
     xy = Plane.around(lon_lat).to_xy(lon_lat)
-    tolerance_m = max(0.5, float(np.ptp(xy, axis=0).max()) / SCREEN_PIXELS)
-    return [places[index] for index in simplify(xy, tolerance_m).tolist()]
+    return lon_lat[simplify(xy, max(0.5, float(np.ptp(xy, axis=0).max()) / SCREEN_PIXELS))]
 
 
-def _leg(leg: Stretch, guide: Guide, request: Request) -> Json:
-    steps = guide.steps(leg) if request.steps else []
-    described: Json = leg.totals() | {"steps": steps, "summary": _summary(steps) if steps else ""}
+def _legs(match: Match, names: list[str], route: Route, request: Request) -> list[Json]:
+    legs = route.totals(route.leg_starts)
+    for leg in legs:
+        leg["steps"], leg["summary"] = (), ""
+    if request.steps:
+        guide = Guide(match, names, route, request.profile)
+        for leg, steps in zip(legs, guide.steps_by_leg(request.geometries), strict=True):
+            leg["steps"], leg["summary"] = steps, _summary(steps)
     if request.annotations:
-        columns = _annotation(leg)
-        described["annotation"] = {name: columns[name] for name in request.annotations}
-        if "datasources" in request.annotations:
-            described["annotation"]["metadata"] = {"datasource_names": ["trodden"]}
-    return described
+        notes = _annotations(match, route, request.annotations)
+        for leg, annotation in zip(legs, notes, strict=True):
+            leg["annotation"] = annotation
+    if request.overview == "by_legs":
+        places = route.course.lon_lat.round(DEGREE_DIGITS).tolist()
+        for leg, (first, end) in zip(legs, pairwise(route.leg_starts.tolist()), strict=True):
+            leg["geometry"] = encoded(places[first : end + 1], request.geometries)
+    return legs
 
 
 def _summary(steps: list[Json]) -> str:
@@ -159,16 +160,29 @@ def _summary(steps: list[Json]) -> str:
     return ", ".join(name for name in metres if name in longest)
 
 
-def _annotation(leg: Stretch) -> Json:
+def _annotations(match: Match, route: Route, wanted: tuple[str, ...]) -> list[Json]:
     """Like OSRM's, `nodes` starts at the node before the leg and ends at the node after it."""
-    seconds = [round(each, 2) for each in leg.seconds]
-    return {
-        "nodes": [leg.pieces[0].from_node, *(piece.to_node for piece in leg.pieces)],
-        "distance": [round(each, 2) for each in leg.metres],
-        "duration": seconds,
-        "weight": seconds,
-        "speed": [
-            round(m / s, 1) if s else 0.0 for m, s in zip(leg.metres, leg.seconds, strict=True)
-        ],
-        "datasources": [0] * len(leg.pieces),
+    metres, seconds, nodes = route.metres, route.seconds, match.network.point_nodes
+    speeds = np.divide(metres, seconds, out=np.zeros(len(metres)), where=seconds > 0)
+    columns = {
+        "nodes": nodes[route.course.to_points],
+        "distance": metres.round(2),
+        "duration": seconds.round(2),
+        "weight": seconds.round(2),
+        "speed": speeds.round(1),
+        "datasources": np.zeros(len(metres), int),
     }
+    legs = [slice(*ends) for ends in pairwise(route.leg_starts.tolist())]
+    notes: list[Json] = [{} for _ in legs]
+    for name in wanted:
+        values = columns[name].tolist()
+        for note, leg in zip(notes, legs, strict=True):
+            note[name] = values[leg]
+    if "nodes" in wanted:
+        before = nodes[route.course.from_points[route.leg_starts[:-1]]]
+        for note, node in zip(notes, before.tolist(), strict=True):
+            note["nodes"].insert(0, node)
+    if "datasources" in wanted:
+        for note in notes:
+            note["metadata"] = METADATA
+    return notes
