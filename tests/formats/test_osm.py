@@ -52,8 +52,8 @@ def test_ways_are_cut_at_junctions_and_keep_their_ids_names_and_lengths():
     assert network.edge_lengths_m == pytest.approx(lengths_m, rel=1e-4)
 
 
-def as_pbf(xml, folder):
-    with osmium.SimpleWriter(folder / "town.pbf") as writer:
+def as_pbf(xml, folder, format="pbf"):
+    with osmium.SimpleWriter(osmium.io.File(folder / "town.pbf", format)) as writer:
         osmium.apply(osmium.io.Reader(osmium.io.FileBuffer(xml, "osm")), writer)
     return (folder / "town.pbf").read_bytes()
 
@@ -66,14 +66,32 @@ def each_way_twice(xml, _):
     return re.sub(rb"(<way.*</way>)", rb"\1\1", xml)
 
 
+def with_places_in_ways(xml, _):
+    """As Overpass writes with `out geom`."""
+    root = etree.fromstring(xml)
+    for nd in root.iter("nd"):
+        node = root.find(f"node[@id='{nd.get('ref')}']")
+        nd.attrib.update({"lon": node.get("lon"), "lat": node.get("lat")})
+    etree.strip_elements(root, "node")
+    return etree.tostring(root)
+
+
+def with_old_and_deleted_ways(xml):
+    road = b'<nd ref="1"/><nd ref="9"/><tag k="highway" v="residential"/></way>'
+    stale = b'<way id="1" version="1">' + road + b'<way id="3" visible="false">' + road
+    return xml.replace(b'<way id="1"', stale + b'<way id="1" version="2"')
+
+
 @pytest.mark.parametrize(
     "saved",
     [
         as_pbf,
         ways_first,
         each_way_twice,
+        with_places_in_ways,
         lambda xml, _: gzip.compress(xml),
         lambda xml, _: bz2.compress(xml),
+        lambda xml, _: bz2.compress(xml[:200]) + bz2.compress(xml[200:]),
         lambda xml, _: b"\xef\xbb\xbf" + xml,
     ],
 )
@@ -81,6 +99,53 @@ def test_an_extract_is_the_same_however_it_was_saved_and_named(saved, tmp_path):
     path = tmp_path / "upload"
     path.write_bytes(saved(TOWN.osm(), tmp_path))
     assert networks.to_bytes(network_of(path)) == networks.to_bytes(network_of(TOWN.osm()))
+
+
+def test_only_the_newest_version_of_a_way_counts_and_no_deleted_one():
+    assert edges_of(network_of(with_old_and_deleted_ways(TOWN.osm()))) == nodes("AB", "BCDEF", "BG")
+
+
+def test_history_and_change_files_are_refused(tmp_path):
+    changes = re.sub(
+        rb"<osm (.*?>)(.*)</osm>", rb"<osmChange \1<create>\2</create></osmChange>", TOWN.osm()
+    )
+    for content in (changes, as_pbf(TOWN.osm(), tmp_path, "osh.pbf")):
+        with pytest.raises(UnreadableFile, match="history or change file"):
+            Roads.load(content)
+
+
+def test_a_file_that_unpacks_to_far_more_than_any_extract_is_refused():
+    with pytest.raises(TooLarge, match="200 times"):
+        Roads.load(bz2.compress(b" " * 3_000_000))
+
+
+@pytest.mark.parametrize("prefix", [b"-", b"4000000000000000"])
+def test_a_boundary_and_a_railway_may_have_negative_or_huge_ids(prefix):
+    drawn = draw("A B\n\nD C", {"ABC": {"highway": None, "railway": "rail"}, "CDA": {}})
+    tags = {"type": "boundary", "boundary": "administrative", "name": "Square"}
+    drawn.drawing.relations.append(([("way", 1, "outer"), ("way", 2, "outer")], tags))
+    found = Extract(re.sub(rb'\b(?:id|ref)="', lambda m: m[0] + prefix, drawn.osm())).landmarks()
+    assert [each.name for each in found.boundaries] == ["Square"]
+    assert found.railways[0].lon_lat == pytest.approx(drawn.at("ABC"), abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("tags", "bound"),
+    [
+        ({}, ["car", "bike"]),
+        ({"except": "psv; bicycle"}, ["car"]),
+        ({"except": "electric_bicycle;motor_vehicle"}, ["bike"]),
+        ({"type": "restriction:motorcar"}, ["car"]),
+        ({"type": "restriction:hgv"}, []),
+        ({"restriction": "", "restriction:motor_vehicle": "no_right_turn"}, ["car"]),
+        ({"restriction:bicycle": "give_way"}, ["car"]),
+        ({"restriction": "no_right_turn_on_red"}, []),
+    ],
+)
+def test_a_restriction_binds_the_vehicles_that_it_names(tags, bound):
+    corner = draw("A B C\n\n  D", ["AB", "BC", "BD"])
+    corner.restrict("no_right_turn", "AB", "B", "BD", **tags)
+    assert [each.profile for each in Extract(corner.osm()).ways().restrictions] == bound
 
 
 def test_an_editors_negative_ids_load():
@@ -94,7 +159,16 @@ def test_a_way_is_broken_at_a_missing_node_and_not_bridged():
 
 
 @pytest.mark.parametrize(
-    "content", [b"", b"lon,lat\n1,2\n", b"<gpx/>", b"\0\0\0\x0d\n\tOSMHeader\x18", TOWN.osm()[:-40]]
+    "content",
+    [
+        gzip.compress(TOWN.osm())[:-40],
+        b"BZh9 and no more",
+        b"",
+        b"lon,lat\n1,2\n",
+        b"<gpx/>",
+        b"\0\0\0\x0d\n\tOSMHeader\x18",
+        TOWN.osm()[:-40],
+    ],
 )
 def test_a_file_that_is_no_extract_is_refused(content):
     with pytest.raises(UnreadableFile, match="no OpenStreetMap extract"):
@@ -170,6 +244,10 @@ def test_monaco_has_its_closed_boundaries_stops_and_railways():
         ({"highway": "trunk", "motorroad": "yes"}, "open", "closed", "closed"),
         ({"highway": "footway", "bicycle": "yes", "access": "yes"}, "unfit", "open", "open"),
         ({"highway": "service", "access": "private", "foot": "yes"}, "private", "private", "open"),
+        ({"highway": "pedestrian", "vehicle": "yes", "motorcar": "no"}, "closed", "open", "open"),
+        ({"highway": "footway", "bicycle": "no"}, "unfit", "closed", "open"),
+        ({"highway": "service", "access": "unknown"}, "open", "open", "open"),
+        ({"highway": "service", "vehicle": "delivery;destination"}, "open", "open", "open"),
         ({"highway": "track", "vehicle": "no"}, "closed", "closed", "open"),
     ],
 )
@@ -180,6 +258,8 @@ def test_the_most_specific_access_tag_decides(tags, car, bike, foot):
 def test_a_one_way_street_binds_cars_and_perhaps_bikes():
     street = {"highway": "residential", "oneway": "yes", "oneway:bicycle": "no"}
     assert [directions(street, p)[1] for p in ("car", "bike", "foot")] == [False, True, True]
+    lane = {"highway": "residential", "oneway": "yes", "cycleway:left": "opposite_lane"}
+    assert directions(lane, "bike") == (True, True)
     assert directions({"highway": "primary", "junction": "roundabout"}, "bike") == (True, False)
 
 

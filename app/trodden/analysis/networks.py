@@ -63,10 +63,7 @@ def build(ways: Ways) -> Network:
 def _linked(ways: Ways, way_of: np.typing.NDArray[np.uint32]) -> Bools:
     """Whether a straight piece of road runs from each node of the ways to the next."""
     lon, lat = (ways.points.astype(np.float32) / np.float32(UNITS_PER_DEGREE)).T
-    # Extracts that were merged hold some ways twice.
-    is_original = np.zeros(len(ways.ids), bool)
-    is_original[np.unique(ways.ids, return_index=True)[1]] = True
-    usable = (np.abs(lon) <= 180) & (np.abs(lat) <= 90) & is_original[way_of]
+    usable = (np.abs(lon) <= 180) & (np.abs(lat) <= 90) & _is_newest(ways)[way_of]
     east = 180 - np.abs(180 - np.abs(np.diff(lon)))
     degrees = np.maximum(east / 2, np.abs(np.diff(lat)))
     linked: Bools = usable[:-1] & usable[1:] & (np.diff(way_of) == 0)
@@ -74,6 +71,14 @@ def _linked(ways: Ways, way_of: np.typing.NDArray[np.uint32]) -> Bools:
     if degrees[linked].sum() > MEAN_PIECE_DEGREES * max(len(linked), SMALL_EXTRACT_NODES):
         raise TooLarge("The extract's nodes lie kilometres apart on average, as no roads' do.")
     return linked
+
+
+def _is_newest(ways: Ways) -> Bools:
+    """Extracts that were merged hold some ways twice, and perhaps as of different days."""
+    newest_first = np.argsort(-ways.versions, kind="stable")
+    is_newest = np.zeros(len(ways.ids), bool)
+    is_newest[newest_first[np.unique(ways.ids[newest_first], return_index=True)[1]]] = True
+    return is_newest
 
 
 def _edge_ends(nodes: Ints, linked: Bools) -> tuple[Ints, Ints]:

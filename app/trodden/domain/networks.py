@@ -35,6 +35,7 @@ class Ways:
     """The roads and paths of an extract as they are drawn, before they are cut into edges."""
 
     ids: Ints
+    versions: Ints  # 0 where the extract gives none
     starts: Ints  # way i has the nodes from starts[i] up to starts[i + 1]
     nodes: Ints
     points: NDArray[np.int32]  # of each of `nodes`

@@ -16,11 +16,12 @@ PROFILES: tuple[Profile, ...] = ("car", "bike", "foot")
 # `private` ways are open to some, and `closed` ones to none. Nobody could use an `unfit` one.
 Access = Literal["open", "private", "closed", "unfit"]
 
+CYCLEWAY_TAGS = ("cycleway", "cycleway:left", "cycleway:right")
 # The tags that a network keeps of each way, besides its name.
 KEPT_TAGS = frozenset(
-    {"highway", "service", "footway", "cycleway", "junction", "area", "tunnel", "bridge"}
+    {"highway", "service", "footway", "junction", "area", "tunnel", "bridge"}
     | {"access", "vehicle", "motor_vehicle", "motorcar", "bicycle", "foot", "motorroad"}
-    | {"oneway", "oneway:bicycle", "oneway:foot", "maxspeed"}
+    | {"oneway", "oneway:bicycle", "oneway:foot", "maxspeed", *CYCLEWAY_TAGS}
 )
 
 # For each class of way, how long a metre of it feels by car, by bike and on foot. For a car that is
@@ -88,25 +89,28 @@ PACES = {
 }
 USUAL_MPS = {"bike": 4.2, "foot": 1.4}
 
-SPEED = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(mph|knots|km/h|)")
-UNITS_MPS = {"": 1 / 3.6, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600}
+SPEED = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(mph|knots|km/h|kmh|kph|)")
+UNITS_MPS = {"mph": 0.44704, "knots": 1852 / 3600}
 
 
 def maxspeed_mps(tags: Tags) -> float | None:
     found = SPEED.fullmatch(tags.get("maxspeed", ""))
-    return float(found[1]) * UNITS_MPS[found[2]] if found else None
+    return float(found[1]) * UNITS_MPS.get(found[2], 1 / 3.6) if found else None
 
 
 def access(tags: Tags, profile: Profile) -> Access:
     by_class = CLASSES[tags["highway"]][PROFILES.index(profile)]
     if tags.get("motorroad") == "yes" and profile != "car":
         by_class = "closed"
-    keys = ACCESS_TAGS[profile]
-    # `access=yes` on a footpath does not invite cars.
-    if isinstance(by_class, str):
-        return "open" if any(tags.get(key) in PERMITTED for key in keys[:-1]) else by_class
-    value = next((tags[key] for key in keys if key in tags), "yes")
-    return "open" if value in PERMITTED else "closed" if value == "no" else "private"
+    usual: Access = by_class if isinstance(by_class, str) else "open"
+    key = next((key for key in ACCESS_TAGS[profile] if tags.get(key, "unknown") != "unknown"), None)
+    if key is None:
+        return usual
+    if PERMITTED & {value.strip() for value in tags[key].split(";")}:
+        # `access=yes` on a footpath does not invite cars.
+        return usual if key == "access" else "open"
+    tagged: Access = "closed" if tags[key] == "no" else "private"
+    return max(usual, tagged, key=BREACHES.__getitem__)
 
 
 def is_roundabout(tags: Tags) -> bool:
@@ -118,7 +122,7 @@ def directions(tags: Tags, profile: Profile) -> tuple[bool, bool]:
     implied = tags["highway"] == "motorway" or is_roundabout(tags)
     oneway = tags.get("oneway", "yes" if implied else "no")
     if profile == "bike":
-        contraflow = tags.get("cycleway", "").startswith("opposite")
+        contraflow = any(tags.get(key, "").startswith("opposite") for key in CYCLEWAY_TAGS)
         oneway = tags.get("oneway:bicycle", "no" if contraflow else oneway)
     elif profile == "foot":
         oneway = tags.get("oneway:foot", "no")

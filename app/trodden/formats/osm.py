@@ -1,20 +1,19 @@
-"""OpenStreetMap extracts: PBF, or XML that may be compressed."""
+"""The roads, boundaries, stops and railways of an OpenStreetMap extract."""
 
-import os
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from itertools import product
+from operator import attrgetter
 
 import numpy as np
 import osmium
 import shapely
+from numpy.typing import NDArray
 from osmium.filter import IdFilter, KeyFilter, TagFilter
-from osmium.osm import NODE, RELATION, WAY, Relation, Way
+from osmium.osm import NODE, RELATION, Relation, Way
 
-from trodden.domain.arrays import Floats, Ints
-from trodden.domain.errors import UnreadableFile
+from trodden.domain.arrays import Floats
 from trodden.domain.networks import (
     MISSING,
     UNITS_PER_DEGREE,
@@ -28,53 +27,37 @@ from trodden.domain.networks import (
     Ways,
 )
 from trodden.domain.profiles import CLASSES, KEPT_TAGS
+from trodden.formats.osm_files import OsmFile, Source, reading
 
-Source = str | os.PathLike[str] | bytes
-
-OSMIUM_ERRORS = (RuntimeError, ValueError, IndexError, osmium.InvalidLocationError)
 WAYS_PER_REPORT = 10_000
 RAILWAYS = ("rail", "light_rail", "subway", "tram", "narrow_gauge", "monorail", "funicular")
 BUS_STOPS = (("highway", "bus_stop"), ("amenity", "bus_station"))
 RAIL_STOPS = (("railway", "station"), ("railway", "halt"), ("railway", "tram_stop"))
-# The vehicles for which a turn restriction may be given, or waived.
-VEHICLES = {"car": "motorcar", "bike": "bicycle"}
+# The vehicles for which a turn restriction may be given, or waived, the most specific first.
+VEHICLES = {"car": ("motorcar", "motor_vehicle", "vehicle"), "bike": ("bicycle", "vehicle")}
+RESTRICTION_TYPES = {"restriction", *(f"restriction:{v}" for vs in VEHICLES.values() for v in vs)}
+# osmium's filter by id keeps a bit for each number up to the largest, and takes no negative one.
+FILTERED_IDS = range(1 << 34)
 
 
 class Extract:
-    """An extract, which is read several times. It need not be sorted, and may lack nodes."""
-
     def __init__(self, source: Source) -> None:
-        self._file: osmium.io.File | osmium.io.FileBuffer
-        if isinstance(source, bytes):
-            self._file = osmium.io.FileBuffer(source, _format(source[:16]))
-        else:
-            # osmium would download a name that looks like a URL, which no absolute path does.
-            path = Path(source).resolve()
-            with path.open("rb") as file:
-                self._file = osmium.io.File(path, _format(file.read(16)))
-        self._places = osmium.index.create_map("flex_mem")
-        self._locator = osmium.NodeLocationsForWays(self._places)
-        self._locator.ignore_errors()
-        with _reading(), osmium.io.Reader(self._file, NODE) as reader:
-            osmium.apply(reader, self._locator)
-
-    def _read(self, entities: osmium.osm.osm_entity_bits, *filters: object) -> Iterator[Any]:
-        with _reading(), osmium.io.Reader(self._file, entities) as reader:
-            yield from osmium.OsmFileIterator(reader, *filters)
+        self._file = OsmFile(source)
 
     def ways(self, progress: Progress | None = None) -> Ways:
         """The roads and paths, with their turn restrictions."""
-        ids, starts, nodes = array("q"), array("q", [0]), array("q")
+        ids, versions, starts, nodes = array("q"), array("q"), array("q", [0]), array("q")
         points, way_kinds, way_names = array("i"), array("I"), array("I")
         kinds: dict[tuple[str | None, ...], int] = {}
         names: dict[str | None, int] = {}
         keys = sorted(KEPT_TAGS)
         roads = TagFilter(*(("highway", name) for name in CLASSES))
         # Tags are decoded only here. Any other error is the callback's own.
-        with _reading((UnicodeError,)):
-            for way in self._read(WAY, roads, self._locator):
+        with reading((UnicodeError,)):
+            for way in filter(attrgetter("visible"), self._file.ways(roads)):
                 tag = way.tags.get
                 ids.append(way.id)
+                versions.append(way.version)
                 way_kinds.append(kinds.setdefault(tuple(map(tag, keys)), len(kinds)))
                 way_names.append(names.setdefault(tag("name") or tag("ref"), len(names)))
                 for node in way.nodes:
@@ -85,11 +68,14 @@ class Extract:
                 if progress and len(ids) % WAYS_PER_REPORT == 0:
                     progress(len(ids))
             places = np.asarray(points).reshape(-1, 2)
-            self._place_drafts(np.asarray(nodes), places)
-            relations = self._read(RELATION, TagFilter(("type", "restriction")))
+            self._file.place_drafts(np.asarray(nodes), places)
+            relations = self._file.read(
+                RELATION, TagFilter(*(("type", t) for t in RESTRICTION_TYPES))
+            )
             restrictions = [found for relation in relations for found in _restrictions(relation)]
         return Ways(
             np.asarray(ids),
+            np.asarray(versions),
             np.asarray(starts),
             np.asarray(nodes),
             places,
@@ -100,22 +86,19 @@ class Extract:
             restrictions,
         )
 
-    def _place_drafts(self, nodes: Ints, points: np.ndarray[Any, Any]) -> None:
-        """Editors give negative ids to nodes not yet uploaded, which osmium's index leaves out."""
-        drafts = np.flatnonzero(nodes < 0)
-        if len(drafts):
-            places = {n.id: (n.location.x, n.location.y) for n in self._read(NODE) if n.id < 0}
-            points[drafts] = [places.get(n, (MISSING, MISSING)) for n in nodes[drafts].tolist()]
-
     def landmarks(self) -> Landmarks:
         """The named boundaries that close within the extract, the stops and the railways."""
-        with _reading():
-            stops = self._read(NODE, TagFilter(*BUS_STOPS, *RAIL_STOPS))
+        with reading():
+            stops = self._file.read(NODE, TagFilter(*BUS_STOPS, *RAIL_STOPS))
             tracks = TagFilter(*(("railway", kind) for kind in RAILWAYS))
             return Landmarks(
                 self._boundaries(),
                 [_stop(node) for node in stops if node.location.valid()],
-                [line for way in self._read(WAY, tracks, self._locator) for line in _railways(way)],
+                [
+                    Railway(way.tags["railway"], line)
+                    for way in self._file.ways(tracks)
+                    for line in _unbroken(self._points(way))
+                ],
             )
 
     def _boundaries(self) -> list[Boundary]:
@@ -123,26 +106,29 @@ class Extract:
         wanted = (TagFilter(("boundary", "administrative")), KeyFilter("name"))
         relations = {
             f"relation/{each.id}": (dict(each.tags), {m.ref for m in each.members if m.type == "w"})
-            for each in self._read(RELATION, *wanted)
+            for each in self._file.read(RELATION, *wanted)
             if each.tags.get("type") in ("boundary", "multipolygon")
         }
-        members = IdFilter({ref for _, refs in relations.values() for ref in refs if ref > 0})
-        lines = {way.id: _points(way) for way in self._read(WAY, members, self._locator)}
+        members = {ref for _, refs in relations.values() for ref in refs}
+        filters = [IdFilter(members)] if all(ref in FILTERED_IDS for ref in members) else []
+        lines = {w.id: self._points(w) for w in self._file.ways(*filters) if w.id in members}
         outlines = {
             osm_id: (tags, [lines[ref] for ref in refs])
             for osm_id, (tags, refs) in relations.items()
             if refs and refs <= lines.keys()
         }
-        for way in self._read(WAY, *wanted, self._locator):
-            outlines[f"way/{way.id}"] = (dict(way.tags), [_points(way)])
+        for way in self._file.ways(*wanted):
+            outlines[f"way/{way.id}"] = (dict(way.tags), [self._points(way)])
         return [found for osm_id, each in outlines.items() if (found := _boundary(osm_id, *each))]
 
+    def _points(self, way: Way) -> NDArray[np.int32]:
+        nodes = np.array([(n.ref, n.x, n.y) for n in way.nodes], np.int64).reshape(-1, 3)
+        points = nodes[:, 1:].astype(np.int32)
+        self._file.place_drafts(nodes[:, 0], points)
+        return points
 
-def _points(way: Way) -> Ints:
-    return np.array([(node.x, node.y) for node in way.nodes], np.int64).reshape(-1, 2)
 
-
-def _boundary(osm_id: str, tags: Tags, lines: list[Ints]) -> Boundary | None:
+def _boundary(osm_id: str, tags: Tags, lines: list[NDArray[np.int32]]) -> Boundary | None:
     if any(len(line) < 2 or MISSING in line for line in lines):
         return None
     outline = shapely.MultiLineString([line / UNITS_PER_DEGREE for line in lines])
@@ -158,36 +144,24 @@ def _boundary(osm_id: str, tags: Tags, lines: list[Ints]) -> Boundary | None:
     return Boundary(osm_id, tags["name"], admin_level, polygons) if polygons else None
 
 
-def _format(head: bytes) -> str:
-    if b"OSMHeader" in head:
-        return "pbf"
-    return "osm.gz" if head[:2] == b"\x1f\x8b" else "osm.bz2" if head[:3] == b"BZh" else "osm"
-
-
-@contextmanager
-def _reading(errors: tuple[type[Exception], ...] = OSMIUM_ERRORS) -> Iterator[None]:
-    try:
-        yield
-    except UnreadableFile:
-        raise
-    except errors as error:
-        raise UnreadableFile(
-            f"The file is no OpenStreetMap extract (.osm.pbf or .osm), or is damaged: {error}"
-        ) from error
-
-
 def _restrictions(relation: Relation) -> Iterator[Restriction]:
-    members: dict[tuple[str, str], list[int]] = {}
+    members: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for member in relation.members:
-        members.setdefault((member.role, member.type), []).append(member.ref)
-    tags = relation.tags
-    for profile, vehicle in VEHICLES.items():
-        rule = tags.get(f"restriction:{vehicle}") or tags.get("restriction") or ""
-        if rule.startswith(("no_", "only_")) and vehicle not in (tags.get("except") or ""):
-            for via in members.get(("via", "n"), [])[:1]:
-                for start in members.get(("from", "w"), []):
-                    for end in members.get(("to", "w"), []):
-                        yield Restriction(start, via, end, rule.startswith("only_"), profile)
+        members[member.role, member.type].append(member.ref)
+    turns = list(product(members["from", "w"], members["via", "n"][:1], members["to", "w"]))
+    for profile, vehicles in VEHICLES.items():
+        rule = _rule(dict(relation.tags), vehicles)
+        # A ban on turning at a red light forbids no route.
+        if rule.startswith(("no_", "only_")) and not rule.endswith("_on_red"):
+            yield from (Restriction(*turn, rule.startswith("only_"), profile) for turn in turns)
+
+
+def _rule(tags: Tags, vehicles: tuple[str, ...]) -> str:
+    """What a restriction says to these vehicles, such as "no_left_turn", or nothing."""
+    if {name.strip() for name in tags.get("except", "").split(";")} & set(vehicles):
+        return ""
+    keys = [*(f"restriction:{vehicle}" for vehicle in vehicles), "restriction"]
+    return next((tags[key] for key in keys if key in tags), "") if tags["type"] in keys else ""
 
 
 def _stop(node: osmium.osm.Node) -> Stop:
@@ -195,9 +169,9 @@ def _stop(node: osmium.osm.Node) -> Stop:
     return Stop(node.lon, node.lat, "rail" if by_rail else "bus", node.tags.get("name"))
 
 
-def _railways(way: Way) -> Iterator[Railway]:
-    points = _points(way)
+def _unbroken(points: NDArray[np.int32]) -> Iterator[Floats]:
+    """The lines between a way's missing nodes."""
     for run in np.split(points, np.flatnonzero(points[:, 0] == MISSING)):
         line: Floats = run[run[:, 0] != MISSING] / UNITS_PER_DEGREE
         if len(line) > 1:
-            yield Railway(way.tags["railway"], line)
+            yield line

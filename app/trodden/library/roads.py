@@ -14,7 +14,8 @@ from trodden.domain.networks import Network
 from trodden.domain.profiles import Rules, checked_profile
 from trodden.domain.track import Track
 from trodden.formats import networks
-from trodden.formats.osm import Extract, Source
+from trodden.formats.osm import Extract
+from trodden.formats.osm_files import Source
 
 
 class Roads:
