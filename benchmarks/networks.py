@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 import sqlalchemy as sa
 
-from benchmarks.harness import Figure, ratio, side_by_side
+from benchmarks.harness import Figure, ratio
 from benchmarks.matching import PORTO, TILES, roads, write_tiled
 from benchmarks.service import direct, service
 from trodden.formats.write import write_tracks
@@ -39,10 +39,13 @@ def over_http(api, profile):
         rounds=31,
     )
     places = ";".join(f"{lon:.6f},{lat:.6f}" for lon, lat in track.lon_lat[:1000])
+    line = {"type": "LineString", "coordinates": track.lon_lat[:1000].round(6).tolist()}
     url = f"/match/v1/{profile}/{places}?annotations=true&overview=full"
-    [seconds] = side_by_side(lambda: api.raw("GET", url).raise_for_status(), rounds=11)
-    yield Figure(
-        f"OSRM's service, 1,000 coordinates with annotations, {profile}: ms", seconds * 1e3
+    yield ratio(
+        f"OSRM's service, 1,000 coordinates with annotations, {profile}: over /v1/match",
+        lambda: api.raw("GET", url).raise_for_status(),
+        lambda: api.raw("POST", f"/v1/match?profile={profile}", json=line).raise_for_status(),
+        rounds=11,
     )
 
 

@@ -64,7 +64,7 @@ class Match:
     @property
     def forward(self) -> Bools:
         """Whether each of `edges` was travelled in the direction of its way."""
-        return (self.edges["arc"].astype(np.int64) & 1 ^ 1).astype(np.bool_)
+        return np.equal(self.edges["arc"].astype(np.int64) % 2, 0)
 
     @property
     def way_ids(self) -> Ints:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from trodden.domain.arrays import Floats
-from trodden.domain.matches import Match
+from trodden.domain.matches import Match, Part
 from trodden.domain.profiles import maxspeed_mps
 from trodden.domain.track import Track
 from trodden.kernels.geo import length_m, steps_m
@@ -36,6 +36,11 @@ def document(match: Match) -> Json:
 
 
 def edge_documents(match: Match) -> list[Json]:
+    columns = edge_columns(match)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def edge_columns(match: Match) -> dict[str, list[Any]]:
     """`from_node` and `to_node` are the junctions at the edge's ends, in the order of travel."""
     network, edges, indices = match.network, match.edges, match.edge_indices
     first = network.point_nodes[network.edge_starts[indices]]
@@ -43,7 +48,7 @@ def edge_documents(match: Match) -> list[Json]:
     kinds = network.edge_kinds[indices].tolist()
     limits = {kind: maxspeed_mps(network.kinds[kind]) for kind in set(kinds)}
     lon_lat = match.lon_lat.round(DEGREE_DIGITS)
-    columns: dict[str, list[Any]] = {
+    return {
         "way_id": match.way_ids.tolist(),
         "from_node": np.where(match.forward, first, last).tolist(),
         "to_node": np.where(match.forward, last, first).tolist(),
@@ -57,25 +62,28 @@ def edge_documents(match: Match) -> list[Json]:
         "exit_time": _times(edges["exit_s"]),
         "confidence": edges["confidence"].round(3).tolist(),
     }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def features(match: Match, properties: Json, by_edge: bool = False) -> list[Json]:
     """A GeoJSON feature for each part or, `by_edge`, for each edge and each part off the road."""
     found = []
-    edges = edge_documents(match)
+    edges = edge_documents(match) if by_edge else []
+    way_ids = match.way_ids.tolist()
     for index, part in enumerate(match.parts):
-        whole = {
-            "geometry": _line(part.lon_lat.round(DEGREE_DIGITS)),
-            "confidence": round(part.confidence, 3),
-            "length_m": round(length_m(part.lon_lat), 2),
-            "way_ids": [way for way, _ in groupby(edge["way_id"] for edge in edges[part.edges])],
-        }
-        for item in (by_edge and edges[part.edges]) or [whole]:
+        for item in edges[part.edges] or [_part_summary(part, way_ids[part.edges])]:
             geometry = item.pop("geometry")
             about = properties | {"part_index": index, "kind": part.kind} | item
             found.append({"type": "Feature", "geometry": geometry, "properties": about})
     return found
+
+
+def _part_summary(part: Part, way_ids: list[int]) -> Json:
+    return {
+        "geometry": _line(part.lon_lat.round(DEGREE_DIGITS)),
+        "confidence": round(part.confidence, 3),
+        "length_m": round(length_m(part.lon_lat), 2),
+        "way_ids": [way for way, _ in groupby(way_ids)],
+    }
 
 
 def as_track(match: Match, track: Track) -> Track:

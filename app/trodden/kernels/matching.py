@@ -12,7 +12,8 @@ from trodden.domain.profiles import Rules
 
 __all__ = ["match", "survey"]
 
-PART = np.dtype([("bounds", "i8", 6), ("confidence", "f8")])
+# Where a part's points, edges and fixes begin and end, and its confidence.
+PART = np.dtype([("points", "i8", 2), ("edges", "i8", 2), ("fixes", "i8", 2), ("confidence", "f8")])
 
 
 def match(
@@ -20,7 +21,7 @@ def match(
 ) -> Match:
     """`time_s` and `accuracy_m` are empty where the track has none."""
     try:
-        points, parts, edges, fixes, noise_m = matching.match(
+        points, part_bytes, edge_bytes, fix_bytes, noise_m = matching.match(
             network, rules.tolls, rules.banned_turns, rules.pace, lon_lat, time_s, accuracy_m
         )
     except matching.TooMuchWork as error:
@@ -28,17 +29,8 @@ def match(
             "The track has too many long steps to search routes for. Match it in pieces, and check"
             " that it is one traveller's."
         ) from error
-    records = parts.view(PART)
-    return Match(
-        network,
-        [
-            Part(points[b[0] : b[1]], confidence, slice(b[2], b[3]), slice(b[4], b[5]))
-            for b, confidence in zip(
-                records["bounds"].tolist(), records["confidence"].tolist(), strict=True
-            )
-        ],
-        points,
-        edges.view(EDGE),
-        fixes.view(FIX),
-        noise_m,
-    )
+    parts = [
+        Part(points[slice(*line)], confidence, slice(*edges.tolist()), slice(*fixes.tolist()))
+        for line, edges, fixes, confidence in part_bytes.view(PART).tolist()
+    ]
+    return Match(network, parts, points, edge_bytes.view(EDGE), fix_bytes.view(FIX), noise_m)

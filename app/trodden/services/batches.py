@@ -98,7 +98,7 @@ def _test(db: Database, segment_id: int) -> tuple[Row, single.Evidence, Repair] 
         if any(each.settled and each.evidence == evidence.digest for each in history):
             return None
         loaded = activities.load(tx, ADMIN, evidence.activity_ids)
-    outcome = single.compute(db, segment, loaded, METHODS)
+    outcome = single.compute(db, segment, evidence, loaded, METHODS)
     if outcome.verdict == "accept" and (
         doubt := _overruled(segment, history) or _costs_efforts(db, segment, outcome, loaded)
     ):

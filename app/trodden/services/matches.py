@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import shapely
+from more_itertools import chunked
 
 from trodden.analysis.coverage import credit, lifts, paths
 from trodden.analysis.squares import SQUARE_DEGREES
@@ -110,8 +111,7 @@ def _versions(tx: Tx, only_id: int | None) -> list[Row]:
 
 def _match_stored(run: Run, activity_ids: Sequence[int], only_version_id: int | None) -> None:
     waiting = [each for each in activity_ids if each > (run.job.checkpoint or 0)]
-    for start in range(0, len(waiting), ACTIVITIES_PER_CHUNK):
-        chunk = waiting[start : start + ACTIVITIES_PER_CHUNK]
+    for chunk in chunked(waiting, ACTIVITIES_PER_CHUNK):
         with run.db.connect() as tx:
             if not (versions := _versions(tx, only_version_id)):
                 return

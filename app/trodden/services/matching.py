@@ -50,15 +50,15 @@ def match_activity(
 def match(db: Database, track: Track, profile: Profile, network_id: int | None) -> Matched:
     # One statement needs no transaction, which would take two more round trips.
     with db.connect().execution_options(isolation_level="AUTOCOMMIT") as tx:
-        if network_id is not None:
-            network = networks.get(tx, network_id)
-        elif found := network_around(tx, track.positions()):
-            network = found
+        if network_id is None:
+            network = network_around(tx, track.positions())
         else:
-            raise NoNetwork(
-                "No network has a road within a kilometre of the track. Import an extract of the"
-                " region with POST /v1/networks, and check that longitude comes before latitude."
-            )
+            network = networks.get(tx, network_id)
+    if network is None:
+        raise NoNetwork(
+            "No network has a road within a kilometre of the track. Import an extract of the"
+            " region with POST /v1/networks, and check that longitude comes before latitude."
+        )
     return Matched(network.id, profile, graphs.load(db, network).roads[profile].match(track))
 
 
@@ -66,12 +66,8 @@ def network_around(tx: Tx, lon_lat: Floats) -> Row | None:
     return networks.best_in(tx, squares.around(lon_lat).tolist())
 
 
-def road_along(db: Database, line: Floats, sport: str) -> Road | None:
-    """What gives a repair of this line its `road` candidate, where a network covers it."""
-    with db.connect() as tx:
-        network = network_around(tx, line)
-    if network is None:
-        return None
+def road_along(db: Database, network: Row, line: Floats, sport: str) -> Road:
+    """What gives a repair of this line its `road` candidate."""
     profile = profile_of(sport, Track(line))
 
     def road(average: Floats) -> Floats | None:

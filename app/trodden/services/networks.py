@@ -1,6 +1,7 @@
 """Importing an OpenStreetMap extract as a network, or as the next version of one."""
 
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
 import shapely
@@ -13,14 +14,15 @@ from trodden.formats.osm import Extract
 from trodden.services import graphs, hooks, matches
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.store import areas, cache, edges, files, locks, networks
-from trodden.store.database import Database, Row, Tx
-from trodden.store.geometry import Box
+from trodden.store.database import Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
-from trodden.store.paging import Page, Paging
 
 # A large country. Memory runs out sooner on most machines: see docs/networks.md.
 MAX_EXTRACT_BYTES = 5 << 30
 EDGES_PER_CHUNK = 20_000
+
+get = on_its_own(networks.get)
+page = on_its_own(networks.page)
 
 
 def upload(db: Database, file: IO[bytes], name: str | None, network_id: int | None) -> Row:
@@ -43,12 +45,11 @@ def import_network(
 ) -> Result:
     """Progress counts stored edges. The version in use stays so until the last step."""
     network, landmarks = _read(run, upload_id)
-    for first in range(run.job.checkpoint or 0, len(network), EDGES_PER_CHUNK):
-        end = min(first + EDGES_PER_CHUNK, len(network))
-        with run.db.begin() as tx:
-            edges.add_edges(tx, version_id, network, first, end)
-            run.advance(tx, end - first, total=len(network), checkpoint=end)
-    content, covered = graphs.packed(network), squares.with_roads(network).tolist()
+    # Edges are stored at the database's pace, which leaves time to pack the graph.
+    with ThreadPoolExecutor(1) as pool:
+        packing = pool.submit(graphs.packed, network)
+        _store_edges(run, version_id, network)
+    content, covered = packing.result(), squares.with_roads(network).tolist()
     description = _describe(network, content)
     with run.db.begin() as tx:
         edges.add_landmarks(tx, version_id, landmarks)
@@ -81,6 +82,14 @@ def _read(run: Run, upload_id: int) -> tuple[Network, Landmarks]:
     return build(ways), landmarks
 
 
+def _store_edges(run: Run, version_id: int, network: Network) -> None:
+    for first in range(run.job.checkpoint or 0, len(network), EDGES_PER_CHUNK):
+        end = min(first + EDGES_PER_CHUNK, len(network))
+        with run.db.begin() as tx:
+            edges.add_edges(tx, version_id, network, first, end)
+            run.advance(tx, end - first, total=len(network), checkpoint=end)
+
+
 def _describe(network: Network, content: bytes) -> dict[str, Any]:
     west, south, east, north = squares.bounds(network)
     return {
@@ -108,11 +117,7 @@ def _switch(tx: Tx, version_id: int, name: str | None, network_id: int | None) -
     if old.version_id > version_id:
         raise Conflict(f"Network {old.id} already has a later upload.", "superseded")
     networks.update(
-        tx,
-        old.id,
-        name=name or old.name,
-        version=old.version + 1,
-        version_id=version_id,
+        tx, old.id, name=name or old.name, version=old.version + 1, version_id=version_id
     )
     return int(old.id)
 
@@ -127,16 +132,6 @@ def give_up_import(tx: Tx, ended: Row) -> None:
 def match_stored(db: Database, network_id: int) -> Row:
     with db.begin() as tx:
         return matches.catch_up(tx, networks.get(tx, network_id))
-
-
-def get(db: Database, network_id: int) -> Row:
-    with db.connect() as tx:
-        return networks.get(tx, network_id)
-
-
-def page(db: Database, name: str | None, box: Box | None, paging: Paging) -> Page[Row]:
-    with db.connect() as tx:
-        return networks.page(tx, name, box, paging)
 
 
 def rename(db: Database, network_id: int, name: str) -> Row:

@@ -30,6 +30,7 @@ class Evidence:
     # Of those that have one. A pass's indices count from its start.
     crops: dict[str, list[int]]
     digest: bytes
+    network: Row | None  # the one that covers the segment
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def propose(db: Database, segment_id: int) -> Row:
         segment = segments.get(tx, ADMIN, segment_id)
         evidence = gather(tx, segment)
         loaded = activities.load(tx, ADMIN, evidence.activity_ids)
-    outcome = compute(db, segment, loaded)
+    outcome = compute(db, segment, evidence, loaded)
     with db.begin() as tx:
         return repairs.get(tx, save(tx, segment, evidence, outcome))
 
@@ -56,18 +57,22 @@ def gather(tx: Tx, segment: Row) -> Evidence:
     if network := matching.network_around(tx, line):
         contents.append(network.digest.encode())
     crops = {str(row.id): row.crop for row in rows if row.crop}
-    return Evidence([row.id for row in rows], crops, hashlib.sha256(b"".join(contents)).digest())
+    digest = hashlib.sha256(b"".join(contents)).digest()
+    return Evidence([row.id for row in rows], crops, digest, network)
 
 
 def compute(
     db: Database,
     segment: Row,
+    evidence: Evidence,
     loaded: Sequence[Activity],
     methods: Sequence[AverageMethod] = get_args(AverageMethod),
 ) -> Repair:
     recordings = [Recording(each.id, each.track, each.athlete) for each in loaded]
     line = segments.line_of(segment)
-    return repair(line, recordings, matching.road_along(db, line, segment.sport), methods=methods)
+    network = evidence.network
+    road = None if network is None else matching.road_along(db, network, line, segment.sport)
+    return repair(line, recordings, road, methods=methods)
 
 
 def save(
