@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeAlias
 
 from lxml import etree
 
@@ -15,6 +16,7 @@ from trodden.formats.recording import Hints, Recording
 from trodden.formats.text import as_text, head_of
 
 Element = etree._Element
+Parser: TypeAlias = "etree.XMLPullParser[Element]"
 Reader = Callable[[IO[bytes], Hints], list[Recording]]
 CHUNK_CHARS = 2**17
 # A declaration of UTF-8 or UTF-16 is often stale after an editor has saved the file, so only these
@@ -57,6 +59,8 @@ def read(reader: Reader, file: IO[bytes], hints: Hints) -> list[Recording]:
 
 
 def _names_kept() -> int:
+    # A thread that asks before its first parse would share the main thread's names, with no lock.
+    etree.fromstring(b"<gpx/>")
     return int(etree.memory_debugger.dict_size())  # type: ignore[attr-defined]
 
 
@@ -89,17 +93,34 @@ def elements(file: IO[bytes], list_name: str = "") -> Iterator[tuple[str, Elemen
 def _growing_tree(file: IO[bytes], list_name: str) -> Iterator[tuple[Element, list[Element]]]:
     """After each chunk, the root and the path to what may not have ended. The rest is freed."""
     parser = _parser()
+    try:
+        yield from _fed(parser, file, list_name)
+    except BaseException:
+        # Until it is closed, the parser and its tree refer to each other and outlive the error.
+        with suppress(etree.XMLSyntaxError):
+            parser.close()
+        raise
+    root = parser.close()
+    _check(parser, at_end=True)
+    if root is not None:
+        yield root, []
+
+
+def _fed(
+    parser: Parser, file: IO[bytes], list_name: str
+) -> Iterator[tuple[Element, list[Element]]]:
+    """Feeds all chunks, and stops to show the tree after each but the last."""
     instructions: list[Element] = []
     path: list[Element] = []
     held_bytes, earlier_names = 0, _names_kept()
     for chunk, following in pairwise(chain(_chunks(file), [b""])):
         parser.feed(chunk)
+        instructions += (instruction for _, instruction in parser.read_events())
         _check(parser)
+        limits.check(len(instructions), limits.MAX_XML_INSTRUCTIONS, "instructions in XML")
         limits.check(_names_kept() - earlier_names, limits.MAX_XML_NAMES, "names in XML")
         if not following:
-            break
-        instructions += (instruction for _, instruction in parser.read_events())
-        limits.check(len(instructions), limits.MAX_XML_INSTRUCTIONS, "instructions in XML")
+            return
         before = path
         if (root := instructions[0].getroottree().getroot()) is not None:
             yield root, (path := _path_to_newest(root, list_name))
@@ -107,15 +128,9 @@ def _growing_tree(file: IO[bytes], list_name: str) -> Iterator[tuple[Element, li
         held_bytes = held_bytes + len(chunk) if before[-1:] == path[-1:] else 0
         if not path or len(path[-1]):
             limits.check(held_bytes, limits.MAX_ENTRY_BYTES, "bytes in one point")
-    root = parser.close()
-    _check(parser, at_end=True)
-    if root is not None:
-        yield root, []
-        # The parser and its tree refer to each other, and would wait for the garbage collector.
-        _prune(_path_to_newest(root, list_name))
 
 
-def _parser() -> "etree.XMLPullParser[Element]":
+def _parser() -> Parser:
     """Recovery lets an undeclared prefix pass; `_check` refuses what is worse."""
     return etree.XMLPullParser(
         ["pi"],
@@ -161,7 +176,7 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
         chunk = text.read(CHUNK_CHARS)
 
 
-def _check(parser: "etree.XMLPullParser[Element]", at_end: bool = False) -> None:
+def _check(parser: Parser, at_end: bool = False) -> None:
     for error in parser.feed_error_log.filter_from_fatals():
         cause = re.split(r", (use|try) XML_PARSE", error.message)[0].strip()
         if error.type_name == "ERR_RESOURCE_LIMIT":
