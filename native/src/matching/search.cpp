@@ -137,7 +137,7 @@ void Search::follow_latest(double start_m) {
   const double to_go_m = std::max(0.0, on.end_m - anchor_->radius_m);
   if (travelled_m + to_go_m > step_.longest_m) return;
   const double to_pay =
-      on.end_m * step_.cost_per_straight_m +
+      cost_to_come(step_, on.end_m, anchor_->radius_m) +
       misfit_cost(forecast.least_distance2_beyond(end, step_.advance_m - travelled_m));
   const double expected_cost = on.cost + on.length_m * on.weight * step_.cost_per_m + to_pay;
   if (expected_cost >= layer_.limit()) return;

@@ -32,6 +32,9 @@ inline constexpr double kClearDetourM = 10;
 inline constexpr double kOffRoadWeight = 1.3;
 inline constexpr double kOffRoadFixCost = 1.1;
 inline constexpr double kOffRoadDriftCost = 3;
+// What the last turns towards an anchor cost, from well over kApproachM beyond its candidates.
+inline constexpr double kApproachCost = 2;
+inline constexpr double kApproachM = 50;
 // Beyond this many standard deviations, costs grow linearly: real errors have heavy tails.
 inline constexpr double kTailDeviations = 2;
 // Lanes and the map's own errors move a track by this variance for each metre travelled.
@@ -95,6 +98,13 @@ struct Step {
   double cost_per_straight_m;    // about the least that a route pays to come a metre nearer
   double off_road_cost;
 };
+
+// About the least that a route still pays for its length and turns, from so far from an anchor.
+// Beyond the candidates, that includes finding the way to them, which is seldom straight ahead.
+inline double cost_to_come(const Step& step, double away_m, double radius_m) {
+  const double beyond_m = std::max(0.0, away_m - radius_m);
+  return away_m * step.cost_per_straight_m + kApproachCost * beyond_m / (beyond_m + kApproachM);
+}
 
 // The step from the first of the anchors to the last.
 Step step_over(std::span<const Anchor> anchors, Noise noise, Pace pace);
