@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import PHONE_ACTIVITIES, Sport
@@ -42,7 +43,13 @@ def sport_named(label: str | None) -> Sport | None:
     """None for a name that says nothing. The numbers are those of Strava's older GPX files."""
     if label == "other":  # As exported. TCX's "Other" is what writers put for unknown.
         return "other"
-    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", (label or "")[:100]))
+    return _first_match(label[:100]) if label else None
+
+
+@lru_cache(maxsize=256)
+def _first_match(label: str) -> Sport | None:
+    """An import meets the same few labels thousands of times."""
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", label))
     text = re.sub(r"[-_\s]+", " ", unicodedata.normalize("NFC", text)).strip().lower()
     return next((sport for sport, pattern in PATTERNS.items() if pattern.search(text)), None)
 
