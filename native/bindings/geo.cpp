@@ -8,6 +8,10 @@ void bind_geo(py::module_ module) {
     const auto places = pairs<LonLat>(lon_lat);
     return to_array(without_gil([&] { return steps_m(places); }));
   });
+  module.def("range_near", [](double lon, double lat, const Doubles& lon_lat, double radius_m) {
+    const auto places = pairs<LonLat>(lon_lat);
+    return without_gil([&] { return range_near(places, {lon, lat}, radius_m); });
+  });
   module.def("to_xy", [](double lon, double lat, const Doubles& lon_lat) {
     const auto places = pairs<LonLat>(lon_lat);
     return to_pairs(without_gil([&] { return Plane({lon, lat}).to_xy(places); }));

@@ -10,6 +10,8 @@ constexpr double kRadians = std::numbers::pi / 180;
 constexpr double kEquatorRadiusM = 6378137.0;
 constexpr double kEccentricity2 = 6.69437999014e-3;
 constexpr double kMeanDiameterM = 2 * 6371008.8;
+// No degree of latitude is shorter than this.
+constexpr double kLeastDegreeM = 110'500;
 // A plane is projected from a point this far below its origin. It lies just outside the ellipsoid,
 // so that no place on the ground divides by zero.
 constexpr double kEyeDepthM = 2 * kEquatorRadiusM + 1000;
@@ -49,6 +51,21 @@ std::vector<double> steps_m(std::span<const LonLat> places) {
     from = to;
   }
   return steps;
+}
+
+std::pair<size_t, size_t> range_near(std::span<const LonLat> places, LonLat centre,
+                                     double radius_m) {
+  const double lat_reach = radius_m / kLeastDegreeM;
+  const double lon_reach =
+      lat_reach / std::cos(std::min(std::abs(centre.lat) + lat_reach, 90.0) * kRadians);
+  const auto is_near = [&](LonLat place) {
+    const double east = std::abs(place.lon - centre.lon);
+    return std::abs(place.lat - centre.lat) <= lat_reach && std::min(east, 360 - east) <= lon_reach;
+  };
+  size_t start = 0, stop = places.size();
+  while (start < stop && !is_near(places[start])) ++start;
+  while (start < stop && !is_near(places[stop - 1])) --stop;
+  return {start, stop};
 }
 
 Plane::Plane(LonLat origin) : origin_(geocentric(origin)) {

@@ -19,6 +19,13 @@ def test_distances_agree_with_geodesics(origin, bearing, metres):
     assert steps_m(np.array([origin, end]))[0] == pytest.approx(metres, rel=1e-5)
 
 
+@given(origins, bearings, st.floats(10, 300_000))
+def test_the_range_near_an_origin_holds_what_is_within_the_radius(origin, bearing, metres):
+    near, far = GEOD.fwd(*origin, bearing, metres)[:2], (origin[0], 80 if origin[1] < 0 else -80)
+    assert Plane(*origin).range_near(np.array([far, near, far, near, far]), metres) == (1, 4)
+    assert not range(*Plane(*origin).range_near(np.array([far, far]), metres))
+
+
 @given(origins, bearings, st.floats(1, 150_000))
 def test_a_plane_keeps_distance_and_bearing_and_goes_back(origin, bearing, metres):
     plane, end = Plane(*origin), GEOD.fwd(*origin, bearing, metres)[:2]

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace trodden {
@@ -36,6 +37,11 @@ double distance_m(Geocentric a, Geocentric b);
 
 // The distance from each place to the next: one value fewer than there are places.
 std::vector<double> steps_m(std::span<const LonLat> places);
+
+// The start and the stop of a range that holds all the places within `radius_m` of the centre, and
+// that may be empty. It takes no trigonometry for each place, and may reach somewhat further.
+std::pair<size_t, size_t> range_near(std::span<const LonLat> places, LonLat centre,
+                                     double radius_m);
 
 // A stereographic projection about an origin. It has no seam at the antimeridian or the poles, and
 // stretches lengths by 0.015% at 150 km from the origin and by 0.6% at 1,000 km.
