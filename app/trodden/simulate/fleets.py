@@ -1,6 +1,6 @@
 """Segments that are right or bad in a known way, with the recordings of those who passed along."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +22,8 @@ Fault = Literal["bulge", "cut_corner", "offset", "zigzags"]
 RUN_UP_M = 60.0
 POINT_STEP_M = 2.0
 HOUR_S = 3600.0
+# On each axis, what a device adds to every one of its tracks.
+DEVICE_BIAS_M = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +75,21 @@ def segment_case(
     line = truth if fault is None else spoiled(rng, truth, fault)
     recordings = fleet(rng, truth, passes, plane=plane, **receiver)
     return Case(plane.to_lon_lat(truth), plane.to_lon_lat(line), recordings)
+
+
+def rough_case(rng: np.random.Generator, fault: Fault | None, noise_m: float = 8.0) -> Case:
+    """As `segment_case`, of any length, with devices that differ and repeat a bias of their own."""
+    truth = cornered_road(rng, rng.uniform(500, 2000))
+    line = truth if fault is None else spoiled(rng, truth, fault)
+    passes, each = int(rng.integers(40, 81)), int(rng.integers(1, 4))
+    speed_mps, drift_s = rng.uniform(3, 8), rng.uniform(15, 90)
+    recordings = []
+    for first in range(0, passes, each):
+        biased = truth + rng.normal(0, DEVICE_BIAS_M, 2)
+        receiver = {"noise_m": noise_m, "drift_s": drift_s, "every_s": rng.choice([1, 2, 5, 10])}
+        own = fleet(rng, biased, each, first, speed_mps=speed_mps, **receiver)
+        recordings += [replace(recording, athlete=own[0].athlete) for recording in own]
+    return Case(FOOTHILLS.to_lon_lat(truth), FOOTHILLS.to_lon_lat(line), recordings)
 
 
 def quiet_path_case(

@@ -47,6 +47,7 @@ def record(
     speed_mps: float = 7.0,
     every_s: float = 1.0,
     noise_m: float = 4.0,
+    drift_s: float = DRIFT_TIME_S,
     start_s: float = MAY_MORNING_S,
     ele_m: Floats | None = None,
 ) -> Track:
@@ -56,7 +57,7 @@ def record(
     time_s = np.append(np.arange(0, duration_s - every_s / 100, every_s), duration_s)
 
     def read(truth: Floats, scatter_m: float) -> Floats:
-        error = scatter_m * drift(rng, len(time_s), DRIFT_TIME_S / every_s)
+        error = scatter_m * drift(rng, len(time_s), drift_s / every_s)
         return np.interp(time_s * speed_mps, along, truth) + error
 
     fixes = np.column_stack([read(axis, noise_m) for axis in xy.T])
