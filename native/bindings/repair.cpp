@@ -21,14 +21,14 @@ std::vector<Trace> traces(const TraceArrays& arrays) {
   return passes;
 }
 
-// Fills a table of shape (passes, points, 4).
-template <class Fill>
-py::array_t<double> table(const Doubles& xy, const TraceArrays& arrays, Fill fill) {
+// Fills a table of shape (passes, points, fields of a cell).
+template <class Scalar, class Fill>
+py::array_t<Scalar> table(const Doubles& xy, const TraceArrays& arrays, Fill fill) {
   const auto line = pairs<Point>(xy);
   const auto passes = traces(arrays);
   auto cells = without_gil([&] { return fill(line, passes); });
-  static_assert(sizeof(cells[0]) == 4 * sizeof(double));
-  return shaped<double>(std::move(cells), {std::ssize(passes), std::ssize(line), 4});
+  constexpr py::ssize_t fields = sizeof(cells[0]) / sizeof(Scalar);
+  return shaped<Scalar>(std::move(cells), {std::ssize(passes), std::ssize(line), fields});
 }
 
 struct Ballot {
@@ -53,16 +53,18 @@ void bind_repair(py::module_ module) {
     return py::make_tuple(to_pairs(std::move(pass.points)), to_array(std::move(pass.slack_m)),
                           to_array(std::move(pass.fix_positions)));
   });
-  module.def("votes",
-             [](const Doubles& xy, const TraceArrays& arrays) { return table(xy, arrays, votes); });
-  module.def("gaps",
-             [](const Doubles& xy, const TraceArrays& arrays) { return table(xy, arrays, gaps); });
-  module.def("distances", [](const Doubles& cells, const Doubles& point_weights,
+  module.def("votes", [](const Doubles& xy, const TraceArrays& arrays) {
+    return table<double>(xy, arrays, votes);
+  });
+  module.def("gaps", [](const Doubles& xy, const TraceArrays& arrays) {
+    return table<float>(xy, arrays, gaps);
+  });
+  module.def("distances", [](const Array<float>& cells, const Doubles& point_weights,
                              const Array<int64_t>& bounds) {
     const auto weights = values(point_weights);
-    require(cells.ndim() == 3 && cells.shape(1) == std::ssize(weights) && cells.shape(2) == 4,
+    require(cells.ndim() == 3 && cells.shape(1) == std::ssize(weights) && cells.shape(2) == 5,
             "expected one gap for each pass and point");
-    const std::span all(reinterpret_cast<const Gap*>(cells.data()), cells.size() / 4);
+    const std::span all(reinterpret_cast<const Gap*>(cells.data()), cells.size() / 5);
     const std::span ranges(reinterpret_cast<const Range*>(bounds.data()), bounds.size() / 2);
     for (const auto [start, stop] : ranges) {
       require(start >= 0 && stop <= std::ssize(weights), "expected ranges within the line");

@@ -17,8 +17,8 @@ constexpr double kLongChordSlackM = 3.2;
 constexpr double kAlongCosine = 0.9;
 constexpr size_t kHeadingReach = 6;
 
-// In points: short enough that a receiver's drift is nearly straight over it.
-constexpr int64_t kWiggleReach = 2;
+// In points: long enough to span a zigzag, and short enough that drift is nearly straight over it.
+constexpr int64_t kWiggleReach = 5;
 
 // A window this wide holds nearly every path, and up to this size it is quicker than
 // coarse-to-fine.
@@ -40,7 +40,7 @@ struct Foot {
 };
 
 // The foot of a point on one of the two pieces of the line that meet at `vertex`.
-Foot foot_near(Point point, LineView line, size_t vertex) {
+inline Foot foot_near(Point point, LineView line, size_t vertex) {
   const size_t last = line.size() - 1;
   const bool ahead = dot(point - line[vertex], heading(line, vertex, 1)) > 0;
   const size_t end = std::clamp<size_t>(vertex + ahead, 1, last);
@@ -52,31 +52,34 @@ Foot foot_near(Point point, LineView line, size_t vertex) {
   return {dot(off, off), off, static_cast<uint32_t>(end - (share < 0.5)), beyond};
 }
 
-// The foot of each point of the first line on the second, and the other way round.
-struct Feet {
-  std::vector<Foot> there, back;
-
-  Feet(LineView first, LineView second, const dtw::Path& path) {
-    // A key that sorts by distance and holds the index makes the search for the nearest branchless.
-    std::vector<uint64_t> to_second(first.size(), UINT64_MAX), to_first(second.size(), UINT64_MAX);
+// For each point of either line, the nearest of the other's points that the path aligns with it.
+class Feet {
+ public:
+  Feet(LineView first, LineView second, const dtw::Path& path)
+      : first_(first),
+        second_(second),
+        to_second_(first.size(), UINT64_MAX),
+        to_first_(second.size(), UINT64_MAX) {
     for (const auto [i, j] : path) {
       const Point off = first[i] - second[j];
       const uint64_t key = uint64_t{std::bit_cast<uint32_t>(static_cast<float>(dot(off, off)))}
                            << 32;
-      to_second[i] = std::min(to_second[i], key | static_cast<uint32_t>(j));
-      to_first[j] = std::min(to_first[j], key | static_cast<uint32_t>(i));
+      to_second_[i] = std::min(to_second_[i], key | static_cast<uint32_t>(j));
+      to_first_[j] = std::min(to_first_[j], key | static_cast<uint32_t>(i));
     }
-    there = near(first, second, to_second);
-    back = near(second, first, to_first);
   }
 
-  static std::vector<Foot> near(LineView points, LineView line, std::span<const uint64_t> keys) {
-    std::vector<Foot> feet(points.size());
-    for (size_t i = 0; i < points.size(); ++i) {
-      feet[i] = foot_near(points[i], line, static_cast<uint32_t>(keys[i]));
-    }
-    return feet;
+  Foot on_second(size_t i) const {
+    return foot_near(first_[i], second_, static_cast<uint32_t>(to_second_[i]));
   }
+  Foot on_first(size_t j) const {
+    return foot_near(second_[j], first_, static_cast<uint32_t>(to_first_[j]));
+  }
+
+ private:
+  LineView first_, second_;
+  // A key that sorts by distance and holds the index makes the search for the nearest branchless.
+  std::vector<uint64_t> to_second_, to_first_;
 };
 
 double signed_offset(LineView line, size_t i, const Foot& foot) {
@@ -126,23 +129,43 @@ std::vector<dtw::Path> paths_to(LineView line, std::span<const Trace> passes) {
   return paths;
 }
 
+// How far each offset that counts lies from the chord between the nearest two that count and
+// are at least kWiggleReach before and after it.
+void add_wiggles(std::span<Gap> row) {
+  std::vector<int64_t> counted;
+  counted.reserve(row.size());
+  for (int64_t i = 0; i < std::ssize(row); ++i) {
+    if (row[i].count > 0) counted.push_back(i);
+  }
+  size_t behind = 0, ahead = 0;
+  for (const int64_t i : counted) {
+    while (behind + 1 < counted.size() && counted[behind + 1] <= i - kWiggleReach) ++behind;
+    while (ahead + 1 < counted.size() && counted[ahead] < i + kWiggleReach) ++ahead;
+    const int64_t first = counted[behind], last = counted[ahead];
+    if (first == i || last == i) continue;
+    const double share = static_cast<double>(i - first) / static_cast<double>(last - first);
+    const double chord_m = row[first].offset_m + share * (row[last].offset_m - row[first].offset_m);
+    row[i].wiggle_m = std::abs(row[i].offset_m - chord_m);
+  }
+}
+
 Distance distance_over(Range range, std::span<const Gap> row, std::span<const double> weights) {
-  Gap sum{};
-  double wiggle_m = 0, largest_m = 0;
+  struct {
+    double offset_m, count, back_sum_m, back_count, wiggle_m;
+  } sum{};
+  double largest_m = 0;
   for (int64_t i = range.start; i < range.stop; ++i) {
     const Gap& gap = row[i];
     sum.offset_m += weights[i] * std::abs(gap.offset_m);
     sum.count += weights[i] * gap.count;
     sum.back_sum_m += weights[i] * gap.back_sum_m;
     sum.back_count += weights[i] * gap.back_count;
-    largest_m = std::max(largest_m, std::abs(gap.offset_m));
-    if (i < kWiggleReach || i + kWiggleReach >= std::ssize(row)) continue;
-    const Gap &behind = row[i - kWiggleReach], &ahead = row[i + kWiggleReach];
-    const double bend_m = gap.offset_m - (behind.offset_m + ahead.offset_m) / 2;
-    wiggle_m += weights[i] * gap.count * behind.count * ahead.count * std::abs(bend_m);
+    largest_m = std::max<double>(largest_m, std::abs(gap.offset_m));
+    sum.wiggle_m += weights[i] * gap.wiggle_m;
   }
   return {std::fmax(sum.offset_m / sum.count, sum.back_sum_m / sum.back_count),
-          std::max(sum.count, sum.back_count), sum.count > 0 ? wiggle_m / sum.count : 0, largest_m};
+          std::max(sum.count, sum.back_count), sum.count > 0 ? sum.wiggle_m / sum.count : 0,
+          largest_m};
 }
 
 }  // namespace
@@ -176,17 +199,19 @@ std::vector<Gap> gaps(LineView line, std::span<const Trace> passes) {
     Gap* row = &table[k * line.size()];
     const Feet feet(line, pass.points, paths[k]);
     for (size_t i = 0; i < line.size(); ++i) {
-      const Foot& foot = feet.there[i];
+      const Foot foot = feet.on_second(i);
       if (!reaches_a_fix(line, i, pass, foot)) continue;
       row[i].offset_m = signed_offset(line, i, foot);
       row[i].count = 1;
     }
     for (size_t j = 0; j < pass.points.size(); ++j) {
-      const Foot& foot = feet.back[j];
-      if (foot.beyond_end || pass.slack_m[j] > kAtFixM) continue;
+      if (pass.slack_m[j] > kAtFixM) continue;
+      const Foot foot = feet.on_first(j);
+      if (foot.beyond_end) continue;
       row[foot.index].back_sum_m += foot.distance();
       row[foot.index].back_count += 1;
     }
+    add_wiggles({row, line.size()});
   }
   return table;
 }
@@ -194,10 +219,9 @@ std::vector<Gap> gaps(LineView line, std::span<const Trace> passes) {
 std::vector<Distance> distances(std::span<const Gap> gaps, std::span<const double> weights,
                                 std::span<const Range> ranges) {
   std::vector<Distance> table;
-  for (size_t row = 0; row < gaps.size(); row += weights.size()) {
-    for (const Range range : ranges) {
-      table.push_back(distance_over(range, gaps.subspan(row, weights.size()), weights));
-    }
+  for (size_t first = 0; first < gaps.size(); first += weights.size()) {
+    const auto row = gaps.subspan(first, weights.size());
+    for (const Range range : ranges) table.push_back(distance_over(range, row, weights));
   }
   return table;
 }
@@ -208,10 +232,11 @@ Alignment align(LineView first, LineView second) {
   Alignment found{dtw::warp_path(first, second, dtw::kCoarseToFine), {}, {}};
   const Feet feet(first, second, found.path);
   for (const auto [i, j] : found.path) {
-    found.apart_m.push_back(std::sqrt(std::max(feet.there[i].distance2, feet.back[j].distance2)));
+    found.apart_m.push_back(
+        std::sqrt(std::max(feet.on_second(i).distance2, feet.on_first(j).distance2)));
   }
   for (size_t i = 0; i < first.size(); ++i) {
-    found.offset_m.push_back(signed_offset(first, i, feet.there[i]));
+    found.offset_m.push_back(signed_offset(first, i, feet.on_second(i)));
   }
   return found;
 }

@@ -8,16 +8,11 @@ namespace {
 // Each search starts close to its answer, and the caller votes again afterwards.
 constexpr int kRounds = 4;
 
-// Votes are 4 m apart along a pass, so even a perfect one scatters by this much.
-constexpr double kLeastVarianceM2 = 2.0;
+// Votes are 4 m apart along a pass, so even a perfect one scatters. And a pass that happens to
+// lie on the line must not outvote the rest.
+constexpr double kLeastVarianceM2 = 4.0;
 
 double distance2(Point a, Point b) { return dot(a - b, a - b); }
-
-double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
 
 // Moves each point to the mean of its votes under weight(pass, vote, squared residual), repeatedly.
 template <class Weight>
@@ -44,21 +39,18 @@ Consensus reweighted_means(std::span<const Vote> votes, size_t passes, LineView 
   return found;
 }
 
-// Half from the pass's own median squared residual, and half from that of the median pass.
-std::vector<double> variances(std::span<const Vote> votes, size_t passes, LineView line) {
+// The median squared residual of one pass's votes, but for those on long chords.
+double scatter_m2(std::span<const Vote> row, LineView line) {
   constexpr size_t kEvery = 3;  // neighbouring residuals are nearly the same
-  std::vector<double> own;
-  for (size_t pass = 0; pass < passes; ++pass) {
-    std::vector<double> residuals;
-    for (size_t i = 0; i < line.size(); i += kEvery) {
-      const Vote& vote = votes[pass * line.size() + i];
-      if (vote.slack_m <= kTrustedSlackM) residuals.push_back(distance2(vote.at, line[i]));
-    }
-    own.push_back(residuals.empty() ? 0 : median(std::move(residuals)));
+  std::vector<double> residuals;
+  residuals.reserve(line.size() / kEvery + 1);
+  for (size_t i = 0; i < line.size(); i += kEvery) {
+    if (row[i].slack_m <= kTrustedSlackM) residuals.push_back(distance2(row[i].at, line[i]));
   }
-  const double common = median(own);
-  for (double& variance : own) variance = (variance + common) / 2 + kLeastVarianceM2;
-  return own;
+  if (residuals.empty()) return 0;
+  const auto middle = residuals.begin() + std::ssize(residuals) / 2;
+  std::ranges::nth_element(residuals, middle);
+  return *middle;
 }
 
 // The upper half of a symmetric matrix with five diagonals: row i holds columns i to i + 2.
@@ -93,7 +85,10 @@ Line geometric_medians(std::span<const Vote> votes, std::span<const double> shar
 
 Consensus student_means(std::span<const Vote> votes, std::span<const double> shares, LineView line,
                         double degrees_of_freedom) {
-  const std::vector<double> variance = variances(votes, shares.size(), line);
+  std::vector<double> variance;
+  for (size_t pass = 0; pass < shares.size(); ++pass) {
+    variance.push_back(kLeastVarianceM2 + scatter_m2(votes.subspan(pass * line.size()), line));
+  }
   const auto weight = [&](size_t pass, const Vote& vote, double residual2) {
     const double expected = variance[pass] + slack_variance(vote.slack_m);
     return shares[pass] * (degrees_of_freedom + 1) / (degrees_of_freedom * expected + residual2);

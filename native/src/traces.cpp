@@ -47,6 +47,8 @@ struct Huddles {
 // The first and the last fix stay as they are, so that the pass keeps its extent.
 Huddles huddles(LineView fixes, double radius_m) {
   Huddles found;
+  found.centres.reserve(fixes.size());
+  found.of_fix.reserve(fixes.size());
   double count = 0;
   for (size_t i = 0; i < fixes.size(); ++i) {
     if (i < 2 || i + 1 == fixes.size() || norm(fixes[i] - found.centres.back()) > radius_m) {
@@ -71,9 +73,12 @@ EvenPass even_pass(LineView fixes, double step_m, double cut_first, double cut_l
   const std::vector<double> along = distances_along(centres);
   EvenPass pass{resample(centres, step_m), {}, {}};
   const double spacing_m = along.back() / static_cast<double>(pass.points.size() - 1);
-  std::vector<double> real{-norm(cut.front() - fixes.front())};
-  for (size_t i = 1; i + 1 < along.size(); ++i) real.push_back(along[i]);
-  real.push_back(along.back() + norm(cut.back() - fixes.back()));
+  // Where the real fixes are: the first and the last lie beyond the cuts.
+  std::vector<double> real = along;
+  real.front() -= norm(cut.front() - fixes.front());
+  real.back() += norm(cut.back() - fixes.back());
+  pass.slack_m.reserve(pass.points.size());
+  pass.fix_positions.reserve(of_fix.size());
   for (size_t k = 0, next = 1; k < pass.points.size(); ++k) {
     const double at = std::min(spacing_m * static_cast<double>(k), along.back());
     while (real[next] < at) ++next;

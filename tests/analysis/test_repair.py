@@ -1,6 +1,7 @@
 import json
 from dataclasses import asdict, replace
 from itertools import pairwise
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -11,7 +12,15 @@ from trodden.domain.errors import TooLarge
 from trodden.domain.repair import Recording
 from trodden.domain.track import Track
 from trodden.kernels.geo import Plane, along_m, length_m, resample
-from trodden.simulate.fleets import beside, fleet, pond_cases, quiet_path_case, segment_case
+from trodden.simulate.fleets import (
+    Fault,
+    beside,
+    fleet,
+    pond_cases,
+    quiet_path_case,
+    rough_case,
+    segment_case,
+)
 from trodden.simulate.tracks import FOOTHILLS, record, winding_road, with_bulge
 
 on_earth = FOOTHILLS.to_lon_lat
@@ -80,6 +89,13 @@ def test_zigzags_no_wider_than_the_noise_are_repaired(rng):
     road = resample(winding_road(rng, 800), 10)
     line = on_earth(beside(road, 5 * (-1.0) ** np.arange(len(road))))
     assert_repaired_once(line, on_earth(road), fleet(rng, road, 30, noise_m=5))
+
+
+def test_most_bad_segments_are_repaired_under_heavy_noise(rng):
+    cases = [rough_case(rng, fault) for fault in get_args(Fault) * 10]
+    results = [(repair(case.line, case.recordings), case.truth) for case in cases]
+    mended = [each.verdict == "accept" and p95_m(each.line, truth) <= 5 for each, truth in results]
+    assert sum(mended) >= 36
 
 
 def test_tracks_need_no_times(rng):
@@ -195,6 +211,22 @@ def test_one_athlete_gets_a_better_line_for_review(rng, passes):
     assert p95_m(result.line, case.truth) < p95_m(case.line, case.truth) / 2
 
 
+def test_a_pass_in_a_long_recording_has_the_recordings_own_indices(rng):
+    road = np.array([[0, 0], [20_000, 0.0]])
+    recordings = fleet(rng, road, 12)
+    result = repair(on_earth(np.array([[9_000, 12], [9_800, 12.0]])), recordings)
+    assert (result.verdict, result.original.validation.matched) == ("accept", 6)
+    for each in result.training + result.test:
+        ends = recordings[each.recording_id].track.lon_lat[[each.start_index, each.end_index]]
+        assert FOOTHILLS.to_xy(ends)[:, 0] == pytest.approx([9_000, 9_800], abs=8)
+
+
+def test_two_thirds_of_many_passes_train(rng):
+    case = segment_case(rng, "bulge", passes=60)
+    result = repair(case.line, case.recordings)
+    assert (len(result.training), len(result.test)) == (40, 20)
+
+
 def test_each_lap_of_one_recording_is_a_pass(rng):
     loop = resample(SHAPES["loop"], 2)
     result = repair(on_earth(loop), [Recording(7, record(rng, np.vstack([loop] * 4)))])
@@ -253,6 +285,24 @@ def test_no_line_goes_through_a_pond(rng):
     for each in result.candidates:
         assert min(errors_m(each.line, side.truth).max() for side in (north, south)) < 12
     assert {repair(side.truth, side.recordings).verdict for side in (north, south)} == {"keep"}
+
+
+@pytest.mark.parametrize("receiver", [{"every_s": 10, "speed_mps": 8}, {"noise_m": 6}])
+def test_no_line_is_offered_through_a_narrow_pond(rng, receiver):
+    for _ in range(15):
+        case, _ = pond_cases(rng, 24, 16, width_m=30, **receiver)
+        line = on_earth(north_of(FOOTHILLS.to_xy(case.truth), 12))
+        x, y = resample(FOOTHILLS.to_xy(repair(line, case.recordings).line), 2).T
+        assert np.abs(y[np.abs(x - 400) < 30]).min() > 6
+
+
+def test_a_line_through_passes_that_scatter_needs_a_review(rng):
+    road = resample(np.array([[0, 0], [800, 0.0]]), 2)
+    routes = [with_bulge(road, 300, 200, height_m) for height_m in np.linspace(-30, 30, 60)]
+    recordings = [each for n, xy in enumerate(routes) for each in fleet(rng, xy, 1, n, noise_m=2)]
+    result = repair(on_earth(north_of(road, 12)), recordings)
+    assert result.verdict == "review"
+    assert "split or scatter" in result.reason
 
 
 @pytest.mark.parametrize("every_s", [20, 30])

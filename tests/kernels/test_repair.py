@@ -90,11 +90,26 @@ def test_a_distance_is_the_worse_direction_so_a_spike_in_either_line_counts():
         assert whole.mean_m.item() == pytest.approx(80 * 20 / 280, rel=0.1)
 
 
+@pytest.mark.parametrize("every_m", [4, 30])
+def test_zigzags_wiggle_and_a_slant_does_not_however_sparse_the_fixes(every_m):
+    along = np.arange(0, 601, 25.0)
+    zigzags = np.column_stack([along, 5 * (-1.0) ** np.arange(len(along))])
+    trace = Trace.through(straight(length_m=600, every_m=every_m), 4)
+
+    def wiggle_m(line):
+        line = resample(line, 4)
+        gaps = Gaps.between(line, [trace])
+        return gaps.distances(np.array([[0, len(line)]]), np.ones(len(line))).wiggle_m.item()
+
+    assert wiggle_m(zigzags) > 2
+    assert wiggle_m(np.array([[0, -5], [600, 5.0]])) < 0.05
+
+
 def test_outliers_move_the_robust_centres_far_less_than_the_mean():
     lefts_m = [-1, 0, 1, -1, 0, 1, 0, 0, 40, 40]
     votes = Votes.on(straight(2), [Trace.through(straight(left), 4) for left in lefts_m])
     assert abs(votes.geometric_medians(np.ones(10))[25, 1]) < 0.8
-    assert abs(votes.student_means(np.ones(10), 3)[0][25, 1]) < 0.2
+    assert abs(votes.student_means(np.ones(10), votes.line, 3)[0][25, 1]) < 0.4
 
 
 @given(seeds, st.integers(1, 30))

@@ -17,6 +17,9 @@ from trodden.domain.arrays import Floats, Ints
 
 __all__ = ["TRUSTED_SLACK_M", "Alignment", "Gaps", "Trace", "Votes", "smooth"]
 
+# Each candidate keeps a table of gaps, so their size sets the memory of a long repair.
+Singles = NDArray[np.float32]
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -65,9 +68,9 @@ class Votes:
     def geometric_medians(self, shares: Floats) -> Floats:
         return core.geometric_medians(self.table, shares, self.line)
 
-    def student_means(self, shares: Floats, degrees_of_freedom: float) -> tuple[Floats, Floats]:
-        """The centres under Student's t, and their precisions in 1/m²."""
-        return core.student_means(self.table, shares, self.line, degrees_of_freedom)
+    def student_means(self, shares: Floats, start: Floats, freedom: float) -> tuple[Floats, Floats]:
+        """The centres under Student's t, searched for from `start`, and their precisions (1/m²)."""
+        return core.student_means(self.table, shares, start, freedom)
 
 
 class Distances(NamedTuple):
@@ -81,29 +84,29 @@ class Distances(NamedTuple):
 class Gaps:
     """Distances both ways between a line and each pass, where the pass is near a real fix."""
 
-    table: Floats
+    table: Singles
 
     @classmethod
     def between(cls, line: Floats, traces: Sequence[Trace]) -> Self:
         return cls(core.gaps(line, [(each.points, each.slack_m) for each in traces]))
 
     @property
-    def offset_m(self) -> Floats:
+    def offset_m(self) -> Singles:
         """From the point to the pass, positive to the left, and 0 where it does not count."""
         return self.table[..., 0]
 
     @property
-    def count(self) -> Floats:
+    def count(self) -> Singles:
         """1 where the offset counts, and else 0."""
         return self.table[..., 1]
 
     @property
-    def fix_distances_m(self) -> Floats:
+    def fix_distances_m(self) -> Singles:
         """The sum of the distances to the line from `fixes`."""
         return self.table[..., 2]
 
     @property
-    def fixes(self) -> Floats:
+    def fixes(self) -> Singles:
         """How many of the pass's points at real fixes have this point as their nearest."""
         return self.table[..., 3]
 

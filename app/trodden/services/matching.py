@@ -6,7 +6,7 @@ from typing import IO
 import numpy as np
 
 from trodden.analysis import squares
-from trodden.analysis.repair.method import Road
+from trodden.analysis.repair import Road
 from trodden.analysis.travellers import profile_of
 from trodden.domain.access import Scope
 from trodden.domain.arrays import Floats

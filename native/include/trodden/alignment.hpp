@@ -36,10 +36,11 @@ std::vector<Vote> votes(LineView line, std::span<const Trace> passes);
 // How one pass and one point of the line lie to each other. Points between sparse fixes, or beyond
 // the other line's ends, say nothing and are not counted.
 struct Gap {
-  double offset_m;    // from the point to the pass, positive where the pass is to the left
-  double count;       // 1 or 0
-  double back_sum_m;  // from the points of the pass that are nearest to this one, to the line
-  double back_count;
+  float offset_m;    // from the point to the pass, positive where the pass is to the left
+  float count;       // 1 or 0
+  float back_sum_m;  // from the points of the pass that are nearest to this one, to the line
+  float back_count;
+  float wiggle_m;  // how much the offsets bend here, over 40 m or from fix to fix
 };
 
 std::vector<Gap> gaps(LineView line, std::span<const Trace> passes);
@@ -55,7 +56,7 @@ struct Distance {
   // counts.
   double mean_m;
   double weight;     // of the gaps behind that mean
-  double wiggle_m;   // how unlike their shapes are: the mean bend in the offsets over 16 m
+  double wiggle_m;   // how unlike their shapes are: the mean of the gaps' wiggles
   double largest_m;  // from the line to the pass
 };
 

@@ -2,22 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
-from trodden.analysis.repair.forks import is_muted, on_one_route
-from trodden.analysis.repair.polylines import (
-    STEP_M,
-    blurred,
-    even,
-    lefts,
-    medians,
-    simplified,
-    smoothed,
-)
+from trodden.analysis.repair.forks import MUTED_M, muted, on_quieter_route
+from trodden.analysis.repair.polylines import even, medians, simplified, smoothed, steps
+from trodden.analysis.repair.ridge import onto_ridge
 from trodden.analysis.repair.turnarounds import with_full_tips
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Bools, Floats
 from trodden.domain.repair import AverageMethod
 from trodden.kernels import dtw
 from trodden.kernels.geo import resample
@@ -41,25 +36,26 @@ QUADRATIC_WEIGHTS = np.array([-2, 3, 6, 7, 6, 3, -2]) / 21
 
 # The robust line starts from the medoid without its wiggles, which DTW would keep alive.
 START_SIMPLIFY_M = 6.0
-MEDIAN_SIMPLIFY_M = 1.0
-ROBUST_ROUNDS = 2
-# Heavy tails give outliers little weight. A few passes cannot tell an outlier, and then a mean
-# that is nearly the plain one is better.
-DEGREES_OF_FREEDOM = 3.0
-FEW_PASSES = 5
-FEW_DEGREES_OF_FREEDOM = 10.0
-# What a bend of a metre over one step costs, beside votes weighted in 1/m².
-STIFFNESS = 10.0
-CORNER_M = 0.2
+# Tails this heavy give a stray pass little weight, and cost little where there is none.
+DEGREES_OF_FREEDOM = 8.0
+# What a bend of a metre over one step costs, beside votes weighted in 1/m². Above the second
+# number the cost grows only in proportion, so straights come out straight and corners stay.
+STIFFNESS = 100.0
+CORNER_M = 0.03
 # Far from any fix, the chords together weigh this much of one vote. So the line follows chords that
 # agree, as those of drawn lines do, and takes a smooth curve where they scatter.
 CHORD_WEIGHT = 0.3
 
-# The density of the fixes is blurred over this distance along the line, and across it by this many
-# times their median distance from it.
-RIDGE_ALONG_M = 12.0
-RIDGE_ACROSS = 3.0
-RIDGE_ROUNDS = 4
+# The votes' weights are averaged over this distance for a standard error, to bridge fixes.
+ERROR_ALONG_M = 12.0
+
+
+class Tally(NamedTuple):
+    """A line, and for each of its points the votes and the sum of their weights in 1/m²."""
+
+    line: Floats
+    votes: Votes
+    precision: Floats
 
 
 class Averages:
@@ -92,95 +88,67 @@ class Averages:
             line[3:-3] = np.transpose([np.convolve(c, QUADRATIC_WEIGHTS, "valid") for c in line.T])
         return line
 
-    @cached_property
+    @property
     def robust(self) -> Floats:
         """One vote per pass per point, weighted by scatter and slack, outliers and forks aside."""
-        line = self._start
-        for _ in range(ROBUST_ROUNDS):
-            votes = Votes.on(line, self._on_route)
-            means, precision = self._student_means(votes)
-            precision += CHORD_WEIGHT / _scatter_m2(votes, means)
-            voted = smooth(means, precision, STIFFNESS, CORNER_M)
-            line = even(voted)
-        return even(with_full_tips(voted, votes, self.traces))
+        return self._tally.line
 
     @cached_property
     def ridge(self) -> Floats:
         """The robust line, slid sideways onto the ridge of the density of the real fixes."""
-        line, left = self.robust, lefts(self.robust)
-        stations, fixes, weights = self._placed_fixes()
-        offsets = np.vecdot(fixes - line.take(stations, axis=0), left.take(stations, axis=0))
-        across_m = max(RIDGE_ACROSS * float(medians(np.abs(offsets))), 1.0)
-        shift = np.zeros(len(line))
-        for _ in range(RIDGE_ROUNDS):
-            pull = weights * np.exp(-0.5 * ((offsets - shift[stations]) / across_m) ** 2)
-            moment, mass = (
-                blurred(
-                    np.bincount(stations, values, len(line)).astype(float), RIDGE_ALONG_M / STEP_M
-                )
-                for values in (pull * offsets, pull)
-            )
-            shift = moment / (mass + 1)  # The 1 holds the line still where fixes are scarce.
-        slid: Floats = line + shift[:, None] * left
-        return slid
+        return onto_ridge(self.robust, self.votes, self.traces, self.shares)
 
-    @cached_property
+    @property
     def votes(self) -> Votes:
-        """The votes on the robust line."""
-        return Votes.on(self.robust, self._on_route)
+        """For each point of the robust line, and of the ridge."""
+        return self._tally.votes
+
+    @property
+    def standard_error_m(self) -> Floats:
+        """Of each point of the robust line, by its votes' weights."""
+        return 1 / np.sqrt(smoothed(self._tally.precision, steps(ERROR_ALONG_M)))
 
     @cached_property
-    def standard_error_m(self) -> Floats:
-        """Of each point of the robust line."""
-        return 1 / np.sqrt(smoothed(self._student_means(self.votes)[1], RIDGE_ALONG_M / STEP_M))
+    def _tally(self) -> Tally:
+        """The second vote, on the line that the first gave."""
+        votes = Votes.on(self._start, self._on_route)
+        line, precision = self._centres(votes, votes.line)
+        return Tally(with_full_tips(line, votes, self.traces), votes, precision)
 
     @cached_property
     def _start(self) -> Floats:
-        """The geometric median, on the busier side of each fork."""
-        middle = Votes.on(self._guide, self._on_route).geometric_medians(self.shares)
-        return even(simplified(middle, MEDIAN_SIMPLIFY_M))
+        """A first line, searched for from the geometric median of the votes on a real pass."""
+        votes, _ = self._first_votes
+        return even(self._centres(votes, votes.geometric_medians(self.shares))[0])
+
+    def _centres(self, votes: Votes, start: Floats) -> tuple[Floats, Floats]:
+        """A smooth line through the votes, and the sum of their weights at each point."""
+        means, precision = votes.student_means(self.shares, start, DEGREES_OF_FREEDOM)
+        with_chords = precision + CHORD_WEIGHT / _scatter_m2(votes, means)
+        return smooth(means, with_chords, STIFFNESS, CORNER_M), precision
 
     @cached_property
     def _overall_medoid(self) -> Floats:
         return _medoid([trace.points for trace in self.traces])
 
     @cached_property
-    def _guide(self) -> Floats:
-        return even(simplified(self._overall_medoid, START_SIMPLIFY_M))
+    def _first_votes(self) -> tuple[Votes, Bools]:
+        """The votes on a real pass, and which of them are muted for taking a quieter route."""
+        votes = Votes.on(even(simplified(self._overall_medoid, START_SIMPLIFY_M)), self.traces)
+        quieter = on_quieter_route(votes, self.shares)
+        votes.slack_m[quieter] = MUTED_M
+        return votes, quieter
 
     @cached_property
     def _unmuted(self) -> list[Floats]:
         """The passes that take no quieter route or, if most do, the half that do so least."""
-        muted = [int(is_muted(trace.slack_m).sum()) for trace in self._on_route]
-        most = median_low(muted)
-        return [
-            trace.points for trace, count in zip(self.traces, muted, strict=True) if count <= most
-        ]
+        counts = self._first_votes[1].sum(axis=1)
+        return [trace.points for trace in compress(self.traces, counts <= median_low(counts))]
 
     @cached_property
     def _on_route(self) -> list[Trace]:
-        return on_one_route(self.traces, self.shares, self._guide)
-
-    def _student_means(self, votes: Votes) -> tuple[Floats, Floats]:
-        few = len(self.traces) <= FEW_PASSES
-        return votes.student_means(
-            self.shares, FEW_DEGREES_OF_FREEDOM if few else DEGREES_OF_FREEDOM
-        )
-
-    def _placed_fixes(self) -> tuple[Ints, Floats, Floats]:
-        """Each fix's point on the robust line, its place, and a weight that is low at a stop."""
-        index = np.arange(len(self.robust), dtype=np.float64)
-        stations = [
-            np.interp(trace.fix_positions, positions, index)
-            for trace, positions in zip(self.traces, self.votes.positions, strict=True)
-        ]
-        counts = [len(trace.fixes) for trace in self.traces]
-        spacing = np.diff(np.concatenate([trace.fix_positions for trace in self.traces]), prepend=0)
-        weights = np.repeat(self.shares, counts) * spacing.clip(0, 1)
-        # A pass's first fix has no spacing, and like its last it may lie beyond the line's end.
-        weights[np.cumsum(counts) - 1] = 0
-        fixes = np.concatenate([trace.fixes for trace in self.traces])
-        return np.concatenate(stations).round().astype(np.int64), fixes, weights
+        votes, quieter = self._first_votes
+        return list(map(muted, self.traces, votes.positions, quieter))
 
 
 def _scatter_m2(votes: Votes, centres: Floats) -> float:

@@ -17,8 +17,8 @@ from trodden.kernels.geo import Plane, along_m
 from trodden.kernels.repair import Alignment
 
 # Two lines differ where they are further apart than an average's own noise can put them, and than
-# two lanes are.
-NOISE_STANDARD_ERRORS = 5.0
+# two lanes are. The standard error comes from the votes' weights, which underrate it by a third.
+NOISE_STANDARD_ERRORS = 6.5
 LEAST_CHANGE_M = 2.5
 # A change of this size goes to the test however few or sparse the training passes are.
 SURE_CHANGE_M = 11.0
@@ -37,8 +37,10 @@ JOIN_PAD_M = 20.0
 END_HEADING_M = 16.0
 
 
-def tolerance_m(standard_error_m: Floats) -> Floats:
-    return np.clip(NOISE_STANDARD_ERRORS * standard_error_m, LEAST_CHANGE_M, SURE_CHANGE_M)
+def tolerance_m(standard_error_m: Floats, wiggle_m: Floats) -> Floats:
+    """An average's noise is smooth, so it explains less of a difference that wiggles."""
+    noise_m = np.minimum(NOISE_STANDARD_ERRORS * standard_error_m, SURE_CHANGE_M)
+    return np.maximum(noise_m - wiggle_m, LEAST_CHANGE_M)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,60 +1,25 @@
 """Candidates from some passes, each tried against the original on the passes that were held out."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Hashable, Sequence
 from itertools import islice
 
 import numpy as np
 
-from trodden.analysis.repair.changes import with_level_ends
-from trodden.analysis.repair.drafts import Drafts
+from trodden.analysis.repair.drafts import Drafts, Task
 from trodden.analysis.repair.elevation import Profile
 from trodden.analysis.repair.passes import (
-    SIDE_PASSES,
-    Fold,
+    ENOUGH_PASSES,
+    MAX_TRAINING,
     Pass,
     Source,
     are_enough,
     passes_along,
     split,
 )
-from trodden.analysis.repair.polylines import simplified
 from trodden.analysis.repair.validation import Evidence, Fit, Trial, summary
-from trodden.domain.arrays import Floats
-from trodden.domain.repair import AverageMethod, Candidate, Method
+from trodden.domain.repair import Candidate, Method
 from trodden.kernels.efforts import CORRIDOR_M
-from trodden.kernels.geo import Plane, length_m
-
-Road = Callable[[Floats], Floats | None]
-
-
-@dataclass(frozen=True, eq=False)
-class Task:
-    """A segment's line, and the ways in which to draw candidates for it."""
-
-    line: Floats
-    methods: Sequence[AverageMethod]
-    road: Road | None
-
-    @cached_property
-    def lon_lat(self) -> Floats:
-        return np.ascontiguousarray(self.line[:, :2])
-
-    @cached_property
-    def plane(self) -> Plane:
-        return Plane.around(self.line)
-
-    @cached_property
-    def xy(self) -> Floats:
-        return self.plane.to_xy(self.lon_lat)
-
-    def lines(self, drafts: Drafts) -> dict[Method, Floats]:
-        lines: dict[Method, Floats] = {method: drafts.line(method) for method in self.methods}
-        on_road = self.road(self.plane.to_lon_lat(drafts.averages.robust)) if self.road else None
-        if on_road is not None:
-            lines["road"] = simplified(with_level_ends(self.plane.to_xy(on_road[:, :2]), self.xy))
-        return lines
+from trodden.kernels.geo import length_m
 
 
 class Contest:
@@ -62,24 +27,23 @@ class Contest:
 
     def __init__(self, task: Task, passes: list[Pass], unmatched: Sequence[Source] = ()) -> None:
         self.task, self.passes = task, passes
-        folds = split(passes)
-        self.test = [each for fold in folds for each in fold.test]
-        self.drafts = Drafts(task.xy, folds[0].training if len(folds) == 1 else passes)
-        if more := self._more_training(unmatched):
-            self.drafts = Drafts(task.xy, [*self.drafts.training, *more])
-            folds = [Fold(fold.training + more, fold.test) for fold in folds]
-        self.lines = task.lines(self.drafts)
-        self.original_fits = [Fit(task.xy, fold.test) for fold in folds]
-        trials = [self._trials(*pair) for pair in zip(folds, self.original_fits, strict=True)]
+        few = len(passes) < ENOUGH_PASSES
+        training, self.test = (passes, passes) if few else split(passes)
+        # One device repeats its errors, so athletes are the units where there are enough.
+        by_athlete = are_enough(passes)
+        units: list[Hashable] = [each.source.athlete if by_athlete else each for each in self.test]
+        others = [source for source in unmatched if source.athlete not in units]
+        self.drafts = _with_more_training(Drafts(task, training), others)
+        folds = _leaving_one_out(self.drafts, passes) if few else [_trials(self.drafts, self.test)]
         self.evidence = {
-            method: Evidence([of_fold[method] for of_fold in trials], self._units)
-            for method in self.lines
-            if all(method in of_fold for of_fold in trials)
+            method: Evidence([fold[method] for fold in folds], units)
+            for method in self.drafts.lines
+            if all(method in fold for fold in folds)
         }
 
     def original(self) -> Candidate:
-        validation = summary(self.original_fits, length_m(self.task.lon_lat))
-        return Candidate("original", self.task.line, validation)
+        fits = [trial.original for trial in self.evidence[self.task.methods[0]].trials]
+        return Candidate("original", self.task.line, summary(fits, length_m(self.task.lon_lat)))
 
     def candidates(self) -> tuple[Candidate, ...]:
         profile = Profile.measured(self.drafts.training, self.drafts.averages.votes)
@@ -88,35 +52,33 @@ class Contest:
         return tuple(self._candidate(method, profile) for method in self.evidence)
 
     def _candidate(self, method: Method, profile: Profile | None) -> Candidate:
-        points = profile.draped(self.lines[method]) if profile else self.lines[method]
-        lon_lat, evidence = self.task.plane.to_lon_lat(points[:, :2]), self.evidence[method]
+        xy, evidence = self.drafts.lines[method], self.evidence[method]
+        points = profile.draped(xy) if profile else xy
+        lon_lat = self.task.plane.to_lon_lat(points[:, :2])
         validation = summary(evidence.fits, length_m(lon_lat), evidence.gain)
         return Candidate(method, np.hstack([lon_lat, points[:, 2:]]), validation)
 
-    @cached_property
-    def _units(self) -> list[Hashable]:
-        """One device repeats its errors, so athletes are the units where there are enough."""
-        by_athlete = are_enough(self.passes)
-        return [each.source.athlete if by_athlete else each for each in self.test]
 
-    def _more_training(self, unmatched: Sequence[Source]) -> list[Pass]:
-        """Passes along the new line that the original missed. They never join the test."""
-        testers = set(self._units)
-        sources = [source for source in unmatched if source.athlete not in testers]
-        wanted = SIDE_PASSES - len(self.drafts.training)
-        if wanted <= 0 or not sources:
-            return []
-        more = passes_along(self.drafts.averages.robust, self.task.plane, sources, CORRIDOR_M)
-        return list(islice(more, wanted))
+def _with_more_training(drafts: Drafts, sources: Sequence[Source]) -> Drafts:
+    """Drawn again with passes along the new line that the original missed, which never test."""
+    wanted = MAX_TRAINING - len(drafts.training)
+    if not wanted or not sources:
+        return drafts
+    found = passes_along(drafts.averages.robust, drafts.task.plane, sources, CORRIDOR_M)
+    more = list(islice(found, wanted))
+    return Drafts(drafts.task, [*drafts.training, *more]) if more else drafts
 
-    def _trials(self, fold: Fold, original: Fit) -> dict[Method, Trial]:
-        drafts, lines = self.drafts, self.lines
-        if fold.training != drafts.training:
-            drafts = Drafts(self.task.xy, fold.training)
-            lines = self.task.lines(drafts)
-        trials = {}
-        for method, xy in lines.items():
-            same = np.array_equal(xy, self.task.xy)
-            fit = original if same else Fit(xy, fold.test)
-            trials[method] = Trial.of(original, fit, drafts.tolerance_m)
-        return trials
+
+def _leaving_one_out(drafts: Drafts, test: Sequence[Pass]) -> list[dict[Method, Trial]]:
+    return [
+        _trials(Drafts(drafts.task, [each for each in drafts.training if each is not out]), [out])
+        for out in test
+    ]
+
+
+def _trials(drafts: Drafts, test: Sequence[Pass]) -> dict[Method, Trial]:
+    original, trials = Fit(drafts.task.xy, test), {}
+    for method, xy in drafts.lines.items():
+        fit = original if np.array_equal(xy, drafts.task.xy) else Fit(xy, test)
+        trials[method] = Trial.of(original, fit, drafts.tolerance_m)
+    return trials

@@ -1,19 +1,23 @@
 """The candidate lines that one set of training passes gives for one original."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from trodden.analysis.repair.candidates import Averages
 from trodden.analysis.repair.changes import spliced, tolerance_m, with_level_ends
-from trodden.analysis.repair.forks import deserted, is_muted
+from trodden.analysis.repair.forks import is_muted
 from trodden.analysis.repair.holes import bridged, holes
 from trodden.analysis.repair.passes import Pass, shares
-from trodden.analysis.repair.polylines import bends, even, simplified, steps
+from trodden.analysis.repair.polylines import bends, even, medians, simplified, steps
+from trodden.analysis.repair.spread import Spread
 from trodden.domain.arrays import Floats, Ints
-from trodden.domain.repair import AverageMethod
-from trodden.kernels.repair import Alignment, Gaps
+from trodden.domain.repair import AverageMethod, Method
+from trodden.kernels.geo import Plane
+from trodden.kernels.repair import TRUSTED_SLACK_M, Alignment, Votes
 
 # A fork is a real choice of routes, and no stray pass, if this share takes its quieter side.
 SPLIT_SHARE = 0.12
@@ -22,31 +26,67 @@ SPLIT_SHARE = 0.12
 # share of the corner's own height over a chord that reaches this far to each side.
 ROUNDING_SHARE = 0.8
 CORNER_REACH_M = 12.0
+# Zigzags show over a chord that reaches this far to each side, and drift hardly does.
+WIGGLE_REACH_M = 20.0
+# They fill at least half of a stretch this long.
+ZIGZAGS_M = 240.0
+
+
+Road = Callable[[Floats], Floats | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A segment's line, and the ways in which to draw candidates for it."""
+
+    line: Floats
+    methods: Sequence[AverageMethod]
+    road: Road | None
+
+    @cached_property
+    def lon_lat(self) -> Floats:
+        return np.ascontiguousarray(self.line[:, :2])
+
+    @cached_property
+    def plane(self) -> Plane:
+        return Plane.around(self.line)
+
+    @cached_property
+    def xy(self) -> Floats:
+        return self.plane.to_xy(self.lon_lat)
 
 
 class Drafts:
     """Lines are in metres. Values along the original are at the points of `even(original)`."""
 
-    def __init__(self, original: Floats, training: Sequence[Pass]) -> None:
-        self.original = original
-        self._stations = even(original)
-        self.training = training
+    def __init__(self, task: Task, training: Sequence[Pass]) -> None:
+        self.task, self.training = task, training
         self.averages = Averages([each.trace for each in training], shares(training))
+        self._stations = even(task.xy)
 
-    def line(self, method: AverageMethod) -> Floats:
+    @cached_property
+    def lines(self) -> dict[Method, Floats]:
+        task = self.task
+        lines: dict[Method, Floats] = {method: self._line(method) for method in task.methods}
+        on_road = task.road(task.plane.to_lon_lat(self.averages.robust)) if task.road else None
+        if on_road is not None:
+            lines["road"] = simplified(with_level_ends(task.plane.to_xy(on_road[:, :2]), task.xy))
+        return lines
+
+    def _line(self, method: AverageMethod) -> Floats:
         """The medoid stays a real pass. The others keep what is right in the original."""
-        line = self.averages.by(method)
+        line, original = self.averages.by(method), self.task.xy
         if method == "medoid":
-            return simplified(with_level_ends(line, self.original))
+            return simplified(with_level_ends(line, original))
         if method != "dba":
             line = bridged(line, self._holes, self._stations)
-        return spliced(self.original, with_level_ends(line, self.original), self.tolerance_m)
+        return spliced(original, with_level_ends(line, original), self.tolerance_m)
 
     @cached_property
     def tolerance_m(self) -> Floats:
         """How far from the original a candidate must be to differ from it."""
         error_m = self._beside_robust.onto_first(self.averages.standard_error_m)
-        return tolerance_m(error_m) + ROUNDING_SHARE * self._corner_heights_m()
+        return tolerance_m(error_m, self._wiggle_m()) + ROUNDING_SHARE * self._corner_heights_m()
 
     @property
     def misfit_m(self) -> float:
@@ -58,7 +98,14 @@ class Drafts:
         forked = self._beside_robust.onto_first(quiet) >= SPLIT_SHARE
         if not forked.any():
             return False
-        return bool(deserted(Gaps.between(self._stations, self.averages.traces))[forked].any())
+        spread = Spread(Votes.on(self._stations, self.averages.traces), TRUSTED_SLACK_M)
+        return bool(spread.deserted()[forked].any())
+
+    def _wiggle_m(self) -> Floats:
+        """The bend in the original's offset from the robust line, where it is more than a kink."""
+        bend_m = np.abs(bends(self._beside_robust.offset_m, steps(WIGGLE_REACH_M)))
+        reach = steps(ZIGZAGS_M / 2)
+        return medians(sliding_window_view(np.pad(bend_m, reach, "reflect"), 2 * reach + 1))
 
     def _corner_heights_m(self) -> Floats:
         """How sharply the robust line bends at each point where the original lies outside it."""

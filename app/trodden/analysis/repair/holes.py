@@ -20,7 +20,7 @@ def holes(votes: Votes) -> Ints:
     """The (start, stop) ranges of the voted line that no pass has a fix near, its ends aside."""
     unseen = votes.slack_m.min(axis=0) > TRUSTED_SLACK_M
     unseen[[0, -1]] = False
-    found = runs(unseen, unseen)
+    found = runs(unseen)
     long: Ints = found[np.diff(found)[:, 0] >= steps(HOLE_M)]
     return long
 

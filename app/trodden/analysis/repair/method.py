@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 
-from trodden.analysis.repair.contest import Contest, Road, Task
-from trodden.analysis.repair.groups import Stayers
+from trodden.analysis.repair.contest import Contest
+from trodden.analysis.repair.drafts import Road, Task
+from trodden.analysis.repair.groups import Groups
 from trodden.analysis.repair.passes import MIN_PASSES, Pass, distinct, gather, without
 from trodden.analysis.repair.verdict import Ruling, judge, leader
 from trodden.domain.arrays import Floats
@@ -20,8 +21,6 @@ from trodden.domain.repair import (
 )
 from trodden.kernels.geo import length_m
 
-__all__ = ["Road", "repair"]
-
 # Memory grows with the length: with 60 passes, by about 3.5 MB for each kilometre.
 MAX_REPAIR_M = 500_000.0
 
@@ -35,7 +34,7 @@ def repair(
     """Test a line of (lon, lat) or (lon, lat, ele) rows against candidates drawn from recordings.
 
     `road` may add a candidate: it gets the robust average as (lon, lat) rows, and gives the same
-    way along a road network, or None. There must be at least one of the `methods`.
+    way along a road network, or None. The `methods` must hold more than the medoid.
     """
     task = Task(line, methods, road)
     segment_m = _checked_length_m(task.lon_lat)
@@ -47,10 +46,10 @@ def repair(
         return Repair("too_few_passes", reason, None, original)
     contest = Contest(task, passes, without(sources, passes))
     best = leader(contest.evidence)
-    stayers = Stayers.among(passes, task.xy, contest.lines[best], contest.drafts.tolerance_m)
-    if stayers.group is not None:
-        return _on_its_own_path(contest, list(compress(passes, stayers.group)))
-    return _result(contest, judge(contest, best, stayers.objection))
+    groups = Groups.about(contest, best)
+    if groups.staying is not None:
+        return _on_its_own_path(contest, list(compress(passes, groups.staying)))
+    return _result(contest, judge(contest, best, groups.objection))
 
 
 def _checked_length_m(lon_lat: Floats) -> float:

@@ -10,23 +10,30 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice, zip_longest
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from trodden.analysis.repair.polylines import STEP_M
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Floats
 from trodden.domain.repair import PassRange, Recording
-from trodden.domain.track import UNTRAVELLED_SPORTS
+from trodden.domain.track import UNTRAVELLED_SPORTS, Track
 from trodden.kernels import efforts
 from trodden.kernels.geo import Plane, along_m
 from trodden.kernels.repair import Trace
 
 MIN_PASSES = 3
-# More than this many training passes, or test passes, add time and hardly any accuracy.
-SIDE_PASSES = 30
+# More than this many passes on either side add time and hardly any accuracy.
+MAX_TRAINING = 40
+MAX_TEST = 30
+# Drawing a line takes more passes than testing it does. So only this share of the athletes test,
+# but no fewer than this number, or than half.
+TEST_SHARE = 1 / 3
+LEAST_TESTERS = 15
 # All of these are asked whether a group stays with the original: enough to see one of 4%.
 MAX_PASSES = 400
+# Of one recording, so that its laps do not crowd out the other athletes.
+MAX_LAPS = 30
 # On a long segment fewer are gathered, to bound the memory: this is their total length.
 MAX_TOTAL_M = 6_000_000.0
 
@@ -42,7 +49,7 @@ LOOSE_CORRIDOR_M = 50.0
 WIDE_CORRIDORS_M = (120.0, 300.0)
 WIDE_MIN_PROGRESS = 0.5
 
-# A fix this far outside the square that holds the line is a spike.
+# A fix this far beyond the line's furthest point from the plane's origin is no part of a pass.
 SPIKE_M = 1000.0
 # A pass that is longer than this many times the line, plus a kilometre, shows something else.
 MAX_LENGTH_RATIO = 5.0
@@ -69,28 +76,38 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Some fixes in a row, on the plane and as the matcher takes them."""
+
+    first: int  # the index in the track
+    xy: Floats
+    prepared: efforts.PreparedTrack
+
+    @classmethod
+    def of(cls, track: Track, plane: Plane, start: int, stop: int) -> Self:
+        """From `start` to `stop`, with a margin."""
+        part = slice(max(0, start - MARGIN_FIXES), stop + MARGIN_FIXES)
+        xy = plane.to_xy(track.positions()[part])
+        time_s = None if track.time_s is None else track.time_s[part]
+        return cls(part.start, xy, efforts.PreparedTrack.on_plane(xy, time_s))
+
+
+@dataclass(frozen=True, eq=False)
 class Pass:
     source: Source
     range: PassRange
     trace: Trace
     ele_m: Floats | None  # at the trace's fixes
-    # The pass with a margin, as the matcher takes it, and the index in the track of its first fix.
-    prepared: efforts.PreparedTrack
-    first: int
+    excerpt: Excerpt
 
     def effort_on(self, corridor: efforts.Corridor) -> tuple[bool, efforts.Pass]:
         """Whether this pass would be timed on a line, and how well it follows it."""
-        start, end = self.range.start_index - self.first, self.range.end_index - self.first
-        for found in corridor.passes(self.prepared):
+        first, prepared = self.excerpt.first, self.excerpt.prepared
+        start, end = self.range.start_index - first, self.range.end_index - first
+        for found in corridor.passes(prepared):
             if found.start <= (start + end) / 2 <= found.end:
                 return True, found
-        return False, corridor.fit(self.prepared, start, end)
-
-
-@dataclass(frozen=True)
-class Fold:
-    training: list[Pass]
-    test: list[Pass]
+        return False, corridor.fit(prepared, start, end)
 
 
 def distinct(recordings: Iterable[Recording]) -> list[Source]:
@@ -109,7 +126,7 @@ def distinct(recordings: Iterable[Recording]) -> list[Source]:
 
 def gather(line: Floats, plane: Plane, sources: Sequence[Source]) -> list[Pass]:
     """The passes along a line on the plane, which may be far off in places."""
-    limit = int(np.clip(MAX_TOTAL_M / along_m(line)[-1], 2 * SIDE_PASSES, MAX_PASSES))
+    limit = int(np.clip(MAX_TOTAL_M / along_m(line)[-1], 2 * MAX_TEST, MAX_PASSES))
     found = list(islice(passes_along(line, plane, sources, LOOSE_CORRIDOR_M), limit))
     for corridor_m in WIDE_CORRIDORS_M:
         if len(found) >= ENOUGH_PASSES or len(found) >= len(sources):
@@ -130,43 +147,37 @@ def passes_along(
     line: Floats, plane: Plane, sources: Sequence[Source], corridor_m: float
 ) -> Iterator[Pass]:
     corridor = efforts.Corridor.on_plane(line, corridor_m)
-    reach_m = float(np.abs(line).max()) + SPIKE_M
+    reach_m = float(np.hypot(*line.T).max()) + SPIKE_M
     max_points = (MAX_LENGTH_RATIO * corridor.length_m + 1000) / STEP_M
     for source in sources:
-        xy, time_s = plane.to_xy(source.recording.track.positions()), source.recording.track.time_s
-        whole = efforts.PreparedTrack.on_plane(xy, time_s)
-        for found in corridor.passes(whole)[:SIDE_PASSES]:
-            each = _cut(source, xy, whole, found, reach_m)
+        # Most of a long recording is elsewhere, and projecting it would take most of the time.
+        track = source.recording.track
+        nearby = Excerpt.of(track, plane, *plane.range_near(track.positions(), reach_m))
+        for found in corridor.passes(nearby.prepared)[:MAX_LAPS]:
+            each = _cut(source, plane, nearby, found, reach_m)
             if each is not None and len(each.trace.points) <= max_points:
                 yield each
 
 
 def _cut(
-    source: Source, xy: Floats, prepared: efforts.PreparedTrack, found: efforts.Pass, reach_m: float
+    source: Source, plane: Plane, nearby: Excerpt, found: efforts.Pass, reach_m: float
 ) -> Pass | None:
     """The pass from the start line to the finish line, which mostly lie between two fixes."""
-    track = source.recording.track
+    track, shift = source.recording.track, nearby.first
     first, last = math.floor(found.start), math.ceil(found.end)
-    kept: slice | Ints = slice(first, last + 1)
+    fixes = nearby.xy[first : last + 1].copy()
+    ele_m = None if track.ele_m is None else track.ele_m[shift + first : shift + last + 1]
     cuts = found.start - first, last - found.end
-    if np.abs(xy[kept]).max() > reach_m:
-        near = np.abs(xy[kept]).max(axis=1) <= reach_m
-        kept = first + np.flatnonzero(near)
+    if np.abs(fixes).max() > reach_m:
+        near = np.abs(fixes).max(axis=1) <= reach_m
+        fixes, ele_m = fixes[near], None if ele_m is None else ele_m[near]
         cuts = cuts[0] * near[:2].all(), cuts[1] * near[-2:].all()
-    if len(fixes := xy[kept].copy()) < 2:
+    if len(fixes) < 2:
         return None
-    margin = slice(max(0, first - MARGIN_FIXES), last + 1 + MARGIN_FIXES)
-    if len(xy[margin]) < len(xy):
-        time_s = None if track.time_s is None else track.time_s[margin]
-        prepared = efforts.PreparedTrack.on_plane(xy[margin], time_s)
-    return Pass(
-        source,
-        PassRange(source.recording.id, found.start_index, found.end_index),
-        Trace.through(fixes, STEP_M, *cuts),
-        None if track.ele_m is None else track.ele_m[kept],
-        prepared,
-        margin.start,
-    )
+    if first > MARGIN_FIXES or last + 1 + MARGIN_FIXES < len(nearby.xy):
+        nearby = Excerpt.of(track, plane, shift + first, shift + last + 1)
+    indices = PassRange(source.recording.id, shift + found.start_index, shift + found.end_index)
+    return Pass(source, indices, Trace.through(fixes, STEP_M, *cuts), ele_m, nearby)
 
 
 def by_athlete(passes: Iterable[Pass]) -> list[list[Pass]]:
@@ -178,17 +189,15 @@ def are_enough(passes: Sequence[Pass]) -> bool:
     return len(passes) >= ENOUGH_PASSES and len(by_athlete(passes)) >= ENOUGH_ATHLETES
 
 
-def split(passes: Sequence[Pass]) -> list[Fold]:
-    """Two halves, by athlete where there are enough. A few passes are each left out in turn."""
-    if len(passes) < ENOUGH_PASSES:
-        return [Fold([each for each in passes if each is not out], [out]) for out in passes]
+def split(passes: Sequence[Pass]) -> tuple[list[Pass], list[Pass]]:
+    """Training and test passes, by athlete where there are enough, or else by recording."""
     groups = by_athlete(passes)
     if len(groups) < ENOUGH_ATHLETES:
         groups = _grouped(_in_turns(groups), lambda each: each.source)
     if len(groups) < ENOUGH_ATHLETES:
         groups = [[each] for each in passes]
-    half = math.ceil(len(groups) / 2)
-    return [Fold(_in_turns(groups[:half])[:SIDE_PASSES], _in_turns(groups[half:])[:SIDE_PASSES])]
+    testers = min(max(round(TEST_SHARE * len(groups)), LEAST_TESTERS), len(groups) // 2)
+    return _in_turns(groups[:-testers])[:MAX_TRAINING], _in_turns(groups[-testers:])[:MAX_TEST]
 
 
 def shares(passes: Sequence[Pass]) -> Floats:

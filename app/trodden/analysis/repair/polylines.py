@@ -71,17 +71,15 @@ def widened(mask: Bools, pad: int) -> Bools:
     return np.convolve(mask, np.ones(2 * pad + 1))[pad : pad + len(mask)] > 0
 
 
-def runs(mask: Bools, seeds: Bools, pad: int = 0) -> Ints:
-    """Rows of (start, stop) for the runs of `mask`, widened by `pad`, that hold a seed."""
+def runs(mask: Bools, seeds: Bools | None = None, pad: int = 0) -> Ints:
+    """Rows of (start, stop) for the runs of `mask`, widened by `pad`, or those that hold a seed."""
     framed = np.concatenate([[False], widened(mask, pad), [False]])
     found = np.flatnonzero(framed[1:] != framed[:-1]).reshape(-1, 2)
-    seeded: Ints = found[sums_over(seeds, found) > 0]
-    return seeded
+    return found if seeds is None else found[counts_in(seeds, found) > 0]
 
 
-def sums_over(values: Floats | Bools, ranges: Ints) -> Floats:
-    """The sum along the last axis, over each (start, stop) range."""
-    totals = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(values, axis=-1, out=totals[..., 1:])
-    sums: Floats = totals[..., ranges[:, 1]] - totals[..., ranges[:, 0]]
-    return sums
+def counts_in(mask: Bools, ranges: Ints) -> Ints:
+    """How many of the mask are set in each (start, stop) range."""
+    totals = np.concatenate([[0], mask.cumsum()])
+    counts: Ints = totals[ranges[:, 1]] - totals[ranges[:, 0]]
+    return counts

@@ -19,10 +19,8 @@ def with_full_tips(line: Floats, votes: Votes, traces: Sequence[Trace]) -> Float
     bend = bends(line, reach)
     heights_m = np.hypot(*bend.T)
     sharp = heights_m > TIP_SHARE * REACH_M
-    if not sharp.any():
-        return line
     index, full = np.arange(len(line)), line.copy()
-    for start, stop in runs(sharp, sharp):
+    for start, stop in runs(sharp):
         tip = start + int(heights_m[start:stop].argmax())
         outwards = bend[tip] / heights_m[tip]
         around = votes.positions[:, [max(tip - reach, 0), min(tip + reach, len(line) - 1)]]

@@ -11,13 +11,12 @@ from typing import Self
 import numpy as np
 
 from trodden.analysis.repair.changes import Changes
-from trodden.analysis.repair.forks import deserted
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import STEP_M, blurred, even, steps, sums_over, widened
+from trodden.analysis.repair.polylines import STEP_M, blurred, even, steps
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import Validation
 from trodden.kernels import dtw, efforts
-from trodden.kernels.repair import Gaps
+from trodden.kernels.repair import Gaps, Singles
 
 # A smaller gain is not worth a change. It tells right lines from bad ones on 800 m segments.
 MIN_GAIN_M = 0.5
@@ -89,14 +88,14 @@ class Fit:
     def worst_place_m(self, ranges: Ints) -> float:
         """The mean distance from the fixes to the line, where in `ranges` it is largest."""
         total_m, count = (
-            blurred(table.sum(axis=0), steps(VOUCHED_M))
+            blurred(table.sum(axis=0, dtype=float), steps(VOUCHED_M))
             for table in (self.gaps.fix_distances_m, self.gaps.fixes)
         )
         means_m = total_m / (count + 1)  # The 1 keeps a lone fix from making a place the worst.
         return max((float(means_m[start:stop].max()) for start, stop in ranges), default=0.0)
 
     @cached_property
-    def offsets_m(self) -> Floats:
+    def offsets_m(self) -> Singles:
         """From every third point to each pass: neighbouring points have nearly the same."""
         return np.abs(self.gaps.offset_m[:, ::3][self.gaps.count[:, ::3] > 0])
 
@@ -105,6 +104,7 @@ class Fit:
 class Trial:
     """A candidate against the original, on the test passes of one fold."""
 
+    original: Fit
     fit: Fit
     changes: Changes
     stretch_gains_m: Floats  # for each pass and changed stretch; NaN where the pass has no fix
@@ -119,18 +119,9 @@ class Trial:
         weights = (before.weight + after.weight) * ~np.isnan(gains)
         with np.errstate(invalid="ignore"):
             overall = np.nansum(weights * gains, axis=1) / weights.sum(axis=1)
-        return cls(candidate, changes, gains, overall if gains.size else np.zeros(len(gains)))
-
-    @property
-    def untested_share(self) -> float:
-        """How much of the changed stretches has no test fix nearby."""
-        unseen = ~widened(self.fit.gaps.fixes.sum(axis=0) > 0, steps(VOUCHED_M))
-        ranges = self.changes.on_candidate
-        return float(sums_over(unseen, ranges).sum() / max(np.diff(ranges).sum(), 1))
-
-    @property
-    def goes_where_nobody_does(self) -> bool:
-        return bool(sums_over(deserted(self.fit.gaps), self.changes.on_candidate).any())
+        return cls(
+            original, candidate, changes, gains, overall if gains.size else np.zeros(len(gains))
+        )
 
 
 @dataclass(frozen=True, eq=False)

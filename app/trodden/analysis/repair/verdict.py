@@ -7,7 +7,7 @@ import numpy as np
 
 from trodden.analysis.repair.contest import Contest
 from trodden.analysis.repair.passes import ENOUGH_ATHLETES, ENOUGH_PASSES, STRAY_PASSES, are_enough
-from trodden.analysis.repair.validation import MIN_GAIN_M, Estimate, Evidence, Fit, Trial
+from trodden.analysis.repair.validation import MIN_GAIN_M, Estimate, Evidence, Trial
 from trodden.domain.repair import Method, Verdict
 
 # For p-values that are corrected for the number of candidates. A gain that misses the first level
@@ -17,8 +17,9 @@ REVIEW_P = 0.2
 FALSE_DISCOVERY_RATE = 0.05
 
 # Good lines fit the test passes so alike that chance would pick among them. So a method goes before
-# the later ones here unless one of them fits better at this level.
-PREFERENCE: tuple[Method, ...] = ("ridge", "robust", "road", "dba", "medoid")
+# the later ones here unless one of them fits better at this level. The medoid is only for a person
+# to choose: it has all of one pass's error, which the next repair would find.
+PREFERENCE: tuple[Method, ...] = ("ridge", "robust", "road", "dba")
 BETTER_P = 0.01
 # The first is nearly always the one that is tested, so it gets most of the error rate.
 FAVOURITE_SHARE = 0.7
@@ -27,10 +28,9 @@ FAVOURITE_SHARE = 0.7
 WORSE_M = 0.5
 # The athletes that must have fixes where the line changes.
 MIN_WITNESSES = 3
-# Chords between fixes this far apart may cut corners by more than a bad segment does. Most of what
-# changes must then have a test fix nearby.
+# Chords between fixes this far apart may cut corners by more than a bad segment does. The line must
+# then be the better one at its worst place too.
 SPARSE_M = 65.0
-MAX_UNTESTED_SHARE = 0.25
 # A whole switchback fits between fixes this far apart in a straight line.
 BLIND_M = 90.0
 # A line that lies this far off for most of its length may mean another road that nobody has taken.
@@ -55,7 +55,6 @@ def leader(evidence: Mapping[Method, Evidence]) -> Method:
             lead
             and lead.p_above(0) < BETTER_P
             and _corrected_p(rival, evidence) <= max(ACCEPT_P, _corrected_p(best, evidence))
-            and not any(trial.goes_where_nobody_does for trial in evidence[rival].trials)
         ):
             best = rival
     return best
@@ -77,7 +76,7 @@ def judge(contest: Contest, best: Method, objection: str | None = None) -> Rulin
         f"Where it differs from the segment, the {best} line is {gain.mean:.1f} m"
         f" closer to {len(contest.test)} test passes"
     )
-    doubt = _too_weak(contest, gain, p_value) or objection or _harm(contest, contest.evidence[best])
+    doubt = _too_weak(contest, gain, p_value) or objection or _harm(contest.evidence[best])
     if doubt:
         return Ruling("review", f"{finding}, but {doubt}.", best, p_value)
     return Ruling("accept", f"{finding}.", best, p_value)
@@ -107,33 +106,31 @@ def _too_weak(contest: Contest, gain: Estimate, p_value: float) -> str | None:
     return None
 
 
-def _harm(contest: Contest, evidence: Evidence) -> str | None:
+def _harm(evidence: Evidence) -> str | None:
     """Why a person should look at a line that has passed the test on a single split, if at all."""
-    [original], [trial] = contest.original_fits, evidence.trials
-    if trial.goes_where_nobody_does:
-        return "hardly any test pass comes near one stretch of it"
+    [trial] = evidence.trials
     for gains_m in trial.stretch_gains_m.T:
         gain = Estimate.of(gains_m, evidence.units)
         if gain and gain.p_below(-WORSE_M) < ACCEPT_P / len(trial.changes.on_original):
             return f"one stretch fits {-gain.mean:.1f} m worse"
-    before, after = (sum(matched for matched, _ in fit.efforts) for fit in (original, trial.fit))
+    before, after = (
+        sum(matched for matched, _ in fit.efforts) for fit in (trial.original, trial.fit)
+    )
     if before - after > STRAY_PASSES:
         return f"only {after} test passes would be timed on it, against {before} now"
     if (trial.changes.original_apart_m > ELSEWHERE_M).mean() > 0.5:
         return f"most of it lies over {ELSEWHERE_M:.0f} m away, perhaps on another road"
-    return _guesswork(original, trial)
+    return _guesswork(trial)
 
 
-def _guesswork(original: Fit, trial: Trial) -> str | None:
+def _guesswork(trial: Trial) -> str | None:
     """Between fixes a line is a guess, which a mean gain at the fixes cannot show to be wrong."""
     if trial.fit.fix_spacing_m < SPARSE_M:
         return None
     if trial.fit.fix_spacing_m > BLIND_M:
         return f"the fixes are {trial.fit.fix_spacing_m:.0f} m apart, too far to vouch for bends"
-    if trial.untested_share > MAX_UNTESTED_SHARE:
-        return f"{trial.untested_share:.0%} of what changes has no test fix nearby"
     worst_m = trial.fit.worst_place_m(trial.changes.on_candidate)
-    if worst_m > original.worst_place_m(trial.changes.on_original):
+    if worst_m > trial.original.worst_place_m(trial.changes.on_original):
         return f"it misses the fixes at one place by {worst_m:.0f} m, more than the segment does"
     return None
 
