@@ -18,7 +18,15 @@ from trodden.analysis.repair import control_false_discoveries, repair
 from trodden.kernels import dtw
 from trodden.kernels.geo import Plane
 from trodden.library import repair as library
-from trodden.simulate.fleets import Case, Fault, fleet, pond_cases, quiet_path_case, segment_case
+from trodden.simulate.fleets import (
+    Case,
+    Fault,
+    fleet,
+    pond_cases,
+    quiet_path_case,
+    rough_case,
+    segment_case,
+)
 from trodden.simulate.tracks import FOOTHILLS, winding_road, with_bulge
 
 SEGMENTS = 200
@@ -72,25 +80,42 @@ def real_repairs():
     yield Figure("... cases with the same line in another order", same, every)
 
 
-def trials_of_right_and_bad_segments(rng):
-    """Each segment's repair, and its p95 errors before and after. The right ones come first."""
+def usual_case(rng, fault):
+    return segment_case(rng, fault, passes=int(rng.integers(20, 61)))
+
+
+def trials_of_right_and_bad_segments(rng, make_case, error_m):
+    """Each segment's repair, its p95 error after, and whether `error_m` grew. Right ones first."""
     for fault in [None] * SEGMENTS + list(islice(cycle(get_args(Fault)), SEGMENTS)):
-        case = segment_case(rng, fault, passes=int(rng.integers(20, 61)))
+        case = make_case(rng, fault)
         result = repair(case.line, case.recordings)
-        errors = [p95_m(line, case.truth) if fault else 0 for line in (case.line, result.line)]
-        yield result, *errors
+        before, after = (
+            errors_m(each, case.truth) if fault else 0 for each in (case.line, result.line)
+        )
+        yield result, p95(after), error_m(after) > error_m(before)
 
 
-def batch(rng):
-    results, before_m, after_m = zip(*trials_of_right_and_bad_segments(rng), strict=True)
+def p95(errors):
+    return np.percentile(errors, 95)
+
+
+def batch(rng, make_case=usual_case, noise="4 m", error_m=p95):
+    trials = trials_of_right_and_bad_segments(rng, make_case, error_m)
+    results, after_m, grew = zip(*trials, strict=True)
     verdicts = control_false_discoveries([r.verdict for r in results], [r.p_value for r in results])
     changed = np.array(verdicts) == "accept"
-    mended, worse = changed & (np.array(after_m) <= 5), changed & np.greater(after_m, before_m)
-    yield Figure(f"of {SEGMENTS} right segments, changed", changed[:SEGMENTS].sum(), ("<=", 1))
-    name = f"of {SEGMENTS} bad ones, accepted and within 5 m at p95"
+    mended, worse = changed & (np.array(after_m) <= 5), changed & grew
+    name = f"{noise} of noise: of {SEGMENTS} right segments, changed"
+    yield Figure(name, changed[:SEGMENTS].sum(), ("<=", 1))
+    name = f"... of {SEGMENTS} bad ones, accepted and within 5 m at p95"
     note = f"median p95 {np.median(after_m[SEGMENTS:]):.1f} m"
     yield Figure(name, mended[SEGMENTS:].sum(), (">=", 190), note)
     yield Figure("... further from the truth than before", worse[SEGMENTS:].sum(), ("<=", 0))
+
+
+def rough_batch(rng):
+    """A fault may be under 5% of these lines, which p95 cannot see. Squared errors can."""
+    return batch(rng, rough_case, "mixed devices with 8 m", lambda errors: np.square(errors).mean())
 
 
 def two_paths(rng):
@@ -167,6 +192,6 @@ def run():
     if DATA.is_dir():
         yield from averages()
         yield from real_repairs()
-    for figures in batch, two_paths, one_athlete, speed:
+    for figures in batch, two_paths, one_athlete, speed, rough_batch:
         yield from figures(rng)
     yield from long_segments()
