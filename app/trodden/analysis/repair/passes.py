@@ -26,10 +26,11 @@ MIN_PASSES = 3
 # More than this many passes on either side add time and hardly any accuracy.
 MAX_TRAINING = 40
 MAX_TEST = 30
-# Drawing a line takes more passes than testing it does. So only this share of the athletes test,
-# but no fewer than this number, or than half.
+# Drawing a line takes more passes than testing it does. So only this share of them test, or up to
+# half if the test would otherwise have fewer passes or athletes than these.
 TEST_SHARE = 1 / 3
-LEAST_TESTERS = 15
+LEAST_TEST = 15
+LEAST_TESTERS = 7
 # All of these are asked whether a group stays with the original: enough to see one of 4%.
 MAX_PASSES = 400
 # Of one recording, so that its laps do not crowd out the other athletes.
@@ -196,7 +197,8 @@ def split(passes: Sequence[Pass]) -> tuple[list[Pass], list[Pass]]:
         groups = _grouped(_in_turns(groups), lambda each: each.source)
     if len(groups) < ENOUGH_ATHLETES:
         groups = [[each] for each in passes]
-    testers = min(max(round(TEST_SHARE * len(groups)), LEAST_TESTERS), len(groups) // 2)
+    share = max(TEST_SHARE, LEAST_TEST / len(passes))
+    testers = min(max(round(share * len(groups)), LEAST_TESTERS), len(groups) // 2)
     return _in_turns(groups[:-testers])[:MAX_TRAINING], _in_turns(groups[-testers:])[:MAX_TEST]
 
 

@@ -11,8 +11,8 @@ from trodden.kernels.repair import Trace, Votes
 
 # The density is blurred over this distance along the line, and across it by this many times the
 # fixes' median distance from it.
-ALONG_M = 12.0
-ACROSS = 3.0
+ALONG_M = 20.0
+ACROSS = 4.5
 ROUNDS = 4
 
 
