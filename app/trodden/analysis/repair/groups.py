@@ -30,7 +30,7 @@ BUSY_PASSES = 80
 HIDDEN_PASSES = 18
 # The support that such a path may have, for a short change and for one of the whole line: the more
 # of a line lies beside the crowd, the likelier it is to be meant.
-DOUBT_SUPPORT = 1.0, -2.0
+DOUBT_SUPPORT = 1.0, -3.5
 # Noise has the tails of Student's t, or a few stray passes would look like a group.
 DEGREES_OF_FREEDOM = 12
 MIXTURE_ROUNDS = 10
