@@ -110,10 +110,8 @@ def test_seconds_in_a_table_from_a_fit_file_count_from_its_epoch(header):
     assert_same_fixes(read(table(header, datetime.timestamp)), RIDE)
 
 
-def test_seconds_that_fit_both_epochs_are_refused_unless_named():
-    with pytest.raises(UnreadableFile, match="2004 as Unix time, and in 2024 as FIT time"):
-        read(table(spell=fit_seconds))
-    assert read(table("unix_time,lon,lat", fit_seconds)).time_s[0] == RIDE.time_s[0] - FIT_EPOCH_S
+def test_seconds_of_long_ago_count_from_1970_where_nothing_points_to_fit():
+    assert read(table(spell=fit_seconds)).time_s[0] == RIDE.time_s[0] - FIT_EPOCH_S
 
 
 def test_the_hour_that_comes_twice_in_autumn_runs_on():

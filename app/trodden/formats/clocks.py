@@ -23,7 +23,6 @@ DOUBTFUL_STEP = 100
 # FIT counts from the last day of 1989, and tools that turn it into a table often keep its numbers.
 FIT_EPOCH_S = 631_065_600
 FIT_TITLES = re.compile(r"semicircles|position_?(lat|long)|^fit.?time", re.I)
-UNIX_TITLES = re.compile(r"unix|epoch", re.I)
 
 
 def cells_of_times(
@@ -97,8 +96,8 @@ def _seconds(column: Column, clock: TimeColumn, header: list[str]) -> Floats:
     seconds = clock.seconds(column.unit)
     if clock.bare_numbers and clock.relative:
         _refuse_doubtful_unit(column, seconds)
-    elif clock.bare_numbers:
-        seconds += _epoch_s(column, float(np.nanmedian(seconds)), header)
+    elif clock.bare_numbers and _counts_as_fit_does(seconds, header):
+        seconds += FIT_EPOCH_S
     return seconds
 
 
@@ -111,14 +110,7 @@ def _refuse_doubtful_unit(column: Column, counts: Floats) -> None:
         )
 
 
-def _epoch_s(column: Column, typical_s: float, header: list[str]) -> int:
-    """What the seconds count from. It is 1970 if FIT's epoch would put them in the future."""
-    if FIT_EPOCH_S + typical_s > time.time() + DAY_S or UNIX_TITLES.search(column.title):
-        return 0
-    if any(FIT_TITLES.search(title.strip()) for title in header):
-        return FIT_EPOCH_S
-    unix_year, fit_year = (time.gmtime(typical_s + epoch).tm_year for epoch in (0, FIT_EPOCH_S))
-    raise UnreadableFile(
-        f"The column {quoted(column.title)} is ambiguous: its seconds lie in {unix_year} as Unix"
-        f" time, and in {fit_year} as FIT time. Name it `unix_time` or `fit_time`."
-    )
+def _counts_as_fit_does(seconds: Floats, header: list[str]) -> bool:
+    """Not where that puts them in the future, as a tool may convert times but keep the names."""
+    named = any(FIT_TITLES.search(title.strip()) for title in header)
+    return named and FIT_EPOCH_S + float(np.nanmedian(seconds)) <= time.time() + DAY_S
