@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from trodden.cli.progress import shown_to_its_end
-from trodden.domain.errors import InvalidInput, TroddenError
+from trodden.cli.progress import shown_to_its_end, with_own_worker
+from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Sport
 
 app = typer.Typer()
@@ -31,30 +31,18 @@ def import_files(
 
     It uses the service's database, whether or not `trodden serve` is running.
     """
-    from trodden import server
-    from trodden.domain.access import ADMIN
-    from trodden.formats.packing import as_one_file
-    from trodden.formats.text import tidy_name
-    from trodden.services import imports, jobs
-
     if not 0 < len(athlete) <= 255:
         raise InvalidInput("--athlete must have 1 to 255 characters.")
-    name = tidy_name(paths[0].name) or "upload"
-    options = imports.Options(athlete, name, sport, visibility, vehicle, timezone, split_by)
-    settings = server.read_settings()
-    with (
-        server.prepared_database(settings) as database,
-        server.running(settings, database.url, None),
-    ):
+    with with_own_worker() as db:
+        from trodden.formats.packing import as_one_file
+        from trodden.formats.text import tidy_name
+        from trodden.services import imports
+
+        name = tidy_name(paths[0].name) or "upload"
+        options = imports.Options(athlete, name, sport, visibility, vehicle, timezone, split_by)
         with as_one_file(paths) as file:
-            job = imports.start(database.db, file, options)
-        try:
-            job = shown_to_its_end(database.db, job.id, "Importing")
-        except KeyboardInterrupt:
-            jobs.cancel(database.db, ADMIN, job.id)
-            raise
-    if job.state != "done":
-        raise TroddenError(job.error["detail"] if job.error else "The import was cancelled.")
+            job = imports.start(db, file, options)
+        job = shown_to_its_end(db, job.id, "Importing")
     for failure in job.result["failed"]:
         print(tidy_name(failure["file"]), failure["detail"], sep=": ", file=sys.stderr)
     counts = "{imported} imported, {duplicates} duplicates, {skipped} skipped, {failures} failed"

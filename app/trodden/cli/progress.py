@@ -1,20 +1,41 @@
-"""A job's progress on the terminal."""
+"""A command's job: the worker that runs it, and its progress on the terminal."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trodden.store.database import Database, Row
 
 
+@contextmanager
+def with_own_worker() -> Iterator["Database"]:
+    """The service's database. Import services inside, so that the worker loads meanwhile."""
+    from trodden import server
+
+    settings = server.read_settings()
+    with (
+        server.prepared_database(settings) as database,
+        server.running(settings, database.url, None),
+    ):
+        yield database.db
+
+
 def shown_to_its_end(db: "Database", job_id: int, title: str) -> "Row":
+    """The job once it is done. Ctrl-C cancels it."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    from trodden.domain.access import ADMIN
     from trodden.services import jobs
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True)) as bar:
-        task = bar.add_task(title, total=None)
-        for job in jobs.follow(db, job_id):
-            bar.update(task, completed=job.done, total=job.total)
+    try:
+        with Progress(*columns, console=Console(stderr=True)) as bar:
+            task = bar.add_task(title, total=None)
+            for job in jobs.follow(db, job_id):
+                bar.update(task, completed=job.done, total=job.total)
+    except KeyboardInterrupt:
+        jobs.cancel(db, ADMIN, job_id)
+        raise
     return job
