@@ -63,6 +63,18 @@ def test_a_pass_is_shown_only_while_its_activity_has_the_crop_that_was_tested(ap
     assert api.all(passes) == [each for each in shown if each["activity_id"] != after["id"]]
 
 
+def test_a_report_that_records_no_crops_shows_the_passes_that_its_activities_still_hold(api, path):
+    before, after, *_ = api.all("/v1/activities")
+    api.patch(f"/v1/activities/{before['id']}", {"crop": [1, before["fix_count"] - 1]})
+    passes = f"/v1/repairs/{api.post(f'{path}/repairs', {})['id']}/passes"
+    shown = api.all(passes)
+    with api.db.begin() as tx:
+        tx.exec_driver_sql("UPDATE repairs SET report = report::jsonb - 'crops'")
+    assert api.all(passes) == shown
+    api.patch(f"/v1/activities/{after['id']}", {"crop": [0, 5]})
+    assert api.all(passes) == [each for each in shown if each["activity_id"] != after["id"]]
+
+
 def test_a_repair_is_decided_once_and_only_on_the_line_that_it_tested(api, path):
     first, second, third = (f"/v1/repairs/{api.post(f'{path}/repairs')['id']}" for _ in range(3))
     assert api.post(f"{third}/reject")["state"] == "rejected"

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,7 +12,15 @@ from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, InvalidInput
-from trodden.domain.repair import AverageMethod, Candidate, Method, PassRange, Recording, Repair
+from trodden.domain.repair import (
+    AVERAGE_METHODS,
+    AverageMethod,
+    Candidate,
+    Method,
+    PassRange,
+    Recording,
+    Repair,
+)
 from trodden.services import matching, previews
 from trodden.services.segments import fit_for_racing, must_be_at, set_line
 from trodden.store import activities, events, locks, nearby, repairs, segments
@@ -66,7 +74,7 @@ def compute(
     segment: Row,
     evidence: Evidence,
     loaded: Sequence[Activity],
-    methods: Sequence[AverageMethod] = get_args(AverageMethod),
+    methods: Sequence[AverageMethod] = AVERAGE_METHODS,
 ) -> Repair:
     recordings = [Recording(each.id, each.track, each.athlete) for each in loaded]
     line = segments.line_of(segment)
@@ -172,13 +180,17 @@ def passes(db: Database, repair_id: int) -> list[PassLine]:
             (role, *each) for role in ("training", "test") for each in report[role]
         ]
         loaded = activities.load(tx, ADMIN, [each[1] for each in ranges])
-    crops = report.get("crops", {})
-    tracks = {each.id: each.track for each in loaded if each.crop == crops.get(str(each.id))}
+    tracks = {each.id: each.track for each in loaded if _cropped_as_tested(each, report)}
     return [
         PassLine(activity_id, role, tracks[activity_id].positions()[first : last + 1])
         for role, activity_id, first, last in ranges
-        if activity_id in tracks
+        if activity_id in tracks and last < len(tracks[activity_id])
     ]
+
+
+def _cropped_as_tested(activity: Activity, report: dict[str, Any]) -> bool:
+    # The reports of 0.1.0 record no crops.
+    return "crops" not in report or activity.crop == report["crops"].get(str(activity.id))
 
 
 def undecided(tx: Tx, repair_id: int) -> Row:
