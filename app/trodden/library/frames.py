@@ -12,13 +12,7 @@ from trodden.domain.errors import InvalidInput
 from trodden.domain.matches import Match
 from trodden.domain.repair import Repair
 from trodden.domain.track import Track
-from trodden.formats.matches import edge_documents
-
-# Named, so that a match with no edges has them too.
-EDGE_COLUMNS = [
-    *("way_id", "from_node", "to_node", "forward", "name", "highway", "maxspeed_mps", "length_m"),
-    *("geometry", "enter_time", "exit_time", "confidence"),
-]
+from trodden.formats.matches import edge_columns
 
 
 def to_dataframe(result: Any) -> Any:
@@ -35,7 +29,8 @@ def to_dataframe(result: Any) -> Any:
                 frame.insert(0, "time", times.dt.round("ms"))
             return frame
         case Match():
-            frame = pandas.DataFrame(map(_with_shape, edge_documents(result)), columns=EDGE_COLUMNS)
+            frame = pandas.DataFrame(edge_columns(result))
+            frame["geometry"] = frame["geometry"].map(shapely.geometry.shape)
             for name in ("enter_time", "exit_time"):
                 frame[name] = pandas.to_datetime(frame[name], utc=True)
             return frame
@@ -51,10 +46,6 @@ def _fixes(track: Track) -> dict[str, Any]:
     lon, lat = (None, None) if track.lon_lat is None else track.lon_lat.T
     columns = {"time_s": track.time_s, "lon": lon, "lat": lat, "ele_m": track.ele_m}
     return {name: each for name, each in {**columns, **track.channels}.items() if each is not None}
-
-
-def _with_shape(edge: dict[str, Any]) -> dict[str, Any]:
-    return edge | {"geometry": shapely.LineString(edge["geometry"]["coordinates"])}
 
 
 def _members(item: Any) -> Iterable[tuple[str, Any]] | None:
