@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import ast
 import os
 import re
 import subprocess
@@ -10,10 +11,13 @@ import pytest
 
 from tests import examples
 from tests.service import ADMIN_TOKEN, environment, serving
+from trodden.api.problems import HTTP_CODES
+from trodden.domain import errors
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 WALKTHROUGH = ROOT / "docs/walkthrough.md"
+ERRORS = ROOT / "docs/errors.md"
 # It fails on an error, and waits for the jobs as a person would.
 PATIENT_CURL = """
 curl() {
@@ -70,6 +74,23 @@ def test_the_walkthrough_does_what_it_says(new_database, tmp_path):
         b"accept"
     )
     assert (tmp_path / "repaired.geojson").exists()
+
+
+def codes_in(source):
+    """Those of its errors' classes, and those that it gives to an error as it raises one."""
+    yield from re.findall(r'^    code = "(\w+)"', source, re.M)
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Call(ast.Name(name), [_, ast.Constant(code)]) if hasattr(errors, name):
+                yield code
+
+
+def test_the_page_of_errors_lists_every_code():
+    codes = {code for path in ROOT.glob("app/**/*.py") for code in codes_in(path.read_text())}
+    assert {"not_found", "no_best"} <= codes
+    listed = {errors.TroddenError.code, *re.findall(r"`(\w+)`", ERRORS.read_text())}
+    # OSRM's codes have capitals, and a page of their own.
+    assert {*filter(str.islower, codes), *HTTP_CODES.values()} <= listed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
