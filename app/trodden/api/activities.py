@@ -2,7 +2,6 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 import numpy as np
-import orjson
 from fastapi import Depends, Query, Response
 from pydantic import ConfigDict, Field
 
@@ -10,7 +9,7 @@ from trodden.api.efforts import EffortOut
 from trodden.api.files import TAKES_FILE, TrackFile, download, gives
 from trodden.api.overload import HEAVY
 from trodden.api.params import Bbox, Caller, Dates, Db, Id, NewestFirst, OptionalId, Pages
-from trodden.api.routing import Router
+from trodden.api.routing import Router, unchecked_json
 from trodden.api.schemas import In, Index, Out, PageOut, Text, unchanged
 from trodden.domain.access import Visibility
 from trodden.domain.activities import Details
@@ -144,9 +143,7 @@ def delete_activity(activity_id: Id, db: Db, scope: Caller) -> None:
 @router.get("/{activity_id}/streams", response_model=StreamsOut)
 def get_streams(activity_id: Id, db: Db, scope: Caller) -> Response:
     """Every fix within the crop, unsmoothed."""
-    streams = _streams(activities.track(db, scope, activity_id))
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
-    return Response(orjson.dumps(streams, option=options), media_type="application/json")
+    return unchecked_json(_streams(activities.track(db, scope, activity_id)))
 
 
 def _streams(track: Track) -> dict[str, object]:

@@ -5,10 +5,9 @@ from fastapi import Depends, Query, Response
 from pydantic import Field, field_validator
 
 from trodden.api.files import download, gives
-from trodden.api.matching import unchecked_json
 from trodden.api.overload import HEAVY
 from trodden.api.params import Athlete, Caller, Dates, Db, Id, OptionalId, Pages, QueryId
-from trodden.api.routing import Router
+from trodden.api.routing import Router, unchecked_json
 from trodden.api.schemas import LineString, Out, PageOut, Position
 from trodden.domain.coverage import MissingStreet, State
 from trodden.domain.profiles import Profile

@@ -1,14 +1,13 @@
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import orjson
 from fastapi import Query, Response
 from pydantic import Field
 
 from trodden.api.files import TAKES_FILE, TrackFile
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db, Id, OptionalId
-from trodden.api.routing import Router
+from trodden.api.routing import Router, unchecked_json
 from trodden.api.schemas import LineString, Out
 from trodden.domain.profiles import Profile
 from trodden.formats.matches import document
@@ -57,14 +56,6 @@ class MatchOut(Out):
     parts: list[MatchedPartOut]
     fixes: list[MatchedFixOut | None] = Field(description="One for each fix; null for an outlier.")
     noise_m: float = Field(description="The standard deviation that the track was found to have.")
-
-
-def unchecked_json(
-    content: Any, status: int = 200, media_type: str = "application/json"
-) -> Response:
-    """For answers so large that building their models would take longer than finding them."""
-    body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
-    return Response(body, status, media_type=media_type)
 
 
 def _answer(found: matching.Matched) -> Response:

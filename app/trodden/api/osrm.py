@@ -3,10 +3,9 @@ from typing import Any
 from fastapi import Request, Response
 from pydantic import Field
 
-from trodden.api.matching import unchecked_json
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db
-from trodden.api.routing import Router
+from trodden.api.routing import Router, unchecked_json
 from trodden.api.schemas import Out
 from trodden.domain.errors import InvalidInput
 from trodden.formats.osrm.request import LISTS, OPTIONS

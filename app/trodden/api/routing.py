@@ -1,10 +1,11 @@
-"""A router whose routes parse JSON with pydantic's parser, four times as fast as Python's."""
+"""JSON in and out of routes, through parsers and writers several times as fast as Python's."""
 
 from codecs import BOM_UTF8
 from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
 
+import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
@@ -30,3 +31,9 @@ class _JsonRoute(APIRoute):
 
 
 Router = partial(APIRouter, route_class=_JsonRoute)
+
+
+def unchecked_json(content: Any, status: int = 200) -> Response:
+    """For answers so large that building their models would take longer than finding them."""
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
+    return Response(orjson.dumps(content, option=options), status, media_type="application/json")

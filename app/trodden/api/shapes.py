@@ -1,13 +1,12 @@
 from datetime import date
 from typing import Any
 
-import orjson
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
 from trodden.api.overload import HEAVY
 from trodden.api.params import Caller, Db
-from trodden.api.routing import Router
+from trodden.api.routing import Router, unchecked_json
 from trodden.api.schemas import JobOut, Out, PageOut
 from trodden.domain.access import Scope
 from trodden.services import shape_jobs
@@ -89,7 +88,7 @@ def _ask(db: Database, scope: Scope, request: BaseModel) -> Response:
     """An answer goes out as it is, like a job's result: it may hold millions of numbers."""
     found = shape_jobs.answer(db, scope, request)
     if isinstance(found, dict):
-        return Response(orjson.dumps(found), media_type="application/json")
+        return unchecked_json(found)
     return Response(JobOut.of(found).model_dump_json(), 202, media_type="application/json")
 
 
