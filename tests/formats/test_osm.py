@@ -76,6 +76,13 @@ def with_places_in_ways(xml, _):
     return etree.tostring(root)
 
 
+def with_places_in_the_first_way(xml, _):
+    """As Overpass writes for a query with both `out geom` and `out body`."""
+    root = etree.fromstring(xml)
+    root.replace(root.find("way"), etree.fromstring(with_places_in_ways(xml, _)).find("way"))
+    return etree.tostring(root)
+
+
 def with_old_and_deleted_ways(xml):
     road = b'<nd ref="1"/><nd ref="9"/><tag k="highway" v="residential"/></way>'
     stale = b'<way id="1" version="1">' + road + b'<way id="3" visible="false">' + road
@@ -89,6 +96,7 @@ def with_old_and_deleted_ways(xml):
         ways_first,
         each_way_twice,
         with_places_in_ways,
+        with_places_in_the_first_way,
         lambda xml, _: gzip.compress(xml),
         lambda xml, _: bz2.compress(xml),
         lambda xml, _: bz2.compress(xml[:200]) + bz2.compress(xml[200:]),
@@ -103,6 +111,12 @@ def test_an_extract_is_the_same_however_it_was_saved_and_named(saved, tmp_path):
 
 def test_only_the_newest_version_of_a_way_counts_and_no_deleted_one():
     assert edges_of(network_of(with_old_and_deleted_ways(TOWN.osm()))) == nodes("AB", "BCDEF", "BG")
+
+
+def test_a_way_that_an_editor_has_deleted_and_emptied_is_no_road():
+    deleted = b'<way id="99" action="delete"><tag k="highway" v="residential"/></way>'
+    xml = TOWN.osm().replace(b"<way", deleted + b"<way", 1)
+    assert edges_of(network_of(xml)) == nodes("AB", "BCDEF", "BG")
 
 
 def test_history_and_change_files_are_refused(tmp_path):

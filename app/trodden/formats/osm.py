@@ -68,7 +68,7 @@ class Extract:
                 if progress and len(ids) % WAYS_PER_REPORT == 0:
                     progress(len(ids))
             places = np.asarray(points).reshape(-1, 2)
-            self._file.place_drafts(np.asarray(nodes), places)
+            self._file.add_places(np.asarray(nodes), places)
             relations = self._file.read(
                 RELATION, TagFilter(*(("type", t) for t in RESTRICTION_TYPES))
             )
@@ -124,7 +124,7 @@ class Extract:
     def _points(self, way: Way) -> NDArray[np.int32]:
         nodes = np.array([(n.ref, n.x, n.y) for n in way.nodes], np.int64).reshape(-1, 3)
         points = nodes[:, 1:].astype(np.int32)
-        self._file.place_drafts(nodes[:, 0], points)
+        self._file.add_places(nodes[:, 0], points)
         return points
 
 

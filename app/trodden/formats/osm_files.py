@@ -46,21 +46,27 @@ class OsmFile:
             yield from osmium.OsmFileIterator(reader, *filters)
 
     def ways(self, *filters: object) -> Iterator[Any]:
-        """Their nodes have places, but for those that `place_drafts` adds."""
+        """Their nodes have places, but for those that `add_places` adds."""
         return self.read(WAY, *filters, *self._locators)
 
-    def place_drafts(self, nodes: Ints, points: NDArray[np.int32]) -> None:
+    def add_places(self, nodes: Ints, points: NDArray[np.int32]) -> None:
+        """Fills the gaps in `points` from the nodes that the file has and osmium's index lacks."""
+        for index in np.flatnonzero(points[:, 0] == MISSING).tolist():
+            if not self._is_indexed(node := int(nodes[index])):
+                points[index] = self._other_places.get(node, MISSING)
+
+    def _is_indexed(self, node: int) -> bool:
         """Editors give negative ids to nodes not yet uploaded, which osmium's index leaves out."""
-        for index in np.flatnonzero((nodes < 0) & (points[:, 0] == MISSING)).tolist():
-            points[index] = self._drafts.get(int(nodes[index]), MISSING)
+        return node >= 0 and bool(self._locators)
 
     @cached_property
-    def _drafts(self) -> dict[int, tuple[int, int]]:
-        return {n.id: (n.location.x, n.location.y) for n in self.read(NODE) if n.id < 0}
+    def _other_places(self) -> dict[int, tuple[int, int]]:
+        others = (node for node in self.read(NODE) if not self._is_indexed(node.id))
+        return {node.id: (node.location.x, node.location.y) for node in others}
 
     @cached_property
     def _locators(self) -> list[osmium.NodeLocationsForWays]:
-        """None where ways bring their own places, as with Overpass's `out geom`."""
+        """None if the first way brings its own places, as with Overpass's `out geom`."""
         if any(node.location.valid() for way in islice(self.read(WAY), 1) for node in way.nodes):
             return []
         # The locator does not keep its index alive.
