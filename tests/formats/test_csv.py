@@ -58,6 +58,8 @@ def test_a_table_saved_another_way_gives_the_same_fixes(data):
                 "%Y-%m-%dt%H:%M:%S,000z",
                 "%Y%m%dT%H%M%SZ",
                 "%Y%m%d%H%M%S",
+                "%Y%m%d_%H%M%SZ",
+                "%Y-%m-%d_%H:%M:%S+00:00",
                 "%d.%m.%Y %H:%M:%S",
                 "%d.%m.%Y %H.%M.%S",
                 "%Y-%m-%d_%H-%M-%S",
