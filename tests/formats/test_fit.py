@@ -20,6 +20,13 @@ def test_a_fit_file_cut_short_keeps_its_start_and_its_sport():
     assert "cut short" in track.warnings[0]
 
 
+def test_a_course_and_a_virtual_ride_are_not_cut_at_their_sessions():
+    sessions, by_zwift = [(0, 2, 0), (30, 2, 0)], fit_message(0, {1: ("H", 260)})
+    [course] = read_many(as_fit(RIDE, sessions, file_type=6))
+    [virtual] = read_many(as_fit(RIDE, sessions, extra=by_zwift))
+    assert (course.sport, virtual.sport, virtual.pauses.tolist()) == ("planned", "virtual", [])
+
+
 def test_a_fit_file_whose_clock_was_never_set_has_no_date():
     track = read(as_fit(replace(RIDE, time_s=FIT_EPOCH_S + 10**7 + np.arange(60))))
     assert (track.dated, np.diff(track.time_s).tolist()) == (False, [1] * 59)

@@ -59,7 +59,7 @@ def read(file: IO[bytes], hints: Hints) -> list[Recording]:
         return []
     whole = _recording(fit)
     sessions = _legs(fit.sessions) if len(fit.sessions) > 1 else fit.sessions
-    if len(sessions) > 1:
+    if len(sessions) > 1 and fit.type != COURSE and fit.manufacturer not in TRAINER_APPS:
         parts = whole.parts(np.split(np.arange(len(whole)), [first for first, *_ in sessions[1:]]))
         pairs = zip(parts, sessions, strict=True)
         return [replace(part, sport=_sport(fit, session)) for part, session in pairs]
