@@ -59,6 +59,11 @@ def test_a_reading_that_one_point_has_twice_is_not_lent_to_another():
     np.testing.assert_array_equal(track.channels["speed_mps"], [1, np.nan, np.nan])
 
 
+def test_a_segments_own_reading_is_not_lent_to_its_first_point():
+    own = b"<trkseg><extensions><speed>9</speed></extensions>"
+    assert "speed_mps" not in read(GPX.replace(b"<trkseg>", own)).channels
+
+
 def test_garmins_older_extension_gives_the_temperature():
     extension = b"<gpxx:Temperature>21.5</gpxx:Temperature></extensions>"
     assert set(read(GPX.replace(b"</extensions>", extension)).channels["temperature_c"]) == {21.5}

@@ -64,7 +64,7 @@ def _cells(points: list[Element], found: list[Element]) -> Cells:
         return [element.text for element in found[1::2]]
     cells: dict[Element, str | None] = dict.fromkeys(points)
     point = points[0]
-    for element in found:
+    for element in found[found.index(point) :]:
         if element in cells:
             point = element
         else:
