@@ -181,8 +181,6 @@ def test_an_outlier_is_null_and_so_with_tidy_is_a_repeat(town):
         (path("12") + "?radiuses=-1;5", "InvalidQuery"),
         (path("1"), "InvalidOptions"),
         ("/match/v1/car/polyline()", "InvalidOptions"),
-        (path("12") + "?bearings=361,10;", "InvalidOptions"),
-        (path("12") + "?bearings=;90,181", "InvalidOptions"),
         (path("12") + "?timestamps=1;2;3", "InvalidOptions"),
         (path("12") + "?waypoints=0;2", "InvalidOptions"),
         (path("123") + "?waypoints=0;1", "InvalidValue"),
@@ -199,6 +197,10 @@ def test_an_outlier_is_null_and_so_with_tidy_is_a_repeat(town):
 def test_each_fault_has_the_code_that_osrm_gives_it(town, url, code):
     answer = town.get(url, expect=400)
     assert (answer["code"], bool(answer["message"])) == (code, True)
+
+
+def test_a_bearing_of_any_range_changes_nothing(town):
+    assert town.get(path("12"), bearings="0,360;90,10") == town.get(path("12"))
 
 
 def test_a_malformed_element_is_named(town):

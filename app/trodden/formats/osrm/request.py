@@ -87,10 +87,6 @@ def parse(target: str) -> Request:
     options = _options(url["query"] or "", len(lon_lat))
     if options["exclude"]:
         raise InvalidInput("No class of road can be excluded.", "InvalidValue")
-    for bearing in filter(None, options.get("bearings", ())):
-        value, spread = map(int, bearing.split(","))
-        if value > 360 or spread > 180:
-            raise InvalidInput("A bearing is 0 to 360, and its range 0 to 180.", "InvalidOptions")
     named = {"true": ",".join(ANNOTATIONS)}.get(options["annotations"], options["annotations"])
     return Request(
         PROFILES[url["profile"]],
