@@ -62,10 +62,11 @@ def read(file: IO[bytes], hints: Hints) -> list[Recording]:
         elif name in POINTS:
             place = {key.lower(): value for key, value in element.items()}
             point = rows.add({"lon": place.get("lon"), "lat": place.get("lat")})
-        elif name == "name" and parent_name(element) in ("metadata", "gpx"):
-            title = element.text
-        elif name == "name" and parent_name(element) in ("trk", "rte"):
-            rows.recording.name = element.text
+        elif name == "name":
+            if (parent := parent_name(element)) in ("metadata", "gpx"):
+                title = element.text
+            elif parent in ("trk", "rte"):
+                rows.recording.name = element.text
         elif name == "type" and parent_name(element) == "trk":
             rows.recording.sport = sports.sport_named(element.text)
         elif name == "activity":  # OsmAnd's and Locus's extension.

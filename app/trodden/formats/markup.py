@@ -1,6 +1,7 @@
 """XML of any size, as a stream of elements in flat memory."""
 
 import re
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -52,16 +53,24 @@ def read(reader: Reader, file: IO[bytes], hints: Hints) -> list[Recording]:
 
     So a thread that has met too many leaves each further file to a thread of its own.
     """
-    if _names_kept() < limits.MAX_XML_NAMES:
+    if _names.count() < limits.MAX_XML_NAMES:
         return reader(file, hints)
     with ThreadPoolExecutor(1) as own:
         return own.submit(reader, file, hints).result()
 
 
-def _names_kept() -> int:
-    # A thread that asks before its first parse would share the main thread's names, with no lock.
-    etree.fromstring(b"<gpx/>")
-    return int(etree.memory_debugger.dict_size())  # type: ignore[attr-defined]
+class _Names(threading.local):
+    """The names that lxml keeps for the current thread."""
+
+    def __init__(self) -> None:
+        # A thread that counts before its first parse would share the main thread's, with no lock.
+        etree.fromstring(b"<gpx/>")
+
+    def count(self) -> int:
+        return int(etree.memory_debugger.dict_size())  # type: ignore[attr-defined]
+
+
+_names = _Names()
 
 
 def elements(file: IO[bytes], list_name: str = "") -> Iterator[tuple[str, Element | Run]]:
@@ -112,13 +121,13 @@ def _fed(
     """Feeds all chunks, and stops to show the tree after each but the last."""
     instructions: list[Element] = []
     path: list[Element] = []
-    held_bytes, earlier_names = 0, _names_kept()
+    held_bytes, earlier_names = 0, _names.count()
     for chunk, following in pairwise(chain(_chunks(file), [b""])):
         parser.feed(chunk)
         instructions += (instruction for _, instruction in parser.read_events())
         _check(parser)
         limits.check(len(instructions), limits.MAX_XML_INSTRUCTIONS, "instructions in XML")
-        limits.check(_names_kept() - earlier_names, limits.MAX_XML_NAMES, "names in XML")
+        limits.check(_names.count() - earlier_names, limits.MAX_XML_NAMES, "names in XML")
         if not following:
             return
         before = path
