@@ -122,6 +122,16 @@ def test_equal_series_and_one_cluster_each_are_no_trouble(method):
     assert found.labels.tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("k", [3, 5, 21])
+@pytest.mark.parametrize("measure", ["dtw", "euclidean"])
+def test_kmeans_with_more_clusters_than_different_series_fits_each_exactly(rng, measure, k):
+    series = np.tile(rng.normal(size=(3, 24)).cumsum(axis=1), (7, 1))
+    for seed in range(5):
+        found = shapes.cluster(series, k, measure=measure, prepare=[], seed=seed)
+        assert len(set(found.labels)) == k
+        np.testing.assert_allclose(np.array(found.centres)[found.labels], series)
+
+
 @pytest.mark.parametrize("instruction_set", dtw.instruction_sets())
 def test_kmeans_depends_on_its_seed_and_not_on_threads_or_instruction_set(rng, instruction_set):
     series = [rng.normal(size=size).cumsum() for size in rng.integers(200, 300, 70)]

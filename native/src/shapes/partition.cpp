@@ -50,17 +50,17 @@ Labels assigned(const Table& table) {
     }
     ++sizes[labels[k]];
   }
-  const auto if_spare = [&](size_t k) {
-    return sizes[labels[k]] > 1 ? table.at(labels[k], k) : -1;
-  };
   for (size_t centre = 0; centre < sizes.size(); ++centre) {
     if (sizes[centre] > 0) continue;
-    size_t farthest = 0;
+    const auto loss = [&](size_t k) {
+      return sizes[labels[k]] > 1 ? table.at(centre, k) - table.at(labels[k], k) : INFINITY;
+    };
+    size_t taken = 0;
     for (size_t k = 1; k < table.count; ++k) {
-      if (if_spare(k) > if_spare(farthest)) farthest = k;
+      if (loss(k) < loss(taken)) taken = k;
     }
-    --sizes[labels[farthest]];
-    labels[farthest] = centre;
+    --sizes[labels[taken]];
+    labels[taken] = centre;
     ++sizes[centre];
   }
   return labels;

@@ -15,7 +15,7 @@ struct Table {
   double at(size_t centre, size_t series) const { return distances[centre * count + series]; }
 };
 
-// Each series' nearest centre. A centre that gets none takes the farthest series that is spare.
+// Each series' nearest centre. One that gets none takes the spare series that loses least by it.
 Labels assigned(const Table& table);
 
 struct Seeding {
