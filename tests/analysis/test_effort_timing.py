@@ -59,6 +59,11 @@ def test_a_rest_as_near_the_finish_as_the_drift_is_seldom_mistimed(way, at_m, co
     assert (errors_s(way, 50 + counted_s, stops=[(at_m, 300)], noise_m=4) > 10).mean() <= 0.15
 
 
+def test_a_rest_counts_where_the_recording_ends_on_the_line_a_few_steps_later():
+    errors = errors_s(THROUGH[:-1], 350, stops=[(588, 300)], noise_m=4)
+    assert (errors > 10).mean() <= 0.1
+
+
 def test_a_wait_just_past_the_start_does_not_count_for_a_rider_who_is_slow_to_gather_pace():
     time_s = np.arange(-25.0, 340)
     # Up to the wait at 8 m/s, and away from it at 0.7 m/s².

@@ -23,6 +23,10 @@ constexpr double kSetOffShare = 0.3;
 constexpr double kStopM = 10;
 constexpr double kStopDeviations = 2.5;
 constexpr size_t kStopSamples = 63;
+// Leaving a stop takes this much longer than it would at full pace.
+constexpr double kGatherPaceS = 3;
+// A move is real if it is so many times as long as those that drift makes in the same time.
+constexpr double kMoveDeviations = 2;
 // A track that stays this near a gate's line runs along it.
 constexpr double kAlongGateM = 10;
 // Keeps the time to a gate finite for a track that goes nowhere.
@@ -37,8 +41,11 @@ struct Way {
 };
 
 struct Stop {
-  double inside_m;
-  double scatter_m;  // Across the line, where moving on adds nothing to it.
+  double from_s, to_s;
+  double inside_m = 0;
+  double scatter_m = 0;  // Across the line, where moving on adds nothing to it.
+
+  double sample_s(size_t k) const { return std::lerp(from_s, to_s, (k + 0.5) / kStopSamples); }
 };
 
 // A track's passage through one gate. The start and the finish mirror each other in time.
@@ -103,8 +110,9 @@ class Visit {
     const double drift_m = kStopDeviations * stop.scatter_m, margin_m = kStopM + drift_m;
     // Where the recording begins or ends in the stop, drift alone must not pass for going on.
     const double outermost_m = std::min(inside_by(outer_s), inside_m(pairing_.point(outer.clear)));
-    const bool went_through =
-        stop.inside_m - outermost_m > std::max({stop.inside_m / 2, drift_m, kNoiseM});
+    const double went_m = stop.inside_m - outermost_m;
+    const bool went_through = went_m > std::max(stop.inside_m / 2, kNoiseM) &&
+                              (went_m > drift_m || outruns_drift(outer, stop));
     // A move is given up if it would also pass over a second stop, or a true crossing.
     if (stop.inside_m > counted_m && went_through) {
       if (furthest_outside_m(outer_s) < margin_m) move_along(outer, outer_s);
@@ -113,6 +121,18 @@ class Visit {
       const double left_from_m = std::min(inside_by(set_off_s), inside_by(inner_s + shift_s));
       if (left_from_m < stop.inside_m + margin_m) move_along(inner, inner_s);
     }
+  }
+
+  // Drift is slow, so a short way out of a stop shows in how quickly it was covered.
+  bool outruns_drift(const Way& way, const Stop& stop) const {
+    const double lag_s = -way.direction * (kGatherPaceS + std::abs(stop.inside_m) / way.pace_mps);
+    const auto move_at = [&](double time_s) { return place_at(time_s) - place_at(time_s + lag_s); };
+    double sum_m2 = 0;
+    for (size_t k = 0; k < kStopSamples; ++k) {
+      sum_m2 += std::pow(cross(gate_.ahead, move_at(stop.sample_s(k))), 2);
+    }
+    const double out_m = dot(move_at(pairing_.time_s(way.clear)), gate_.ahead) * way.direction;
+    return out_m > kMoveDeviations * std::sqrt(sum_m2 / kStopSamples);
   }
 
   void move_along(const Way& way, double time_s) {
@@ -208,10 +228,11 @@ class Visit {
   }
 
   Stop stop_between(double from_s, double to_s) const {
+    Stop stop{from_s, to_s};
     std::array<double, kStopSamples> insides_m;
     double sum_m = 0, sum_m2 = 0;
     for (size_t k = 0; k < kStopSamples; ++k) {
-      const Point place = place_at(std::lerp(from_s, to_s, (k + 0.5) / kStopSamples));
+      const Point place = place_at(stop.sample_s(k));
       const double across_m = cross(gate_.ahead, place - gate_.centre);
       insides_m[k] = inside_m(place);
       sum_m += across_m;
@@ -219,7 +240,9 @@ class Visit {
     }
     std::ranges::sort(insides_m);
     const double variance_m2 = (sum_m2 - sum_m * sum_m / kStopSamples) / kStopSamples;
-    return {insides_m[kStopSamples / 2], std::sqrt(std::max(0.0, variance_m2))};
+    stop.inside_m = insides_m[kStopSamples / 2];
+    stop.scatter_m = std::sqrt(std::max(0.0, variance_m2));
+    return stop;
   }
 
   const Pairing& pairing_;
