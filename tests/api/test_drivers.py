@@ -6,7 +6,9 @@ import pytest
 import sqlalchemy as sa
 
 from tests.drivers.test_trips import eastward, emergency_stop, in_style
+from trodden.analysis.drivers import units
 from trodden.analysis.drivers.denoise import hellinger
+from trodden.domain.errors import InvalidInput
 from trodden.formats.write import write_tracks
 from trodden.library import drivers as library
 from trodden.services import driver_models
@@ -158,7 +160,12 @@ def test_training_needs_drivers_and_then_gives_versions_with_scores(api):
 def test_training_passes_over_a_counted_drive_that_stricter_checks_refuse(api, monkeypatch):
     for style in STYLES:
         send(api, styled(style), athlete=style)
-    monkeypatch.setattr("trodden.analysis.drivers.units.REFUSED_SIGNS", 1)
+
+    def slow_only(speed_mps, _tally):
+        if speed_mps.max() > 27:
+            raise InvalidInput("Too fast: this leaves out the two highway styles.")
+
+    monkeypatch.setattr(units, "check_plausible", slow_only)
     assert api.wait(api.post("/v1/driver-models"))["result"]["drivers"] == 3
 
 

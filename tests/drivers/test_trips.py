@@ -107,7 +107,7 @@ def test_kmh_are_refused(style):
 
 
 @needs_real_data
-def test_most_real_drives_in_kmh_or_mph_are_refused_and_none_in_mps():
+def test_real_drives_in_kmh_or_mph_are_refused_or_doubted_and_none_in_mps():
     def verdict(frame, speed):
         try:
             trip = drivers.trip(speed, frame["t_s"], rpm=frame["rpm"])
@@ -123,8 +123,8 @@ def test_most_real_drives_in_kmh_or_mph_are_refused_and_none_in_mps():
         return found.count(wanted) / len(found)
 
     assert share("taken", 1, 2) == share("taken", 1, 0) == 1
-    assert share("refused", 3.6, 2) > 0.97
-    assert share("refused", 2.237, 0) > share("refused", 2.237, 2) > 0.7
+    assert share("refused", 3.6, 2) > 0.95
+    assert share("refused", 2.237, 2) > 0.4
     assert share("taken", 2.237, 2) < 0.15
 
 
@@ -133,6 +133,17 @@ def test_most_real_drives_in_kmh_or_mph_are_refused_and_none_in_mps():
 def test_no_style_is_refused_in_mps_however_it_was_rounded(style, step_mps):
     speed = np.round(in_style(style) / step_mps) * step_mps
     assert drivers.trip(speed).driving.distance_m == pytest.approx(speed.sum(), rel=0.01)
+
+
+@pytest.mark.parametrize("decimals", [0, 2])
+@pytest.mark.parametrize("power_w_per_kg", [50, 85])
+def test_full_throttle_to_150_kmh_and_a_hard_stop_are_not_refused(power_w_per_kg, decimals):
+    rising = [0.0]
+    for _ in range(60):
+        # The tyres limit it at first, and then the engine.
+        rising.append(min(rising[-1] + 4, np.sqrt(rising[-1] ** 2 + 2 * power_w_per_kg), 42))
+    speed = np.tile(np.concatenate([rising, np.arange(42, 0, -3.5)]), 3).round(decimals)
+    assert drivers.trip(speed).driving.hard_brakes == 3
 
 
 def test_a_car_s_whole_kmh_logged_as_mph_are_refused_however_gentle():
@@ -150,7 +161,7 @@ def test_rpm_shows_up_kmh_that_are_too_sparse_to_show_their_accelerations():
 
 
 def test_positions_vouch_for_driving_that_would_be_refused_without_them():
-    speed = 1.3 * in_style("racing highway")
+    speed = 1.5 * in_style("racing highway")
     with pytest.raises(InvalidInput, match="above 38"):
         drivers.trip(speed)
     assert drivers.trip(speed, lon_lat=eastward(speed)).driving.trips == 1

@@ -25,8 +25,12 @@ COMPARED_S = 5.0
 COMPARED_STRETCHES = 64
 COMPARED_ABOVE_MPS = 3.0
 
-# Someone may drive fast, or hard, or round their speeds. Nobody honest shows this many such signs.
+# Someone may drive fast, and hard, and round their speeds. So this many signs count only together
+# with something that a car cannot do: to outrun its top gear, or its full throttle.
 REFUSED_SIGNS = 3
+FULL_THROTTLE_W_PER_KG = 100.0
+# Over fewer steps between readings, rounding and noise add too much to the power.
+SUSTAINED_STEPS = 3
 # Shares of the moving time. The harshest test cycle, US06, is never that fast or that strong.
 FAST_SHARE = 0.05
 STRONG_SHARE = 0.005
@@ -85,7 +89,9 @@ def check_plausible(speed_mps: Floats, tally: Tally) -> None:
     signs = list(_signs_in_driving(tally))
     if _in_steps(readings, 1):
         signs.append("they are whole numbers")
-    if len(signs) >= REFUSED_SIGNS:
+    if beyond_gears := _beyond_gears(tally):
+        signs.append("they are higher than any gear gives at that rpm")
+    if len(signs) >= REFUSED_SIGNS and (beyond_gears or _beyond_full_throttle(tally)):
         raise _not_mps("; ".join(signs))
 
 
@@ -99,11 +105,21 @@ def _signs_in_driving(tally: Tally) -> Iterator[str]:
     ):
         if sign_s >= max(LEAST_SIGN_S, least_share * total_s):
             yield f"for {sign_s / total_s:.0%} of the moving time they {sign}"
-    if tally.engine is not None:
-        steady_s = tally.engine[1][0]
-        beyond_s = steady_s[BEYOND_TOP_GEAR].sum()
-        if beyond_s >= COASTING_SHARE * max(steady_s.sum(), LEAST_STEADY_S):
-            yield "they are higher than any gear gives at that rpm"
+
+
+def _beyond_gears(tally: Tally) -> bool:
+    if tally.engine is None:
+        return False
+    steady_s = tally.engine[1][0]
+    beyond_s = steady_s[BEYOND_TOP_GEAR].sum()
+    return bool(beyond_s >= COASTING_SHARE * max(steady_s.sum(), LEAST_STEADY_S))
+
+
+def _beyond_full_throttle(tally: Tally) -> bool:
+    energy, time_s, steps = tally.speed_mps**2 / 2, tally.time_s, SUSTAINED_STEPS
+    power = (energy[steps:] - energy[:-steps]) / (time_s[steps:] - time_s[:-steps])
+    # The readings still hold their spikes, which the tally leaves out.
+    return tally.too_strong_s > 0 and bool((power > FULL_THROTTLE_W_PER_KG).any())
 
 
 def _in_steps(readings: Floats, step: float) -> bool:
