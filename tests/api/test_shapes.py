@@ -223,3 +223,9 @@ def test_large_work_becomes_a_job_that_can_stop_and_larger_work_is_refused(api):
 )
 def test_bad_input_is_refused_with_its_cause(api, question, body, cause):
     assert cause in ask(api, question, 422, **body)["detail"]
+
+
+def test_tuning_takes_a_window_of_any_width(api):
+    series, choices = [[1, 2, 3], [9, 5, 1]], [{"shape": [9, 1], "best": 1}]
+    found = ask(api, "tuning", series=series, choices=choices, measures=[{"window": 10**20}])
+    assert found["items"][0]["agreement"] == 1

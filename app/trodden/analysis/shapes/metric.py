@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from trodden.analysis.series import Many
+from trodden.analysis.series import WIDEST_WINDOW, Many
 from trodden.analysis.shapes.bases import Alphabet
 from trodden.analysis.shapes.budget import Budget
 from trodden.analysis.shapes.collection import LARGEST_VALUE, Collection
@@ -28,6 +28,8 @@ MeasureName = Literal[
     "lcss",
     "sax",
 ]
+# Tuning gives it back in JSON, which is written with integers of 64 bits.
+Radius = Annotated[int, Field(ge=0), AfterValidator(lambda points: min(points, WIDEST_WINDOW))]
 
 # Distances that a search holds at once, while it picks the least.
 MOST_AT_ONCE = 4_000_000
@@ -41,7 +43,7 @@ class Measure(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     measure: MeasureName = "dtw"
-    window: Annotated[int, Field(ge=0)] | None = Field(
+    window: Radius | None = Field(
         None, description="The Sakoe-Chiba radius in points, for dtw, frechet and lcss."
     )
     epsilon: float = Field(1, ge=0, le=LARGEST_VALUE, description="For lcss: how near is equal.")
