@@ -156,8 +156,8 @@ def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Row]:
         locks.change_lines(tx)
         if outdated := suggestions.outdated(tx, scope, ids, MIN_VOTERS):
             raise Conflict(
-                f"Suggestion {outdated[0]} no longer has {MIN_VOTERS} athletes behind it:"
-                " activities or privacy zones have changed. Search again.",
+                f"Suggestion {outdated[0]} is no longer known to have {MIN_VOTERS} athletes behind"
+                " it, as activities or privacy zones may have changed. Search again.",
                 "suggestion_outdated",
             )
         return [
