@@ -26,20 +26,24 @@ MUTED_M = 1e4
 def on_quieter_route(votes: Votes, shares: Floats) -> Bools:
     """For each vote on a real pass, whether it comes from the quieter side of a fork."""
     spread = Spread(votes, TRUSTED_SLACK_M)
-    offsets = spread.block_offset_m
-    cuts, widths_m = _forks(spread)
+    offsets, deviation_m = spread.block_offset_m, spread.usual_deviation_m
+    cuts, widths_m = _forks(offsets, deviation_m)
     quieter = np.zeros(offsets.shape, dtype=bool)
     # A fork's sides are settled once, where it is widest, or a tie could change sides midway.
     while widths_m.any():
         peak = widths_m.argmax()
         quiet, busy = offsets[:, peak] > cuts[peak], offsets[:, peak] <= cuts[peak]
-        if shares[quiet].sum() > shares[busy].sum():
+        say = shares * ~quieter[:, peak]
+        if say[quiet].sum() > say[busy].sum():
             quiet, busy = busy, quiet
         rejoined = np.abs(over_passes(offsets[quiet]) - over_passes(offsets[busy])) < REJOINED_M
         at_peak = np.arange(len(cuts)) == peak
         [(start, stop)] = runs(~rejoined | at_peak, at_peak, pad=1)
         quieter[quiet, start:stop] = True
-        widths_m[start:stop] = 0
+        # Where the others still fork, that is another fork: a stray pass may run beside a pond.
+        others = np.where(quieter[:, start:stop], np.nan, offsets[:, start:stop])
+        widths_m[start:stop] *= _forks(others, deviation_m)[1] > 0
+        widths_m[peak] = 0
     return spread.at_points(quieter)
 
 
@@ -57,9 +61,9 @@ def is_muted(slack_m: Floats) -> Bools:
     return slack_m > MUTED_M / 2
 
 
-def _forks(spread: Spread) -> tuple[Floats, Floats]:
+def _forks(offsets: Floats, usual_deviation_m: float) -> tuple[Floats, Floats]:
     """Otsu's cut of each block's offsets, and how far apart a fork's routes are, or 0."""
-    ranked = np.sort(spread.block_offset_m, axis=0)
+    ranked = np.sort(offsets, axis=0)
     seen = np.isfinite(ranked)
     known, count = np.where(seen, ranked, 0), seen.sum(axis=0)
     below = np.arange(1, len(ranked) + 1)[:, None]
@@ -70,6 +74,6 @@ def _forks(spread: Spread) -> tuple[Floats, Floats]:
     best = np.argmax(between, axis=0), np.arange(ranked.shape[1])
     total = (known**2).sum(axis=0) - sums[-1] ** 2 / np.maximum(count, 1)
     within = np.sqrt(np.maximum(total - between[best], 0) / np.maximum(count - 2, 1))
-    needed = (FORK_DEVIATIONS * np.maximum(within, spread.usual_deviation_m)).clip(min=FORK_M)
+    needed = (FORK_DEVIATIONS * np.maximum(within, usual_deviation_m)).clip(min=FORK_M)
     needed[count < ENOUGH_PASSES] *= FEW_PASSES_FACTOR
     return ranked[best], np.where((apart[best] > needed) & (above[best] > 0), apart[best], 0)
