@@ -22,14 +22,15 @@ from trodden.kernels.repair import Alignment, Votes
 # A group is at least this many passes, and this share of all.
 GROUP_PASSES = 5
 GROUP_SHARE = 0.04
-# A crowd and a group must explain the passes better than one crowd does, by this log-likelihood.
-GROUP_SUPPORT = 6.0
+# A crowd and a group must explain the passes better than one crowd does, by this log-likelihood,
+# for a short change and for one of the whole line: the more of a line lies beside the crowd, the
+# likelier it is to be meant.
+GROUP_SUPPORT = 6.0, 3.5
 # The noise of a busy road can hide a quiet path. So where there are this many passes, they must
 # speak against a path with the second number.
 BUSY_PASSES = 80
 HIDDEN_PASSES = 18
-# The support that such a path may have, for a short change and for one of the whole line: the more
-# of a line lies beside the crowd, the likelier it is to be meant.
+# The support that such a path may have, likewise.
 DOUBT_SUPPORT = 1.0, -3.5
 # Noise has the tails of Student's t, or a few stray passes would look like a group.
 DEGREES_OF_FREEDOM = 12
@@ -113,7 +114,7 @@ def _window(spread: Spread, original_m: Floats, piece: slice) -> Window:
 def _staying(window: Window) -> Bools | None:
     """The passes that follow the original, if they are no mere tail of the crowd's noise."""
     support, staying = _support(window, GROUP_PASSES)
-    if support < GROUP_SUPPORT or staying.sum() < GROUP_PASSES:
+    if support < np.interp(window.share, (0, 1), GROUP_SUPPORT) or staying.sum() < GROUP_PASSES:
         return None
     way = np.median(window.towards_m[staying]) / window.apart_m
     return staying if AT_ORIGINAL[0] < way < AT_ORIGINAL[1] else None
