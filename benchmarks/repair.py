@@ -31,6 +31,12 @@ from trodden.simulate.tracks import FOOTHILLS, winding_road, with_bulge
 
 SEGMENTS = 200
 TRIES = 20
+MEASURES = {
+    "p95": lambda errors: np.percentile(errors, 95),
+    "RMS": lambda errors: np.sqrt(np.square(errors).mean()),
+    "mean": np.mean,
+    "largest": np.max,
+}
 
 
 def peer_dba(lines):
@@ -84,38 +90,40 @@ def usual_case(rng, fault):
     return segment_case(rng, fault, passes=int(rng.integers(20, 61)))
 
 
-def trials_of_right_and_bad_segments(rng, make_case, error_m):
-    """Each segment's repair, its p95 error after, and whether `error_m` grew. Right ones first."""
+def trials_of_right_and_bad_segments(rng, make_case):
+    """Each segment's repair, and its errors before and after. The right ones come first."""
     for fault in [None] * SEGMENTS + list(islice(cycle(get_args(Fault)), SEGMENTS)):
         case = make_case(rng, fault)
         result = repair(case.line, case.recordings)
         before, after = (
             errors_m(each, case.truth) if fault else 0 for each in (case.line, result.line)
         )
-        yield result, p95(after), error_m(after) > error_m(before)
+        yield result, before, after
 
 
-def p95(errors):
-    return np.percentile(errors, 95)
-
-
-def batch(rng, make_case=usual_case, noise="4 m", error_m=p95):
-    trials = trials_of_right_and_bad_segments(rng, make_case, error_m)
-    results, after_m, grew = zip(*trials, strict=True)
+def batch(rng, make_case=usual_case, noise="4 m", judged_by="p95"):
+    results, before, after = zip(*trials_of_right_and_bad_segments(rng, make_case), strict=True)
     verdicts = control_false_discoveries([r.verdict for r in results], [r.p_value for r in results])
     changed = np.array(verdicts) == "accept"
-    mended, worse = changed & (np.array(after_m) <= 5), changed & grew
     name = f"{noise} of noise: of {SEGMENTS} right segments, changed"
     yield Figure(name, changed[:SEGMENTS].sum(), ("<=", 1))
+    accepted = SEGMENTS + np.flatnonzero(changed[SEGMENTS:])
+    after_m = np.array([MEASURES["p95"](errors) for errors in after])
     name = f"... of {SEGMENTS} bad ones, accepted and within 5 m at p95"
     note = f"median p95 {np.median(after_m[SEGMENTS:]):.1f} m"
-    yield Figure(name, mended[SEGMENTS:].sum(), (">=", 190), note)
-    yield Figure("... further from the truth than before", worse[SEGMENTS:].sum(), ("<=", 0))
+    yield Figure(name, (after_m[accepted] <= 5).sum(), (">=", 190), note)
+    worse = {
+        name: sum(measure(after[each]) > measure(before[each]) for each in accepted)
+        for name, measure in MEASURES.items()
+    }
+    note = ", ".join(f"by {name} {count}" for name, count in worse.items() if name != judged_by)
+    name = f"... further from the truth than before, by {judged_by} error"
+    yield Figure(name, worse[judged_by], ("<=", 0), note)
 
 
 def rough_batch(rng):
-    """A fault may be under 5% of these lines, which p95 cannot see. Squared errors can."""
-    return batch(rng, rough_case, "mixed devices with 8 m", lambda errors: np.square(errors).mean())
+    """A fault may be under 5% of these lines. Their p95 is then 0, and any repair can raise it."""
+    return batch(rng, rough_case, "mixed devices with 8 m", "RMS")
 
 
 def two_paths(rng):
