@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.repairs import errors_m, p95_m
-from trodden.analysis.repair import control_false_discoveries, offsets_along, repair
+from trodden.analysis.repair import average, control_false_discoveries, offsets_along, repair
 from trodden.domain.errors import TooLarge
 from trodden.domain.repair import Recording
 from trodden.domain.track import Track
@@ -74,6 +74,21 @@ def test_a_line_that_meets_itself_is_repaired_and_keeps_its_length(rng, shape):
     line = on_earth(with_bulge(xy, 40, 120, -20))
     result = assert_repaired_once(line, on_earth(xy), fleet(rng, xy, 30))
     assert length_m(result.line) == pytest.approx(along_m(xy)[-1], rel=0.02)
+
+
+def test_a_line_that_ends_between_two_legs_is_not_cut_short_unseen(rng):
+    xy = resample(np.array([[0, 0], [200, 0], [200, 24], [0, 24], [0, 48], [60, 48.0]]), 2)
+    result = repair(on_earth(beside(xy, -15)), fleet(rng, xy, 30))
+    assert result.verdict == "review"
+    assert "leaves out a stretch" in result.reason
+
+
+def test_a_line_that_is_often_astray_is_redrawn_where_it_is_less_so(rng):
+    xy = resample(np.array([[0, 0], [1500, 0.0]]), 2)
+    line = on_earth(with_bulge(with_bulge(xy, 50, 700, 20), 1000, 400, -6))
+    for _ in range(10):
+        result = repair(line, fleet(rng, xy, 30, noise_m=5))
+        assert p95_m(result.line, on_earth(xy)) < 4
 
 
 def test_jitter_at_walking_pace_does_not_let_a_crooked_line_win(rng):
@@ -276,6 +291,20 @@ def test_a_shortcut_that_most_take_does_not_strand_the_few(rng):
     result = repair(on_earth(whole), fleet(rng, shortcut, 40) + fleet(rng, whole, 3, 40))
     assert result.verdict == "review"
     assert "3 passes follow the segment" in result.reason
+
+
+@pytest.mark.parametrize("seed", [4, 12])
+def test_a_whole_line_beside_a_crowd_is_kept_though_slow_drift_blurs_the_two(seed):
+    case = quiet_path_case(np.random.default_rng(seed), noise_m=6.5, drift_s=120)
+    assert repair(case.line, case.recordings).verdict == "keep"
+
+
+def test_a_stray_pass_beside_the_whole_line_does_not_hide_a_detour(rng):
+    xy = resample(np.array([[0, 0], [1000, 0.0]]), 2)
+    ways = (xy, 20), (with_bulge(xy, 400, 200, 30), 9), (north_of(xy, -45), 1)
+    lines = [record(rng, way, noise_m=2).lon_lat for way, count in ways for _ in range(count)]
+    middle = FOOTHILLS.to_xy(average(lines))
+    assert np.abs(middle[:, 1]).max() < 1.5
 
 
 def test_no_line_goes_through_a_pond(rng):

@@ -17,9 +17,15 @@ from trodden.kernels.geo import Plane, along_m
 from trodden.kernels.repair import Alignment
 
 # Two lines differ where they are further apart than an average's own noise can put them, and than
-# two lanes are. The standard error comes from the votes' weights, which underrate it by a third.
-NOISE_STANDARD_ERRORS = 6.5
+# two lanes are.
 LEAST_CHANGE_M = 2.5
+# The first number of standard errors is for an original that is mostly right, where a small
+# difference is likelier to be the average's fault. The second is for one that is often astray. The
+# standard error comes from the votes' weights, which underrate it by a third.
+NOISE_STANDARD_ERRORS = 7.0, 4.0
+# Those are originals with these shares of their length beyond this many standard errors.
+ASTRAY_SHARE = 0.15, 0.4
+ASTRAY_STANDARD_ERRORS = 3.25
 # A change of this size goes to the test however few or sparse the training passes are.
 SURE_CHANGE_M = 11.0
 
@@ -37,9 +43,11 @@ JOIN_PAD_M = 20.0
 END_HEADING_M = 16.0
 
 
-def tolerance_m(standard_error_m: Floats, wiggle_m: Floats) -> Floats:
+def tolerance_m(offset_m: Floats, standard_error_m: Floats, wiggle_m: Floats) -> Floats:
     """An average's noise is smooth, so it explains less of a difference that wiggles."""
-    noise_m = np.minimum(NOISE_STANDARD_ERRORS * standard_error_m, SURE_CHANGE_M)
+    astray_m = np.minimum(ASTRAY_STANDARD_ERRORS * standard_error_m, SURE_CHANGE_M / 2)
+    allowed = np.interp(np.mean(np.abs(offset_m) > astray_m), ASTRAY_SHARE, NOISE_STANDARD_ERRORS)
+    noise_m: Floats = np.minimum(allowed * standard_error_m, SURE_CHANGE_M)
     return np.maximum(noise_m - wiggle_m, LEAST_CHANGE_M)
 
 
@@ -52,6 +60,8 @@ class Changes:
     # How far each point of either line is from the other line.
     original_apart_m: Floats
     candidate_apart_m: Floats
+    # How far the original runs on beyond an end of the candidate.
+    overhang_m: float
 
     @classmethod
     def between(cls, original: Floats, candidate: Floats, tolerance_m: Floats) -> Self:
@@ -59,8 +69,18 @@ class Changes:
         both = Alignment.of(original, candidate)
         stretches = _stretches(both, tolerance_m, 1.0, STRETCH_SHARE, STRETCH_PAD_M)
         ranges = np.stack([both.path[stretches[:, 0]], both.path[stretches[:, 1] - 1] + 1], axis=1)
-        apart_m = (np.bincount(index, both.apart_m) / np.bincount(index) for index in both.path.T)
-        return cls(ranges[..., 0].astype(np.int64), ranges[..., 1].astype(np.int64), *apart_m)
+        on_original, on_candidate = ranges.astype(np.int64).transpose(2, 0, 1).copy()
+        original_apart_m, candidate_apart_m = (
+            np.bincount(index, both.apart_m) / np.bincount(index) for index in both.path.T
+        )
+        overhang_m = max(_overhang_m(original, both, end) for end in (0, -1))
+        return cls(on_original, on_candidate, original_apart_m, candidate_apart_m, overhang_m)
+
+
+def _overhang_m(original: Floats, both: Alignment, end: int) -> float:
+    """The extent of the original's points that all align with the candidate's first or last."""
+    beyond = original[both.path[both.path[:, 1] == both.path[end, 1], 0]]
+    return float(np.hypot(*(beyond - original[end]).T).max())
 
 
 def _stretches(

@@ -86,7 +86,8 @@ class Drafts:
     def tolerance_m(self) -> Floats:
         """How far from the original a candidate must be to differ from it."""
         error_m = self._beside_robust.onto_first(self.averages.standard_error_m)
-        return tolerance_m(error_m, self._wiggle_m()) + ROUNDING_SHARE * self._corner_heights_m()
+        noise_m = tolerance_m(self._beside_robust.offset_m, error_m, self._wiggle_m())
+        return noise_m + ROUNDING_SHARE * self._corner_heights_m()
 
     @property
     def misfit_m(self) -> float:

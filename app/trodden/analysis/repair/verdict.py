@@ -35,6 +35,9 @@ SPARSE_M = 65.0
 BLIND_M = 90.0
 # A line that lies this far off for most of its length may mean another road that nobody has taken.
 ELSEWHERE_M = 30.0
+# Where a bad line ends between two legs of a switchback, its passes may all end on the wrong one.
+# Zigzags alone leave less of the original than this beyond the candidate's end.
+OVERHANG_M = 35.0
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,8 @@ def _harm(evidence: Evidence) -> str | None:
         return f"only {after} test passes would be timed on it, against {before} now"
     if (trial.changes.original_apart_m > ELSEWHERE_M).mean() > 0.5:
         return f"most of it lies over {ELSEWHERE_M:.0f} m away, perhaps on another road"
+    if trial.changes.overhang_m > OVERHANG_M:
+        return "it leaves out a stretch at one end of the segment"
     return _guesswork(trial)
 
 
