@@ -5,6 +5,7 @@ from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, ratio
 from tests.data import DATA
@@ -22,7 +23,9 @@ ANY_STYLE = np.ones(len(STYLES))
 
 
 def run():
-    yield from kernel()
+    # BLAS's threads spin on after NumPy's turn, and that CPU time would count as the kernel's.
+    with threadpool_limits(1):
+        yield from kernel()
     yield from many_trips()
     yield from simulated_fleet()
     yield from simulated_cvts()
@@ -69,9 +72,9 @@ def simulated_trips(rng, count):
 def simulated_fleet():
     rng = np.random.default_rng(1)
     trips = simulated_trips(rng, 500)
-    start = time.process_time()
+    start = time.perf_counter()
     model = drivers.train(trips)
-    yield Figure("Training on 500 simulated drivers (CPU s)", time.process_time() - start)
+    yield Figure("Training on 500 simulated drivers, s", time.perf_counter() - start)
 
     newcomers = simulated_trips(rng, 200)
     samples = np.array(

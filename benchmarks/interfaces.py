@@ -1,5 +1,6 @@
 """Each feature through each interface, beside the library, at one size and at ten times that."""
 
+import gc
 import io
 import json
 import subprocess
@@ -211,7 +212,7 @@ def seconds(api, feature, times):
     with tempfile.TemporaryDirectory() as folder:
         works = feature(api, np.random.default_rng(times), Path(folder), times)
         api.settle()
-        return dict(zip(works, side_by_side(*works.values(), rounds=3), strict=True))
+        return dict(zip(works, side_by_side(*works.values()), strict=True))
 
 
 def described(taken, interface):
@@ -222,6 +223,8 @@ def described(taken, interface):
 
 
 def run():
+    # Or a long run would pay for walking this process's own modules, and a short one seldom.
+    gc.freeze()
     with service() as api:
         for name, feature in FEATURES.items():
             small, large = seconds(api, feature, 1), seconds(api, feature, 10)
