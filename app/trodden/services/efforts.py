@@ -50,7 +50,8 @@ def announce_leaving(tx: Tx, activity_ids: Sequence[int]) -> None:
 def start_matching(tx: Tx, segment: Row, priority: Priority = Priority.AWAITED) -> None:
     """Have the stored activities matched to the segment's line. The caller has changed lines."""
     # An athlete always gets a job, or its absence would tell them that nobody has been there.
-    if segment.athlete is not None or _candidates(tx, segment):
+    # And a repaired line is known to have passes.
+    if segment.athlete is not None or segment.cause == "repaired" or _candidates(tx, segment):
         queued = replace(match_segment, priority=priority).queue(
             tx, owner=segment.athlete, segment_id=segment.id, version=segment.version
         )

@@ -128,9 +128,9 @@ def driver(tx: Tx) -> psycopg.Connection[Any]:
     return cast(psycopg.Connection[Any], tx.connection.driver_connection)
 
 
-def one(tx: Tx, query: sa.Executable, what: str) -> Row:
+def one(tx: Tx, query: sa.Executable, what: str, **parameters: Any) -> Row:
     """The query's only row, where `what` is such as "segment 7"."""
-    row = tx.execute(query).one_or_none()
+    row = tx.execute(query, parameters).one_or_none()
     if row is None:
         raise NotFound(f"There is no {what}.")
     return row

@@ -48,7 +48,8 @@ repairs = sa.Table(
     sa.Index("repairs_queue_idx", "state", "verdict", "id"),
 )
 _c = repairs.c
-_BRIEF = [column for column in _c if column.name != "report"]
+_BRIEF = sa.select(*(column for column in _c if column is not _c.report))
+_OF_SEGMENT = _BRIEF.where(_c.segment_id == sa.bindparam("segment_id"))
 _SEGMENT_NAME = sa.select(segments.c.name).where(segments.c.id == _c.segment_id).scalar_subquery()
 _WHOLE = sa.select(repairs, _SEGMENT_NAME.label("segment_name"))
 
@@ -87,12 +88,12 @@ def page(tx: Tx, filters: Filters, paging: Paging, *, newest_first: bool) -> Pag
 
 
 def of_segment(tx: Tx, segment_id: int) -> Sequence[Row]:
-    return tx.execute(sa.select(*_BRIEF).where(_c.segment_id == segment_id)).all()
+    return tx.execute(_OF_SEGMENT, {"segment_id": segment_id}).all()
 
 
 def of_batch(tx: Tx, batch_id: int) -> Sequence[Row]:
     """The worst fit first."""
-    query = sa.select(*_BRIEF).where(_c.batch_id == batch_id)
+    query = _BRIEF.where(_c.batch_id == batch_id)
     return tx.execute(query.order_by(_c.misfit_m.desc().nulls_last(), _c.id)).all()
 
 

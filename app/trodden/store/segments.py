@@ -87,6 +87,8 @@ _LINE = (_v.line, _v.ele_m, _v.length_m)
 WITH_LINES = sa.select(*(c for c in _c if c is not _c.footprint), *_LINE, _v.cause).join_from(
     segments, versions, (_v.segment_id == _c.id) & (_v.version == _c.version)
 )
+# Built once, as that takes longer than running it.
+_BY_ID = WITH_LINES.where(_c.id == sa.bindparam("id"))
 _FIT = sa.func.coalesce(_c.misfit_m, sa.literal_column("-1", sa.Double))
 sa.Index("segments_fit_idx", _FIT, _c.id)
 
@@ -184,7 +186,8 @@ def delete(tx: Tx, segment_id: int) -> None:
 
 
 def get(tx: Tx, scope: Scope, segment_id: int) -> Row:
-    return one(tx, WITH_LINES.where(_c.id == segment_id, visible(scope)), f"segment {segment_id}")
+    query = _BY_ID if scope.is_admin else _BY_ID.where(visible(scope))
+    return one(tx, query, f"segment {segment_id}", id=segment_id)
 
 
 def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Row]:
