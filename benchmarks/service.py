@@ -88,39 +88,48 @@ def machine_cpu_s():
     return spent.user + spent.nice + spent.system
 
 
-def batch_cost(job_workers, bad_every=4):
-    """Seconds of wall and of CPU, PostgreSQL's included, for each segment.
-
-    The first wall time ends with the batch, and the second with the new leaderboards.
-    """
+@contextmanager
+def service_with_segments(job_workers, bad_every):
+    """The service, and the peer's work on one of its segments."""
     rng = np.random.default_rng(1)
     with service("--job-workers", str(job_workers)) as api:
         for index in range(BATCH_SEGMENTS):
-            fault = None if index % bad_every else "bulge"
-            case, _ = stored_case(api, rng, fault, Plane(5 + index / 10, 45))
-        api.wait(api.post("/v1/batch-repairs", {}))
-        wall, cpu = time.perf_counter(), machine_cpu_s()
-        batch = api.post("/v1/batch-repairs", {"apply": True})
-        while api.get(f"/v1/jobs/{batch['id']}")["state"] in ("queued", "running"):
-            time.sleep(0.05)
-        batch_s = time.perf_counter() - wall
+            plane = Plane(5 + index / 10, 45)
+            case, _ = stored_case(api, rng, None if index % bad_every else "bulge", plane)
+        yield api, ten_dba_passes(case, plane)
+
+
+def batch(api, apply=False):
+    path = f"/v1/jobs/{api.post('/v1/batch-repairs', {'apply': apply})['id']}"
+    while (job := api.get(path))["state"] in ("queued", "running"):
+        time.sleep(0.05)
+    return job["result"]
+
+
+def batches(bad, bad_every):
+    with service_with_segments(1, bad_every) as (api, peer):
+        batch(api)
+        start = time.perf_counter()
+        assert batch(api, apply=True)["accepted"] >= 0.9 * BATCH_SEGMENTS / bad_every
+        batch_s = time.perf_counter() - start
         api.settle()
-        spent = np.array([batch_s, time.perf_counter() - wall, machine_cpu_s() - cpu])
-        assert api.wait(batch)["result"]["accepted"] >= 0.9 * BATCH_SEGMENTS / bad_every
-    return *spent / BATCH_SEGMENTS, *side_by_side(ten_dba_passes(case, Plane(5 + index / 10, 45)))
+        with_boards_s = time.perf_counter() - start
+    [peer_s] = side_by_side(peer)
+    for name, total_s, target in (
+        (f"A batch that repairs {bad} segment, for each / ten DBA passes", batch_s, ("<=", 1 / 3)),
+        ("The same, until the new leaderboards are timed too", with_boards_s, None),
+    ):
+        each_s = total_s / BATCH_SEGMENTS
+        yield Figure(
+            name, each_s / peer_s, target, f"{each_s * 1e3:.1f} ms / {peer_s * 1e3:.1f} ms"
+        )
 
 
-def batches():
-    def share(name, ours_s, peer_s, target=None):
-        note = f"{ours_s * 1e3:.1f} ms / {peer_s * 1e3:.1f} ms"
-        return Figure(name, ours_s / peer_s, target, note)
-
-    for bad, bad_every in (("every", 1), ("every fourth", 4)):
-        batch_s, all_s, cpu_s, peer_s = batch_cost(1, bad_every)
-        name = f"A batch that repairs {bad} segment, for each / ten DBA passes"
-        yield share(name, batch_s, peer_s, ("<=", 1 / 3))
-        yield share("The same, until the new leaderboards are timed too", all_s, peer_s)
-    yield share("CPU for each segment, two workers / one", batch_cost(2)[2], cpu_s, ("<=", 1.2))
+def two_workers():
+    """Dry runs, since they can be repeated in turns. PostgreSQL's CPU time counts too."""
+    with service_with_segments(2, 4) as (two, _), service_with_segments(1, 4) as (one, _):
+        name = f"CPU for a dry run of {BATCH_SEGMENTS} segments, two workers / one"
+        yield ratio(name, lambda: batch(two), lambda: batch(one), ("<=", 1.2), clock=machine_cpu_s)
 
 
 SPREAD_SEGMENTS = """
@@ -169,4 +178,6 @@ def run():
     yield from uploads(rng)
     yield from uploads_among_many_segments(rng)
     yield from repairs(rng)
-    yield from batches()
+    yield from batches("every", 1)
+    yield from batches("every fourth", 4)
+    yield from two_workers()
