@@ -11,7 +11,7 @@ from trodden.library.dtw import dba, dtw, dtw_matrix
 from trodden.simulate.tracks import drift, winding_road
 
 WINDOW = 40
-TIMING = {"rounds": 3, "clock": time.process_time}
+TIMING = {"rounds": 7, "clock": time.process_time}
 
 
 def passes(rng, count, points):
