@@ -20,7 +20,7 @@ from benchmarks.harness import Figure, side_by_side
 from tests.data import DATA, scorer
 from trodden.domain.errors import TooLarge
 from trodden.domain.profiles import Rules
-from trodden.formats import networks
+from trodden.formats.osm import networks
 from trodden.kernels.geo import Plane
 from trodden.library.roads import Roads
 

@@ -19,8 +19,8 @@ from trodden.kernels.geo import Plane
 from trodden.settings import Settings
 from trodden.simulate.fleets import segment_case
 from trodden.simulate.tracks import FOOTHILLS, record, winding_road
-from trodden.store.database import connect
-from trodden.store.embedded import embedded_postgres
+from trodden.store.postgres.database import connect
+from trodden.store.postgres.embedded import embedded_postgres
 
 BATCH_SEGMENTS = 40
 

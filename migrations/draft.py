@@ -8,9 +8,9 @@ from alembic import command
 
 from trodden.services.hooks import load_features
 from trodden.settings import Settings
-from trodden.store import migrate
-from trodden.store.database import connect
-from trodden.store.embedded import embedded_postgres
+from trodden.store.postgres import migrate
+from trodden.store.postgres.database import connect
+from trodden.store.postgres.embedded import embedded_postgres
 
 
 def draft(url: str, name: str) -> None:

@@ -1,18 +1,18 @@
-"""Runs the migrations in the transaction that `trodden.store.migrate` hands over."""
+"""Runs the migrations in the transaction that `trodden.store.postgres.migrate` hands over."""
 
 from typing import Any, Literal
 
 from alembic import context
 
-from trodden.store.database import metadata
-from trodden.store.geometry import Shape
-from trodden.store.migrate import is_ours
+from trodden.store.postgres.database import metadata
+from trodden.store.postgres.geometry import Shape
+from trodden.store.postgres.migrate import is_ours
 
 
 def render_shape(kind: str, item: Any, draft: Any) -> str | Literal[False]:
     if kind != "type" or not isinstance(item, Shape):
         return False
-    draft.imports.add("from trodden.store.geometry import Shape")
+    draft.imports.add("from trodden.store.postgres.geometry import Shape")
     return f"Shape({item.geometry_type!r})"
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests import examples
 from tests.service import ADMIN_TOKEN, environment, serving
-from trodden.api.problems import HTTP_CODES
+from trodden.api.http.problems import HTTP_CODES
 from trodden.domain import errors
 
 ROOT = Path(__file__).parents[1]

@@ -12,9 +12,9 @@ import pytest
 
 from tests.rides import LINE, ride
 from tests.service import ADMIN_TOKEN, eventually, serving
-from trodden.api import overload
+from trodden.api.http import overload
 from trodden.formats.write import write_tracks
-from trodden.services import uploads
+from trodden.services.activities import uploads
 
 
 def test_metrics_sum_all_processes_and_logs_hold_no_token_or_place(new_database, tmp_path):

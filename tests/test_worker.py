@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.service import eventually
 from trodden.domain.access import ADMIN
 from trodden.services import jobs
-from trodden.store.database import connect
 from trodden.store.jobs import Priority
-from trodden.store.migrate import migrate
+from trodden.store.postgres.database import connect
+from trodden.store.postgres.migrate import migrate
 from trodden.worker.runner import work
 
 

@@ -12,11 +12,11 @@ from fastapi_offline import FastAPIOffline
 
 import trodden.admin
 import trodden.api
-from trodden.api import problems
-from trodden.api.gate import Gate
-from trodden.api.overload import Turns
+from trodden.api.http import problems
+from trodden.api.http.gate import Gate
+from trodden.api.http.overload import Turns
 from trodden.services.hooks import load_features
-from trodden.store.database import connect
+from trodden.store.postgres.database import connect
 
 
 def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
@@ -44,7 +44,7 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
     app.state.db, app.state.turns = db, Turns()
     load_features()
     for package in (trodden.api, trodden.admin):
-        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             if router := getattr(importlib.import_module(module.name), "router", None):
                 app.include_router(router)
     problems.install(app)

@@ -25,8 +25,8 @@ import sqlalchemy as sa
 from trodden.domain.errors import Unavailable
 from trodden.logs import start_logging
 from trodden.settings import Settings
-from trodden.store.database import Database, connect, database_url
-from trodden.store.migrate import migrate
+from trodden.store.postgres.database import Database, connect, database_url
+from trodden.store.postgres.migrate import migrate
 from trodden.store.scratch import scratch_folder
 
 # Requests and a job's current step get this long to end. A job that is cut off resumes.

@@ -3,7 +3,7 @@
 from alembic import op
 from procrastinate.schema import SchemaManager
 
-from trodden.store.database import driver
+from trodden.store.postgres.database import driver
 
 revision = "0001"
 down_revision = None

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from trodden.store.geometry import Shape
+from trodden.store.postgres.geometry import Shape
 
 revision = "0004"
 down_revision = "0003"

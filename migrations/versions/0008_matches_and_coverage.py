@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects import postgresql
 
-from trodden.store.geometry import Shape
+from trodden.store.postgres.geometry import Shape
 
 revision = "0008"
 down_revision = "0007"

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from trodden.demo.coverage import populate
-from trodden.store.database import connect
+from trodden.store.postgres.database import connect
 
 
 def test_the_demos_coverage_is_shown_for_the_leader_and_then_for_another(tab, live):

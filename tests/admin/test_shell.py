@@ -5,8 +5,8 @@ from tests.rides import LINE, ride
 from tests.service import Client
 from trodden.formats.write import write_tracks
 from trodden.simulate.streets import town
-from trodden.store import locks
-from trodden.store.database import connect
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import connect
 
 
 def sign_in(page, token):

@@ -5,8 +5,8 @@ import pytest
 
 from tests.rides import BULGED, LINE, ROAD, ride
 from tests.service import line_string
-from trodden.services import batches
 from trodden.services.jobs import Interrupted
+from trodden.services.repair import batches
 from trodden.simulate.tracks import FOOTHILLS, with_bulge
 
 OUTCOMES = ("accepted", "kept", "review", "too_few_passes", "skipped", "failed")

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from tests.maps import draw
 from tests.rides import LINE, ride
 from tests.towns import import_network
-from trodden.formats import exports as formats
+from trodden.formats.output import exports as formats
 from trodden.services import exports
 
 TOWN = draw("A-1---B---2-C\n      |\n      D", {"ABC": {}, "BD": {}}, 100)

@@ -10,7 +10,7 @@ from tests.towns import ALTONA_WALK_M, backwards, box_area, import_network
 from trodden.kernels.geo import Plane, length_m
 from trodden.library.read import read
 from trodden.simulate.tracks import MAY_MORNING_S
-from trodden.store.matches import matches
+from trodden.store.networks.matches import matches
 
 PICTURE = """
     W                     X

@@ -11,7 +11,7 @@ from trodden.analysis.drivers.denoise import hellinger
 from trodden.domain.errors import InvalidInput
 from trodden.formats.write import write_tracks
 from trodden.library import drivers as library
-from trodden.services import driver_models
+from trodden.services.drivers import driver_models
 from trodden.simulate.cars import EIGHT_SPEED, FIVE_SPEED, stepped_rpm
 from trodden.simulate.drivers import DAY_S, STYLES, drive, fleet
 from trodden.simulate.tracks import MAY_MORNING_S

@@ -12,7 +12,7 @@ from tests.rides import LINE, ROAD, exact_ride
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
 from trodden.library.read import read
-from trodden.store.database import metadata
+from trodden.store.postgres.database import metadata
 
 ANN = "club/ann-marie"
 DRIVE = b"t_s,speed_mps\n" + b"".join(b"%d,%d\n" % (t, 10 + t % 3) for t in range(200))

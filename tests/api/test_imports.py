@@ -16,7 +16,7 @@ from tests.service import environment, eventually, serving
 from trodden.domain.track import Track
 from trodden.formats import limits
 from trodden.formats.write import write_tracks
-from trodden.services import imports
+from trodden.services.activities import imports
 from trodden.services.jobs import Interrupted
 from trodden.simulate.tracks import MAY_MORNING_S
 from trodden.store.files import files

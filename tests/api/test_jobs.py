@@ -5,8 +5,8 @@ import pytest
 from trodden.domain.access import ADMIN
 from trodden.domain.errors import InvalidInput
 from trodden.services.jobs import MAX_STRIKES, attempt, cancel, job
-from trodden.store.database import OUTAGES
 from trodden.store.jobs import Priority
+from trodden.store.postgres.database import OUTAGES
 
 
 @job("test_count", Priority.BULK)

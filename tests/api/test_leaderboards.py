@@ -6,8 +6,8 @@ import pytest
 
 from tests.rides import BULGED, LINE, ROAD, exact_ride, ride
 from tests.service import line_string
-from trodden.services import efforts
 from trodden.services.jobs import Interrupted
+from trodden.services.segments import efforts
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from tests.maps import draw
 from tests.rides import BULGED, LINE, ROAD, ride
 from tests.service import line_string
 from tests.towns import import_network
-from trodden.api.matching import MatchOut
+from trodden.api.networks.matching import MatchOut
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import length_m
 from trodden.simulate.streets import Drawing

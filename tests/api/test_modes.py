@@ -6,7 +6,7 @@ from tests.towns import import_network
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
-from trodden.services import modes
+from trodden.services.modes import modes
 from trodden.simulate import days
 from trodden.simulate.tracks import MAY_MORNING_S
 

@@ -9,10 +9,11 @@ from tests.service import line_string
 from tests.towns import import_network
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
-from trodden.services import graphs, networks
+from trodden.services.networks import graphs, networks
 from trodden.settings import Settings
 from trodden.simulate.streets import town
-from trodden.store import edges, files
+from trodden.store import files
+from trodden.store.networks import edges
 
 PICTURE = """
     A---------B---------C

@@ -9,7 +9,7 @@ import numpy as np
 
 from tests.rides import LINE
 from tests.service import ADMIN_TOKEN, line_string
-from trodden.api import bodies, overload
+from trodden.api.http import bodies, overload
 
 
 def test_a_body_with_nothing_required_may_be_left_out(api):

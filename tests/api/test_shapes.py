@@ -7,8 +7,8 @@ from tests.rides import ride
 from trodden.domain.track import Track
 from trodden.kernels.geo import along_m
 from trodden.library import shapes
-from trodden.services import shape_jobs
 from trodden.services.jobs import Interrupted
+from trodden.services.shapes import shape_jobs
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, winding_road
 
 SERIES = [[1, 2, 3, 4], [9, 4, 4, 9, 15], [8, 6, None, 2], [1e9, 1e9 + 1, 1e9 + 2.5]]

@@ -4,7 +4,7 @@ from tests import examples
 from tests.rides import ROAD, ride
 from trodden.domain.errors import Unavailable
 from trodden.kernels.geo import Plane
-from trodden.services import segments, suggestions
+from trodden.services.segments import segments, suggestions
 from trodden.simulate.tracks import FOOTHILLS
 
 PATH = "/v1/suggestions"

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from fitdecode.utils import compute_crc
 
-from trodden.formats.cells import time_cells
+from trodden.formats.output.cells import time_cells
 from trodden.simulate.tracks import MAY_MORNING_S, record, winding_road
 
 FIT_EPOCH_S = 631_065_600

@@ -5,7 +5,8 @@ import pytest
 
 from tests.formats.samples import as_fit, as_tcx, ride, zipped
 from trodden.domain.errors import TooLarge, UnreadableFile
-from trodden.formats import archive, limits
+from trodden.formats import limits
+from trodden.formats.archives import archive
 from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 

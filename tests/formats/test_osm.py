@@ -13,8 +13,8 @@ from tests.maps import draw, route
 from trodden.analysis.networks import build
 from trodden.domain.errors import InvalidInput, TooLarge, UnreadableFile
 from trodden.domain.profiles import access, directions, maxspeed_mps
-from trodden.formats import networks
-from trodden.formats.osm import Extract
+from trodden.formats.osm import networks
+from trodden.formats.osm.extract import Extract
 from trodden.kernels.geo import length_m
 from trodden.library.roads import Roads
 from trodden.simulate.streets import town
@@ -220,7 +220,7 @@ def test_a_saved_network_that_is_cut_or_of_another_version_is_refused(damage):
 
 
 def test_progress_counts_ways_and_can_stop_the_reading(monkeypatch):
-    monkeypatch.setattr("trodden.formats.osm.WAYS_PER_REPORT", 10)
+    monkeypatch.setattr("trodden.formats.osm.extract.WAYS_PER_REPORT", 10)
     counts = []
     extract = Extract(town(np.random.default_rng(0)))
     extract.ways(counts.append)

@@ -19,10 +19,11 @@ from tests.formats.samples import (
 )
 from trodden.domain.errors import NoPositions, TroddenError, UnreadableFile
 from trodden.domain.track import Track
-from trodden.formats import json_stream, recording
-from trodden.formats.cells import number_cells, time_cells
+from trodden.formats import json_stream
+from trodden.formats.output.cells import number_cells, time_cells
 from trodden.formats.read import read_track
-from trodden.formats.sports import sport_named
+from trodden.formats.tracks import recording
+from trodden.formats.tracks.sports import sport_named
 from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 

@@ -14,7 +14,8 @@ from tests.formats.samples import (
 )
 from trodden.domain.errors import NoPositions, TooLarge
 from trodden.domain.track import Track
-from trodden.formats import limits, markup, recording
+from trodden.formats import limits, markup
+from trodden.formats.tracks import recording
 from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 

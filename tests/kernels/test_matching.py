@@ -14,9 +14,9 @@ import trodden
 from tests.data import DATA, needs_real_data, scorer
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
-from trodden.formats.matches import as_track, document
 from trodden.formats.osrm import request as osrm_request
 from trodden.formats.osrm import response as osrm_response
+from trodden.formats.output.matches import as_track, document
 from trodden.kernels.geo import Plane, length_m, steps_m
 from trodden.library.roads import Roads
 from trodden.simulate.streets import random_route, town

@@ -9,7 +9,7 @@ import shapely.geometry
 import trodden
 from tests.maps import draw
 from tests.rides import BULGED, ride
-from trodden.formats.matches import edge_documents
+from trodden.formats.output.matches import edge_documents
 from trodden.library.frames import to_dataframe
 
 

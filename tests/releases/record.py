@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests import world
 from tests.service import serving, trodden
-from trodden.store.migrate import known_revisions
+from trodden.store.postgres.migrate import known_revisions
 
 FOLDER = Path(__file__).parent
 # What people stored. Answers that are worked out on request may improve.

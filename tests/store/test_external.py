@@ -13,10 +13,10 @@ from tests.service import ADMIN_TOKEN, Client
 from trodden.main import create_app
 from trodden.services import tokens
 from trodden.settings import Settings
-from trodden.store import backups
-from trodden.store.database import connect, driver
-from trodden.store.embedded import embedded_postgres
-from trodden.store.migrate import migrate
+from trodden.store.postgres import backups
+from trodden.store.postgres.database import connect, driver
+from trodden.store.postgres.embedded import embedded_postgres
+from trodden.store.postgres.migrate import migrate
 
 
 def test_tables_of_other_schemas_on_the_search_path_are_no_part_of_a_backup(new_database):

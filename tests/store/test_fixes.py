@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from tests.rides import ride
 from trodden.domain.track import Track
 from trodden.simulate.tracks import winding_road
-from trodden.store.fixes import decode, encode
+from trodden.store.activities.fixes import decode, encode
 
 readings = st.floats(-1e9, 1e9) | st.just(np.nan)
 

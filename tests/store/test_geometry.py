@@ -4,7 +4,7 @@ import shapely
 
 from trodden.domain.track import Track
 from trodden.kernels.geo import Plane
-from trodden.store.geometry import DEGREE_M, pieces
+from trodden.store.postgres.geometry import DEGREE_M, pieces
 
 
 @pytest.mark.parametrize("centre", [(125, -32), (180, 65), (20, 80)])

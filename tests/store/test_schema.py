@@ -7,8 +7,8 @@ from alembic.script import ScriptDirectory
 from procrastinate.schema import SchemaManager
 
 from trodden.domain.errors import Unavailable
-from trodden.store import migrate
-from trodden.store.database import connect
+from trodden.store.postgres import migrate
+from trodden.store.postgres.database import connect
 
 
 def test_the_migrations_build_the_declared_tables(api):

@@ -5,10 +5,10 @@ from pydantic import Field
 
 from trodden.analysis.shapes.archetypes import STANDARD
 from trodden.analysis.shapes.collection import LARGEST_VALUE
-from trodden.api.params import Caller, Db, Id, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import In, Out, PageOut, Rename, Text
-from trodden.services import archetypes
+from trodden.api.http.params import Caller, Db, Id, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import In, Out, PageOut, Rename, Text
+from trodden.services.shapes import archetypes
 
 router = Router(prefix="/v1/shapes", tags=["shapes"])
 

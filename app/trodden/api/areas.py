@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 import shapely
 from pydantic import BaseModel, Field, field_validator
 
-from trodden.api.params import Bbox, Caller, Db, Id, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import In, Out, PageOut, Position, Rename, Text
+from trodden.api.http.params import Bbox, Caller, Db, Id, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import In, Out, PageOut, Position, Rename, Text
 from trodden.domain.lines import checked_line
 from trodden.services import areas
 

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from trodden.analysis.drivers.gears import Gear, Transmission
 from trodden.analysis.drivers.traits import Persona, Traits
-from trodden.api.overload import HEAVY
-from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import In, Index, JobOut, Out, PageOut, Text
+from trodden.api.http.overload import HEAVY
+from trodden.api.http.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import In, Index, JobOut, Out, PageOut, Text
 from trodden.domain.drivers import EventKind
-from trodden.services import driver_models, drivers
+from trodden.services.drivers import driver_models, drivers
 from trodden.store.drivers import Ranking
 
 router = Router(prefix="/v1", tags=["driver profiles"])

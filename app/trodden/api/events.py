@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import Field
 
-from trodden.api.efforts import TimedPassOut
-from trodden.api.params import Admin, Db
-from trodden.api.routing import Router
-from trodden.api.schemas import MAX_ID, Out
+from trodden.api.http.params import Admin, Db
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import MAX_ID, Out
+from trodden.api.segments.efforts import TimedPassOut
 from trodden.domain.access import Visibility
 from trodden.domain.track import Sport
 from trodden.services import events

@@ -2,12 +2,12 @@ from itertools import chain
 
 from fastapi import Response
 
-from trodden.api.activities import ChosenActivities
-from trodden.api.files import download, gives
-from trodden.api.overload import HEAVY
-from trodden.api.params import Caller, Db
-from trodden.api.routing import Router
-from trodden.formats.exports import BulkFormat
+from trodden.api.activities.activities import ChosenActivities
+from trodden.api.http.files import download, gives
+from trodden.api.http.overload import HEAVY
+from trodden.api.http.params import Caller, Db
+from trodden.api.http.routing import Router
+from trodden.formats.output.exports import BulkFormat
 from trodden.formats.write import MEDIA_TYPES
 from trodden.services import exports
 

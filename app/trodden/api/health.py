@@ -1,8 +1,8 @@
 from typing import Literal
 
-from trodden.api.params import Db
-from trodden.api.routing import Router
-from trodden.api.schemas import Out
+from trodden.api.http.params import Db
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import Out
 from trodden.services import health
 
 router = Router(tags=["operation"])

@@ -1,6 +1,6 @@
-from trodden.api.params import Caller, Db, Id, NewestFirst, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import JobOut, PageOut, Text
+from trodden.api.http.params import Caller, Db, Id, NewestFirst, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import JobOut, PageOut, Text
 from trodden.services import jobs
 from trodden.store.jobs import State
 

@@ -1,8 +1,8 @@
 """The routes that list, read and delete the versions of each kind of learned model."""
 
-from trodden.api.params import Admin, Db, Id, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import ModelOut, PageOut
+from trodden.api.http.params import Admin, Db, Id, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import ModelOut, PageOut
 from trodden.services import models
 from trodden.store.models import Kind
 

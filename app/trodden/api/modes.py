@@ -5,12 +5,12 @@ import shapely
 from pydantic import Field, field_validator
 
 from trodden.analysis.modes.model import DEFAULT_METHOD, Method
-from trodden.api.overload import HEAVY
-from trodden.api.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import In, JobOut, LineString, Out, PageOut
+from trodden.api.http.overload import HEAVY
+from trodden.api.http.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import In, JobOut, LineString, Out, PageOut
 from trodden.domain.modes import Mode
-from trodden.services import mode_models, modes
+from trodden.services.modes import mode_models, modes
 
 router = Router(prefix="/v1", tags=["transport modes"])
 

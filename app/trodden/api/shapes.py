@@ -4,20 +4,20 @@ from typing import Any
 from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
-from trodden.api.overload import HEAVY
-from trodden.api.params import Caller, Db
-from trodden.api.routing import Router, unchecked_json
-from trodden.api.schemas import JobOut, Out, PageOut
+from trodden.api.http.overload import HEAVY
+from trodden.api.http.params import Caller, Db
+from trodden.api.http.routing import Router, unchecked_json
+from trodden.api.http.schemas import JobOut, Out, PageOut
 from trodden.domain.access import Scope
-from trodden.services import shape_jobs
-from trodden.services.shape_requests import (
+from trodden.services.shapes import shape_jobs
+from trodden.services.shapes.shape_requests import (
     ClustersRequest,
     DistancesRequest,
     FeaturesRequest,
     SearchRequest,
     TuningRequest,
 )
-from trodden.store.database import Database
+from trodden.store.postgres.database import Database
 
 router = Router(
     prefix="/v1/shapes",

@@ -3,10 +3,10 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Response
 from pydantic import Field
 
-from trodden.api.files import gives
-from trodden.api.params import Admin, Caller, Db
-from trodden.api.routing import Router
-from trodden.api.schemas import Out
+from trodden.api.http.files import gives
+from trodden.api.http.params import Admin, Caller, Db
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import Out
 from trodden.domain.errors import NotFound
 from trodden.services import tiles
 from trodden.settings import Settings

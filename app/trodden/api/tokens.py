@@ -4,9 +4,9 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import Field
 
-from trodden.api.params import Admin, Caller, Db, Id, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import In, Out, PageOut, Rename, Text
+from trodden.api.http.params import Admin, Caller, Db, Id, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import In, Out, PageOut, Rename, Text
 from trodden.services import tokens
 
 router = Router(prefix="/v1", tags=["tokens"])

@@ -3,12 +3,12 @@ from typing import IO, Annotated
 
 from fastapi import Depends, Query
 
-from trodden.api.files import TAKES_FILE, file_of_at_most
-from trodden.api.params import Admin, Bbox, Caller, Db, Id, OptionalId, Pages
-from trodden.api.routing import Router
-from trodden.api.schemas import JobOut, Out, PageOut, Rename, Text
+from trodden.api.http.files import TAKES_FILE, file_of_at_most
+from trodden.api.http.params import Admin, Bbox, Caller, Db, Id, OptionalId, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import JobOut, Out, PageOut, Rename, Text
 from trodden.domain.modes import StopKind
-from trodden.services import transit
+from trodden.services.modes import transit
 
 router = Router(prefix="/v1", tags=["transport modes"])
 

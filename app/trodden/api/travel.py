@@ -4,12 +4,12 @@ from fastapi import Query
 from pydantic import Field
 
 from trodden.analysis.modes.insights import ModeTotal
-from trodden.api.overload import HEAVY
-from trodden.api.params import Admin, Athlete, Dates, Db, Id
-from trodden.api.routing import Router
-from trodden.api.schemas import BodyId, Out
+from trodden.api.http.overload import HEAVY
+from trodden.api.http.params import Admin, Athlete, Dates, Db, Id
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import BodyId, Out
 from trodden.domain.modes import Mode
-from trodden.services import travel
+from trodden.services.modes import travel
 
 router = Router(prefix="/v1", tags=["transport modes"], dependencies=HEAVY)
 

@@ -14,7 +14,7 @@ app = typer.Typer()
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
     """Write all data to FILE, while the service runs or not."""
     from trodden import server
-    from trodden.store import backups
+    from trodden.store.postgres import backups
 
     # An earlier backup of this name stays until the new one is whole. Only its owner can read it.
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:
@@ -32,7 +32,7 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
 def restore(file: Annotated[Path, typer.Argument(dir_okay=False, exists=True)]) -> None:
     """Fill a new database from a backup."""
     from trodden import server
-    from trodden.store import backups
+    from trodden.store.postgres import backups
 
     with server.opened_database(server.read_settings()) as database, file.open("rb") as source:
         backups.restore(database.db, source)

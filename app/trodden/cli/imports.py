@@ -34,9 +34,9 @@ def import_files(
     if not 0 < len(athlete) <= 255:
         raise InvalidInput("--athlete must have 1 to 255 characters.")
     with with_own_worker() as db:
-        from trodden.formats.packing import as_one_file
+        from trodden.formats.archives.packing import as_one_file
         from trodden.formats.text import tidy_name
-        from trodden.services import imports
+        from trodden.services.activities import imports
 
         name = tidy_name(paths[0].name) or "upload"
         options = imports.Options(athlete, name, sport, visibility, vehicle, timezone, split_by)

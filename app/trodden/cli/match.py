@@ -100,7 +100,7 @@ def _summary(match: "Match") -> str:
 
 
 def _gpx(results: list[Matched]) -> bytes:
-    from trodden.formats.matches import as_track
+    from trodden.formats.output.matches import as_track
     from trodden.formats.write import write_tracks
 
     return write_tracks([as_track(match, track) for _, track, match in results], "gpx")
@@ -109,7 +109,7 @@ def _gpx(results: list[Matched]) -> bytes:
 def _geojson(results: list[Matched], by_edge: bool) -> bytes:
     import orjson
 
-    from trodden.formats.matches import features
+    from trodden.formats.output.matches import features
 
     found = []
     for index, (path, track, match) in enumerate(results):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from trodden.store.database import Database, Row
+    from trodden.store.postgres.database import Database, Row
 
 
 @contextmanager

@@ -10,11 +10,14 @@ from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
 from trodden.formats.write import write_tracks
 from trodden.library.roads import Roads
-from trodden.services import areas, coverage, jobs, networks, uploads
+from trodden.services import areas, jobs
+from trodden.services.activities import uploads
+from trodden.services.coverage import coverage
+from trodden.services.networks import networks
 from trodden.simulate.streets import random_route, town
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record
-from trodden.store.database import Database
-from trodden.store.paging import Paging
+from trodden.store.postgres.database import Database
+from trodden.store.postgres.paging import Paging
 
 # The number of walks of each.
 WALKERS = {"walker-1": 8, "walker-2": 5, "walker-3": 3, "walker-4": 2, "walker-5": 1}

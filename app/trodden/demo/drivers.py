@@ -9,12 +9,13 @@ from trodden.domain.access import ADMIN
 from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
 from trodden.formats.write import write_tracks
-from trodden.services import driver_models, drivers, uploads
+from trodden.services.activities import uploads
+from trodden.services.drivers import driver_models, drivers
 from trodden.simulate.cars import EIGHT_SPEED, continuous_rpm, stepped_rpm
 from trodden.simulate.drivers import DAY_S, STYLES, drive, speeds
 from trodden.simulate.tracks import MAY_MORNING_S
-from trodden.store.database import Database
-from trodden.store.paging import Paging
+from trodden.store.postgres.database import Database
+from trodden.store.postgres.paging import Paging
 
 DRIVERS = 10
 TRIPS_EACH = 6

@@ -1,7 +1,7 @@
 """Waiting for the demo's worker."""
 
 from trodden.services import jobs
-from trodden.store.database import Database, Row
+from trodden.store.postgres.database import Database, Row
 
 
 def wait(db: Database, job_id: int) -> Row:

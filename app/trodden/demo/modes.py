@@ -11,11 +11,12 @@ from trodden.demo.jobs import wait
 from trodden.domain.activities import Details
 from trodden.domain.modes import MODES
 from trodden.formats.write import write_tracks
-from trodden.services import transit, travel, uploads
+from trodden.services.activities import uploads
+from trodden.services.modes import transit, travel
 from trodden.simulate import days
 from trodden.simulate.tracks import MAY_MORNING_S
 from trodden.store import areas
-from trodden.store.database import Database
+from trodden.store.postgres.database import Database
 
 # Of each mode, in the order of MODES. Aggregates hide a mode that has fewer than five.
 PEOPLE = (5, 7, 9, 6, 7)

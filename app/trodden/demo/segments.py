@@ -12,13 +12,16 @@ from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane, along_m, resample
-from trodden.services import leaderboards, networks, repairs, segments, uploads
+from trodden.services.activities import uploads
+from trodden.services.networks import networks
+from trodden.services.repair import repairs
+from trodden.services.segments import leaderboards, segments
 from trodden.simulate.fleets import Fault, cornered_road, fleet, spoiled
 from trodden.simulate.suburbs import suburb
 from trodden.simulate.tracks import drift, with_bulge
-from trodden.store.database import Database, Row
-from trodden.store.leaderboards import Filters
-from trodden.store.paging import Paging
+from trodden.store.postgres.database import Database, Row
+from trodden.store.postgres.paging import Paging
+from trodden.store.segments.leaderboards import Filters
 
 # A name, what is wrong with its line, and the number of rides.
 SEGMENTS: list[tuple[str, Fault | None, int]] = [

@@ -9,7 +9,7 @@ import trodden.demo
 from trodden import server
 from trodden.demo.segments import repair_one
 from trodden.services import tokens
-from trodden.store.database import Database
+from trodden.store.postgres.database import Database
 from trodden.store.scratch import scratch_folder
 
 

@@ -13,8 +13,8 @@ from lxml import etree
 
 from trodden.domain.errors import TooLarge, UnreadableFile
 from trodden.formats import limits
-from trodden.formats.recording import Hints, Recording
 from trodden.formats.text import as_text, head_of
+from trodden.formats.tracks.recording import Hints, Recording
 
 Element = etree._Element
 Parser: TypeAlias = "etree.XMLPullParser[Element]"

@@ -8,15 +8,18 @@ from typing import IO, NamedTuple
 
 from trodden.domain.errors import NoPositions, TroddenError
 from trodden.domain.track import Sport, Track
-from trodden.formats import archive, csv, fit, geojson, google, gpx, kml, limits, markup, tcx
-from trodden.formats.archive import Member
-from trodden.formats.clean import clean
-from trodden.formats.days import days
-from trodden.formats.join import join, outings
-from trodden.formats.recording import Hints, NotATrack, Recording
-from trodden.formats.sports import SPOILERS
+from trodden.formats import limits, markup
+from trodden.formats.archives import archive
+from trodden.formats.archives.archive import Member
+from trodden.formats.tables import csv
 from trodden.formats.text import as_text, head_of, quoted
 from trodden.formats.times import zone_named
+from trodden.formats.tracks import fit, geojson, google, gpx, kml, tcx
+from trodden.formats.tracks.clean import clean
+from trodden.formats.tracks.days import days
+from trodden.formats.tracks.join import join, outings
+from trodden.formats.tracks.recording import Hints, NotATrack, Recording
+from trodden.formats.tracks.sports import SPOILERS
 
 HEAD_CHARS = 2**14
 # In an archive, a file with one of these endings is meant to be a track, so its failure is news.

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from trodden.domain.track import Track
-from trodden.formats import csv, geojson, gpx
+from trodden.formats.tables import csv
+from trodden.formats.tracks import geojson, gpx
 
 ExportFormat = Literal["gpx", "geojson", "csv"]
 

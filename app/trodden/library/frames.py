@@ -12,7 +12,7 @@ from trodden.domain.errors import InvalidInput
 from trodden.domain.matches import Match
 from trodden.domain.repair import Repair
 from trodden.domain.track import Track
-from trodden.formats.matches import edge_columns
+from trodden.formats.output.matches import edge_columns
 
 
 def to_dataframe(result: Any) -> Any:

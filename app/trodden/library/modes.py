@@ -15,7 +15,7 @@ from trodden.analysis.modes.report import report
 from trodden.analysis.modes.transit import TransitMap
 from trodden.domain.modes import MODES, Correction, Features, Leg, Stop
 from trodden.domain.track import PHONE_ACTIVITIES, Track
-from trodden.formats import stops
+from trodden.formats.tables import stops
 from trodden.library.arrays import track_of
 
 __all__ = [

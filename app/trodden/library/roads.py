@@ -13,9 +13,9 @@ from trodden.domain.matches import Match
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Rules, checked_profile
 from trodden.domain.track import Track
-from trodden.formats import networks
-from trodden.formats.osm import Extract
-from trodden.formats.osm_files import Source
+from trodden.formats.osm import networks
+from trodden.formats.osm.extract import Extract
+from trodden.formats.osm.osm_files import Source
 
 
 class Roads:

@@ -6,7 +6,7 @@ from trodden.domain import seam
 from trodden.domain.access import Scope
 from trodden.domain.errors import Forbidden, InvalidInput
 from trodden.store import areas
-from trodden.store.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, on_its_own
 
 
 def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Row:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from trodden.store import events
-from trodden.store.database import Database, Row
+from trodden.store.postgres.database import Database, Row
 
 
 def after(db: Database, position: int, limit: int) -> Sequence[Row]:

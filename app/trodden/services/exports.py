@@ -8,13 +8,14 @@ from typing import Literal
 from more_itertools import chunked, constrained_batches
 
 from trodden.domain.access import Scope
-from trodden.formats.exports import FIX_TITLES, Batch, BulkFormat, fix_batches, written
 from trodden.formats.limits import MB
-from trodden.services import modes
-from trodden.store import activities, exports
-from trodden.store.activities import Filters
-from trodden.store.database import Database
+from trodden.formats.output.exports import FIX_TITLES, Batch, BulkFormat, fix_batches, written
+from trodden.services.modes import modes
+from trodden.store import exports
+from trodden.store.activities import activities
+from trodden.store.activities.activities import Filters
 from trodden.store.exports import Listing, Notation
+from trodden.store.postgres.database import Database
 
 Table = Literal["fixes", Listing, "edge-traffic"]
 

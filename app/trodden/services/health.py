@@ -1,8 +1,8 @@
 """Whether the service can do its work."""
 
 from trodden.domain.errors import Unavailable
-from trodden.store import health, migrate
-from trodden.store.database import Database, on_its_own
+from trodden.store.postgres import health, migrate
+from trodden.store.postgres.database import Database, on_its_own
 
 
 def check_ready(db: Database) -> None:

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 import trodden.services
 import trodden.store
 from trodden.domain.activities import Activity
-from trodden.store.database import Row, Tx
+from trodden.store.postgres.database import Row, Tx
 
 Subject = TypeVar("Subject")
 
@@ -18,7 +18,7 @@ Subject = TypeVar("Subject")
 def load_features() -> None:
     """Import every service and table, so that all listeners, jobs and foreign keys are known."""
     for package in (trodden.store, trodden.services):
-        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
 
 

@@ -11,9 +11,9 @@ from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Conflict, TroddenError
 from trodden.services.hooks import job_given_up, load_features
 from trodden.store import jobs
-from trodden.store.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx, on_its_own
 from trodden.store.jobs import Priority
-from trodden.store.paging import Paging
+from trodden.store.postgres.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx, on_its_own
+from trodden.store.postgres.paging import Paging
 
 # A job that takes its worker down this often, with no checkpoint in between, has failed.
 MAX_STRIKES = 5

@@ -2,8 +2,9 @@
 
 import hashlib
 
-from trodden.store import networks, tiles
-from trodden.store.database import Database, on_its_own
+from trodden.store import tiles
+from trodden.store.networks import networks
+from trodden.store.postgres.database import Database, on_its_own
 
 of_segments = on_its_own(tiles.of_segments)
 of_roads = on_its_own(tiles.of_roads)

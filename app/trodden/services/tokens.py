@@ -6,7 +6,7 @@ import secrets
 from trodden.domain.access import Scope
 from trodden.domain.errors import Unauthorized
 from trodden.store import tokens
-from trodden.store.database import Database, Row, on_its_own
+from trodden.store.postgres.database import Database, Row, on_its_own
 
 
 def digest(token: str) -> bytes:

@@ -5,9 +5,17 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from trodden.domain.access import Scope
-from trodden.store.database import Condition, Row, Tx, created_at_column, id_column, metadata, one
-from trodden.store.geometry import Box, Shape, gist_index, within_box
-from trodden.store.paging import Page, Paging, paged
+from trodden.store.postgres.database import (
+    Condition,
+    Row,
+    Tx,
+    created_at_column,
+    id_column,
+    metadata,
+    one,
+)
+from trodden.store.postgres.geometry import Box, Shape, gist_index, within_box
+from trodden.store.postgres.paging import Page, Paging, paged
 
 areas = sa.Table(
     "areas",

@@ -16,7 +16,7 @@ from filelock import FileLock
 from trodden.domain.errors import Unavailable
 from trodden.settings import Settings
 from trodden.store import files
-from trodden.store.database import Database
+from trodden.store.postgres.database import Database
 
 SUFFIX = ".graph"
 

@@ -16,8 +16,8 @@ from trodden.domain.access import Scope
 from trodden.domain.arrays import Ints
 from trodden.domain.drivers import Driving, Engine
 from trodden.kernels.drivers import DRIVING_SHAPE, ENGINE_SHAPE, RATIO_BINS
-from trodden.store.activities import during
-from trodden.store.database import (
+from trodden.store.activities.activities import during
+from trodden.store.postgres.database import (
     Row,
     Tx,
     among,
@@ -27,8 +27,8 @@ from trodden.store.database import (
     metadata,
     owned,
 )
-from trodden.store.paging import Page, Paging, paged
-from trodden.store.upserts import upsert
+from trodden.store.postgres.paging import Page, Paging, paged
+from trodden.store.postgres.upserts import upsert
 
 Ranking = Literal["fuel_saving_l", "fuel_saving_percent"]
 PARTS = 1000

@@ -11,8 +11,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
-from trodden.store import locks
-from trodden.store.database import Query, Row, Tx, created_at_column, id_column, metadata
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import Query, Row, Tx, created_at_column, id_column, metadata
 
 Kind = Literal[
     "activity.saved",

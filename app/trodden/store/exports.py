@@ -6,10 +6,10 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from trodden.domain.access import Scope
-from trodden.store import segments
-from trodden.store.activities import Filters, activities, chosen
-from trodden.store.database import Query, Row, Tx, among
-from trodden.store.geometry import within_box
+from trodden.store.activities.activities import Filters, activities, chosen
+from trodden.store.postgres.database import Query, Row, Tx, among
+from trodden.store.postgres.geometry import within_box
+from trodden.store.segments import segments
 
 Listing = Literal["efforts", "legs", "matched-edges"]
 Notation = Literal["ST_AsText", "ST_AsGeoJSON"]

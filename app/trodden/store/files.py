@@ -8,7 +8,7 @@ import sqlalchemy as sa
 import zstandard
 
 from trodden.domain.errors import NotFound
-from trodden.store.database import (
+from trodden.store.postgres.database import (
     Database,
     Tx,
     among,

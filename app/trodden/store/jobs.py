@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from trodden.domain.access import Scope
-from trodden.store.database import (
+from trodden.store.postgres.database import (
     Database,
     Query,
     Row,
@@ -27,7 +27,7 @@ from trodden.store.database import (
     one,
     owned,
 )
-from trodden.store.paging import Page, Paging, paged
+from trodden.store.postgres.paging import Page, Paging, paged
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")

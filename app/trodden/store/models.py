@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 from sqlalchemy.dialects.postgresql import JSONB
 
-from trodden.store.database import Row, Tx, created_at_column, id_column, metadata, one
-from trodden.store.paging import Page, Paging, paged
+from trodden.store.postgres.database import Row, Tx, created_at_column, id_column, metadata, one
+from trodden.store.postgres.paging import Page, Paging, paged
 
 Kind = Literal["drivers", "modes"]
 

@@ -15,8 +15,8 @@ from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
 from trodden.domain.modes import Correction, Features, Leg, Mode
 from trodden.kernels.geo import simplify
-from trodden.store.activities import Filters, activities, chosen, during
-from trodden.store.database import (
+from trodden.store.activities.activities import Filters, activities, chosen, during
+from trodden.store.postgres.database import (
     Condition,
     Row,
     Tx,
@@ -28,9 +28,9 @@ from trodden.store.database import (
     one,
     owned,
 )
-from trodden.store.geometry import SEAM_MARGIN_DEGREES, Shape, gist_index
-from trodden.store.paging import Page, Paging, paged
-from trodden.store.upserts import upsert
+from trodden.store.postgres.geometry import SEAM_MARGIN_DEGREES, Shape, gist_index
+from trodden.store.postgres.paging import Page, Paging, paged
+from trodden.store.postgres.upserts import upsert
 
 # About five metres, which is the error of a good fix.
 LINE_TOLERANCE_DEGREES = 5e-5

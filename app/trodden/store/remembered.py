@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
 from typing import TypeVar, TypeVarTuple
 
-from trodden.store.database import Tx
+from trodden.store.postgres.database import Tx
 
 Key = TypeVarTuple("Key")
 Loaded = TypeVar("Loaded")

@@ -8,8 +8,8 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from trodden.domain.access import Scope
 from trodden.domain.errors import Conflict
 from trodden.domain.track import UNTRAVELLED_SPORTS
-from trodden.store import activities, segments
-from trodden.store.database import (
+from trodden.store.activities import activities
+from trodden.store.postgres.database import (
     Condition,
     Row,
     Tx,
@@ -22,7 +22,8 @@ from trodden.store.database import (
     one,
     owned,
 )
-from trodden.store.paging import Page, Paging, paged
+from trodden.store.postgres.paging import Page, Paging, paged
+from trodden.store.segments import segments
 
 archetypes = sa.Table(
     "archetypes",

@@ -7,11 +7,11 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from trodden.domain.access import Scope
-from trodden.store.database import Condition, Query, Tx
-from trodden.store.edges import edges
-from trodden.store.geometry import Box
-from trodden.store.networks import is_current
-from trodden.store.segments import segments, visible
+from trodden.store.networks.edges import edges
+from trodden.store.networks.networks import is_current
+from trodden.store.postgres.database import Condition, Query, Tx
+from trodden.store.postgres.geometry import Box
+from trodden.store.segments.segments import segments, visible
 
 # A tile's grid, and the margin in which it repeats its neighbours so that lines join.
 EXTENT = 4096

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from trodden.store.database import (
+from trodden.store.postgres.database import (
     Row,
     Tx,
     created_at_column,
@@ -11,7 +11,7 @@ from trodden.store.database import (
     metadata,
     one,
 )
-from trodden.store.paging import Page, Paging, paged
+from trodden.store.postgres.paging import Page, Paging, paged
 
 tokens = sa.Table(
     "tokens",

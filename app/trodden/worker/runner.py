@@ -13,8 +13,8 @@ import psycopg
 
 from trodden.services import jobs
 from trodden.services.hooks import load_features
-from trodden.store.database import OUTAGES, Database, connect, connection_string
 from trodden.store.jobs import TASK, Priority, unheld_entries
+from trodden.store.postgres.database import OUTAGES, Database, connect, connection_string
 
 RECOVER_EVERY_S = 1.0
 POLL_EVERY_S = 1.0

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from trodden.analysis.geometry.polylines import runs, simplified
 from trodden.analysis.repair.average import average
-from trodden.analysis.repair.polylines import runs, simplified
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.coverage import SuggestedPath
 from trodden.domain.matches import Match

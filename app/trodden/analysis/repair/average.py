@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trodden.analysis.geometry.polylines import STEP_M, points_at, simplified
 from trodden.analysis.repair.candidates import Averages
 from trodden.analysis.repair.passes import digest
-from trodden.analysis.repair.polylines import STEP_M, points_at, simplified
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput, TooLarge
 from trodden.domain.repair import AVERAGE_METHODS, AverageMethod

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trodden.analysis.geometry.polylines import even, medians, simplified, smoothed, steps
 from trodden.analysis.repair.forks import MUTED_M, muted, on_quieter_route
-from trodden.analysis.repair.polylines import even, medians, simplified, smoothed, steps
 from trodden.analysis.repair.ridge import onto_ridge
 from trodden.analysis.repair.turnarounds import with_full_tips
 from trodden.domain.arrays import Bools, Floats

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import (
+from trodden.analysis.geometry.polylines import (
     even,
     runs,
     simplified,

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from trodden.analysis.geometry.polylines import bends, even, medians, simplified, steps
 from trodden.analysis.repair.candidates import Averages
 from trodden.analysis.repair.changes import spliced, tolerance_m, with_level_ends
 from trodden.analysis.repair.forks import is_muted
 from trodden.analysis.repair.holes import bridged, holes
 from trodden.analysis.repair.passes import Pass, shares
-from trodden.analysis.repair.polylines import bends, even, medians, simplified, steps
 from trodden.analysis.repair.spread import Spread
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import AverageMethod, Method

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import (
+from trodden.analysis.geometry.polylines import (
     even,
     medians,
     points_at,
     simplified,
     smoothed,
 )
+from trodden.analysis.repair.passes import Pass
 from trodden.domain.arrays import Floats
 from trodden.kernels.geo import along_m
 from trodden.kernels.repair import Alignment, Votes

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import runs
+from trodden.analysis.geometry.polylines import runs
 from trodden.analysis.repair.spread import Spread, over_passes
 from trodden.domain.arrays import Bools, Floats
 from trodden.kernels.repair import TRUSTED_SLACK_M, Trace, Votes

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from trodden.analysis.geometry.polylines import counts_in, steps, widened
 from trodden.analysis.repair.contest import Contest
 from trodden.analysis.repair.passes import STRAY_PASSES
-from trodden.analysis.repair.polylines import counts_in, steps, widened
 from trodden.analysis.repair.spread import Spread
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.repair import Method

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import runs, simplified, smoothed, steps
+from trodden.analysis.geometry.polylines import runs, simplified, smoothed, steps
 from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.repair import TRUSTED_SLACK_M, Alignment, Votes
 

@@ -14,7 +14,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import STEP_M
+from trodden.analysis.geometry.polylines import STEP_M
 from trodden.domain.arrays import Floats
 from trodden.domain.repair import PassRange, Recording
 from trodden.domain.track import UNTRAVELLED_SPORTS, Track

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trodden.analysis.geometry.polylines import blurred, lefts, medians, steps
 from trodden.analysis.repair.forks import is_muted
-from trodden.analysis.repair.polylines import blurred, lefts, medians, steps
 from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.repair import Trace, Votes
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import lefts, steps
+from trodden.analysis.geometry.polylines import lefts, steps
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.kernels.repair import Votes
 

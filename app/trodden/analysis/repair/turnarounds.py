@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import bends, medians, runs, steps
+from trodden.analysis.geometry.polylines import bends, medians, runs, steps
 from trodden.domain.arrays import Floats
 from trodden.kernels.repair import Trace, Votes
 

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
+from trodden.analysis.geometry.polylines import STEP_M, blurred, even, steps
 from trodden.analysis.repair.changes import Changes
 from trodden.analysis.repair.passes import Pass
-from trodden.analysis.repair.polylines import STEP_M, blurred, even, steps
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import Validation
 from trodden.kernels import dtw, efforts

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from trodden.analysis.geometry.polylines import medians, points_at, simplified
 from trodden.analysis.repair import average
-from trodden.analysis.repair.polylines import medians, points_at, simplified
 from trodden.analysis.suggestions.paths import STEP_M, Path, is_climb
 from trodden.domain.arrays import Floats
 from trodden.domain.suggestions import Kind, Suggestion

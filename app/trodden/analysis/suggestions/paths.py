@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trodden.analysis.repair.polylines import points_at, runs, smoothed
+from trodden.analysis.geometry.polylines import points_at, runs, smoothed
 from trodden.analysis.summary import spikes_of
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trodden.analysis.coverage.spans import ranges
-from trodden.analysis.repair.polylines import lefts
+from trodden.analysis.geometry.polylines import lefts
 from trodden.analysis.suggestions.paths import Path
 from trodden.domain.arrays import Bools, Floats, Ints
 

@@ -1,0 +1,1 @@
+"""Routes for uploads, imports and athletes."""

@@ -1,0 +1,184 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+import numpy as np
+from fastapi import Depends, Query, Response
+from pydantic import ConfigDict, Field
+
+from trodden.api.http.files import TAKES_FILE, TrackFile, download, gives
+from trodden.api.http.overload import HEAVY
+from trodden.api.http.params import Bbox, Caller, Dates, Db, Id, NewestFirst, OptionalId, Pages
+from trodden.api.http.routing import Router, unchecked_json
+from trodden.api.http.schemas import In, Index, Out, PageOut, Text, unchanged
+from trodden.api.segments.efforts import EffortOut
+from trodden.domain.access import Visibility
+from trodden.domain.activities import Details
+from trodden.domain.track import PHONE_ACTIVITIES, Sport, Track
+from trodden.formats.write import MEDIA_TYPES, ExportFormat
+from trodden.services.activities import activities, uploads
+from trodden.store.activities.activities import Filters
+
+router = Router(prefix="/v1/activities", tags=["activities"])
+
+Crop = Annotated[list[Index], Field(min_length=2, max_length=2)]
+
+
+class ActivityOut(Out):
+    id: int
+    athlete: str
+    vehicle: str
+    sport: Sport
+    name: str | None
+    visibility: Visibility
+    external_id: str | None
+    start_time: datetime | None
+    fix_count: int
+    distance_m: float
+    elapsed_s: float | None
+    crop: Crop | None
+    warnings: list[str]
+    efforts: list[EffortOut]
+
+
+class ActivityChanges(In):
+    """What is left out stays as it is."""
+
+    name: Text | None = None
+    external_id: Text | None = None
+    sport: Sport = unchanged()
+    visibility: Visibility = unchanged()
+    vehicle: Text = unchanged()
+    crop: Crop | None = Field(
+        None, description="The first and last of the recorded fixes that count; null for all."
+    )
+
+
+class StreamsOut(Out):
+    """One entry for each fix, null where it lacks the reading. Other sensors add their own."""
+
+    model_config = ConfigDict(extra="allow")
+
+    time: list[datetime | None]
+    t_s: list[float | None] = Field(description="Seconds from the first fix.")
+    lon: list[float | None]
+    lat: list[float | None]
+    ele_m: list[float | None]
+
+
+async def _filters(
+    bbox: Bbox,
+    dates: Dates,
+    athlete: Text | None = None,
+    vehicle: Text | None = None,
+    sport: Sport | None = None,
+    visibility: Visibility | None = None,
+    external_id: Text | None = None,
+    import_id: OptionalId = None,
+) -> Filters:
+    named = (athlete, vehicle, sport, visibility, external_id, import_id)
+    return Filters(*named, bbox=bbox, since=dates.since, until=dates.until)
+
+
+ChosenActivities = Annotated[Filters, Depends(_filters)]
+
+
+async def _details(
+    scope: Caller,
+    athlete: Annotated[Text | None, Query(description="An athlete's token implies it.")] = None,
+    sport: Annotated[Sport | None, Query(description="By default, the file's own.")] = None,
+    name: Text | None = None,
+    visibility: Visibility = "private",
+    external_id: Text | None = None,
+    vehicle: Text | None = None,
+) -> Details:
+    return Details(scope.acting_as(athlete), sport, name, visibility, external_id, vehicle)
+
+
+@router.post(
+    "",
+    status_code=201,
+    openapi_extra=TAKES_FILE,
+    responses={200: {"model": ActivityOut, "description": "The athlete had sent these fixes"}},
+)
+def upload_activity(
+    details: Annotated[Details, Depends(_details)],
+    file: TrackFile,
+    response: Response,
+    db: Db,
+    scope: Caller,
+    timezone: Annotated[Text | None, Query(description="For times that name no zone.")] = None,
+) -> ActivityOut:
+    """One file becomes one activity, and the answer has its efforts."""
+    stored = uploads.upload(db, file, details, timezone)
+    response.status_code = 201 if stored.created else 200
+    return ActivityOut.of(activities.get(db, scope, stored.id))
+
+
+@router.get("")
+def list_activities(
+    db: Db, scope: Caller, filters: ChosenActivities, paging: Pages, newest_first: NewestFirst
+) -> PageOut[ActivityOut]:
+    """In order of upload."""
+    found = activities.page(db, scope, filters, paging, newest_first=newest_first)
+    return PageOut[ActivityOut].of(found)
+
+
+@router.get("/{activity_id}")
+def get_activity(activity_id: Id, db: Db, scope: Caller) -> ActivityOut:
+    return ActivityOut.of(activities.get(db, scope, activity_id))
+
+
+@router.patch("/{activity_id}", dependencies=HEAVY)
+def update_activity(activity_id: Id, body: ActivityChanges, db: Db, scope: Caller) -> ActivityOut:
+    """All that derives from the activity follows. The original file stays."""
+    activities.update(db, scope, activity_id, body.model_dump(exclude_unset=True))
+    return ActivityOut.of(activities.get(db, scope, activity_id))
+
+
+@router.delete("/{activity_id}", status_code=204)
+def delete_activity(activity_id: Id, db: Db, scope: Caller) -> None:
+    activities.delete(db, scope, activity_id)
+
+
+@router.get("/{activity_id}/streams", response_model=StreamsOut)
+def get_streams(activity_id: Id, db: Db, scope: Caller) -> Response:
+    """Every fix within the crop, unsmoothed."""
+    return unchecked_json(_streams(activities.track(db, scope, activity_id)))
+
+
+def _streams(track: Track) -> dict[str, object]:
+    absent = np.full(len(track), np.nan)
+    streams: dict[str, object] = {
+        **dict.fromkeys(StreamsOut.model_fields, absent),
+        **track.channels,
+    }
+    if track.time_s is not None:
+        streams["t_s"] = np.round(track.time_s - track.time_s[0], 3)
+        if track.dated:
+            streams["time"] = np.rint(track.time_s * 1000).astype("datetime64[ms]")
+    if track.lon_lat is not None:
+        streams["lon"], streams["lat"] = np.ascontiguousarray(track.lon_lat.T)
+    if track.ele_m is not None:
+        streams["ele_m"] = track.ele_m
+    if (codes := track.channels.get("phone_activity")) is not None:
+        streams["phone_activity"] = list(map(dict(enumerate(PHONE_ACTIVITIES)).get, codes.tolist()))
+    return streams
+
+
+@router.get(
+    "/{activity_id}/export",
+    response_class=Response,
+    dependencies=HEAVY,
+    responses=gives("application/octet-stream", *MEDIA_TYPES.values()),
+)
+def export_activity(
+    activity_id: Id, db: Db, scope: Caller, format: Literal["original", ExportFormat] = "gpx"
+) -> Response:
+    """`original` is the bytes as sent."""
+    name = f"activity-{activity_id}"
+    if format == "original":
+        return download(
+            activities.original(db, scope, activity_id), name, "application/octet-stream"
+        )
+    content = activities.export(db, scope, activity_id, format)
+    return download(content, f"{name}.{format}", MEDIA_TYPES[format])

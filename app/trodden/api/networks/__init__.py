@@ -1,0 +1,1 @@
+"""Routes for road networks, map matching and coverage."""

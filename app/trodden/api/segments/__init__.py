@@ -1,0 +1,1 @@
+"""Routes for segments, their efforts and their repairs."""

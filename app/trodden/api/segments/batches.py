@@ -1,0 +1,51 @@
+from pydantic import Field
+
+from trodden.api.http.params import Admin, Db, Id, NewestFirst, Pages, checked_box
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import BodyId, In, JobOut, PageOut
+from trodden.services import jobs
+from trodden.services.repair import batches
+
+router = Router(prefix="/v1/batch-repairs", tags=["repairs"])
+
+
+class BatchIn(In):
+    apply: bool = Field(
+        default=False, description="Without it, a dry run: proposals, and no change."
+    )
+    bbox: list[float] | str | None = Field(default=None, description="West, south, east, north.")
+    segment_ids: list[BodyId] | None = Field(default=None, max_length=100_000)
+
+
+@router.post("", status_code=202)
+def start_batch_repair(db: Db, _: Admin, body: BatchIn | None = None) -> JobOut:
+    """The result counts `accepted`, `kept`, `review`, `too_few_passes`, `skipped` and `failed`."""
+    body = body or BatchIn()
+    box = None if body.bbox is None else checked_box(body.bbox)
+    return JobOut.of(batches.start(db, apply=body.apply, box=box, segment_ids=body.segment_ids))
+
+
+@router.get("")
+def list_batch_repairs(
+    db: Db, scope: Admin, paging: Pages, newest_first: NewestFirst
+) -> PageOut[JobOut]:
+    found = jobs.page(db, scope, paging, newest_first=newest_first, kind=batches.batch_repair.name)
+    return PageOut[JobOut].of(found)
+
+
+@router.get("/{batch_id}")
+def get_batch_repair(batch_id: Id, db: Db, _: Admin) -> JobOut:
+    """A batch's id is its job's. Its proposals are at `/v1/repairs?batch_id=`."""
+    return JobOut.of(batches.get(db, batch_id))
+
+
+@router.delete("/{batch_id}", status_code=204)
+def delete_batch_repair(batch_id: Id, db: Db, scope: Admin) -> None:
+    """Forget an ended batch, which can then no longer be undone. Its changes stay."""
+    jobs.delete(db, scope, batches.get(db, batch_id).id)
+
+
+@router.post("/{batch_id}/undo", status_code=202)
+def undo_batch_repair(batch_id: Id, db: Db, _: Admin) -> JobOut:
+    """Revert each segment that the batch changed, unless it has changed again since."""
+    return JobOut.of(batches.start_undo(db, batch_id))

@@ -1,0 +1,132 @@
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Depends, Query
+from pydantic import Field
+
+from trodden.api.http.params import Admin, Athlete, Caller, Dates, Db, Id, OptionalId, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import In, Out, PageOut, Text
+from trodden.services.segments import leaderboards
+from trodden.store.segments.leaderboards import Filters
+
+router = Router(prefix="/v1", tags=["efforts"])
+
+MAX_ATHLETES = 10_000
+
+
+class TimedPassOut(Out):
+    segment_id: int
+    activity_id: int
+    athlete: str
+    start_time: datetime
+    elapsed_s: float
+    start_index: int
+    end_index: int
+    progress: float = Field(description="The share of the segment that it went through.")
+    jump_quality: float = Field(description="Falls from 1 as it leaves the segment and returns.")
+    flag: str | None = Field(description="Why it is kept off the leaderboard.")
+
+
+class EffortOut(TimedPassOut):
+    id: int
+    segment_name: str
+    public: bool = Field(description="Whether other athletes see it.")
+    granted: bool = Field(description="Whether it counts only because an admin said so.")
+
+
+class RankedOut(EffortOut):
+    rank: int
+
+
+class LeaderboardOut(PageOut[RankedOut]):
+    hidden: int = Field(description="How many private efforts are left out.")
+    segment_version: int | None = Field(description="The line on which these were timed.")
+
+
+class PreviewOut(Out):
+    kept: int
+    won: list[TimedPassOut]
+    lost: list[TimedPassOut]
+
+
+class ClubIn(In):
+    athletes: list[Text] = Field(max_length=MAX_ATHLETES)
+
+
+async def _filters(
+    dates: Dates,
+    athlete: Text | None = None,
+    athletes: Annotated[list[Text] | None, Query(description="Repeat it for each.")] = None,
+) -> Filters:
+    named = [*(athletes or []), *([athlete] if athlete else [])]
+    return Filters(athletes=named or None, since=dates.since, until=dates.until)
+
+
+Chosen = Annotated[Filters, Depends(_filters)]
+
+
+@router.get("/segments/{segment_id}/leaderboard")
+def get_leaderboard(
+    segment_id: Id, db: Db, scope: Caller, filters: Chosen, paging: Pages
+) -> LeaderboardOut:
+    """Each athlete's best public effort. Equal times share a rank."""
+    filters = replace(filters, segment_id=segment_id)
+    return LeaderboardOut.of(leaderboards.leaderboard(db, scope, segment_id, filters, paging))
+
+
+@router.post("/segments/{segment_id}/leaderboard")
+def get_club_leaderboard(
+    segment_id: Id, club: ClubIn, db: Db, scope: Caller, dates: Dates, paging: Pages
+) -> LeaderboardOut:
+    """The same, among more athletes than fit in a URL. Stores nothing."""
+    filters = Filters(segment_id, athletes=club.athletes, since=dates.since, until=dates.until)
+    return LeaderboardOut.of(leaderboards.leaderboard(db, scope, segment_id, filters, paging))
+
+
+@router.get("/segments/{segment_id}/efforts")
+def list_segment_efforts(
+    segment_id: Id,
+    db: Db,
+    scope: Caller,
+    filters: Chosen,
+    paging: Pages,
+    flagged: bool | None = None,
+) -> PageOut[EffortOut]:
+    """In order of time."""
+    filters = replace(filters, segment_id=segment_id, flagged=flagged)
+    return PageOut[EffortOut].of(leaderboards.page(db, scope, filters, paging))
+
+
+@router.get("/athletes/{athlete:path}/efforts")
+def list_athlete_efforts(
+    athlete: Athlete,
+    db: Db,
+    scope: Caller,
+    dates: Dates,
+    paging: Pages,
+    segment_id: OptionalId = None,
+) -> PageOut[EffortOut]:
+    """An athlete's history, in order of time."""
+    filters = Filters(segment_id, athletes=[athlete], since=dates.since, until=dates.until)
+    return PageOut[EffortOut].of(leaderboards.page(db, scope, filters, paging))
+
+
+@router.get("/efforts")
+def list_efforts(
+    db: Db,
+    scope: Admin,
+    filters: Chosen,
+    paging: Pages,
+    activity_id: OptionalId = None,
+    flagged: bool | None = None,
+) -> PageOut[EffortOut]:
+    """On all segments, in order of time."""
+    filters = replace(filters, activity_id=activity_id, flagged=flagged)
+    return PageOut[EffortOut].of(leaderboards.page(db, scope, filters, paging))
+
+
+@router.get("/efforts/{effort_id}")
+def get_effort(effort_id: Id, db: Db, scope: Caller) -> EffortOut:
+    return EffortOut.of(leaderboards.get(db, scope, effort_id))

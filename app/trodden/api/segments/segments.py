@@ -1,0 +1,174 @@
+from datetime import datetime
+from typing import Annotated, Any, Self
+
+from fastapi import Depends, Query
+from pydantic import Field, model_validator
+
+from trodden.api.http.overload import HEAVY
+from trodden.api.http.params import Admin, Bbox, Caller, Dates, Db, Id, Pages
+from trodden.api.http.routing import Router
+from trodden.api.http.schemas import BodyId, In, Index, LineString, Out, PageOut, Text, unchanged
+from trodden.api.segments.efforts import PreviewOut
+from trodden.domain.access import Visibility
+from trodden.domain.errors import InvalidInput
+from trodden.domain.track import Sport
+from trodden.services.segments import previews, segments
+from trodden.store.postgres.database import Row
+from trodden.store.segments.segments import Cause, Filters, Order, line_of
+
+router = Router(prefix="/v1/segments", tags=["segments"])
+
+
+class SegmentIn(In):
+    """Either `sport` and `geometry`, or `activity_id`, `start_index` and `end_index`."""
+
+    name: Text
+    sport: Sport | None = None
+    geometry: LineString | None = None
+    activity_id: BodyId | None = None
+    start_index: Index | None = None
+    end_index: Index | None = None
+    visibility: Visibility | None = Field(None, description="Public, unless it is an athlete's.")
+    external_id: Text | None = None
+    athlete: Text | None = Field(None, description="Its owner. An athlete's token implies it.")
+
+
+class SegmentChanges(In):
+    """What is left out stays as it is."""
+
+    name: Text = unchanged()
+    visibility: Visibility = unchanged()
+    external_id: Text | None = None
+
+
+class LineIn(In):
+    geometry: LineString
+    version: Index | None = Field(None, description="Answer 409 if the segment has moved past it.")
+
+
+class RevertIn(In):
+    version: Index
+
+
+class _WithLine(Out):
+    version: int
+    geometry: LineString
+    length_m: float
+    created_at: datetime
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_row(cls, source: Any) -> Any:
+        if hasattr(source, "line"):
+            row: Row = source
+            return {**row._mapping, "geometry": LineString.of(line_of(row))}
+        return source
+
+
+class VersionOut(_WithLine):
+    cause: Cause
+
+
+class SegmentOut(_WithLine):
+    id: int
+    name: str
+    sport: Sport
+    visibility: Visibility
+    external_id: str | None
+    athlete: str | None
+    job_id: int | None = Field(description="Matches stored activities; null once that is done.")
+    misfit_m: float | None = Field(description="How far off its last repair found this line.")
+
+    def seen_by(self, athlete: str | None) -> Self:
+        """Whose a public segment is, and what their app calls it, is not for other athletes."""
+        if athlete in (None, self.athlete):
+            return self
+        return self.model_copy(update={"athlete": None, "external_id": None, "job_id": None})
+
+
+async def _filters(
+    bbox: Bbox,
+    dates: Dates,
+    athlete: Text | None = None,
+    sport: Sport | None = None,
+    visibility: Visibility | None = None,
+    external_id: Text | None = None,
+    name: Annotated[Text | None, Query(description="A part of the name, in any case.")] = None,
+) -> Filters:
+    return Filters(athlete, sport, visibility, external_id, name, bbox, dates.since, dates.until)
+
+
+ChosenSegments = Annotated[Filters, Depends(_filters)]
+
+
+@router.post("", status_code=201)
+def create_segment(body: SegmentIn, db: Db, scope: Caller) -> SegmentOut:
+    details = segments.Details(
+        body.name, body.sport, body.visibility, body.external_id, body.athlete
+    )
+    match body.geometry, body.activity_id, body.start_index, body.end_index:
+        case LineString() as geometry, None, None, None:
+            return SegmentOut.of(segments.create(db, scope, details, geometry.line("A segment")))
+        case None, int(activity_id), int(first), int(last):
+            made = segments.create_from_activity(db, scope, details, activity_id, first, last)
+            return SegmentOut.of(made)
+    raise InvalidInput(
+        "Give either `geometry`, or `activity_id`, `start_index` and `end_index`.",
+        "invalid_request",
+    )
+
+
+@router.get("")
+def list_segments(
+    db: Db, scope: Caller, filters: ChosenSegments, paging: Pages, order: Order = "oldest"
+) -> PageOut[SegmentOut]:
+    found = segments.page(db, scope, filters, paging, order)
+    items = [SegmentOut.of(row).seen_by(scope.athlete) for row in found.items]
+    return PageOut(items=items, next=found.next)
+
+
+@router.get("/{segment_id}")
+def get_segment(segment_id: Id, db: Db, scope: Caller) -> SegmentOut:
+    return SegmentOut.of(segments.get(db, scope, segment_id)).seen_by(scope.athlete)
+
+
+@router.patch("/{segment_id}")
+def update_segment(segment_id: Id, body: SegmentChanges, db: Db, scope: Caller) -> SegmentOut:
+    changes = body.model_dump(exclude_unset=True)
+    return SegmentOut.of(segments.update(db, scope, segment_id, changes))
+
+
+@router.delete("/{segment_id}", status_code=204)
+def delete_segment(segment_id: Id, db: Db, scope: Caller) -> None:
+    segments.delete(db, scope, segment_id)
+
+
+@router.get("/{segment_id}/versions")
+def list_versions(segment_id: Id, db: Db, scope: Caller, paging: Pages) -> PageOut[VersionOut]:
+    return PageOut[VersionOut].of(segments.versions(db, scope, segment_id, paging))
+
+
+@router.post("/{segment_id}/versions", status_code=201)
+def edit_line(segment_id: Id, body: LineIn, db: Db, scope: Caller) -> SegmentOut:
+    """A new version from an edited line or moved ends."""
+    line = body.geometry.line("A segment")
+    return SegmentOut.of(segments.edit(db, scope, segment_id, line, body.version))
+
+
+@router.post("/{segment_id}/preview", dependencies=HEAVY)
+def preview_line(segment_id: Id, body: LineIn, db: Db, scope: Admin) -> PreviewOut:
+    """The efforts that this line would win and lose. Stores nothing."""
+    line = segments.fit_for_racing(body.geometry.line("A segment"))
+    return PreviewOut.of(previews.preview(db, segments.get(db, scope, segment_id), line))
+
+
+@router.post("/{segment_id}/revert")
+def revert_segment(segment_id: Id, body: RevertIn, db: Db, scope: Caller) -> SegmentOut:
+    """That version's line again, as a new version."""
+    return SegmentOut.of(segments.revert(db, scope, segment_id, body.version))
+
+
+@router.post("/{segment_id}/match")
+def resume_matching(segment_id: Id, db: Db, scope: Caller) -> SegmentOut:
+    """Start the segment's job again, if it was cancelled or failed."""
+    return SegmentOut.of(segments.resume_matching(db, scope, segment_id))

@@ -1,0 +1,1 @@
+"""Zips and gzips, and the exports that come in them."""

@@ -1,0 +1,1 @@
+"""OpenStreetMap extracts, and the networks that are made from them."""

@@ -1,0 +1,1 @@
+"""Tables of fixes or stops, as loggers and spreadsheets write them."""

@@ -1,0 +1,145 @@
+"""A table with the fixes of many vehicles or trips, in any order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import itemgetter
+
+import numpy as np
+
+from trodden.domain.arrays import Ints
+from trodden.domain.errors import UnreadableFile
+from trodden.formats import limits
+from trodden.formats.tables import headers
+from trodden.formats.tables.table import Table
+from trodden.formats.text import is_blank, quoted
+from trodden.formats.times import NUMBER
+from trodden.formats.tracks.recording import Recording
+from trodden.kernels.geo import steps_m
+
+IDENTIFIER = re.compile(
+    r"(vehicle|veh|car|truck|bus|van|taxi|bike|device|unit|tracker|asset|driver|user|athlete|rider"
+    r"|person|trip|journey|trajectory|traj|ride|session|fahrzeug|fahrt)(id|no|nr|number|name|key)?"
+    r"|track(id|no|name|fid)|(licen[sc]e|number)?plate|registration|kennzeichen|vin|imei|mmsi"
+)
+# Of a table's other columns, this many are tried as the cause of a zigzag.
+MAX_SUSPECTS = 12
+# Nothing on the ground goes this fast, step after step.
+IMPOSSIBLE_MPS = 350.0
+# Fixes with one time stamp may lie about this far apart in time.
+SAME_TIME_S = 0.3
+# Fewer impossible steps than this share are spikes.
+MIN_TANGLE = 0.05
+# More than this share are no one track, whatever the cause.
+MIXED_TANGLE = 0.3
+
+
+class SeveralTracks(UnreadableFile):
+    """The table cannot be read without `split_by`."""
+
+
+def split(whole: Recording, table: Table, split_by: Sequence[str]) -> Iterator[Recording]:
+    """A recording for each different value of the columns `split_by`, each in order of time."""
+    if not split_by:
+        if likely := _labels(table, list(filter(_is_identifier, table.header))):
+            raise _several(list(likely))
+        _refuse_zigzag(whole, table, np.zeros(len(whole), np.int64), split_by)
+        yield whole
+        return
+    keys, codes = _groups(table, split_by)
+    _refuse_zigzag(whole, table, codes, split_by)
+    ends = np.cumsum(np.bincount(codes, minlength=len(keys)))
+    for key, part in zip(keys, whole.parts(np.split(_by_time(whole, codes), ends)), strict=False):
+        yield replace(part, name=" ".join(key), group=dict(zip(split_by, key, strict=True)))
+
+
+def _groups(table: Table, titles: Sequence[str]) -> tuple[list[tuple[str, ...]], Ints]:
+    """The different values of some columns, sorted, and the index among them of each row's."""
+    seen: dict[tuple[str, ...], int] = {}
+    batches = []
+    for header, rows in table.batches():
+        getters = [itemgetter(headers.index_of(title, header)) for title in titles]
+        keys = zip(*(map(str.strip, map(getter, rows)) for getter in getters), strict=True)
+        batches.append(np.array([seen.setdefault(key, len(seen)) for key in keys], np.int64))
+        limits.check(len(seen), limits.MAX_TRACKS, "tracks in a file")
+    ordered = sorted(seen)
+    rank = np.argsort(np.array([seen[key] for key in ordered], np.int64))
+    return ordered, rank[np.concatenate(batches)]
+
+
+def _by_time(whole: Recording, codes: Ints) -> Ints:
+    time_s = whole.columns.get("time_s")
+    return np.argsort(codes, kind="stable") if time_s is None else np.lexsort((time_s, codes))
+
+
+def _is_identifier(title: str) -> bool:
+    return bool(IDENTIFIER.fullmatch(headers.plain(title)))
+
+
+def _labels(table: Table, titles: list[str]) -> dict[str, set[str]]:
+    """The values of those of the columns that have several, which repeat."""
+    cells: dict[str, set[str]] = {title: set() for title in titles[:MAX_SUSPECTS]}
+    count = 0
+    for header, rows in table.batches() if cells else ():
+        count += len(rows)
+        for title in cells.keys() & header:
+            if len(cells[title]) <= limits.MAX_TRACKS:
+                cells[title].update(map(itemgetter(header.index(title)), rows))
+    values = {t: {c.strip().casefold() for c in cs if not is_blank(c)} for t, cs in cells.items()}
+    most = min(count / 2, limits.MAX_TRACKS)
+    return {title: found for title, found in values.items() if 1 < len(found) <= most}
+
+
+def _refuse_zigzag(whole: Recording, table: Table, codes: Ints, split_by: Sequence[str]) -> None:
+    """Refuses rows that leap about within their groups, naming a column that untangles them."""
+    if (tangle := _tangle(whole, codes)) < MIN_TANGLE:
+        return
+    known = {c.index for columns in headers.recognise(table.header).values() for c in columns}
+    others = [title for i, title in enumerate(table.header) if i not in known and title.strip()]
+    others.sort(key=_is_identifier, reverse=True)
+    for title, values in _labels(table, others).items():
+        # With no positions to check it by, any noisy sensor would seem to untangle a fast log.
+        credible = whole.placed or _is_identifier(title) or not all(map(NUMBER.fullmatch, values))
+        if credible and _tangle(whole, _groups(table, [*split_by, title])[1]) < tangle / 4:
+            raise _several([*split_by, title])
+    refuse_mixture(whole, codes if split_by else None)
+
+
+def refuse_mixture(whole: Recording, codes: Ints | None = None) -> None:
+    """Refuses fixes that mostly leap about, within the groups that `codes` give, if any."""
+    if not whole.placed or len(whole) <= 20:
+        return
+    groups = np.zeros(len(whole), np.int64) if codes is None else codes
+    # If the file's own order is smooth, it is the clock that is wrong, and cleaning mends that.
+    orders = [None, np.arange(len(whole))] if codes is None else [None]
+    if all(_tangle(whole, groups, order) > MIXED_TANGLE for order in orders):
+        raise SeveralTracks(
+            "The fixes leap between places faster than anything travels, as if they came from"
+            " several vehicles. Name in `split_by` a CSV column that tells them apart."
+        )
+
+
+def _tangle(whole: Recording, codes: Ints, order: Ints | None = None) -> float:
+    """The share of steps that no one vehicle could make. Without positions: that take no time."""
+    columns = whole.columns
+    # Cleaning names a latitude that is out of range, which is the better clue.
+    if "time_s" not in columns or np.any(np.abs(columns.get("lat", 0.0)) > 90):
+        return 0.0
+    order = _by_time(whole, codes) if order is None else order
+    if whole.placed:
+        order = order[np.abs(columns["lon"][order]) + np.abs(columns["lat"][order]) > 0]
+    steps_s = np.abs(np.diff(columns["time_s"][order]))
+    if whole.placed:
+        steps = steps_m(np.column_stack([columns["lon"][order], columns["lat"][order]]))
+        impossible = steps > IMPOSSIBLE_MPS * np.maximum(steps_s, SAME_TIME_S)
+    else:
+        impossible = steps_s == 0
+    return int(np.count_nonzero(impossible & (np.diff(codes[order]) == 0))) / max(1, len(steps_s))
+
+
+def _several(titles: Sequence[str]) -> SeveralTracks:
+    titles = [title.strip() for title in titles]
+    return SeveralTracks(
+        f"The table holds several tracks, probably one per {' and '.join(map(quoted, titles))}."
+        f" Import it, or read it with `read_many`, with split_by={','.join(titles)}."
+    )

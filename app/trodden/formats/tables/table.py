@@ -1,0 +1,142 @@
+"""The rows of a CSV file, whatever its separator and whatever stands above its header."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import IO
+
+from trodden.domain.errors import UnreadableFile
+from trodden.formats import limits
+from trodden.formats.tables import headers, obd
+from trodden.formats.text import as_text, quoted
+from trodden.formats.times import NUMBER
+from trodden.formats.tracks.recording import BATCH_ROWS, NotATrack
+
+SEPARATORS = ",;\t| "
+# Loggers put up to a few dozen lines about the session above the header.
+MAX_TITLE_LINES = 100
+MAX_LINE_CHARS = 2**16
+BATCH_CELLS = 200_000
+# The first cell of a row that a spreadsheet adds below a table.
+TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
+
+
+@dataclass(frozen=True)
+class Table:
+    file: IO[bytes]
+    separator: str
+    header: list[str]
+    header_line: int
+
+    def batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
+        """A header, and rows as wide as it."""
+        batches = self._batches()
+        return obd.side_by_side(batches) if obd.is_one_reading_a_row(self.header) else batches
+
+    def _batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
+        header, rows = self._below_units()
+        batch: list[list[str]] = []
+        title, width, shrank, restarts = self.header[0].strip().lower(), 0, False, 0
+        for count, (line, row) in enumerate(rows):
+            if len(batch) == BATCH_ROWS or len(batch) * len(header) > BATCH_CELLS:
+                limits.check(count, limits.MAX_FILE_FIXES, "rows")
+                yield header, batch
+                batch = []
+            first = row[0].strip().lower()
+            # Torque writes a new header whenever it restarts.
+            if first == title and not any(map(NUMBER.fullmatch, row)) and headers.is_header(row):
+                limits.check(restarts := restarts + 1, limits.MAX_RESTARTS, "headers in a table")
+                yield header, batch
+                header, batch, shrank = row, [], False
+            elif first not in TOTALS and not first.startswith("# "):
+                width, shrank = len(row), len(row) < width
+                batch.append(row if width == len(header) else _fitted(row, header, line))
+        if shrank and batch and not self._ends_its_last_line():
+            # The file ends inside this row, and half a number is a wrong one.
+            batch[-1] = [""] * len(header)
+        yield header, batch
+
+    def _ends_its_last_line(self) -> bool:
+        self.file.seek(-4, io.SEEK_END)
+        return self.file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
+
+    def _below_units(self) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+        """Some loggers put a row of units below the header, and below that one of sources."""
+        rows = self._rows()
+        first = list(islice(rows, 2))
+        if not first or re.search(r"\d", "".join(first[0][1])):
+            return self.header, chain(first, rows)
+        data = [row for row in first[1:] if any(map(NUMBER.fullmatch, row[1]))]
+        return _with_units(self.header, first[0][1]), chain(data, rows)
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        lines = islice(_lines(as_text(self.file)), self.header_line + 1, None)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        line = self.header_line + 1
+        try:
+            for row in reader:
+                start, line = line + 1, self.header_line + 1 + reader.line_num
+                if line > start:
+                    self._refuse_swallowed_rows(row, start)
+                if line > 2 * limits.MAX_FILE_FIXES:
+                    raise limits.passed(limits.MAX_FILE_FIXES, "rows")
+                # One cell is a comment, or a title below the table.
+                if len(row) > 1 and any(row):
+                    yield line, row
+        except csv.Error as error:
+            line = self.header_line + 1 + reader.line_num
+            raise UnreadableFile(f"The CSV is broken at line {line}: {error}.") from None
+
+    def _refuse_swallowed_rows(self, row: list[str], line: int) -> None:
+        """A note may run over several lines, but they do not look like rows."""
+        for inner in (inner for cell in row for inner in cell.splitlines()[1:]):
+            cells = inner.split(self.separator)
+            if len(cells) >= len(self.header) and sum(map(bool, map(NUMBER.fullmatch, cells))) > 1:
+                raise UnreadableFile(f"Line {line} opens a quotation mark and does not close it.")
+
+
+def find_table(file: IO[bytes]) -> Table:
+    lines = re.split(r"\r\n?|\n", as_text(file).read(4 * MAX_LINE_CHARS), maxsplit=MAX_TITLE_LINES)
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+        for separator in SEPARATORS:
+            if 0 < line.count(separator) < 2000 and len(line) < MAX_LINE_CHARS:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+                known = headers.is_header(cells) or obd.is_one_reading_a_row(cells)
+                if known and (separator != " " or _all_known(cells)):
+                    return Table(file, separator, cells, number)
+    raise NotATrack(
+        "The file is not GPX, TCX, FIT, KML, GeoJSON or a location history, nor CSV with a header"
+        f" that names `lon` and `lat`, or `time` and `speed_mps`. It begins {quoted(lines[0])}."
+    )
+
+
+def _all_known(words: list[str]) -> bool:
+    """Tells a header that spaces separate from a title such as "Speed over time"."""
+    return sum(map(len, headers.recognise(words).values())) > 0.7 * len(words)
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    while line := text.readline(MAX_LINE_CHARS + 1):
+        if len(line) > MAX_LINE_CHARS:
+            raise limits.passed(MAX_LINE_CHARS, "characters in a line")
+        yield line
+
+
+def _with_units(header: list[str], units: list[str]) -> list[str]:
+    padded = units + [""] * len(header)
+    return [
+        f"{title} ({unit.strip('()[] ')})" if re.search("[a-zA-Z]", unit) else title
+        for title, unit in zip(header, padded, strict=False)
+    ]
+
+
+def _fitted(row: list[str], header: list[str], line: int) -> list[str]:
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise UnreadableFile(
+            f"Line {line} has {len(row)} cells, and the header {len(header)}. If commas are both"
+            " separators and decimal marks, the columns are ambiguous: separate with semicolons."
+        )
+    return (row + [""] * len(header))[: len(header)]

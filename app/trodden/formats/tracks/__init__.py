@@ -1,0 +1,1 @@
+"""The formats that hold tracks, and the way from what they hold to a Track."""

@@ -1,0 +1,1 @@
+"""Uploads, imports, and all that is one athlete's."""

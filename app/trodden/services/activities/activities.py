@@ -1,0 +1,119 @@
+"""Reading, changing and deleting stored activities."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from trodden.domain.access import ADMIN, Scope
+from trodden.domain.activities import Activity
+from trodden.domain.errors import InvalidInput
+from trodden.domain.track import Track
+from trodden.formats.write import ExportFormat, write_tracks
+from trodden.services import hooks
+from trodden.services.activities import uploads
+from trodden.store import events, files
+from trodden.store.activities import activities
+from trodden.store.activities.activities import Filters
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.postgres.paging import Page, Paging
+from trodden.store.segments import leaderboards
+
+# Nothing derives from these.
+LABELS = {"name", "external_id"}
+
+
+def get(db: Database, scope: Scope, activity_id: int) -> dict[str, Any]:
+    with db.connect() as tx:
+        return _with_efforts(tx, scope, [activities.get(tx, scope, activity_id)])[0]
+
+
+def page(
+    db: Database, scope: Scope, filters: Filters, paging: Paging, *, newest_first: bool
+) -> Page[dict[str, Any]]:
+    with db.connect() as tx:
+        found = activities.page(tx, scope, filters, paging, newest_first=newest_first)
+        return Page(_with_efforts(tx, scope, found.items), found.next)
+
+
+def _with_efforts(tx: Tx, scope: Scope, rows: Sequence[Row]) -> list[dict[str, Any]]:
+    efforts = leaderboards.by_activity(tx, scope, [row.id for row in rows])
+    return [{**row._mapping, "efforts": efforts[row.id]} for row in rows]
+
+
+def track(db: Database, scope: Scope, activity_id: int) -> Track:
+    with db.connect() as tx:
+        row = activities.get(tx, scope, activity_id)
+        loaded = activities.load_one(tx, scope, activity_id)
+    return replace(loaded.track, name=row.name, sport=row.sport)
+
+
+def export(db: Database, scope: Scope, activity_id: int, format: ExportFormat) -> bytes:
+    return write_tracks([track(db, scope, activity_id)], format)
+
+
+def original(db: Database, scope: Scope, activity_id: int) -> Iterator[bytes]:
+    with db.connect() as tx:
+        file_id = activities.get(tx, scope, activity_id).file_id
+    return files.stream(db, file_id)
+
+
+def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> Row:
+    """The activity, once no upload, edit or job can store anything about it."""
+    locks.lock_athletes(tx, [activities.get(tx, scope, activity_id).athlete])
+    activities.lock(tx, activity_id)
+    return activities.get(tx, scope, activity_id)
+
+
+def update(db: Database, scope: Scope, activity_id: int, wanted: Mapping[str, Any]) -> None:
+    with db.begin() as tx:
+        row = lock_for_change(tx, scope, activity_id)
+        changes = {name: value for name, value in wanted.items() if value != row._mapping[name]}
+        if not changes:
+            return
+        uploads.must_be_free(tx, row.athlete, changes.get("external_id"))
+        if "crop" in changes:
+            changes |= _crop(tx, row, changes["crop"])
+        if changes.keys() <= LABELS:
+            activities.update(tx, activity_id, changes)
+            _announce(tx, [(row.id, row.athlete)], "activity.saved")
+        else:
+            activities.update(tx, activity_id, {**changes, "revision": row.revision + 1})
+            hooks.activities_changed.fire(tx, activities.load(tx, ADMIN, [activity_id]))
+
+
+def _crop(tx: Tx, row: Row, crop: Sequence[int] | None) -> dict[str, Any]:
+    if crop is not None and not crop[0] < crop[1] < row.recorded_fixes:
+        raise InvalidInput(
+            f"A crop is a first and a later last index, each below {row.recorded_fixes}.",
+            "invalid_range",
+        )
+    part = activities.cropped(activities.whole_track(tx, row.id), crop)
+    activities.reindex(tx, row.id, activities.index_shape(part))
+    return uploads.describe(part)
+
+
+def delete(db: Database, scope: Scope, activity_id: int) -> None:
+    with db.begin() as tx:
+        activities.get(tx, scope, activity_id)
+        remove(tx, [activity_id])
+
+
+def remove(tx: Tx, activity_ids: Sequence[int]) -> None:
+    """Delete activities, with all that derives from them and the files that only they use."""
+    locks.lock_athletes(tx, (row.athlete for row in activities.owners(tx, activity_ids)))
+    activities.lock(tx, *activity_ids)
+    leaving = [(row.id, row.athlete) for row in activities.owners(tx, activity_ids)]
+    hooks.activities_leaving.fire(tx, [activity_id for activity_id, _ in leaving])
+    _announce(tx, leaving, "activity.deleted")
+    activities.delete(tx, activity_ids)
+
+
+@hooks.activities_added.listen
+@hooks.activities_changed.listen
+def announce_saved(tx: Tx, saved: Sequence[Activity]) -> None:
+    _announce(tx, [(each.id, each.athlete) for each in saved], "activity.saved")
+
+
+def _announce(tx: Tx, owners: Sequence[tuple[int, str]], kind: events.Kind) -> None:
+    events.add(tx, kind, [(athlete, {"id": activity_id}) for activity_id, athlete in owners])

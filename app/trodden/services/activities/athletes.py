@@ -1,0 +1,49 @@
+"""Deleting all that is one athlete's."""
+
+from collections.abc import Sequence
+
+from more_itertools import chunked
+
+from trodden.domain.access import ADMIN
+from trodden.services import hooks
+from trodden.services.activities import activities as activity_service
+from trodden.services.activities.imports import import_files, stop_import
+from trodden.services.segments import segments as segment_service
+from trodden.store import events
+from trodden.store.activities import activities, athletes
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import Database, Tx
+from trodden.store.segments import segments
+
+DELETED_AT_ONCE = 200
+
+
+def delete(db: Database, athlete: str) -> None:
+    """Their public segments stay, with no owner, since other people race on them."""
+    hooks.load_features()
+    with db.begin() as tx:
+        _stop_imports(tx, athlete)
+        theirs = _activity_ids(tx, athlete)
+    # In chunks first, because the last step keeps every upload waiting.
+    for chunk in chunked(theirs, DELETED_AT_ONCE):
+        with db.begin() as tx:
+            activity_service.remove(tx, chunk)
+    with db.begin() as tx:
+        locks.change_lines(tx)
+        locks.lock_athletes(tx, [athlete])
+        activity_service.remove(tx, _activity_ids(tx, athlete))
+        for segment_id in segments.ids(tx, ADMIN, segments.Filters(athlete, visibility="private")):
+            segment_service.remove(tx, segments.get(tx, ADMIN, segment_id))
+        athletes.disown_segments(tx, athlete)
+        _stop_imports(tx, athlete)
+        athletes.delete_rows(tx, athlete)
+        events.forget(tx, athlete)
+
+
+def _stop_imports(tx: Tx, athlete: str) -> None:
+    for import_id in athletes.job_ids(tx, athlete, import_files.name):
+        stop_import(tx, import_id)
+
+
+def _activity_ids(tx: Tx, athlete: str) -> Sequence[int]:
+    return activities.ids(tx, ADMIN, activities.Filters(athlete))

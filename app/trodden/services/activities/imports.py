@@ -1,0 +1,260 @@
+"""Years of history in one go: an archive, or a file that holds many activities."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from more_itertools import chunked
+
+from trodden.domain.access import ADMIN, Scope, Visibility
+from trodden.domain.activities import Details
+from trodden.domain.errors import NotFound, TroddenError
+from trodden.domain.track import Sport, Track
+from trodden.formats.archives import archive
+from trodden.formats.archives.archive import Bomb, Member
+from trodden.formats.limits import MB
+from trodden.formats.read import activities_in
+from trodden.formats.text import tidy_name
+from trodden.formats.tracks.recording import Hints
+from trodden.services import hooks
+from trodden.services.activities import uploads
+from trodden.services.activities.activities import remove
+from trodden.services.jobs import Interrupted, Result, Run, job
+from trodden.store import files, jobs
+from trodden.store.activities import activities, imports
+from trodden.store.jobs import Priority
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import OUTAGES, Database, Row, Tx, on_its_own
+from trodden.store.postgres.paging import Page, Paging
+
+# A chunk is committed at this size, or this age. It bounds memory, the work that a kill loses, and
+# the time for which the athlete's other uploads wait.
+CHUNK_TRACKS = 50
+CHUNK_BYTES = 12 * MB
+CHUNK_S = 2.0
+# What a fix takes in memory, with its readings.
+FIX_BYTES = 100
+# The job's result lists this many, and `failures` all.
+LISTED_FAILURES = 5000
+COUNTS = ("imported", "duplicates", "skipped", "failures")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    athlete: str
+    # What the upload is called in failures.
+    name: str = "upload"
+    sport: Sport | None = None
+    visibility: Visibility = "private"
+    vehicle: str | None = None
+    timezone: str | None = None
+    split_by: str = ""
+
+    def hints(self) -> Hints:
+        return Hints.of(self.timezone, self.sport, self.split_by)
+
+    def details_of(self, track: Track) -> Details:
+        """In a fleet's table, the first column of `split_by` names the vehicle."""
+        vehicle = self.vehicle or tidy_name(next(iter(track.group.values()), None))
+        return Details(self.athlete, visibility=self.visibility, vehicle=vehicle)
+
+
+def start(db: Database, file: IO[bytes], options: Options) -> Row:
+    options.hints()  # A wrong timezone is refused now, and not in the job.
+    size = archive.size_of(file)
+    file.seek(0)
+    with db.begin() as tx:
+        file_id = files.add(tx, file)
+        queued = import_files.queue(
+            tx, owner=options.athlete, total=size, file_id=file_id, options=asdict(options)
+        )
+        imports.hold(tx, queued.id, file_id)
+    return queued
+
+
+@job("import", Priority.BULK)
+def import_files(run: Run, file_id: int, options: dict[str, Any]) -> Result:
+    """Progress counts the upload's bytes."""
+    importer = _Importer(run, file_id, Options(**options), _Position(**(run.job.checkpoint or {})))
+    with TemporaryFile() as upload:
+        upload.writelines(files.stream(run.db, file_id))
+        importer.take_all(upload)
+    with run.db.begin() as tx:
+        listed = imports.page_of_failures(tx, run.job.id, Paging(LISTED_FAILURES)).items
+        failed = [{"file": row.file, "code": row.code, "detail": row.detail} for row in listed]
+        run.finish(tx, {**importer.position.counts, "failed": failed})
+        imports.release(tx, run.job.id)
+    return None
+
+
+@hooks.job_given_up.listen
+def free_files(tx: Tx, ended: Row) -> None:
+    if ended.kind == import_files.name:
+        imports.release(tx, ended.id)
+
+
+@dataclass
+class _Position:
+    """The checkpoint: the members that are done, and the tracks that are done of the next."""
+
+    members: int = 0
+    tracks: int = 0
+    done_bytes: int = 0
+    counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTS, 0))
+
+
+@dataclass
+class _Chunk:
+    tracks: list[uploads.Prepared] = field(default_factory=list)
+    failures: list[dict[str, str]] = field(default_factory=list)
+    size: int = 0
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def full(self) -> bool:
+        old = time.monotonic() - self.began > CHUNK_S
+        return old or len(self.tracks) >= CHUNK_TRACKS or self.size > CHUNK_BYTES
+
+
+@dataclass
+class _Importer:
+    run: Run
+    file_id: int
+    options: Options
+    position: _Position
+    chunk: _Chunk = field(default_factory=_Chunk)
+    # The share of the upload that is done.
+    progress: float = 0.0
+
+    def take_all(self, upload: IO[bytes]) -> None:
+        position = self.position
+        self.progress = position.done_bytes / max(1, self.run.job.total)
+        try:
+            for member in islice(archive.members(upload), position.members, None):
+                for prepared in self._guarded(member):
+                    self.chunk.tracks.append(prepared)
+                    self.chunk.size += FIX_BYTES * len(prepared.track)
+                    position.tracks += 1
+                    self._commit_if_full()
+                position.members, position.tracks = position.members + 1, 0
+                self.progress = member.progress
+                self._commit_if_full()
+        except Bomb as error:
+            self._fail("", error)
+        self._commit()
+
+    def _guarded(self, member: Member) -> Iterator[uploads.Prepared]:
+        """No fault in one member, not even trodden's own, stops the rest."""
+        try:
+            with member.open() as sent:
+                yield from self._prepared(replace(member, open=lambda: nullcontext(sent)), sent)
+        except (Bomb, Interrupted, OSError, *OUTAGES):
+            raise
+        except TroddenError as error:
+            self._fail(member.path, error)
+        except Exception:
+            log.exception("Import %s could not read a file", self.run.job.id)
+            detail = "The file met a fault in trodden; the log has its trace."
+            self._fail(member.path, TroddenError(detail, "internal_error"))
+
+    def _prepared(self, member: Member, sent: IO[bytes]) -> Iterator[uploads.Prepared]:
+        tracks = activities_in(member, self.options.hints())
+        if not tracks:
+            self.position.counts["skipped"] += 1
+            return
+        original = self._original(sent, len(tracks) > 1) if member.path else self.file_id
+        waiting = tracks[self.position.tracks :]
+        step = (member.progress - self.progress) / max(1, len(waiting))
+        for track in waiting:
+            self.progress += step
+            yield uploads.prepare(track, self.options.details_of(track), original)
+
+    def _original(self, sent: IO[bytes], shared: bool) -> bytes | int:
+        """A small file with one activity waits in the chunk. Any other is stored at once."""
+        size = archive.size_of(sent)
+        sent.seek(0)
+        if size < CHUNK_BYTES and not shared:
+            self.chunk.size += size
+            return sent.read()
+        with self.run.db.begin() as tx:
+            file_id = files.add(tx, sent)
+            self.run.advance(tx)
+            imports.hold(tx, self.run.job.id, file_id)
+        return file_id
+
+    def _fail(self, path: str, error: TroddenError) -> None:
+        failure = {"file": path or self.options.name, "code": error.code, "detail": error.detail}
+        self.chunk.failures.append({key: _storable(text) for key, text in failure.items()})
+        self.position.counts["failures"] += 1
+
+    def _commit_if_full(self) -> None:
+        if self.chunk.full:
+            self._commit()
+
+    def _commit(self) -> None:
+        position, job_id = self.position, self.run.job.id
+        more = max(0, int(self.progress * self.run.job.total) - position.done_bytes)
+        position.done_bytes += more
+        with self.run.db.begin() as tx:
+            locks.lock_athletes(tx, [self.options.athlete])
+            # This holds the job's row, so that no cancel can free its files during the chunk.
+            self.run.advance(tx)
+            for stored in uploads.store(tx, self.chunk.tracks, job_id):
+                position.counts["imported" if stored.created else "duplicates"] += 1
+            imports.add_failures(tx, job_id, self.chunk.failures)
+            self.run.advance(tx, more, checkpoint=asdict(position))
+        self.chunk = _Chunk()
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()[:1000]
+
+
+def _get(tx: Tx, scope: Scope, import_id: int) -> Row:
+    found = jobs.get(tx, scope, import_id)
+    if found.kind != import_files.name:
+        raise NotFound(f"There is no import {import_id}.")
+    return found
+
+
+get = on_its_own(_get)
+
+
+def failures(db: Database, scope: Scope, import_id: int, paging: Paging) -> Page[Row]:
+    with db.connect() as tx:
+        return imports.page_of_failures(tx, _get(tx, scope, import_id).id, paging)
+
+
+def stop_import(tx: Tx, import_id: int) -> None:
+    jobs.cancel(tx, import_id)
+    imports.release(tx, import_id)
+
+
+def undo(db: Database, scope: Scope, import_id: int) -> Row:
+    """Stop the import, and queue the job that deletes what it added."""
+    with db.begin() as tx:
+        owner = _get(tx, scope, import_id).athlete
+        stop_import(tx, import_id)
+        return undo_import.queue(tx, owner=owner, import_id=import_id)
+
+
+@job("undo_import", Priority.BULK)
+def undo_import(run: Run, import_id: int) -> Result:
+    with run.db.connect() as tx:
+        added = activities.ids(tx, ADMIN, activities.Filters(job_id=import_id))
+    total = run.job.done + len(added)
+    for chunk in chunked(added, activities.LOADED_AT_ONCE):
+        with run.db.begin() as tx:
+            remove(tx, chunk)
+            run.advance(tx, len(chunk), total=total)
+    with run.db.begin() as tx:
+        jobs.delete(tx, import_id)
+        run.finish(tx, {"deleted": total})
+    return None

@@ -1,0 +1,45 @@
+"""Privacy zones. Each change is followed at once by the efforts that it hides or shows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from trodden.domain.access import Scope
+from trodden.domain.errors import TooLarge
+from trodden.store.activities import zones
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.segments import effort_events, efforts
+
+MAX_ZONES_PER_ATHLETE = 100
+
+get = on_its_own(zones.get)
+page = on_its_own(zones.page)
+
+
+def create(db: Database, scope: Scope, athlete: str | None, circle: Mapping[str, Any]) -> Row:
+    owner = scope.acting_as(athlete)
+    with db.begin() as tx:
+        locks.change_lines(tx)
+        if zones.count(tx, owner) >= MAX_ZONES_PER_ATHLETE:
+            raise TooLarge(f"An athlete may have {MAX_ZONES_PER_ATHLETE} privacy zones.")
+        zone = zones.add(tx, {**circle, "athlete": owner})
+        _follow(tx, owner)
+        return zone
+
+
+def rename(db: Database, scope: Scope, zone_id: int, name: str | None) -> Row:
+    with db.begin() as tx:
+        zones.rename(tx, zones.get(tx, scope, zone_id).id, name)
+        return zones.get(tx, scope, zone_id)
+
+
+def delete(db: Database, scope: Scope, zone_id: int) -> None:
+    with db.begin() as tx:
+        locks.change_lines(tx)
+        zone = zones.get(tx, scope, zone_id)
+        zones.delete(tx, zone_id)
+        _follow(tx, zone.athlete)
+
+
+def _follow(tx: Tx, athlete: str) -> None:
+    effort_events.saved(tx, efforts.refresh_public(tx, athlete))

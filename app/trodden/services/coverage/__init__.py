@@ -1,0 +1,1 @@
+"""Which streets athletes have covered."""

@@ -1,0 +1,182 @@
+"""Keeps stored matches, and the coverage that they add up to, in step with activities and maps."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import shapely
+from more_itertools import chunked
+
+from trodden.analysis.coverage import credit, lifts, paths
+from trodden.analysis.squares import SQUARE_DEGREES
+from trodden.analysis.travellers import profile_of
+from trodden.domain.access import ADMIN
+from trodden.domain.activities import Activity
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.errors import TooLarge, Unavailable
+from trodden.domain.matches import Match
+from trodden.domain.track import UNTRAVELLED_SPORTS
+from trodden.services import hooks
+from trodden.services.jobs import Result, Run, job
+from trodden.services.networks import graphs
+from trodden.store.activities import activities
+from trodden.store.jobs import Priority
+from trodden.store.networks import coverage, matches, networks
+from trodden.store.networks.coverage import Owner
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import Database, Row, Tx
+
+# Each is held in memory, and committed, with this many others.
+ACTIVITIES_PER_CHUNK = 50
+
+
+@dataclass(frozen=True)
+class Found:
+    activity_id: int
+    owner: Owner
+    match: Match
+    credit: Ints
+    off_road: list[Floats]
+
+
+@hooks.activities_added.listen
+def match_later(tx: Tx, added: Sequence[Activity]) -> None:
+    versions = networks.versions_in_use(tx)
+    waiting: defaultdict[str, list[int]] = defaultdict(list)
+    for activity in added:
+        if any(_enters(activity, version) for version in versions):
+            waiting[activity.athlete].append(activity.id)
+    for athlete, ids in waiting.items():
+        match_activities.queue(tx, owner=athlete, total=len(ids), activity_ids=sorted(ids))
+
+
+@hooks.activities_changed.listen
+def match_again(tx: Tx, changed: Sequence[Activity]) -> None:
+    """At once, so that what was made private or cropped off is gone when the change is."""
+    take_back(tx, [activity.id for activity in changed])
+    _store(tx, list(_match(tx.engine, changed, networks.versions_in_use(tx))))
+
+
+@hooks.activities_leaving.listen
+def take_back(tx: Tx, activity_ids: Sequence[int]) -> None:
+    in_use = {version.version_id for version in networks.versions_in_use(tx)}
+    touched: defaultdict[Owner, set[int]] = defaultdict(set)
+    for row in matches.delete(tx, activity_ids):
+        if row.version_id in in_use:
+            touched[Owner(row.athlete, row.version_id, row.profile)].update(row.tiles)
+    for owner, tiles in touched.items():
+        numbers = sorted(tiles)
+        left = matches.credits_in(tx, owner.version_id, owner.athlete, owner.profile, numbers)
+        coverage.save(tx, owner, credit.add_up([], left, numbers))
+
+
+@job("match_activities", Priority.FOLLOW_UP)
+def match_activities(run: Run, activity_ids: list[int]) -> Result:
+    _match_stored(run, activity_ids, only_version_id=None)
+    return None
+
+
+def follow_new_version(tx: Tx, network: Row) -> None:
+    """The caller has changed lines, so every later upload sees the version."""
+    if matches.unmatched(tx, network.version_id, _extent(network), most=1):
+        catch_up(tx, network)
+    else:
+        _move_coverage(tx, network.version_id)
+
+
+def catch_up(tx: Tx, network: Row) -> Row:
+    return match_network.queue(tx, version_id=network.version_id)
+
+
+@job("match_network", Priority.BULK)
+def match_network(run: Run, version_id: int) -> Result:
+    """Ends early, and well, if the version is replaced or deleted meanwhile."""
+    with run.db.connect() as tx:
+        versions = _versions(tx, version_id)
+        waiting = matches.unmatched(tx, version_id, _extent(versions[0])) if versions else []
+    _match_stored(run, waiting, version_id)
+    with run.db.begin() as tx:
+        locks.change_lines(tx)
+        _move_coverage(tx, version_id)
+        run.finish(tx)
+    return None
+
+
+def _move_coverage(tx: Tx, version_id: int) -> None:
+    if networks.mark_matched(tx, version_id):
+        graphs.clear_versions.queue(tx)
+
+
+def _versions(tx: Tx, only_id: int | None) -> list[Row]:
+    return [each for each in networks.versions_in_use(tx) if only_id in (None, each.version_id)]
+
+
+def _match_stored(run: Run, activity_ids: Sequence[int], only_version_id: int | None) -> None:
+    waiting = [each for each in activity_ids if each > (run.job.checkpoint or 0)]
+    for chunk in chunked(waiting, ACTIVITIES_PER_CHUNK):
+        with run.db.connect() as tx:
+            if not (versions := _versions(tx, only_version_id)):
+                return
+            loaded = activities.load(tx, ADMIN, chunk)
+        found = list(_match(run.db, loaded, versions))
+        with run.db.begin() as tx:
+            locks.lock_athletes(tx, (activity.athlete for activity in loaded))
+            unchanged = {activity.id for activity in activities.still_current(tx, loaded)}
+            in_use = {version.version_id for version in networks.versions_in_use(tx)}
+            current = [
+                f for f in found if f.activity_id in unchanged and f.owner.version_id in in_use
+            ]
+            _store(tx, current)
+            run.advance(tx, len(chunk), total=run.job.done + len(waiting), checkpoint=chunk[-1])
+
+
+def _extent(version: Row) -> shapely.Polygon:
+    west, south, east, north = map(float, version.bounds.bounds)
+    margin = SQUARE_DEGREES
+    return shapely.box(west - margin, south - margin, east + margin, north + margin)
+
+
+def _enters(activity: Activity, version: Row) -> bool:
+    lon_lat = activity.track.lon_lat
+    if lon_lat is None or activity.sport in UNTRAVELLED_SPORTS:
+        return False
+    west, south, east, north = _extent(version).bounds
+    lon, lat = lon_lat.T
+    return bool(((west <= lon) & (lon <= east) & (south <= lat) & (lat <= north)).any())
+
+
+def _match(db: Database, loaded: Sequence[Activity], versions: Sequence[Row]) -> Iterator[Found]:
+    for activity in loaded:
+        for version in (each for each in versions if _enters(activity, each)):
+            # Neither a track that leaps about too much, nor a version that has just been
+            # deleted, may stop the other matches.
+            with suppress(TooLarge, Unavailable):
+                yield _found(graphs.load(db, version), activity, version)
+
+
+def _found(graph: graphs.Graph, activity: Activity, version: Row) -> Found:
+    track, profile = activity.track, profile_of(activity.sport, activity.track)
+    roads = graph.roads[profile]
+    match = roads.match(track)
+    seen, route = lifts.paused(track, profile), match
+    if profile == "foot":
+        seen = credit.undirected(seen)
+        route = roads.match(seen)
+    earned = credit.earned(route, seen, graph.pavements)
+    off_road = list(paths.off_road_lines(match, _extent(version)))
+    return Found(
+        activity.id, Owner(activity.athlete, version.version_id, profile), match, earned, off_road
+    )
+
+
+def _store(tx: Tx, found: Sequence[Found]) -> None:
+    added: defaultdict[Owner, list[int]] = defaultdict(list)
+    for each in found:
+        key = {"activity_id": each.activity_id, "version_id": each.owner.version_id}
+        if matches.add(tx, key, each.owner.profile, each.match, each.credit, each.off_road):
+            added[each.owner].append(each.activity_id)
+    for owner, activity_ids in added.items():
+        credits = matches.credits_of(tx, owner.version_id, activity_ids)
+        numbers = sorted({tile for each in credits for tile in each.spans[:, 2].tolist()})
+        coverage.save(tx, owner, credit.add_up(coverage.load(tx, owner, numbers), credits, numbers))

@@ -1,0 +1,1 @@
+"""Driver profiles and vehicles' gears."""

@@ -1,0 +1,130 @@
+"""Training the fleet's model, and keeping its versions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from trodden.analysis.drivers.denoise import Denoiser
+from trodden.analysis.drivers.model import Factors, Model, Scores, train
+from trodden.analysis.drivers.profile import character
+from trodden.analysis.drivers.trips import summarise
+from trodden.domain.access import ADMIN
+from trodden.domain.arrays import Floats
+from trodden.domain.drivers import Trip
+from trodden.domain.errors import InvalidInput
+from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
+from trodden.services.jobs import Result, Run, job
+from trodden.store import drivers, models
+from trodden.store.activities import activities
+from trodden.store.jobs import Priority
+from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.remembered import remembered
+
+# These bound a training's time and memory. The scores hardly improve with more.
+MOST_DRIVERS = 2000
+MOST_TRIPS_EACH = 30
+
+
+class InUse(NamedTuple):
+    """Both are None until a model has been trained."""
+
+    model_id: int | None
+    model: Model | None
+
+
+def queue(db: Database, seed: int) -> Row:
+    with db.begin() as tx:
+        return train_driver_model.queue(tx, seed=seed)
+
+
+@job("train_driver_model", Priority.BULK)
+def train_driver_model(run: Run, seed: int) -> Result:
+    with run.db.begin() as tx:
+        athletes = drivers.sample_of(tx, drivers.drivers.c.athlete, MOST_DRIVERS)
+        names = drivers.sample_of(tx, drivers.vehicles.c.vehicle, MOST_DRIVERS)
+        engines = [engine.seconds for engine in drivers.engines_of(tx, ADMIN, names).values()]
+        # A second attempt starts over. The last step is the training itself.
+        run.advance(tx, -run.job.done, total=len(athletes) + 1)
+    model = train(_trips_of(run, athletes), len(athletes), engines, seed)
+    with run.db.begin() as tx:
+        summary = {
+            "denoiser": model.denoiser.method,
+            "drivers": model.drivers,
+            "scores": asdict(model.scores),
+        }
+        model_id = models.add(
+            tx, "drivers", _arrays(model), {"seed": seed} | summary | _shown(model)
+        )
+        run.finish(tx, {"model_id": model_id} | summary)
+    return None
+
+
+def _trips_of(run: Run, athletes: Sequence[str]) -> Iterator[list[Trip]]:
+    for athlete in athletes:
+        # In one snapshot, so that each drive is loaded as it was when it was found fit to count.
+        with run.db.connect().execution_options(isolation_level="REPEATABLE READ") as tx:
+            ids = drivers.newest_trip_ids(tx, athlete, MOST_TRIPS_EACH)
+            drives = activities.load(tx, ADMIN, ids)
+        trips = []
+        for drive in drives:
+            # A drive that was counted under an earlier release's checks may fail today's.
+            with suppress(InvalidInput):
+                trips.append(summarise(drive.track))
+        yield trips
+        with run.db.begin() as tx:
+            run.advance(tx, 1)
+
+
+def _rounded(shares: Floats) -> Any:
+    return shares.round(5).tolist()
+
+
+def _shown(model: Model) -> dict[str, Any]:
+    def described(factor: Floats) -> dict[str, Any]:
+        traits, persona = character(factor)
+        return {"persona": asdict(persona), "traits": asdict(traits), "histogram": _rounded(factor)}
+
+    cars = model.vehicle_factors
+    return {
+        "speed_edges_mps": SPEED_EDGES_MPS.tolist(),
+        "acceleration_edges_mps2": ACCELERATION_EDGES_MPS2.tolist(),
+        "rpm_edges": RPM_EDGES.tolist(),
+        "factors": [described(factor) for factor in model.factors.histograms],
+        "factor_agreement": model.factors.agreement,
+        "vehicle_factors": [{"histogram": _rounded(h)} for h in cars.histograms] if cars else [],
+        "vehicle_factor_agreement": cars and cars.agreement,
+    }
+
+
+def _arrays(model: Model) -> dict[str, Any]:
+    denoiser, cars = model.denoiser, model.vehicle_factors
+    return {
+        "fleet": denoiser.fleet,
+        "half_weight_s": denoiser.half_weight_s,
+        **{f"layer_{index}": layer for index, layer in enumerate(denoiser.layers)},
+        "factors": model.factors.histograms,
+        **({"vehicle_factors": cars.histograms} if cars else {}),
+    }
+
+
+def _model(arrays: Mapping[str, Floats], report: Mapping[str, Any]) -> Model:
+    layers = [arrays[name] for name in sorted(arrays) if name.startswith("layer_")]
+    cars = arrays.get("vehicle_factors")
+    return Model(
+        Denoiser(arrays["fleet"], float(arrays["half_weight_s"]), layers),
+        Factors(arrays["factors"], report["factor_agreement"]),
+        None if cars is None else Factors(cars, report["vehicle_factor_agreement"]),
+        Scores(**report["scores"]),
+        report["drivers"],
+    )
+
+
+@remembered
+def _loaded(tx: Tx, model_id: int) -> Model:
+    return _model(models.load_arrays(tx, model_id), models.get(tx, "drivers", model_id).report)
+
+
+def in_use(tx: Tx) -> InUse:
+    model_id = models.newest_id(tx, "drivers")
+    return InUse(model_id, None if model_id is None else _loaded(tx, model_id))

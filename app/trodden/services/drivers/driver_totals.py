@@ -1,0 +1,84 @@
+"""Keeps the sums of drivers, months and vehicles in step with the stored drives."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+import sqlalchemy as sa
+
+from trodden.analysis.drivers.profile import habits
+from trodden.analysis.drivers.trips import summarise
+from trodden.domain.activities import Activity
+from trodden.domain.arrays import Ints
+from trodden.domain.errors import InvalidInput
+from trodden.domain.track import Track
+from trodden.services import hooks
+from trodden.store import drivers
+from trodden.store.postgres.database import Tx
+
+Key = tuple[tuple[str, str | int], ...]
+
+
+@hooks.activities_added.listen
+def count_drives(tx: Tx, added: Sequence[Activity]) -> None:
+    if rows := [_row(activity) for activity in added if activity.sport == "drive"]:
+        drivers.add_trips(tx, rows)
+        _change_sums(tx, rows, 1)
+
+
+@hooks.activities_leaving.listen
+def uncount_drives(tx: Tx, activity_ids: Sequence[int]) -> None:
+    _change_sums(tx, drivers.take_trips(tx, activity_ids), -1)
+
+
+@hooks.activities_changed.listen
+def recount_drives(tx: Tx, changed: Sequence[Activity]) -> None:
+    uncount_drives(tx, [activity.id for activity in changed])
+    count_drives(tx, changed)
+
+
+def start_of(track: Track) -> datetime | None:
+    if track.time_s is None or not track.dated:
+        return None
+    return datetime.fromtimestamp(track.time_s[0], UTC)
+
+
+def _row(activity: Activity) -> dict[str, Any]:
+    row: dict[str, Any] = dict.fromkeys(drivers.trips.c.keys())
+    row |= {"activity_id": activity.id, "athlete": activity.athlete, "vehicle": activity.vehicle}
+    row["start_time"] = start_of(activity.track)
+    try:
+        trip = summarise(activity.track)
+    except InvalidInput as error:
+        return row | {"refusal_code": error.code, "refusal": error.detail}
+    engine = trip.engine and drivers.packed(trip.engine)
+    return row | {"driving": drivers.packed(trip.driving), "engine": engine}
+
+
+def _contributions(row: Mapping[str, Any]) -> Iterator[tuple[sa.Table, Key, Ints]]:
+    athlete = ("athlete", row["athlete"])
+    if row["driving"] is not None:
+        yield drivers.drivers, (athlete,), row["driving"]
+        if start := row["start_time"]:
+            month = ("month", 100 * start.year + start.month)
+            yield drivers.months, (athlete, month), row["driving"]
+    if row["engine"] is not None:
+        yield drivers.vehicles, (athlete, ("vehicle", row["vehicle"])), row["engine"]
+
+
+def _change_sums(tx: Tx, rows: Sequence[Mapping[str, Any]], sign: int) -> None:
+    """Each sum is written once, however many of the drives are in it."""
+    changes: dict[tuple[sa.Table, Key], Any] = defaultdict(int)
+    for row in rows:
+        for table, key, totals in _contributions(row):
+            changes[table, key] += sign * totals
+    for (table, key), change in changes.items():
+        totals = drivers.sum_of(tx, table, dict(key)) + change
+        ranks = _savings(totals) if table is drivers.drivers else {}
+        drivers.set_sum(tx, table, dict(key), totals, **ranks)
+
+
+def _savings(totals: Ints) -> dict[str, float]:
+    found = habits(drivers.as_driving(totals))
+    return {ranking: getattr(found, ranking) or 0 for ranking in get_args(drivers.Ranking)}

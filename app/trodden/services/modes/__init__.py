@@ -1,0 +1,1 @@
+"""Trips, legs and their transport modes."""

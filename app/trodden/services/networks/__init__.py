@@ -1,0 +1,1 @@
+"""Road networks, and matching tracks to them."""

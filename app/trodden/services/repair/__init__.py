@@ -1,0 +1,1 @@
+"""Repairing one segment, or many unattended."""

@@ -1,0 +1,1 @@
+"""Segments, and the efforts on them."""

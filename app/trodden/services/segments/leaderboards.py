@@ -1,0 +1,49 @@
+"""Efforts as people read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from trodden.domain.access import Scope
+from trodden.store.postgres.database import Database, Row, on_its_own
+from trodden.store.postgres.paging import Page, Paging
+from trodden.store.segments import leaderboards, segments
+from trodden.store.segments.leaderboards import Filters
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    items: Sequence[Row]
+    next: str | None
+    hidden: int
+    segment_version: int | None
+
+
+def leaderboard(
+    db: Database, scope: Scope, segment_id: int, filters: Filters, paging: Paging
+) -> Leaderboard:
+    with db.connect().execution_options(isolation_level="REPEATABLE READ") as tx:
+        segment = segments.get(tx, scope, segment_id)
+        ranked = leaderboards.ranking(tx, scope, filters, paging)
+        hidden = leaderboards.count_hidden(tx, _countable(scope, segment, filters))
+    return Leaderboard(ranked.items, ranked.next, hidden, segment.board_version)
+
+
+def _countable(scope: Scope, segment: Row, filters: Filters) -> Filters:
+    """An athlete must not learn who went somewhere in private, or when.
+
+    So their filters are ignored. And on a line that an athlete drew, perhaps up somebody's drive,
+    only their own efforts count.
+    """
+    if scope.athlete is None:
+        return filters
+    return Filters(segment.id, athletes=None if segment.athlete is None else [scope.athlete])
+
+
+def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
+    with db.connect() as tx:
+        if filters.segment_id is not None:
+            segments.get(tx, scope, filters.segment_id)
+        return leaderboards.page(tx, scope, filters, paging)
+
+
+get = on_its_own(leaderboards.get)

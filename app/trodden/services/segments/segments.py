@@ -1,0 +1,196 @@
+"""Making segments, and giving them new lines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from trodden.analysis.summary import spikes_of
+from trodden.domain.access import ADMIN, Scope, Visibility
+from trodden.domain.arrays import Floats
+from trodden.domain.errors import Conflict, Forbidden, InvalidInput, TooLarge
+from trodden.domain.lines import checked_line
+from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
+from trodden.kernels.geo import length_m
+from trodden.services.segments.efforts import start_matching
+from trodden.store import events, jobs
+from trodden.store.activities import activities
+from trodden.store.jobs import Priority
+from trodden.store.postgres import locks
+from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.paging import Page, Paging
+from trodden.store.segments import effort_events, segments
+from trodden.store.segments.segments import Cause
+
+# Less than this is lost in GPS noise.
+MIN_LENGTH_M = 10.0
+MAX_LENGTH_M = 1_000_000.0
+MAX_POINTS = 500_000
+
+
+@dataclass(frozen=True)
+class Details:
+    name: str
+    sport: Sport | None = None
+    visibility: Visibility | None = None
+    external_id: str | None = None
+    athlete: str | None = None
+
+
+get = on_its_own(segments.get)
+page = on_its_own(segments.page)
+
+
+def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
+    """A segment is public unless it is an athlete's."""
+    if details.sport is None or details.sport in UNTRAVELLED_SPORTS:
+        raise InvalidInput("Give the `sport` in which the segment is raced.", "sport_required")
+    owner = scope.acting_as(details.athlete) if scope.athlete or details.athlete else None
+    visibility = details.visibility or ("public" if owner is None else "private")
+    values = {**vars(details), "athlete": owner, "visibility": visibility}
+    line = fit_for_racing(line)
+    locks.change_lines(tx)
+    _must_be_free(tx, owner, details.external_id)
+    segment_id = segments.add(tx, values, line)
+    start_matching(tx, _announced(tx, segment_id))
+    return segments.get(tx, ADMIN, segment_id)
+
+
+create = on_its_own(add)
+
+
+def create_from_activity(
+    db: Database, scope: Scope, details: Details, activity_id: int, first: int, last: int
+) -> Row:
+    with db.connect() as tx:
+        activity = activities.load_one(tx, scope, activity_id)
+    if not first < last < len(activity.track):
+        raise InvalidInput(
+            f"`start_index` must be below `end_index`, and that below {len(activity.track)}.",
+            "invalid_range",
+        )
+    details = replace(details, sport=details.sport or activity.sport)
+    return create(db, scope, details, line_along(activities.cropped(activity.track, (first, last))))
+
+
+def line_along(track: Track) -> Floats:
+    """A track's line without its spikes, and with its elevations where it has any."""
+    line = track.positions()
+    if track.ele_m is not None and (known := np.flatnonzero(np.isfinite(track.ele_m))).size:
+        line = np.column_stack([line, np.interp(np.arange(len(line)), known, track.ele_m[known])])
+    return np.delete(line, spikes_of(track), axis=0)
+
+
+def fit_for_racing(points: Floats) -> Floats:
+    line = checked_line(points, "A segment")
+    metres = length_m(line[:, :2])
+    if len(line) > MAX_POINTS or metres > MAX_LENGTH_M:
+        raise TooLarge(
+            f"A segment may have {MAX_POINTS:,} points and {MAX_LENGTH_M / 1000:,.0f} km;"
+            f" this has {len(line):,} and {metres / 1000:,.0f} km."
+        )
+    if metres < MIN_LENGTH_M:
+        raise InvalidInput(
+            f"A segment must be {MIN_LENGTH_M:.0f} m long; this is {metres:.1f} m.",
+            "invalid_geometry",
+        )
+    return line
+
+
+def versions(db: Database, scope: Scope, segment_id: int, paging: Paging) -> Page[Row]:
+    with db.connect() as tx:
+        segments.get(tx, scope, segment_id)
+        return segments.page_of_versions(tx, segment_id, paging)
+
+
+def update(db: Database, scope: Scope, segment_id: int, changes: Mapping[str, Any]) -> Row:
+    with db.begin() as tx:
+        segment = _lock_own(tx, scope, segment_id)
+        if changes.get("external_id") != segment.external_id:
+            _must_be_free(tx, segment.athlete, changes.get("external_id"))
+        if changes:
+            segments.update(tx, segment_id, **changes)
+        return _announced(tx, segment_id)
+
+
+def delete(db: Database, scope: Scope, segment_id: int) -> None:
+    with db.begin() as tx:
+        remove(tx, _lock_own(tx, scope, segment_id))
+
+
+def remove(tx: Tx, segment: Row) -> None:
+    """The caller has changed lines."""
+    effort_events.board_leaving(tx, segment.id)
+    events.add(tx, "segment.deleted", [(segment.athlete, {"id": segment.id})])
+    segments.delete(tx, segment.id)
+
+
+def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int | None) -> Row:
+    """`version`, if given, is the one that the editor was looking at."""
+    line = fit_for_racing(line)
+    with db.begin() as tx:
+        segment = _lock_own(tx, scope, segment_id)
+        must_be_at(segment, version or segment.version)
+        set_line(tx, segment_id, line, "edited")
+        return segments.get(tx, ADMIN, segment_id)
+
+
+def revert(db: Database, scope: Scope, segment_id: int, version: int) -> Row:
+    """An old line becomes the newest version, so that the history only grows."""
+    with db.begin() as tx:
+        if version != _lock_own(tx, scope, segment_id).version:
+            restore(tx, segment_id, version)
+        return segments.get(tx, ADMIN, segment_id)
+
+
+def restore(tx: Tx, segment_id: int, version: int, priority: Priority = Priority.AWAITED) -> None:
+    line = segments.line_of(segments.get_version(tx, segment_id, version))
+    set_line(tx, segment_id, line, "reverted", priority)
+
+
+def resume_matching(db: Database, scope: Scope, segment_id: int) -> Row:
+    """Start the segment's job again, if it was cancelled or failed."""
+    with db.begin() as tx:
+        segment = _lock_own(tx, scope, segment_id)
+        under_way = segment.job_id is not None and jobs.is_unfinished(tx, segment.job_id)
+        if segment.board_version != segment.version and not under_way:
+            start_matching(tx, segment)
+        return segments.get(tx, ADMIN, segment_id)
+
+
+def set_line(
+    tx: Tx, segment_id: int, line: Floats, cause: Cause, priority: Priority = Priority.AWAITED
+) -> None:
+    """The caller has changed lines. `priority` is that of the job that matches the new one."""
+    segments.add_version(tx, segment_id, line, cause)
+    start_matching(tx, _announced(tx, segment_id), priority)
+
+
+def must_be_at(segment: Row, version: int) -> None:
+    if segment.version != version:
+        raise Conflict(
+            f"Segment {segment.id} has changed from version {version} to {segment.version}.",
+            "segment_changed",
+        )
+
+
+def _announced(tx: Tx, segment_id: int) -> Row:
+    segment = segments.get(tx, ADMIN, segment_id)
+    shown = ("id", "name", "sport", "version", "visibility", "external_id")
+    data = {name: segment._mapping[name] for name in shown}
+    events.add(tx, "segment.saved", [(segment.athlete, data)])
+    return segment
+
+
+def _lock_own(tx: Tx, scope: Scope, segment_id: int) -> Row:
+    locks.change_lines(tx)
+    segment = segments.get(tx, scope, segment_id)
+    if scope.athlete not in (None, segment.athlete):
+        raise Forbidden("Only its owner or an admin can change a segment.")
+    return segment
+
+
+def _must_be_free(tx: Tx, athlete: str | None, external_id: str | None) -> None:
+    if external_id is not None and (other := segments.id_of(tx, athlete, external_id)):
+        raise Conflict(f"Segment {other} already has this `external_id`.", "external_id_taken")

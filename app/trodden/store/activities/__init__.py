@@ -1,0 +1,1 @@
+"""Activities, imports, and all that is one athlete's."""

@@ -1,0 +1,230 @@
+"""Activities, their fixes, and the spatial index of where they went."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import shapely
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from trodden.domain.access import Scope, Visibility
+from trodden.domain.activities import Activity
+from trodden.domain.errors import NotFound
+from trodden.domain.track import Sport, Track
+from trodden.store import files
+from trodden.store.activities import fixes
+from trodden.store.jobs import jobs
+from trodden.store.postgres import geometry
+from trodden.store.postgres.database import (
+    Condition,
+    Row,
+    Tx,
+    among,
+    belongs_to,
+    created_at_column,
+    equal_where_given,
+    id_column,
+    metadata,
+    one,
+    owned,
+)
+from trodden.store.postgres.geometry import Box, Shape, gist_index
+from trodden.store.postgres.paging import Page, Paging, paged
+
+INDEX_TOLERANCE_M = 10.0
+INDEX_PIECE_M = 2000.0
+# Work on many activities holds the fixes of this many in memory.
+LOADED_AT_ONCE = 100
+
+activities = sa.Table(
+    "activities",
+    metadata,
+    id_column(),
+    sa.Column("athlete", sa.Text, nullable=False),
+    sa.Column("vehicle", sa.Text, nullable=False, index=True),
+    sa.Column("sport", sa.Text, nullable=False),
+    sa.Column("name", sa.Text),
+    sa.Column("visibility", sa.Text, nullable=False),
+    sa.Column("external_id", sa.Text),
+    sa.Column("revision", sa.Integer, nullable=False, server_default="1"),
+    # These describe the part within the crop.
+    sa.Column("start_time", sa.DateTime(timezone=True), index=True),
+    sa.Column("fix_count", sa.Integer, nullable=False),
+    sa.Column("distance_m", sa.Double, nullable=False),
+    sa.Column("elapsed_s", sa.Double),
+    sa.Column("track_warnings", ARRAY(sa.Text), nullable=False),
+    sa.Column("crop", ARRAY(sa.Integer)),
+    # These describe the whole recording.
+    sa.Column("file_warnings", ARRAY(sa.Text), nullable=False),
+    sa.Column("first_fix_s", sa.Double),
+    sa.Column("recorded_fixes", sa.Integer, nullable=False),
+    sa.Column("digest", sa.LargeBinary, nullable=False),
+    sa.Column("fixes", sa.LargeBinary, nullable=False),
+    sa.Column("file_id", sa.ForeignKey(files.files.c.id), nullable=False, index=True),
+    sa.Column("job_id", sa.ForeignKey(jobs.c.id, ondelete="SET NULL"), index=True),
+    created_at_column(),
+    sa.UniqueConstraint("external_id", "athlete"),
+    sa.Index("activities_athlete_idx", "athlete", "id"),
+    sa.Index("activities_twins_idx", "athlete", "first_fix_s", "recorded_fixes"),
+)
+pieces = sa.Table(
+    "activity_pieces",
+    metadata,
+    belongs_to("activity_id", "activities.id", index=True),
+    sa.Column("line", Shape("LINESTRING"), nullable=False),
+    gist_index("activity_pieces", "line"),
+)
+_c = activities.c
+_SHOWN = [
+    *(column for column in _c if column.name not in ("fixes", "digest")),
+    (_c.file_warnings + _c.track_warnings).label("warnings"),
+]
+_LOADED = (_c.id, _c.athlete, _c.vehicle, _c.sport, _c.visibility, _c.revision, _c.crop)
+_ADD_PIECES = pieces.insert().from_select(
+    ["activity_id", "line"],
+    sa.select(
+        sa.bindparam("id", type_=sa.BigInteger),
+        sa.func.ST_Dump(sa.bindparam("lines", type_=Shape())).geom,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Filters:
+    athlete: str | None = None
+    vehicle: str | None = None
+    sport: Sport | None = None
+    visibility: Visibility | None = None
+    external_id: str | None = None
+    job_id: int | None = None
+    bbox: Box | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+def chosen(scope: Scope, filters: Filters) -> list[Condition]:
+    plain = dict(vars(filters))
+    box, since, until = plain.pop("bbox"), plain.pop("since"), plain.pop("until")
+    conditions = [owned(_c.athlete, scope), *equal_where_given(activities, **plain)]
+    if box is not None:
+        inside = sa.select(pieces.c.activity_id).where(geometry.within_box(pieces.c.line, box))
+        conditions.append(_c.id.in_(inside))
+    return conditions + during(_c.start_time, since, until)
+
+
+def during(
+    time: sa.ColumnElement[Any], since: datetime | None, until: datetime | None
+) -> list[Condition]:
+    """From `since` up to, but not including, `until`."""
+    return [*([time >= since] if since else []), *([time < until] if until else [])]
+
+
+def index_shape(track: Track) -> shapely.MultiLineString | None:
+    if track.lon_lat is None:
+        return None
+    return geometry.pieces(track.lon_lat, INDEX_TOLERANCE_M, INDEX_PIECE_M)
+
+
+def add(tx: Tx, values: Mapping[str, Any], shape: shapely.MultiLineString | None) -> int:
+    activity_id: int = tx.execute(activities.insert().returning(_c.id), values).scalar_one()
+    _index(tx, activity_id, shape)
+    return activity_id
+
+
+def update(tx: Tx, activity_id: int, values: Mapping[str, Any]) -> None:
+    tx.execute(activities.update().where(_c.id == activity_id).values(values))
+
+
+def reindex(tx: Tx, activity_id: int, shape: shapely.MultiLineString | None) -> None:
+    tx.execute(pieces.delete().where(pieces.c.activity_id == activity_id))
+    _index(tx, activity_id, shape)
+
+
+def _index(tx: Tx, activity_id: int, shape: shapely.MultiLineString | None) -> None:
+    if shape is not None:
+        tx.execute(_ADD_PIECES, {"id": activity_id, "lines": shape})
+
+
+def delete(tx: Tx, activity_ids: Sequence[int]) -> None:
+    query = activities.delete().where(among(_c.id, activity_ids)).returning(_c.file_id)
+    files.delete_unused(tx, tx.scalars(query).all())
+
+
+def get(tx: Tx, scope: Scope, activity_id: int) -> Row:
+    query = sa.select(*_SHOWN).where(_c.id == activity_id, owned(_c.athlete, scope))
+    return one(tx, query, f"activity {activity_id}")
+
+
+def page(
+    tx: Tx, scope: Scope, filters: Filters, paging: Paging, *, newest_first: bool = False
+) -> Page[Row]:
+    query = sa.select(*_SHOWN).where(*chosen(scope, filters))
+    return paged(tx, query, paging, _c.id, descending=newest_first)
+
+
+def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
+    return tx.scalars(sa.select(_c.id).where(*chosen(scope, filters)).order_by(_c.id)).all()
+
+
+def owners(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Row]:
+    """The id and athlete of those that exist."""
+    return tx.execute(sa.select(_c.id, _c.athlete).where(among(_c.id, activity_ids))).all()
+
+
+def load(tx: Tx, scope: Scope, activity_ids: Sequence[int]) -> list[Activity]:
+    """Those of the activities that exist and are in scope, with their fixes, in order of id."""
+    query = sa.select(*_LOADED, _c.fixes.label("stored")).order_by(_c.id)
+    rows = tx.execute(query.where(among(_c.id, activity_ids), owned(_c.athlete, scope)))
+    return [_activity(**row) for row in rows.mappings()]
+
+
+def _activity(stored: bytes, **about: Any) -> Activity:
+    return Activity(**about, track=cropped(fixes.decode(stored), about["crop"]))
+
+
+def load_one(tx: Tx, scope: Scope, activity_id: int) -> Activity:
+    if not (found := load(tx, scope, [activity_id])):
+        raise NotFound(f"There is no activity {activity_id}.")
+    return found[0]
+
+
+def whole_track(tx: Tx, activity_id: int) -> Track:
+    return fixes.decode(tx.execute(sa.select(_c.fixes).where(_c.id == activity_id)).scalar_one())
+
+
+def cropped(track: Track, crop: Sequence[int] | None) -> Track:
+    """The fixes from `crop[0]` to `crop[1]`, both included."""
+    if crop is None:
+        return track
+    first, last = crop
+    return track.taken(np.arange(first, last + 1))
+
+
+def still_current(tx: Tx, loaded: Sequence[Activity]) -> list[Activity]:
+    """Those that nobody has changed or deleted since they were loaded, and now nobody can."""
+    query = sa.select(_c.id, _c.revision).where(among(_c.id, [each.id for each in loaded]))
+    current = set(tx.execute(query.order_by(_c.id).with_for_update(read=True)))
+    return [each for each in loaded if (each.id, each.revision) in current]
+
+
+def possible_twins(
+    tx: Tx, athlete: str, track: Track, slack_s: float, vehicle: str | None = None
+) -> Sequence[Row]:
+    """The id and stored fixes of the athlete's activities that start with this track."""
+    if track.dated and track.time_s is not None:
+        first_s = float(track.time_s[0])
+        alike: list[Condition] = [_c.first_fix_s.between(first_s - slack_s, first_s + slack_s)]
+    else:
+        alike = [_c.first_fix_s.is_(None), _c.recorded_fixes == len(track)]
+    alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
+    query = sa.select(_c.id, _c.fixes).where(*alike)
+    return tx.execute(query.order_by(_c.id)).all()
+
+
+def lock(tx: Tx, *activity_ids: int) -> None:
+    """Wait for, and then hold off, the jobs that store what they found in these activities."""
+    query = sa.select(_c.id).where(among(_c.id, activity_ids)).order_by(_c.id)
+    tx.execute(query.with_for_update(key_share=True))

@@ -1,0 +1,76 @@
+"""All that is one athlete's, found from the schema, so that no feature's table can be forgotten.
+
+A row is theirs if its `athlete` column names them, or if it belongs to an activity of theirs.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSONB
+
+from trodden.store.activities.activities import activities, pieces
+from trodden.store.events import events
+from trodden.store.jobs import jobs
+from trodden.store.postgres.database import Condition, Tx, metadata
+from trodden.store.postgres.geometry import Shape
+from trodden.store.segments.efforts import efforts
+from trodden.store.segments.segments import segments
+
+
+def exported_tables() -> list[sa.Table]:
+    """Activities, with their efforts, and segments are exported in forms of their own."""
+    apart = {activities, efforts, segments, pieces, events}
+    tables = [table for table in metadata.sorted_tables if table not in apart]
+    return [table for table in tables if _theirs(table, "") is not None and _tells(table)]
+
+
+def _readable(table: sa.Table) -> list[sa.Column[Any]]:
+    """All but the binary columns, which hold tokens' digests and derived arrays."""
+    kinds = {c: getattr(c.type, "impl_instance", c.type) for c in table.c}
+    return [c for c, kind in kinds.items() if not isinstance(kind, sa.LargeBinary)]
+
+
+def _tells(table: sa.Table) -> bool:
+    """The keys of derived arrays, without the arrays, tell nothing."""
+    readable = _readable(table)
+    return len(readable) == len(table.c) or not all(c.primary_key for c in readable)
+
+
+def _theirs(table: sa.Table, athlete: str) -> Condition | None:
+    if "athlete" in table.c:
+        return table.c.athlete == athlete
+    own = sa.select(activities.c.id).where(activities.c.athlete == athlete)
+    keys = (key for key in table.foreign_keys if key.references(activities))
+    return next((key.parent.in_(own) for key in keys), None)
+
+
+def rows_as_json(tx: Tx, table: sa.Table, athlete: str) -> Iterator[str]:
+    columns = [
+        sa.cast(sa.func.ST_AsGeoJSON(c), JSONB).label(c.name) if isinstance(c.type, Shape) else c
+        for c in _readable(table)
+    ]
+    theirs = _theirs(table, athlete)
+    rows = sa.select(*columns).where(sa.false() if theirs is None else theirs).subquery()
+    line = sa.cast(sa.func.to_jsonb(rows.table_valued()), sa.Text)
+    query = sa.select(line).order_by(*(rows.c[key.name] for key in table.primary_key), line)
+    yield from tx.scalars(query.execution_options(yield_per=1000))
+
+
+def job_ids(tx: Tx, athlete: str, kind: str) -> Sequence[int]:
+    theirs = sa.select(jobs.c.id).where(jobs.c.athlete == athlete, jobs.c.kind == kind)
+    return tx.scalars(theirs.order_by(jobs.c.id)).all()
+
+
+def disown_segments(tx: Tx, athlete: str) -> None:
+    """Their remaining segments become an admin's, and so do the jobs that are matching them."""
+    theirs = segments.c.athlete == athlete
+    matching = jobs.c.id.in_(sa.select(segments.c.job_id).where(theirs))
+    tx.execute(jobs.update().where(matching).values(athlete=None))
+    tx.execute(segments.update().where(theirs).values(athlete=None, external_id=None))
+
+
+def delete_rows(tx: Tx, athlete: str) -> None:
+    for table in reversed(metadata.sorted_tables):
+        if "athlete" in table.c and table is not events:
+            tx.execute(table.delete().where(table.c.athlete == athlete))

@@ -1,0 +1,77 @@
+"""Privacy zones: circles in which an athlete's doings are shown to nobody else."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import array
+
+from trodden.domain.access import Scope
+from trodden.domain.arrays import Floats
+from trodden.store.postgres.database import (
+    Row,
+    Tx,
+    among,
+    created_at_column,
+    equal_where_given,
+    id_column,
+    metadata,
+    one,
+    owned,
+)
+from trodden.store.postgres.paging import Page, Paging, paged
+
+zones = sa.Table(
+    "privacy_zones",
+    metadata,
+    id_column(),
+    sa.Column("athlete", sa.Text, nullable=False, index=True),
+    sa.Column("name", sa.Text),
+    sa.Column("lon", sa.Double, nullable=False),
+    sa.Column("lat", sa.Double, nullable=False),
+    sa.Column("radius_m", sa.Double, nullable=False),
+    created_at_column(),
+)
+_c = zones.c
+
+
+def touches(athlete: sa.ColumnElement[Any], shape: sa.ColumnElement[Any]) -> sa.Exists:
+    """Whether a geometry enters any of the athlete's zones."""
+    centre = sa.func.geography(sa.func.ST_Point(_c.lon, _c.lat, 4326))
+    near = sa.func.ST_DWithin(centre, sa.func.geography(shape), _c.radius_m, sa.false())
+    return sa.exists().where(_c.athlete == athlete, near).correlate_except(zones)
+
+
+def add(tx: Tx, values: Mapping[str, Any]) -> Row:
+    return tx.execute(zones.insert().returning(zones), values).one()
+
+
+def get(tx: Tx, scope: Scope, zone_id: int) -> Row:
+    query = zones.select().where(_c.id == zone_id, owned(_c.athlete, scope))
+    return one(tx, query, f"privacy zone {zone_id}")
+
+
+def count(tx: Tx, athlete: str) -> int:
+    return tx.execute(sa.select(sa.func.count()).where(_c.athlete == athlete)).scalar_one()
+
+
+def circles(tx: Tx, athletes: Sequence[str]) -> dict[str, Floats]:
+    """Rows of longitude, latitude and radius."""
+    circle = array([_c.lon, _c.lat, _c.radius_m])
+    query = sa.select(_c.athlete, sa.func.array_agg(circle)).group_by(_c.athlete)
+    rows = tx.execute(query.where(among(_c.athlete, athletes)))
+    return {athlete: np.array(theirs, np.float64) for athlete, theirs in rows}
+
+
+def page(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
+    mine = [owned(_c.athlete, scope), *equal_where_given(zones, athlete=athlete)]
+    return paged(tx, zones.select().where(*mine), paging, _c.id)
+
+
+def rename(tx: Tx, zone_id: int, name: str | None) -> None:
+    tx.execute(zones.update().where(_c.id == zone_id).values(name=name))
+
+
+def delete(tx: Tx, zone_id: int) -> None:
+    tx.execute(zones.delete().where(_c.id == zone_id))

@@ -1,0 +1,1 @@
+"""Road networks, and what is matched to them."""

@@ -1,0 +1,119 @@
+"""Uploaded feeds of stops, and the stops and railways of feeds and networks around a track."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import shapely
+import sqlalchemy as sa
+
+from trodden.domain.arrays import Floats
+from trodden.domain.modes import Stop, StopKind
+from trodden.store.networks import edges, networks
+from trodden.store.postgres.database import (
+    Row,
+    Tx,
+    belongs_to,
+    created_at_column,
+    driver,
+    equal_where_given,
+    id_column,
+    metadata,
+    one,
+)
+from trodden.store.postgres.geometry import Box, Shape, gist_index, within_box
+from trodden.store.postgres.paging import Page, Paging, paged
+
+feeds = sa.Table(
+    "transit_feeds",
+    metadata,
+    id_column(),
+    sa.Column("name", sa.Text),
+    sa.Column("stop_count", sa.Integer, nullable=False),
+    created_at_column(),
+)
+stops = sa.Table(
+    "transit_stops",
+    metadata,
+    id_column(),
+    belongs_to("feed_id", "transit_feeds.id", index=True),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("point", Shape("POINT"), nullable=False),
+    gist_index("transit_stops", "point"),
+)
+
+
+def add_feed(tx: Tx, name: str | None, found: Sequence[Stop]) -> int:
+    """It takes the place of any feed of this name."""
+    if name is not None:
+        tx.execute(feeds.delete().where(feeds.c.name == name))
+    query = feeds.insert().values(name=name, stop_count=len(found)).returning(feeds.c.id)
+    feed_id: int = tx.execute(query).scalar_one()
+    statement = "COPY transit_stops (feed_id, kind, name, point) FROM STDIN"
+    with driver(tx).cursor().copy(statement) as copy:
+        for lon, lat, kind, stop_name in found:
+            copy.write_row((feed_id, kind, stop_name, f"SRID=4326;POINT({lon} {lat})"))
+    return feed_id
+
+
+def get_feed(tx: Tx, feed_id: int) -> Row:
+    return one(tx, feeds.select().where(feeds.c.id == feed_id), f"transit feed {feed_id}")
+
+
+def page_of_feeds(tx: Tx, paging: Paging) -> Page[Row]:
+    return paged(tx, feeds.select(), paging, feeds.c.id)
+
+
+def rename_feed(tx: Tx, feed_id: int, name: str) -> None:
+    tx.execute(feeds.update().where(feeds.c.id == feed_id).values(name=name))
+
+
+def delete_feed(tx: Tx, feed_id: int) -> None:
+    query = feeds.delete().where(feeds.c.id == feed_id).returning(feeds.c.id)
+    one(tx, query, f"transit feed {feed_id}")
+
+
+def _as_stop(table: sa.Table) -> tuple[sa.ColumnElement[Any], ...]:
+    point = table.c.point
+    return sa.func.ST_X(point).label("lon"), sa.func.ST_Y(point).label("lat"), table.c.kind
+
+
+def page_of_stops(
+    tx: Tx, feed_id: int | None, kind: StopKind | None, box: Box | None, paging: Paging
+) -> Page[Row]:
+    query = sa.select(stops.c.id, stops.c.feed_id, stops.c.name, *_as_stop(stops))
+    query = query.where(*equal_where_given(stops, feed_id=feed_id, kind=kind))
+    if box is not None:
+        query = query.where(within_box(stops.c.point, box))
+    return paged(tx, query, paging, stops.c.id)
+
+
+def sources(tx: Tx) -> str:
+    """A text that changes whenever the stops or railways may have, and is empty without any."""
+    lists = [
+        sa.func.array(sa.select(ids).order_by(ids).scalar_subquery())
+        for ids in (feeds.c.id, networks.networks.c.version_id)
+    ]
+    found = list(tx.execute(sa.select(*lists)).one())
+    return str(found) if any(found) else ""
+
+
+def within(tx: Tx, boxes: Sequence[Box]) -> tuple[list[Stop], list[Floats]]:
+    """The stops and the railways that reach into any of the boxes."""
+    outlines = sa.literal(shapely.MultiPolygon([shapely.box(*box) for box in boxes]), Shape())
+    box = sa.select(sa.func.ST_Dump(outlines).geom.label("box")).subquery()
+    mapped, railways = edges.stops, edges.railways
+    found = sa.union_all(
+        sa.select(*_as_stop(stops)).join(box, stops.c.point.intersects(box.c.box)),
+        sa.select(*_as_stop(mapped))
+        .join(box, mapped.c.point.intersects(box.c.box))
+        .where(networks.is_current(mapped.c.version_id)),
+    )
+    lines = sa.select(railways.c.line).join(box, railways.c.line.intersects(box.c.box))
+    return (
+        [Stop(row.lon, row.lat, row.kind) for row in tx.execute(found)],
+        [
+            shapely.get_coordinates(line)
+            for line in tx.scalars(lines.where(networks.is_current(railways.c.version_id)))
+        ],
+    )

@@ -1,0 +1,1 @@
+"""PostgreSQL itself: connections, migrations, locks and what all queries share."""

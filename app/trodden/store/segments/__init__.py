@@ -1,0 +1,1 @@
+"""Segments, their efforts and their repairs."""

@@ -1,0 +1,76 @@
+"""Tells the feed of the efforts on show. Their rows never leave the database."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from trodden.store import events
+from trodden.store.postgres.database import Condition, Tx
+from trodden.store.segments.efforts import ON_BOARD, efforts
+from trodden.store.segments.segments import segments
+
+_c, _other = efforts.c, efforts.alias().c
+_WHOLE = sa.func.to_jsonb(efforts.table_valued())
+_REFERENCE = sa.func.jsonb_build_object(
+    sa.text("'id'"), _c.id, sa.text("'segment_id'"), _c.segment_id
+)
+_IDS = sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger)))
+_OF_SEGMENT = _c.segment_id == sa.bindparam("segment")
+
+
+def _statement(kind: events.Kind, *which: Condition) -> sa.Insert:
+    data = _REFERENCE if kind == "effort.deleted" else _WHOLE
+    query = sa.select(sa.literal(kind), _c.athlete, data).join(segments, ON_BOARD)
+    return events.from_query(query.where(*which).order_by(_c.start_time))
+
+
+def _fastest_of(rivals: Condition) -> Condition:
+    equalled = sa.exists().where(
+        _other.segment_id == _c.segment_id,
+        _other.version == _c.version,
+        _other.id != _c.id,
+        _other.elapsed_s <= _c.elapsed_s,
+        _other.flag.is_(None),
+        rivals,
+    )
+    return _c.flag.is_(None) & ~equalled
+
+
+_SAVED = _statement("effort.saved", _c.id == _IDS)
+_DELETED = _statement("effort.deleted", _c.id == _IDS)
+_RECORDS = (
+    _statement("record.personal", _c.id == _IDS, _fastest_of(_other.athlete == _c.athlete)),
+    _statement("record.course", _c.id == _IDS, _c.public, _fastest_of(_other.public)),
+)
+_ACTIVITIES_LEAVING = _statement("effort.deleted", _c.activity_id == _IDS)
+_HAS_HEIR = sa.exists().where(_other.id == _c.id, _other.version == sa.bindparam("heir"))
+_BOARD_LEAVING = _statement("effort.deleted", _OF_SEGMENT, ~_HAS_HEIR)
+_BOARD_SHOWN = _statement("effort.saved", _OF_SEGMENT)
+
+
+def saved(tx: Tx, ids: Sequence[int]) -> None:
+    tx.execute(_SAVED, {"ids": ids})
+
+
+def records(tx: Tx, ids: Sequence[int]) -> None:
+    """Those that are faster than all their athlete's others, or all public others."""
+    for statement in _RECORDS:
+        tx.execute(statement, {"ids": ids})
+
+
+def leaving(tx: Tx, ids: Sequence[int]) -> None:
+    tx.execute(_DELETED, {"ids": ids})
+
+
+def activities_leaving(tx: Tx, activity_ids: Sequence[int]) -> None:
+    tx.execute(_ACTIVITIES_LEAVING, {"ids": activity_ids})
+
+
+def board_leaving(tx: Tx, segment_id: int, next_version: int | None = None) -> None:
+    """A segment's efforts, but for those that live on in its next version."""
+    tx.execute(_BOARD_LEAVING, {"segment": segment_id, "heir": next_version})
+
+
+def board_shown(tx: Tx, segment_id: int) -> None:
+    tx.execute(_BOARD_SHOWN, {"segment": segment_id})

@@ -1,0 +1,110 @@
+"""Efforts, which belong to a version of a segment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from trodden.store.activities import zones
+from trodden.store.activities.activities import activities
+from trodden.store.postgres.database import Row, Tx, among, belongs_to, metadata
+from trodden.store.segments.segments import segments, versions
+
+effort_ids = sa.Sequence("effort_ids", metadata=metadata)
+efforts = sa.Table(
+    "efforts",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("version", sa.Integer, primary_key=True),
+    belongs_to("segment_id", "segments.id"),
+    belongs_to("activity_id", "activities.id", index=True),
+    sa.Column("athlete", sa.Text, nullable=False),
+    # Its activity is public, and the segment enters none of the athlete's privacy zones.
+    sa.Column("public", sa.Boolean, nullable=False),
+    sa.Column("start_time", sa.DateTime(timezone=True), nullable=False),
+    sa.Column("elapsed_s", sa.Double, nullable=False),
+    sa.Column("start_index", sa.Integer, nullable=False),
+    sa.Column("end_index", sa.Integer, nullable=False),
+    sa.Column("progress", sa.Double, nullable=False),
+    sa.Column("jump_quality", sa.Double, nullable=False),
+    sa.Column("flag", sa.Text),
+    sa.Column("granted", sa.Boolean, nullable=False),
+    sa.Index("efforts_board_idx", "segment_id", "version", "elapsed_s"),
+    sa.Index("efforts_history_idx", "athlete", "segment_id", "version", "elapsed_s"),
+)
+_c = efforts.c
+
+ON_BOARD = (segments.c.id == _c.segment_id) & (segments.c.board_version == _c.version)
+
+
+def _is_public(effort: sa.FromClause) -> sa.ScalarSelect[bool]:
+    # Not EXISTS, which PostgreSQL may answer by working it out for every activity and version.
+    public = (activities.c.visibility == "public") & ~zones.touches(
+        activities.c.athlete, versions.c.line
+    )
+    return (
+        sa.select(public)
+        .join_from(activities, versions, sa.true())
+        .where(activities.c.id == effort.c.activity_id)
+        .where(versions.c.segment_id == effort.c.segment_id, versions.c.version == effort.c.version)
+        .correlate(effort)
+        .scalar_subquery()
+    )
+
+
+def _adding() -> sa.Insert:
+    """Takes all rows as one JSON value, which is several times as fast as a statement for each."""
+    given = [column for column in _c if column is not _c.public]
+    rows = (
+        sa.func.json_to_recordset(sa.bindparam("rows", type_=sa.JSON))
+        .table_valued(*(sa.column(column.name, column.type) for column in given))
+        .render_derived(with_types=True)
+    )
+    public = _is_public(rows)
+    return efforts.insert().from_select([*given, _c.public], sa.select(*rows.c, public))
+
+
+_ADD = _adding()
+
+
+def new_ids(tx: Tx, count: int) -> Sequence[int]:
+    query = sa.select(effort_ids.next_value()).select_from(sa.func.generate_series(1, count))
+    return tx.scalars(query).all()
+
+
+def add(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        tx.execute(_ADD, {"rows": rows})
+
+
+def of_activities(
+    tx: Tx, activity_ids: Sequence[int], segment_id: int | None = None
+) -> Sequence[Row]:
+    """Their efforts on every version, the oldest version first."""
+    query = efforts.select().where(among(_c.activity_id, activity_ids)).order_by(_c.version)
+    if segment_id is not None:
+        query = query.where(_c.segment_id == segment_id)
+    return tx.execute(query).all()
+
+
+def of_version(tx: Tx, segment_id: int, version: int) -> Sequence[Row]:
+    query = efforts.select().where(_c.segment_id == segment_id, _c.version == version)
+    return tx.execute(query).all()
+
+
+def delete_of_activities(tx: Tx, activity_ids: Sequence[int]) -> None:
+    tx.execute(efforts.delete().where(among(_c.activity_id, activity_ids)))
+
+
+def refresh_public(tx: Tx, athlete: str) -> Sequence[int]:
+    """Follow a change of privacy zones, and give the ids of the efforts that it touched."""
+    public = _is_public(efforts)
+    query = efforts.update().where(_c.athlete == athlete, _c.public != public)
+    return tx.scalars(query.values(public=~_c.public).returning(_c.id)).all()
+
+
+def switch_board(tx: Tx, segment_id: int, version: int) -> None:
+    """Show the efforts of `version`, and drop those of all others."""
+    switch = segments.update().where(segments.c.id == segment_id)
+    tx.execute(switch.values(board_version=version, job_id=None))
+    tx.execute(efforts.delete().where(_c.segment_id == segment_id, _c.version != version))

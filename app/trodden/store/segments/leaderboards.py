@@ -1,0 +1,100 @@
+"""Reading efforts: lists and leaderboards. Each is one statement, so it sees one version whole."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import distinct_on
+
+from trodden.domain.access import Scope
+from trodden.store.activities.activities import during
+from trodden.store.postgres.database import (
+    Condition,
+    Query,
+    Row,
+    Tx,
+    among,
+    equal_where_given,
+    one,
+    owned,
+)
+from trodden.store.postgres.paging import Page, Paging, paged
+from trodden.store.segments import segments
+from trodden.store.segments.efforts import ON_BOARD, efforts
+
+_c, _segment = efforts.c, segments.segments.c
+# An activity lists its effort on a new segment at once, ahead of the segment's first leaderboard.
+_OF_ACTIVITY = (_segment.id == _c.segment_id) & (
+    sa.func.coalesce(_segment.board_version, _segment.version) == _c.version
+)
+
+
+@dataclass(frozen=True)
+class Filters:
+    segment_id: int | None = None
+    activity_id: int | None = None
+    athletes: Sequence[str] | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    flagged: bool | None = None
+
+
+def _chosen(filters: Filters) -> list[Condition]:
+    conditions = [
+        *equal_where_given(efforts, segment_id=filters.segment_id, activity_id=filters.activity_id),
+        *during(_c.start_time, filters.since, filters.until),
+    ]
+    if filters.athletes is not None:
+        conditions.append(among(_c.athlete, filters.athletes))
+    if filters.flagged is not None:
+        conditions.append(_c.flag.is_not(None) if filters.flagged else _c.flag.is_(None))
+    return conditions
+
+
+def _shown(scope: Scope, version: Condition) -> Query:
+    query = sa.select(efforts, _segment.name.label("segment_name")).join(segments.segments, version)
+    return query.where(segments.visible(scope), _c.public | owned(_c.athlete, scope))
+
+
+def listed(scope: Scope, filters: Filters) -> Query:
+    return _shown(scope, ON_BOARD).where(*_chosen(filters))
+
+
+def get(tx: Tx, scope: Scope, effort_id: int) -> Row:
+    return one(tx, _shown(scope, _OF_ACTIVITY).where(_c.id == effort_id), f"effort {effort_id}")
+
+
+def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
+    """In order of time."""
+    when = sa.cast(sa.extract("epoch", _c.start_time), sa.Double)
+    return paged(tx, listed(scope, filters), paging, when, _c.id)
+
+
+def by_activity(tx: Tx, scope: Scope, activity_ids: Sequence[int]) -> defaultdict[int, list[Row]]:
+    query = _shown(scope, _OF_ACTIVITY).where(among(_c.activity_id, activity_ids))
+    found = defaultdict(list)
+    for row in tx.execute(query.order_by(_c.start_time, _c.segment_id)):
+        found[row.activity_id].append(row)
+    return found
+
+
+def ranking(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
+    """Each athlete's best public effort. Equal times share a rank, and the earlier is first."""
+    bests = (
+        listed(scope, filters)
+        .where(_c.public, _c.flag.is_(None))
+        .ext(distinct_on(_c.athlete))
+        .order_by(_c.athlete, _c.elapsed_s, _c.start_time, _c.id)
+        .subquery()
+    )
+    when = sa.cast(sa.extract("epoch", bests.c.start_time), sa.Double).label("start_s")
+    rank = sa.func.rank().over(order_by=bests.c.elapsed_s).label("rank")
+    ranked = sa.select(bests, when, rank).subquery()
+    return paged(tx, sa.select(ranked), paging, ranked.c.elapsed_s, ranked.c.start_s, ranked.c.id)
+
+
+def count_hidden(tx: Tx, filters: Filters) -> int:
+    query = sa.select(sa.func.count()).select_from(efforts).join(segments.segments, ON_BOARD)
+    return tx.execute(query.where(*_chosen(filters), ~_c.public, _c.flag.is_(None))).scalar_one()

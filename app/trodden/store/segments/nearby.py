@@ -1,0 +1,103 @@
+"""Which activities and segments lie near enough to each other to be worth matching."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import shapely
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from trodden.domain.access import Scope
+from trodden.domain.activities import Activity
+from trodden.domain.arrays import Floats
+from trodden.store.activities.activities import activities, pieces
+from trodden.store.postgres.database import Query, Row, Tx
+from trodden.store.postgres.geometry import Shape, degrees
+from trodden.store.segments import segments
+
+# A chord between fixes 30 s apart can miss a corner by this much.
+REACH_M = 150.0
+
+_activity, _segment = activities.c, segments.segments.c
+
+
+def _near(end: str) -> Query:
+    point, reach = sa.bindparam(end, type_=Shape()), sa.bindparam("reach", type_=sa.Double)
+    return sa.select(pieces.c.activity_id).where(sa.func.ST_DWithin(pieces.c.line, point, reach))
+
+
+# As an array, the spatial search runs first, whatever the planner believes about the tables.
+_NEAR_BOTH_ENDS = sa.func.array(sa.intersect(_near("start"), _near("end")).scalar_subquery())
+_PASSING = (_activity.id == sa.any_(_NEAR_BOTH_ENDS)) & (_activity.sport == sa.bindparam("sport"))
+_IDS_PASSING = sa.select(_activity.id).where(_PASSING).order_by(_activity.id)
+_TURN = sa.func.row_number().over(partition_by=_activity.athlete, order_by=_activity.digest)
+_SAMPLE_PASSING = (
+    sa.select(_activity.id, _activity.crop, _activity.digest)
+    .where(_PASSING)
+    .order_by(_TURN, _activity.digest, _activity.athlete)
+    .limit(sa.bindparam("most"))
+)
+# The lateral joins and OFFSET 0 fix the order of the search: by place first.
+_LIVE_VERSIONS = sa.text("""
+    SELECT DISTINCT a.id AS activity_id, v.segment_id, v.version
+    FROM unnest(:ids, :sports, :reaches) AS a (id, sport, reach)
+    CROSS JOIN LATERAL (
+        SELECT ST_Collect(line) AS lines FROM activity_pieces WHERE activity_id = a.id
+    ) AS whole
+    CROSS JOIN LATERAL ST_Dump(whole.lines) AS piece
+    CROSS JOIN LATERAL (
+        SELECT segment_id, version, end_point FROM segment_versions
+        WHERE ST_DWithin(start_point, piece.geom, a.reach) OFFSET 0
+    ) AS v
+    CROSS JOIN LATERAL (
+        SELECT FROM segments
+        WHERE id = v.segment_id AND sport = a.sport AND v.version IN (version, board_version)
+        OFFSET 0
+    ) AS s
+    WHERE ST_DWithin(v.end_point, whole.lines, a.reach)
+""").bindparams(
+    sa.bindparam("ids", type_=ARRAY(sa.BigInteger)),
+    sa.bindparam("sports", type_=ARRAY(sa.Text)),
+    sa.bindparam("reaches", type_=ARRAY(sa.Double)),
+)
+
+
+def activity_ids(tx: Tx, line: Floats, sport: str) -> Sequence[int]:
+    """The activities of a sport that come near both ends of a line."""
+    return tx.scalars(_IDS_PASSING, _ends(line) | {"sport": sport}).all()
+
+
+def sample_of_activities(tx: Tx, line: Floats, sport: str, most: int) -> Sequence[Row]:
+    """The id, crop and digest of up to `most` of those, spread over athletes.
+
+    The choice depends on their content alone, and not on the order of upload.
+    """
+    return tx.execute(_SAMPLE_PASSING, _ends(line) | {"sport": sport, "most": most}).all()
+
+
+def _ends(line: Floats) -> dict[str, Any]:
+    ends = line[[0, -1], :2]
+    start, end = map(shapely.Point, ends)
+    return {"start": start, "end": end, "reach": degrees(REACH_M, ends)}
+
+
+def live_versions(tx: Tx, these: Sequence[Activity]) -> Sequence[Row]:
+    """Rows of (activity_id, segment_id, version): the lines that start and end near each."""
+    arguments = {
+        "ids": [each.id for each in these],
+        "sports": [each.sport for each in these],
+        "reaches": [degrees(REACH_M, each.track.positions()) for each in these],
+    }
+    return tx.execute(_LIVE_VERSIONS, arguments).all()
+
+
+def segments_beside(tx: Tx, scope: Scope, activity: Activity, most: int) -> Sequence[Row]:
+    """The segments that come near an activity anywhere, those of its sport first."""
+    reach = degrees(REACH_M, activity.track.positions())
+    beside = sa.func.ST_DWithin(_segment.footprint, pieces.c.line, reach)
+    near = sa.select(_segment.id).join(pieces, beside).where(pieces.c.activity_id == activity.id)
+    query = segments.WITH_LINES.where(
+        _segment.id.in_(near.correlate(None)), segments.visible(scope)
+    )
+    order = (_segment.sport != activity.sport, _segment.id)
+    return tx.execute(query.order_by(*order).limit(most)).all()

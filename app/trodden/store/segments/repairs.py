@@ -1,0 +1,109 @@
+"""Proposed repairs, with their candidates and what became of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import JSON
+
+from trodden.domain.repair import Verdict
+from trodden.store.jobs import jobs
+from trodden.store.postgres.database import (
+    Row,
+    Tx,
+    belongs_to,
+    created_at_column,
+    equal_where_given,
+    id_column,
+    metadata,
+    one,
+)
+from trodden.store.postgres.paging import Page, Paging, paged
+from trodden.store.segments.segments import segments
+
+State = Literal["proposed", "accepted", "rejected"]
+
+repairs = sa.Table(
+    "repairs",
+    metadata,
+    id_column(),
+    belongs_to("segment_id", "segments.id", index=True),
+    sa.Column("segment_version", sa.Integer, nullable=False),
+    sa.Column("batch_id", sa.ForeignKey(jobs.c.id, ondelete="SET NULL"), index=True),
+    sa.Column("state", sa.Text, nullable=False, server_default="proposed"),
+    sa.Column("verdict", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("best", sa.Text),
+    sa.Column("p_value", sa.Double),
+    sa.Column("misfit_m", sa.Double),
+    # A hash of the activities that it drew on.
+    sa.Column("evidence", sa.LargeBinary, nullable=False),
+    # A person, or a batch that applies, has dealt with this evidence.
+    sa.Column("settled", sa.Boolean, nullable=False, server_default="false"),
+    sa.Column("accepted_method", sa.Text),
+    # The original, the candidates and the passes.
+    sa.Column("report", JSON, nullable=False),
+    created_at_column(),
+    sa.Index("repairs_queue_idx", "state", "verdict", "id"),
+)
+_c = repairs.c
+_BRIEF = sa.select(*(column for column in _c if column is not _c.report))
+_OF_SEGMENT = _BRIEF.where(_c.segment_id == sa.bindparam("segment_id"))
+_SEGMENT_NAME = sa.select(segments.c.name).where(segments.c.id == _c.segment_id).scalar_subquery()
+_WHOLE = sa.select(repairs, _SEGMENT_NAME.label("segment_name"))
+
+
+@dataclass(frozen=True)
+class Filters:
+    segment_id: int | None = None
+    batch_id: int | None = None
+    state: State | None = None
+    verdict: Verdict | None = None
+    current: bool = False
+
+
+def add(tx: Tx, values: Mapping[str, Any]) -> int:
+    return int(tx.execute(repairs.insert().returning(_c.id), values).scalar_one())
+
+
+def get(tx: Tx, repair_id: int, *, for_update: bool = False) -> Row:
+    query = _WHOLE.where(_c.id == repair_id)
+    return one(tx, query.with_for_update() if for_update else query, f"repair {repair_id}")
+
+
+def page(tx: Tx, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Row]:
+    plain = dict(vars(filters))
+    query = _WHOLE
+    if plain.pop("current"):
+        later = repairs.alias()
+        query = query.where(
+            sa.exists().where(
+                segments.c.id == _c.segment_id, segments.c.version == _c.segment_version
+            ),
+            ~sa.exists().where(later.c.segment_id == _c.segment_id, later.c.id > _c.id),
+        )
+    query = query.where(*equal_where_given(repairs, **plain))
+    return paged(tx, query, paging, _c.id, descending=newest_first)
+
+
+def of_segment(tx: Tx, segment_id: int) -> Sequence[Row]:
+    return tx.execute(_OF_SEGMENT, {"segment_id": segment_id}).all()
+
+
+def of_batch(tx: Tx, batch_id: int) -> Sequence[Row]:
+    """The worst fit first."""
+    query = _BRIEF.where(_c.batch_id == batch_id)
+    return tx.execute(query.order_by(_c.misfit_m.desc().nulls_last(), _c.id)).all()
+
+
+def update(tx: Tx, repair_id: int, **values: Any) -> None:
+    tx.execute(repairs.update().where(_c.id == repair_id).values(values))
+
+
+def settle_batch(tx: Tx, batch_id: int) -> None:
+    tx.execute(repairs.update().where(_c.batch_id == batch_id).values(settled=True))
+
+
+def delete(tx: Tx, repair_id: int) -> None:
+    tx.execute(repairs.delete().where(_c.id == repair_id))

@@ -1,0 +1,242 @@
+"""Segments, and the versions of their lines, which are never overwritten."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+import numpy as np
+import shapely
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from trodden.domain.access import Scope, Visibility
+from trodden.domain.arrays import Floats
+from trodden.domain.track import Sport
+from trodden.kernels.geo import length_m
+from trodden.store.activities.activities import during
+from trodden.store.jobs import jobs
+from trodden.store.postgres import geometry
+from trodden.store.postgres.database import (
+    Condition,
+    Row,
+    Tx,
+    among,
+    belongs_to,
+    created_at_column,
+    equal_where_given,
+    id_column,
+    metadata,
+    one,
+    owned,
+)
+from trodden.store.postgres.geometry import Box, Shape, gist_index
+from trodden.store.postgres.paging import Page, Paging, paged
+
+Order = Literal["oldest", "newest", "worst_fit"]
+Cause = Literal["created", "repaired", "reverted", "edited"]
+
+FOOTPRINT_TOLERANCE_M = 0.5
+FOOTPRINT_PIECE_M = 50_000.0
+
+segments = sa.Table(
+    "segments",
+    metadata,
+    id_column(),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("sport", sa.Text, nullable=False),
+    sa.Column("athlete", sa.Text, index=True),
+    sa.Column("visibility", sa.Text, nullable=False),
+    sa.Column("external_id", sa.Text),
+    sa.Column("version", sa.Integer, nullable=False),
+    # The version whose efforts are complete, and so are shown. It trails `version` while `job_id`
+    # matches the stored activities, and is null until a new segment's first job ends.
+    sa.Column("board_version", sa.Integer),
+    sa.Column("job_id", sa.ForeignKey(jobs.c.id, ondelete="SET NULL"), index=True),
+    # How far the passes lie from the current line, as its last repair measured it.
+    sa.Column("misfit_m", sa.Double),
+    # The current line again, for maps and searches by area.
+    sa.Column("footprint", Shape("MULTILINESTRING"), nullable=False),
+    created_at_column(),
+    sa.UniqueConstraint("external_id", "athlete"),
+    sa.Index(
+        "segments_external_id_of_admin_idx",
+        "external_id",
+        unique=True,
+        postgresql_where=sa.text("athlete IS NULL"),
+    ),
+    gist_index("segments", "footprint"),
+)
+versions = sa.Table(
+    "segment_versions",
+    metadata,
+    belongs_to("segment_id", "segments.id", primary_key=True),
+    sa.Column("version", sa.Integer, primary_key=True),
+    sa.Column("cause", sa.Text, nullable=False),
+    sa.Column("length_m", sa.Double, nullable=False),
+    sa.Column("start_point", Shape("POINT"), nullable=False),
+    sa.Column("end_point", Shape("POINT"), nullable=False),
+    sa.Column("line", Shape("LINESTRING"), nullable=False),
+    sa.Column("ele_m", ARRAY(sa.Double)),
+    created_at_column(),
+    gist_index("segment_versions", "start_point"),
+)
+_c, _v = segments.c, versions.c
+_LINE = (_v.line, _v.ele_m, _v.length_m)
+WITH_LINES = sa.select(*(c for c in _c if c is not _c.footprint), *_LINE, _v.cause).join_from(
+    segments, versions, (_v.segment_id == _c.id) & (_v.version == _c.version)
+)
+# Built once, as that takes longer than running it.
+_BY_ID = WITH_LINES.where(_c.id == sa.bindparam("id"))
+_FIT = sa.func.coalesce(_c.misfit_m, sa.literal_column("-1", sa.Double))
+sa.Index("segments_fit_idx", _FIT, _c.id)
+
+
+@dataclass(frozen=True)
+class Filters:
+    athlete: str | None = None
+    sport: Sport | None = None
+    visibility: Visibility | None = None
+    external_id: str | None = None
+    name: str | None = None
+    bbox: Box | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    ids: Sequence[int] | None = None
+
+
+def visible(scope: Scope) -> Condition:
+    return (
+        sa.true() if scope.is_admin else (_c.visibility == "public") | (_c.athlete == scope.athlete)
+    )
+
+
+def chosen(scope: Scope, filters: Filters) -> list[Condition]:
+    plain = dict(vars(filters))
+    name, box, these = plain.pop("name"), plain.pop("bbox"), plain.pop("ids")
+    made = during(_c.created_at, plain.pop("since"), plain.pop("until"))
+    conditions = [visible(scope), *made, *equal_where_given(segments, **plain)]
+    if filters.athlete is not None or filters.external_id is not None:
+        conditions.append(owned(_c.athlete, scope))
+    if name is not None:
+        conditions.append(_c.name.regexp_match(_in_any_case(name)))
+    if box is not None:
+        conditions.append(geometry.within_box(_c.footprint, box))
+    if these is not None:
+        conditions.append(among(_c.id, these))
+    return conditions
+
+
+def _in_any_case(text: str) -> str:
+    """A pattern, since ILIKE knows only the letters of the database's locale."""
+    cases = ({letter, letter.lower(), letter.upper()} for letter in text)
+    return "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in cases)
+
+
+def line_of(row: Row) -> Floats:
+    """The line in a row of a segment or a version, with its elevations where it has them."""
+    lon_lat = shapely.get_coordinates(row.line)
+    return lon_lat if row.ele_m is None else np.column_stack([lon_lat, row.ele_m])
+
+
+def add(tx: Tx, values: Mapping[str, Any], line: Floats) -> int:
+    query = segments.insert().values(**values, version=1, footprint=_footprint(line))
+    segment_id: int = tx.execute(query.returning(_c.id)).scalar_one()
+    _add_line(tx, segment_id, 1, line, "created")
+    return segment_id
+
+
+def add_version(tx: Tx, segment_id: int, line: Floats, cause: Cause) -> None:
+    query = segments.update().where(_c.id == segment_id).returning(_c.version)
+    changed = query.values(version=_c.version + 1, footprint=_footprint(line), misfit_m=None)
+    _add_line(tx, segment_id, tx.execute(changed).scalar_one(), line, cause)
+
+
+def _footprint(line: Floats) -> shapely.MultiLineString:
+    return geometry.pieces(line[:, :2], FOOTPRINT_TOLERANCE_M, FOOTPRINT_PIECE_M)
+
+
+def _add_line(tx: Tx, segment_id: int, version: int, line: Floats, cause: Cause) -> None:
+    lon_lat = line[:, :2]
+    values = {
+        "segment_id": segment_id,
+        "version": version,
+        "cause": cause,
+        "length_m": length_m(lon_lat),
+        "start_point": shapely.Point(lon_lat[0]),
+        "end_point": shapely.Point(lon_lat[-1]),
+        "line": shapely.LineString(lon_lat),
+        "ele_m": line[:, 2].tolist() if line.shape[1] == 3 else None,
+    }
+    tx.execute(versions.insert(), values)
+
+
+def update(tx: Tx, segment_id: int, **values: Any) -> None:
+    tx.execute(segments.update().where(_c.id == segment_id).values(values))
+
+
+def set_misfit(tx: Tx, segment_id: int, version: int, misfit_m: float | None) -> None:
+    query = segments.update().where(_c.id == segment_id, _c.version == version)
+    tx.execute(query.values(misfit_m=misfit_m))
+
+
+def delete(tx: Tx, segment_id: int) -> None:
+    tx.execute(segments.delete().where(_c.id == segment_id))
+
+
+def get(tx: Tx, scope: Scope, segment_id: int) -> Row:
+    query = _BY_ID if scope.is_admin else _BY_ID.where(visible(scope))
+    return one(tx, query, f"segment {segment_id}", id=segment_id)
+
+
+def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Row]:
+    keys = (_FIT, _c.id) if order == "worst_fit" else (_c.id,)
+    query = WITH_LINES.where(*chosen(scope, filters))
+    return paged(tx, query, paging, *keys, descending=order != "oldest")
+
+
+def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
+    """Those never measured come first, and then the worst fit."""
+    query = sa.select(_c.id).where(*chosen(scope, filters))
+    return tx.scalars(query.order_by(_c.misfit_m.desc().nulls_first(), _c.id)).all()
+
+
+_VERSIONS = sa.select(_v.segment_id, _v.version, _v.cause, _v.created_at, *_LINE)
+
+
+def get_version(tx: Tx, segment_id: int, version: int) -> Row:
+    query = _VERSIONS.where(_v.segment_id == segment_id, _v.version == version)
+    return one(tx, query, f"version {version} of segment {segment_id}")
+
+
+def page_of_versions(tx: Tx, segment_id: int, paging: Paging) -> Page[Row]:
+    return paged(tx, _VERSIONS.where(_v.segment_id == segment_id), paging, _v.version)
+
+
+_LINES = sa.text("""
+    SELECT segment_id, version, ST_AsBinary(line)
+    FROM unnest(CAST(:ids AS bigint[]), CAST(:versions AS int[])) AS wanted (segment_id, version)
+    JOIN segment_versions USING (segment_id, version)
+""")
+
+
+def lines(tx: Tx, keys: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Floats]:
+    """The lon/lat line of each (segment id, version)."""
+    wanted = {"ids": [key[0] for key in keys], "versions": [key[1] for key in keys]}
+    return {
+        (segment_id, version): shapely.get_coordinates(shapely.from_wkb(line))
+        for segment_id, version, line in tx.execute(_LINES, wanted)
+    }
+
+
+def live_versions(tx: Tx, segment_id: int, sport: str) -> set[int]:
+    """The version on show and the one being matched, if the segment is of this sport."""
+    query = sa.select(_c.version, _c.board_version).where(_c.id == segment_id, _c.sport == sport)
+    return {version for version in tx.execute(query).first() or () if version is not None}
+
+
+def id_of(tx: Tx, athlete: str | None, external_id: str) -> int | None:
+    theirs = _c.athlete.is_not_distinct_from(athlete)
+    found: int | None = tx.scalar(sa.select(_c.id).where(_c.external_id == external_id, theirs))
+    return found
