@@ -13,8 +13,8 @@ from fastapi_offline import FastAPIOffline
 import trodden.admin
 import trodden.api
 from trodden.api.http import problems
-from trodden.api.http.gate import Gate
-from trodden.api.http.overload import Turns
+from trodden.api.http.middleware import RequestMiddleware
+from trodden.api.http.overload import ConcurrencyLimit
 from trodden.services.hooks import load_features
 from trodden.store.postgres.database import connect
 
@@ -41,14 +41,14 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
         # The check guards cookies against other sites' forms, and a token is no cookie.
         strict_content_type=False,
     )
-    app.state.db, app.state.turns = db, Turns()
+    app.state.db, app.state.concurrency = db, ConcurrencyLimit()
     load_features()
     for package in (trodden.api, trodden.admin):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             if router := getattr(importlib.import_module(module.name), "router", None):
                 app.include_router(router)
     problems.install(app)
-    app.add_middleware(Gate, db=db, admin_token=admin_token)
+    app.add_middleware(RequestMiddleware, db=db, admin_token=admin_token)
     plain_schema = app.openapi
 
     def schema() -> dict[str, Any]:

@@ -194,7 +194,7 @@ def _serve_api(settings: Settings, url: str, listener: socket.socket, counters: 
         h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         ws="none",
         log_config=None,
-        access_log=False,  # the gate writes one without URLs
+        access_log=False,  # the middleware writes one without URLs
         timeout_graceful_shutdown=GRACE_S,
     )
     # Or each full collection would walk all that is loaded, for a tenth of a second.

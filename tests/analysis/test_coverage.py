@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.maps import draw
-from trodden.analysis.coverage import credit, goals, lifts, paths, pavements, shapes, spans
+from trodden.analysis.coverage import credit, goals, paths, pavements, shapes, spans, vehicle_legs
 from trodden.domain.track import Track
 from trodden.kernels.geo import Plane
 from trodden.simulate.tracks import FOOTHILLS, record, winding_road
@@ -114,7 +114,7 @@ def test_a_bus_ride_in_a_walk_earns_nothing_even_where_it_crawls(every_s):
         legs.append(walk(drawn, places, speed_mps=speed_mps, every_s=every_s, start_s=start_s))
         start_s = legs[-1].time_s[-1] + 1
     track = Track(np.vstack([x.lon_lat for x in legs]), np.hstack([x.time_s for x in legs]))
-    metres = covered(drawn, credit.undirected(lifts.paused(track, "foot")))
+    metres = covered(drawn, credit.undirected(vehicle_legs.paused(track, "foot")))
     assert metres["BcdE"][0] < 50
     assert min(metres["AB"][0], metres["EF"][0]) > 235
 
@@ -123,7 +123,7 @@ def test_a_bus_ride_in_a_walk_earns_nothing_even_where_it_crawls(every_s):
 def test_a_fast_athlete_with_noise_and_stray_fixes_takes_no_lift(rng, profile, speed_mps):
     track = record(rng, winding_road(rng, 10_000), speed_mps=speed_mps, noise_m=8)
     track.lon_lat[50::100] += 0.005
-    assert len(lifts.paused(track, profile).pauses) == 0
+    assert len(vehicle_legs.paused(track, profile).pauses) == 0
 
 
 def test_a_corner_between_sparse_fixes_is_credited():

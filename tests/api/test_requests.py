@@ -94,7 +94,7 @@ def test_only_a_few_large_json_bodies_are_parsed_at_once(api, monkeypatch):
     async def talk(http):
         async with AsyncExitStack() as others:
             for _ in range(overload.RUNNING):
-                await others.enter_async_context(api.http.app.state.turns.parsing())
+                await others.enter_async_context(api.http.app.state.concurrency.parsing())
             meanwhile = [await http.post("/v1/tokens", content=each) for each in (large, b"{}")]
         return meanwhile + [await http.post("/v1/tokens", content=large) for _ in range(2)]
 

@@ -2,24 +2,24 @@
 
 import shapely
 
-from trodden.domain import seam
+from trodden.domain import antimeridian
 from trodden.domain.access import Scope
 from trodden.domain.errors import Forbidden, InvalidInput
 from trodden.store import areas
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 
 
 def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Row:
-    shape = seam.unwrapped(shape) if seam.is_crossed_by(shape) else shape
+    shape = antimeridian.unwrapped(shape) if antimeridian.is_crossed_by(shape) else shape
     if not shapely.is_valid(shape):
         reason = shapely.is_valid_reason(shape)
         raise InvalidInput(f"The area's outline is faulty: {reason}.", "invalid_geometry")
     with db.begin() as tx:
-        return areas.save(tx, name, seam.cut(shape), athlete=scope.athlete)
+        return areas.save(tx, name, antimeridian.cut(shape), athlete=scope.athlete)
 
 
-get = on_its_own(areas.get)
-page = on_its_own(areas.page)
+get = transactional(areas.get)
+page = transactional(areas.page)
 
 
 def rename(db: Database, scope: Scope, area_id: int, name: str) -> Row:

@@ -2,7 +2,7 @@
 
 from trodden.domain.errors import Unavailable
 from trodden.store.postgres import health, migrate
-from trodden.store.postgres.database import Database, on_its_own
+from trodden.store.postgres.database import Database, transactional
 
 
 def check_ready(db: Database) -> None:
@@ -12,4 +12,4 @@ def check_ready(db: Database) -> None:
         health.probe_disk(tx)
 
 
-job_counts = on_its_own(health.job_counts)
+job_counts = transactional(health.job_counts)

@@ -12,7 +12,7 @@ from trodden.domain.errors import Conflict, TroddenError
 from trodden.services.hooks import job_given_up, load_features
 from trodden.store import jobs
 from trodden.store.jobs import Priority
-from trodden.store.postgres.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx, transactional
 from trodden.store.postgres.paging import Paging
 
 # A job that takes its worker down this often, with no checkpoint in between, has failed.
@@ -118,7 +118,7 @@ def attempt(db: Database, job_id: int, leaving: threading.Event) -> None:
                 raise
 
 
-def is_passing(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     """Whether another attempt may get further, so that the error is not the job's own."""
     if isinstance(getattr(error, "orig", error), BEYOND_LIMITS):
         return False
@@ -138,7 +138,7 @@ def _run_to_end(run: Run, session: Tx) -> None:
     except TroddenError as error:
         _fail(run, error.code, error.detail)
     except Exception as error:
-        if is_passing(error):
+        if is_transient(error):
             raise
         log.exception(
             "A job failed", extra={"fields": {"job_id": run.job.id, "kind": run.job.kind}}
@@ -153,8 +153,8 @@ def _fail(run: Run, code: str, detail: str) -> None:
         job_given_up.fire(tx, run.job)
 
 
-get = on_its_own(jobs.get)
-page = on_its_own(jobs.page)
+get = transactional(jobs.get)
+page = transactional(jobs.page)
 
 
 def follow(db: Database, job_id: int) -> Iterator[Row]:

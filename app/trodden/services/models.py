@@ -1,8 +1,8 @@
 """The versions of each kind of learned model."""
 
 from trodden.store import models
-from trodden.store.postgres.database import on_its_own
+from trodden.store.postgres.database import transactional
 
-get = on_its_own(models.get)
-page = on_its_own(models.page)
-delete = on_its_own(models.delete)
+get = transactional(models.get)
+page = transactional(models.page)
+delete = transactional(models.delete)

@@ -4,10 +4,10 @@ import hashlib
 
 from trodden.store import tiles
 from trodden.store.networks import networks
-from trodden.store.postgres.database import Database, on_its_own
+from trodden.store.postgres.database import Database, transactional
 
-of_segments = on_its_own(tiles.of_segments)
-of_roads = on_its_own(tiles.of_roads)
+of_segments = transactional(tiles.of_segments)
+of_roads = transactional(tiles.of_roads)
 
 
 def roads_version(db: Database) -> str | None:

@@ -6,7 +6,7 @@ import secrets
 from trodden.domain.access import Scope
 from trodden.domain.errors import Unauthorized
 from trodden.store import tokens
-from trodden.store.postgres.database import Database, Row, on_its_own
+from trodden.store.postgres.database import Database, Row, transactional
 
 
 def digest(token: str) -> bytes:
@@ -29,8 +29,8 @@ def scope_of(db: Database, token: str) -> Scope:
     return Scope(found.athlete)
 
 
-has_admin = on_its_own(tokens.has_admin)
-get = on_its_own(tokens.get)
-page = on_its_own(tokens.page)
-rename = on_its_own(tokens.rename)
-revoke = on_its_own(tokens.delete)
+has_admin = transactional(tokens.has_admin)
+get = transactional(tokens.get)
+page = transactional(tokens.page)
+rename = transactional(tokens.rename)
+revoke = transactional(tokens.delete)

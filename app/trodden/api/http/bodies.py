@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import Message
 
-from trodden.api.http.overload import Turns
+from trodden.api.http.overload import ConcurrencyLimit
 
 # A line of 500,000 points fits. A route that takes a file raises `request.state.max_body_bytes`.
 MAX_JSON_BYTES = 32 << 20
@@ -41,8 +41,8 @@ class LimitedBody:
         self._must_fit(self.received)
         is_file = self.request.state.max_body_bytes != MAX_JSON_BYTES
         if self.whole and self.received > LARGE_JSON_BYTES and not is_file:
-            turns: Turns = self.request.app.state.turns
-            await self.until_answered.enter_async_context(turns.parsing())
+            concurrency: ConcurrencyLimit = self.request.app.state.concurrency
+            await self.until_answered.enter_async_context(concurrency.parsing())
         return message
 
     def _must_fit(self, size: int) -> None:

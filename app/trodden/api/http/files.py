@@ -9,7 +9,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.datastructures import UploadFile
 
-from trodden.api.http.overload import Turns
+from trodden.api.http.overload import ConcurrencyLimit
 from trodden.domain.errors import InvalidInput
 from trodden.formats.limits import MAX_XML_BYTES
 
@@ -31,14 +31,14 @@ TAKES_FILE: dict[str, Any] = {
 
 
 def file_of_at_most(max_bytes: int) -> Callable[[Request], AsyncIterator[IO[bytes]]]:
-    """A dependency that gives the request's file, seekable and in flat memory, in its turn."""
+    """A dependency: the request's file, seekable and in flat memory, once it may run."""
 
     async def receive(request: Request) -> AsyncIterator[IO[bytes]]:
         request.state.max_body_bytes = max_bytes
-        turns: Turns = request.app.state.turns
-        with turns.admitted(request.state.scope):
-            # A slow sender holds no turn.
-            async with _received(request) as file, turns.running():
+        concurrency: ConcurrencyLimit = request.app.state.concurrency
+        with concurrency.admitted(request.state.scope):
+            # A slow sender holds no slot.
+            async with _received(request) as file, concurrency.running():
                 yield file
 
     return receive

@@ -1,4 +1,4 @@
-"""Heavy requests take turns, so that small ones stay quick and memory stays bounded."""
+"""A limit on concurrent heavy requests, so that small ones stay quick and memory stays bounded."""
 
 import asyncio
 from collections import Counter
@@ -17,7 +17,7 @@ ADMITTED_PER_ATHLETE = 25
 MAX_WAIT_S = 30.0
 
 
-class Turns:
+class ConcurrencyLimit:
     def __init__(self) -> None:
         self._running = asyncio.Semaphore(RUNNING)
         self._parsing = asyncio.Semaphore(RUNNING)
@@ -42,7 +42,7 @@ class Turns:
         return _one_of(self._running)
 
     def parsing(self) -> AbstractAsyncContextManager[None]:
-        """For a large JSON body, which is parsed before its route can ask for a turn."""
+        """For a large JSON body, which is parsed before its route can ask for a slot."""
         return _one_of(self._parsing)
 
 
@@ -63,12 +63,12 @@ def _busy() -> HTTPException:
     return HTTPException(503, "Too many heavy requests are under way. Try again.")
 
 
-async def _turn(request: Request) -> AsyncIterator[None]:
-    turns: Turns = request.app.state.turns
-    with turns.admitted(request.state.scope):
-        async with turns.running():
+async def _slot(request: Request) -> AsyncIterator[None]:
+    concurrency: ConcurrencyLimit = request.app.state.concurrency
+    with concurrency.admitted(request.state.scope):
+        async with concurrency.running():
             yield
 
 
-# The `dependencies` of a route that computes. One that takes a file has its turn already.
-HEAVY = [Depends(_turn, scope="function")]
+# The `dependencies` of a route that computes. One that takes a file has its slot already.
+HEAVY = [Depends(_slot, scope="function")]

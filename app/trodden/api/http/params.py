@@ -26,7 +26,7 @@ async def _database(request: Request) -> Database:
 
 
 class _Caller(HTTPBearer):
-    """The gate has checked the token. As a scheme, this also puts it in the OpenAPI schema."""
+    """The middleware has checked the token. As a scheme, this also puts it in OpenAPI."""
 
     async def __call__(self, request: Request) -> Scope:  # type: ignore[override]
         scope: Scope = request.state.scope

@@ -107,7 +107,7 @@ def _fault(fault: Mapping[str, Any]) -> str:
 
 
 def install(app: FastAPI) -> None:
-    """Replace FastAPI's own answers. All other errors rise to the gate."""
+    """Replace FastAPI's own answers. All other errors rise to the middleware."""
 
     async def answer(_: Request, error: Exception) -> JSONResponse:
         return problem_for(error)

@@ -29,7 +29,7 @@ from trodden.store import files, jobs
 from trodden.store.activities import activities, imports
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import OUTAGES, Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import OUTAGES, Database, Row, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 
 # A chunk is committed at this size, or this age. It bounds memory, the work that a kill loses, and
@@ -224,7 +224,7 @@ def _get(tx: Tx, scope: Scope, import_id: int) -> Row:
     return found
 
 
-get = on_its_own(_get)
+get = transactional(_get)
 
 
 def failures(db: Database, scope: Scope, import_id: int, paging: Paging) -> Page[Row]:

@@ -90,8 +90,8 @@ def store(tx: Tx, tracks: Sequence[Prepared], job_id: int | None = None) -> list
     locks.lock_athletes(tx, (each.values["athlete"] for each in tracks))
     outcomes, added = [], []
     for each in tracks:
-        if (twin_id := _twin(tx, each)) is not None:
-            outcomes.append(Stored(twin_id, created=False))
+        if (duplicate_id := _duplicate_of(tx, each)) is not None:
+            outcomes.append(Stored(duplicate_id, created=False))
         else:
             added.append(_add(tx, each, job_id))
             outcomes.append(Stored(added[-1].id, created=True))
@@ -100,10 +100,10 @@ def store(tx: Tx, tracks: Sequence[Prepared], job_id: int | None = None) -> list
     return outcomes
 
 
-def _twin(tx: Tx, prepared: Prepared) -> int | None:
+def _duplicate_of(tx: Tx, prepared: Prepared) -> int | None:
     athlete, track = prepared.values["athlete"], prepared.track
     vehicle = prepared.values["vehicle"] if prepared.of_a_fleet else None
-    for row in activities.possible_twins(tx, athlete, track, END_SLACK_S, vehicle):
+    for row in activities.possible_duplicates(tx, athlete, track, END_SLACK_S, vehicle):
         if same_recording(track, fixes.decode(row.fixes)):
             return int(row.id)
     return None

@@ -7,13 +7,13 @@ from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
 from trodden.store.activities import zones
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 from trodden.store.segments import effort_events, efforts
 
 MAX_ZONES_PER_ATHLETE = 100
 
-get = on_its_own(zones.get)
-page = on_its_own(zones.page)
+get = transactional(zones.get)
+page = transactional(zones.page)
 
 
 def create(db: Database, scope: Scope, athlete: str | None, circle: Mapping[str, Any]) -> Row:

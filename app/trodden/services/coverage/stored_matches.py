@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import shapely
 from more_itertools import chunked
 
-from trodden.analysis.coverage import credit, lifts, paths
+from trodden.analysis.coverage import credit, paths, vehicle_legs
 from trodden.analysis.squares import SQUARE_DEGREES
 from trodden.analysis.travellers import profile_of
 from trodden.domain.access import ADMIN
@@ -159,7 +159,7 @@ def _found(graph: graphs.Graph, activity: Activity, version: Row) -> Found:
     track, profile = activity.track, profile_of(activity.sport, activity.track)
     roads = graph.roads[profile]
     match = roads.match(track)
-    seen, route = lifts.paused(track, profile), match
+    seen, route = vehicle_legs.paused(track, profile), match
     if profile == "foot":
         seen = credit.undirected(seen)
         route = roads.match(seen)

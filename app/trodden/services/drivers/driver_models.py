@@ -18,8 +18,8 @@ from trodden.services.jobs import Result, Run, job
 from trodden.store import drivers, models
 from trodden.store.activities import activities
 from trodden.store.jobs import Priority
+from trodden.store.memory_cache import cached
 from trodden.store.postgres.database import Database, Row, Tx
-from trodden.store.remembered import remembered
 
 # These bound a training's time and memory. The scores hardly improve with more.
 MOST_DRIVERS = 2000
@@ -120,7 +120,7 @@ def _model(arrays: Mapping[str, Floats], report: Mapping[str, Any]) -> Model:
     )
 
 
-@remembered
+@cached
 def _loaded(tx: Tx, model_id: int) -> Model:
     return _model(models.load_arrays(tx, model_id), models.get(tx, "drivers", model_id).report)
 

@@ -21,10 +21,10 @@ from trodden.store import jobs, models, modes
 from trodden.store.activities import activities
 from trodden.store.activities.activities import Filters
 from trodden.store.jobs import Priority
+from trodden.store.memory_cache import cached
 from trodden.store.networks import transit
 from trodden.store.postgres.database import Database, Row, Tx
 from trodden.store.postgres.paging import Page, Paging
-from trodden.store.remembered import remembered
 
 # A request labels activities for this long, and leaves the rest to a job.
 PATIENCE_S = 20.0
@@ -158,7 +158,7 @@ def _label(tx: Tx, activity_id: int, edition: Edition) -> None:
         modes.save(tx, activity, found, edition.name)
 
 
-@remembered
+@cached
 def _model(tx: Tx, model_id: int | None) -> ModeModel:
     if model_id is None:
         return ModeModel.untrained()

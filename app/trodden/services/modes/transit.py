@@ -12,11 +12,11 @@ from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
 from trodden.store import files
 from trodden.store.jobs import Priority
+from trodden.store.memory_cache import cached
 from trodden.store.networks import transit
 from trodden.store.postgres import geometry
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 from trodden.store.postgres.geometry import Box
-from trodden.store.remembered import remembered
 
 MAX_FEED_BYTES = 1 << 30
 # The map is loaded in squares of this size, so that the activities of a town share one.
@@ -26,10 +26,10 @@ HALF_TURN = round(180 / SQUARE_DEGREES)
 # Counted east and north from 0°, 0°.
 Square = tuple[int, int]
 
-stops = on_its_own(transit.page_of_stops)
-feeds = on_its_own(transit.page_of_feeds)
-get = on_its_own(transit.get_feed)
-delete = on_its_own(transit.delete_feed)
+stops = transactional(transit.page_of_stops)
+feeds = transactional(transit.page_of_feeds)
+get = transactional(transit.get_feed)
+delete = transactional(transit.delete_feed)
 
 
 def upload(db: Database, file: IO[bytes], name: str | None) -> Row:
@@ -68,7 +68,7 @@ def map_around(tx: Tx, sources: str, lon_lat: Floats) -> TransitMap | None:
     return _map(tx, sources, _squares(lon_lat)) if sources else None
 
 
-@remembered
+@cached
 def _map(tx: Tx, _sources: str, squares: frozenset[Square]) -> TransitMap:
     boxes = [Box(*(SQUARE_DEGREES * n for n in (x, y, x + 1, y + 1))) for x, y in squares]
     return TransitMap(*transit.within(tx, boxes))

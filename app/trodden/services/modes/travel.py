@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from trodden.analysis.modes import insights
 from trodden.analysis.modes.insights import FEWEST_PEOPLE, Place, Travel
-from trodden.domain import seam
+from trodden.domain import antimeridian
 from trodden.domain.access import ADMIN, Scope
 from trodden.kernels.geo import Plane
 from trodden.services.modes.modes import label_now
@@ -101,7 +101,7 @@ def _centre(area: BaseGeometry) -> Place:
     west, _, east, _ = area.bounds
     if west == -180 and east == 180:
         # Its two parts meet at the antimeridian.
-        area = seam.unwrapped(area)
+        area = antimeridian.unwrapped(area)
     return remainder(area.centroid.x, 360), area.centroid.y
 
 

@@ -19,14 +19,14 @@ from trodden.store import areas, cache, files
 from trodden.store.jobs import Priority
 from trodden.store.networks import edges, networks
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 
 # A large country. Memory runs out sooner on most machines: see docs/networks.md.
 MAX_EXTRACT_BYTES = 5 << 30
 EDGES_PER_CHUNK = 20_000
 
-get = on_its_own(networks.get)
-page = on_its_own(networks.page)
+get = transactional(networks.get)
+page = transactional(networks.page)
 
 
 def upload(db: Database, file: IO[bytes], name: str | None, network_id: int | None) -> Row:

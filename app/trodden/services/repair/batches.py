@@ -13,7 +13,7 @@ from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.errors import Conflict, InvalidInput, NotFound, TooLarge
 from trodden.domain.repair import AverageMethod, Repair
-from trodden.services.jobs import Result, Run, is_passing, job
+from trodden.services.jobs import Result, Run, is_transient, job
 from trodden.services.repair import repairs as single
 from trodden.services.segments.previews import preview
 from trodden.services.segments.segments import restore
@@ -81,7 +81,7 @@ def test_segments(run: Run, segment_ids: list[int]) -> Result:
         except (NotFound, TooLarge):
             found = None
         except Exception as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             log.exception("A repair failed", extra={"fields": {"segment_id": segment_id}})
             found, failed = None, failed + 1

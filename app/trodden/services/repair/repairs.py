@@ -28,7 +28,7 @@ from trodden.store import events
 from trodden.store.activities import activities
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import nearby, repairs, segments
 from trodden.store.segments.repairs import Filters
@@ -123,7 +123,7 @@ def _ranges(passes: Sequence[PassRange]) -> list[tuple[int, int, int]]:
     return [(each.recording_id, each.start_index, each.end_index) for each in passes]
 
 
-get = on_its_own(repairs.get)
+get = transactional(repairs.get)
 
 
 def page(db: Database, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Row]:
@@ -184,17 +184,13 @@ def passes(db: Database, repair_id: int) -> list[PassLine]:
             (role, *each) for role in ("training", "test") for each in report[role]
         ]
         loaded = activities.load(tx, ADMIN, [each[1] for each in ranges])
-    tracks = {each.id: each.track for each in loaded if _cropped_as_tested(each, report)}
+    crops = report["crops"]
+    tracks = {each.id: each.track for each in loaded if each.crop == crops.get(str(each.id))}
     return [
         PassLine(activity_id, role, tracks[activity_id].positions()[first : last + 1])
         for role, activity_id, first, last in ranges
         if activity_id in tracks and last < len(tracks[activity_id])
     ]
-
-
-def _cropped_as_tested(activity: Activity, report: dict[str, Any]) -> bool:
-    # The reports of 0.1.0 record no crops.
-    return "crops" not in report or activity.crop == report["crops"].get(str(activity.id))
 
 
 def undecided(tx: Tx, repair_id: int) -> Row:

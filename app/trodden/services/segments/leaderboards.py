@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trodden.domain.access import Scope
-from trodden.store.postgres.database import Database, Row, on_its_own
+from trodden.store.postgres.database import Database, Row, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import leaderboards, segments
 from trodden.store.segments.leaderboards import Filters
@@ -46,4 +46,4 @@ def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[R
         return leaderboards.page(tx, scope, filters, paging)
 
 
-get = on_its_own(leaderboards.get)
+get = transactional(leaderboards.get)

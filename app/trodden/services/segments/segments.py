@@ -18,7 +18,7 @@ from trodden.store import events, jobs
 from trodden.store.activities import activities
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import effort_events, segments
 from trodden.store.segments.segments import Cause
@@ -38,8 +38,8 @@ class Details:
     athlete: str | None = None
 
 
-get = on_its_own(segments.get)
-page = on_its_own(segments.page)
+get = transactional(segments.get)
+page = transactional(segments.page)
 
 
 def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
@@ -57,7 +57,7 @@ def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
     return segments.get(tx, ADMIN, segment_id)
 
 
-create = on_its_own(add)
+create = transactional(add)
 
 
 def create_from_activity(

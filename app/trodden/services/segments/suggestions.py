@@ -19,7 +19,7 @@ from trodden.services.segments import segments
 from trodden.store.activities import activities, zones
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 from trodden.store.postgres.geometry import Box
 from trodden.store.postgres.paging import Paging
 from trodden.store.segments import suggestions
@@ -135,8 +135,8 @@ def _name(found: Suggestion, rank: int) -> str:
     return name
 
 
-get = on_its_own(suggestions.get)
-page = on_its_own(suggestions.page)
+get = transactional(suggestions.get)
+page = transactional(suggestions.page)
 
 
 def update(db: Database, scope: Scope, suggestion_id: int, changes: Mapping[str, Any]) -> Row:

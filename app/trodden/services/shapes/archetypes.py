@@ -8,12 +8,12 @@ from trodden.analysis.shapes.archetypes import STANDARD
 from trodden.domain.access import Scope
 from trodden.domain.errors import Conflict, Forbidden, TooLarge
 from trodden.store import shapes
-from trodden.store.postgres.database import Database, Row, Tx, on_its_own
+from trodden.store.postgres.database import Database, Row, Tx, transactional
 
 MAX_PER_OWNER = 200
 
-get = on_its_own(shapes.get)
-page = on_its_own(shapes.page)
+get = transactional(shapes.get)
+page = transactional(shapes.page)
 
 
 def create(db: Database, scope: Scope, name: str, shape: Sequence[float]) -> Row:

@@ -210,7 +210,7 @@ def still_current(tx: Tx, loaded: Sequence[Activity]) -> list[Activity]:
     return [each for each in loaded if (each.id, each.revision) in current]
 
 
-def possible_twins(
+def possible_duplicates(
     tx: Tx, athlete: str, track: Track, slack_s: float, vehicle: str | None = None
 ) -> Sequence[Row]:
     """The id and stored fixes of the athlete's activities that start with this track."""

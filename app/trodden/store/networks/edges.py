@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 import sqlalchemy as sa
 
-from trodden.domain import seam
+from trodden.domain import antimeridian
 from trodden.domain.arrays import Ints
 from trodden.domain.networks import Landmarks, Network
 from trodden.store.postgres.database import Tx, belongs_to, driver, metadata
@@ -59,7 +59,7 @@ def add_edges(tx: Tx, version_id: int, network: Network, first: int, end: int) -
     )
     west, _, east, _ = shapely.bounds(lines).T
     is_across = east - west > 180
-    lines[is_across] = seam.unwrapped(lines[is_across])
+    lines[is_across] = antimeridian.unwrapped(lines[is_across])
     rows = zip(
         range(first, end),
         network.edge_ways[first:end].tolist(),
@@ -80,7 +80,7 @@ def add_landmarks(tx: Tx, version_id: int, found: Landmarks) -> None:
 
 def meeting(tx: Tx, version_id: int, outline: shapely.Geometry, most: int) -> Ints:
     """For each edge that touches the outline, its index, and 1 if it lies wholly inside."""
-    shape = sa.literal(seam.with_twin(outline), Shape())
+    shape = sa.literal(antimeridian.with_twin(outline), Shape())
     query = sa.select(edges.c.edge, sa.func.ST_Covers(shape, edges.c.line))
     query = query.where(
         edges.c.version_id == version_id, sa.func.ST_Intersects(shape, edges.c.line)

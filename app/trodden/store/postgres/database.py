@@ -111,7 +111,7 @@ def _use_utc(connection: psycopg.Connection[Any], _: object) -> None:
     connection.commit()
 
 
-def on_its_own(
+def transactional(
     query: Callable[Concatenate[Tx, Arguments], Answer],
 ) -> Callable[Concatenate[Database, Arguments], Answer]:
     """A function that takes a transaction, as a use case that begins and commits its own."""

@@ -12,7 +12,7 @@ Loaded = TypeVar("Loaded")
 MOST_KEPT = 8
 
 
-def remembered(load: Callable[[Tx, *Key], Loaded]) -> Callable[[Tx, *Key], Loaded]:
+def cached(load: Callable[[Tx, *Key], Loaded]) -> Callable[[Tx, *Key], Loaded]:
     """Like `lru_cache`, by database and key. A miss uses the caller's own connection."""
 
     @lru_cache(MOST_KEPT)

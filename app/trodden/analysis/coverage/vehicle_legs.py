@@ -19,7 +19,7 @@ LONGEST_HALT_S = 120.0
 
 
 def paused(track: Track, profile: Profile) -> Track:
-    """The track as if its recording had been paused for each lift."""
+    """The track as if its recording had been paused for each leg in a vehicle."""
     time_s = track.time_s
     if profile not in OWN_POWER_MPS or time_s is None or time_s[0] == time_s[-1]:
         return track
@@ -27,8 +27,8 @@ def paused(track: Track, profile: Profile) -> Track:
     middles_s = (time_s[:-1] + time_s[1:]) / 2
     is_fast = _speeds_mps(xy, time_s, middles_s) > OWN_POWER_MPS[profile]
     is_carried = np.zeros(len(middles_s), bool)
-    for lift in _lifts(time_s, is_fast):
-        is_carried[slice(*np.searchsorted(middles_s, lift))] = True
+    for leg in _legs(time_s, is_fast):
+        is_carried[slice(*np.searchsorted(middles_s, leg))] = True
     return replace(track, pauses=np.union1d(track.pauses, np.flatnonzero(is_carried) + 1))
 
 
@@ -39,7 +39,7 @@ def _speeds_mps(xy: Floats, time_s: Floats, moments_s: Floats) -> Floats:
     return speeds
 
 
-def _lifts(time_s: Floats, is_fast: Bools) -> Floats:
+def _legs(time_s: Floats, is_fast: Bools) -> Floats:
     """Rows of the times of getting on and off."""
     spells = time_s[np.flatnonzero(np.diff(is_fast, prepend=False, append=False))].reshape(-1, 2)
     starts, ends = spells[spells[:, 1] - spells[:, 0] >= WINDOW_S / 2].T

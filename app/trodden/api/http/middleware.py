@@ -38,7 +38,7 @@ REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 log = logging.getLogger("trodden.requests")
 
 
-class Gate:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, db: Database, admin_token: str | None) -> None:
         self.app = app
         self.db = db
