@@ -1,3 +1,4 @@
+from .domain.efforts import Effort as Effort
 from .domain.errors import TroddenError as TroddenError
 from .domain.matches import Match as Match
 from .domain.repair import Repair as Repair
@@ -8,6 +9,8 @@ from .library import shapes as shapes
 from .library.dtw import dba as dba
 from .library.dtw import dtw as dtw
 from .library.dtw import dtw_matrix as dtw_matrix
+from .library.efforts import explain_effort as explain_effort
+from .library.efforts import find_efforts as find_efforts
 from .library.frames import to_dataframe as to_dataframe
 from .library.read import read as read
 from .library.read import read_many as read_many
