@@ -17,3 +17,4 @@ from .library.read import read_many as read_many
 from .library.repair import average as average
 from .library.repair import repair as repair
 from .library.roads import Roads as Roads
+from .library.write import write as write

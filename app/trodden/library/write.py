@@ -1,0 +1,49 @@
+"""Tracks and results as files."""
+
+from collections.abc import Iterable, Iterator
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trodden.domain.errors import InvalidInput
+from trodden.domain.lines import checked_line
+from trodden.domain.track import Track
+from trodden.formats.write import format_of, write_tracks
+
+
+def write(result: Any, path: str | PathLike[str]) -> None:
+    """Writes a track, a line, or several, in the format that the path's suffix names.
+
+    A line is rows of longitude, latitude and perhaps elevation, or a result that has one, such as a
+    repair, a match or a leg. The suffixes are .gpx, .geojson, .json and .csv.
+    """
+    format = format_of(Path(path))
+    Path(path).write_bytes(write_tracks(list(_tracks(result)), format))
+
+
+def _tracks(result: Any) -> Iterator[Track]:
+    if isinstance(result, Track):
+        yield result
+    elif geometry := getattr(result, "__geo_interface__", None):
+        if geometry["type"] not in ("LineString", "Point"):
+            raise InvalidInput(f"A {geometry['type']} is no line, and cannot be written.")
+        yield _along(np.array(geometry["coordinates"], np.float64, ndmin=2))
+    elif isinstance(result, str | bytes) or not isinstance(result, Iterable):
+        raise InvalidInput(f"A {type(result).__name__} is no track or line, and cannot be written.")
+    elif (items := list(result)) and _is_point(items[0]):
+        yield _along(checked_line(items))
+    else:
+        for item in items:
+            yield from _tracks(item)
+
+
+def _is_point(item: Any) -> bool:
+    is_row = isinstance(item, list | tuple | np.ndarray) and len(item) > 0
+    return is_row and isinstance(item[0], Real)
+
+
+def _along(line: Any) -> Track:
+    return Track(line[:, :2], ele_m=line[:, 2] if line.shape[1] > 2 else None)
