@@ -51,13 +51,15 @@ Fixes placed(const Recording& recording) {
   const size_t count = std::min(recording.lon.size(), recording.lat.size());
   fixes.rows.reserve(count);
   fixes.places.reserve(count);
-  size_t at_zero = 0;
+  size_t at_zero = 0, out_of_range = 0;
+  std::vector<Finding> refusal;
   for (size_t row = 0; row < count; ++row) {
     const double lon = std::abs(recording.lon[row]), lat = std::abs(recording.lat[row]);
     if (lon > 180 || lat > 90) {
       const Finding value =
           lon > 180 ? Finding{"lon", recording.lon[row]} : Finding{"lat", recording.lat[row]};
-      return {.findings = {{"out_of_range", static_cast<double>(row)}, value}};
+      if (out_of_range++ == 0) refusal = {{"out_of_range", static_cast<double>(row)}, value};
+      continue;
     }
     at_zero += lon + lat == 0;
     if (lon + lat > 0) {
@@ -65,9 +67,12 @@ Fixes placed(const Recording& recording) {
       fixes.places.push_back({recording.lon[row], recording.lat[row]});
     }
   }
+  // A few are markers or slips. Where they prevail, the axes are swapped or are no degrees.
+  if (out_of_range > fixes.rows.size()) return {.findings = refusal};
   if (fixes.rows.empty()) return {.rows = all_rows(recording.rows)};
   report(fixes, "at_zero", at_zero);
-  report(fixes, "no_position", count - at_zero - fixes.rows.size());
+  report(fixes, "off_earth", out_of_range);
+  report(fixes, "no_position", count - at_zero - out_of_range - fixes.rows.size());
   return fixes;
 }
 

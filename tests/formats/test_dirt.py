@@ -31,6 +31,7 @@ def without(rows):
     ("name", "rows", "change", "warning"),
     [
         ("lon_lat", [0, 1, 30], lambda place: 0, "3 fixes at (0, 0)"),
+        ("lon_lat", [3, 4], lambda place: [[0, 100], [0, 200]], "2 fixes whose position is out"),
         ("time_s", [30, 31], lambda time: time - 3600, "2 fixes whose time repeats or runs back"),
         ("time_s", [30], lambda time: time + 86400, "1 fix whose time repeats or runs back"),
         ("time_s", [30], lambda time: time - 1, "1 fix whose time repeats or runs back"),

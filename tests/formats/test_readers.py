@@ -101,7 +101,7 @@ def test_a_name_stays_text_in_each_export():
         (FILES["kmz"][:-99], "cut short"),
         (b'<!DOCTYPE gpx [<!ENTITY a "1">]><gpx>&a;</gpx>', "entities"),
         (re.sub(rb'lat="[^"]*', b'lat="NaN', GPX, count=1), "latitude of fix 1 is 'NaN'"),
-        (re.sub(rb'lon="[^"]*', b'lon="181', GPX, count=1), "longitude 181, which is out of range"),
+        (re.sub(rb'lon="[^"]*', b'lon="181', GPX), "longitude 181, which is out of range"),
         (re.sub(rb'lon="[^"]*', b'lon="east', GPX, count=1), "'east' is not a number"),
         (b'{"type": "LineStrng", "coordinates": [[1, 2]]}', "`type` of a geometry is 'LineStrng'"),
         (zipped({"xl/workbook.xml": "<a/>"}), "Save it as CSV"),

@@ -33,9 +33,9 @@ struct Fixes {
   std::vector<Finding> findings{};
 };
 
-// The fixes worth keeping, in order. A coordinate out of range gives no fixes, and the findings
-// `out_of_range` with its row and `lon` or `lat` with its value. Takes linear time, or n log n if
-// times are out of order.
+// The fixes worth keeping, in order. If most positions are out of range there are none, and the
+// findings are `out_of_range` with the first one's row and `lon` or `lat` with its value. Takes
+// linear time, or n log n if times are out of order.
 Fixes fixes(const Recording& recording);
 
 // A sensor's values at `rows`, NaN where they stand for "unknown"; empty if all do.

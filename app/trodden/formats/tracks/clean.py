@@ -18,6 +18,7 @@ DURATIONS_S = (-EARLIEST_DATE_S, EARLIEST_DATE_S)
 MAX_BRIDGE_S = 10
 WARNINGS = {
     "at_zero": "Dropped {fixes} at (0, 0).",
+    "off_earth": "Dropped {fixes} whose position is out of range.",
     "no_position": "Dropped {fixes} with no position.",
     "times_missing": "Dropped all times, because {fixes} had no time or an impossible date.",
     "times_estimated": "Estimated times from their neighbours where {fixes} had no time or an"
@@ -74,7 +75,7 @@ def _out_of_range(findings: dict[str, float]) -> UnreadableFile:
 def _keep_speeds(columns: dict[str, Floats], warnings: list[str]) -> None:
     """A car's logger may read the speed more often than the position, or long without one."""
     time_s, lon, lat = columns["time_s"], columns["lon"], columns["lat"]
-    placed = np.abs(lon) + np.abs(lat) > 0
+    placed = (np.abs(lon) + np.abs(lat) > 0) & (np.abs(lon) <= 180) & (np.abs(lat) <= 90)
     lost, known = np.flatnonzero(~placed & (columns["speed_mps"] >= 0)), np.flatnonzero(placed)
     if not len(lost) or not len(known):
         return
