@@ -7,14 +7,17 @@ import pytest
 from hypothesis import settings
 
 from tests.service import ADMIN_TOKEN, Client, serving
+from tests.store.drift import checking
 from trodden.services.hooks import load_features
 from trodden.settings import Settings
+from trodden.store.postgres import records
 from trodden.store.postgres.database import connect, metadata
 from trodden.store.postgres.embedded import embedded_postgres
 from trodden.store.postgres.migrate import migrate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+records.build = checking(records.build)
 
 
 @pytest.fixture

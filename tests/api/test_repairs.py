@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 import shapely
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from alembic.script import ScriptDirectory
 
 from tests.rides import BULGED, LINE, STRETCH, ride
 from tests.service import line_string
 from trodden.simulate.tracks import FOOTHILLS
+from trodden.store.postgres.migrate import config
 
 
 def worst_error_m(geometry):
@@ -63,13 +67,15 @@ def test_a_pass_is_shown_only_while_its_activity_has_the_crop_that_was_tested(ap
     assert api.all(passes) == [each for each in shown if each["activity_id"] != after["id"]]
 
 
-def test_a_report_that_records_no_crops_shows_the_passes_that_its_activities_still_hold(api, path):
+def test_a_report_that_names_no_crops_is_given_those_of_its_activities(api, path):
     before, after, *_ = api.all("/v1/activities")
     api.patch(f"/v1/activities/{before['id']}", {"crop": [1, before["fix_count"] - 1]})
     passes = f"/v1/repairs/{api.post(f'{path}/repairs', {})['id']}/passes"
     shown = api.all(passes)
     with api.db.begin() as tx:
         tx.exec_driver_sql("UPDATE repairs SET report = report::jsonb - 'crops'")
+        with Operations.context(MigrationContext.configure(tx)):
+            ScriptDirectory.from_config(config(tx)).get_revision("0012").module.upgrade()
     assert api.all(passes) == shown
     api.patch(f"/v1/activities/{after['id']}", {"crop": [0, 5]})
     assert api.all(passes) == [each for each in shown if each["activity_id"] != after["id"]]

@@ -49,7 +49,7 @@ def create_token(
 ) -> NewTokenOut:
     body = body or TokenIn()
     row, token = tokens.issue(db, body.athlete or athlete, body.name)
-    return NewTokenOut.of({**row._mapping, "token": token})
+    return NewTokenOut.of({**vars(row), "token": token})
 
 
 @router.get("/tokens")

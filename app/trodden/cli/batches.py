@@ -10,7 +10,7 @@ def repair_all(apply: bool) -> None:
         from trodden.services.segments.efforts import match_segment
 
         batch = batches.start(db, apply=apply, box=None, segment_ids=None)
-        counts = shown_to_its_end(db, batch.id, "Testing segments").result
+        counts = shown_to_its_end(db, batch.id, "Testing segments").result or {}
         # This may be the only worker, and the new lines' leaderboards are still to be timed.
         jobs.wait_for_all(db, kind=match_segment.name)
     print(f"Batch {batch.id}" + ("" if apply else " (a dry run; --apply accepts)"))

@@ -42,10 +42,10 @@ def import_files(
         options = imports.Options(athlete, name, sport, visibility, vehicle, timezone, split_by)
         with as_one_file(paths) as file:
             job = imports.start(db, file, options)
-        job = shown_to_its_end(db, job.id, "Importing")
-    for failure in job.result["failed"]:
+        result = shown_to_its_end(db, job.id, "Importing").result or {}
+    for failure in result["failed"]:
         print(tidy_name(failure["file"]), failure["detail"], sep=": ", file=sys.stderr)
     counts = "{imported} imported, {duplicates} duplicates, {skipped} skipped, {failures} failed"
-    print(f"Import {job.id} for {athlete}: {counts.format_map(job.result)}")
-    if job.result["failures"] and not job.result["imported"] + job.result["duplicates"]:
+    print(f"Import {job.id} for {athlete}: {counts.format_map(result)}")
+    if result["failures"] and not result["imported"] + result["duplicates"]:
         raise typer.Exit(1)

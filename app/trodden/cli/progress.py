@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from trodden.store.postgres.database import Database, Row
+    from trodden.store.jobs import Job
+    from trodden.store.postgres.database import Database
 
 
 @contextmanager
@@ -21,7 +22,7 @@ def with_own_worker() -> Iterator["Database"]:
         yield database.db
 
 
-def shown_to_its_end(db: "Database", job_id: int, title: str) -> "Row":
+def shown_to_its_end(db: "Database", job_id: int, title: str) -> "Job":
     """The job once it is done. Ctrl-C cancels it."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

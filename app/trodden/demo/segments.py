@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from trodden.demo.jobs import wait
+from trodden.demo.jobs import wait, wait_for_efforts
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
@@ -19,9 +19,10 @@ from trodden.services.segments import leaderboards, segments
 from trodden.simulate.fleets import Fault, cornered_road, fleet, spoiled
 from trodden.simulate.suburbs import suburb
 from trodden.simulate.tracks import drift, with_bulge
-from trodden.store.postgres.database import Database, Row
+from trodden.store.postgres.database import Database
 from trodden.store.postgres.paging import Paging
 from trodden.store.segments.leaderboards import Filters
+from trodden.store.segments.segments import Segment, Version
 
 # A name, what is wrong with its line, and the number of rides.
 SEGMENTS: list[tuple[str, Fault | None, int]] = [
@@ -59,9 +60,9 @@ def repair_one(db: Database) -> Shown:
     segment, repair, plane, truth = made[0]
     efforts_before = _effort_count(db, segment)
     repaired = repairs.accept(db, repair.id, None)
-    wait(db, repaired.job_id)
+    wait_for_efforts(db, repaired)
 
-    def row(title: str, version: Row, efforts: int) -> str:
+    def row(title: str, version: Segment | Version, efforts: int) -> str:
         line = resample(plane.to_xy(shapely.get_coordinates(version.line)), 1.0)
         off_m = shapely.distance(shapely.points(line), shapely.LineString(truth))
         errors = f"{off_m.mean():10.1f} m{off_m.max():10.1f} m"
@@ -87,7 +88,7 @@ def _ridden_segment(
     truth: Floats,
     fault: Fault | None,
     rides: int,
-) -> Row:
+) -> Segment:
     prepared = []
     for ride in fleet(rng, truth, rides, plane=plane):
         # The same athletes ride each segment, on days of their own.
@@ -102,7 +103,7 @@ def _ridden_segment(
     drawn = _drawn(rng, truth, fault)
     line = np.column_stack([plane.to_lon_lat(drawn), _climb(rng, drawn, truth, scatter_m=5.0)])
     segment = segments.create(db, ADMIN, segments.Details(name, "ride"), line)
-    wait(db, segment.job_id)
+    wait_for_efforts(db, segment)
     return segment
 
 
@@ -122,5 +123,5 @@ def _climb(rng: np.random.Generator, xy: Floats, road: Floats, scatter_m: float)
     return heights
 
 
-def _effort_count(db: Database, segment: Row) -> int:
+def _effort_count(db: Database, segment: Segment) -> int:
     return len(leaderboards.page(db, ADMIN, Filters(segment.id), Paging(1000)).items)

@@ -6,10 +6,11 @@ from trodden.domain import antimeridian
 from trodden.domain.access import Scope
 from trodden.domain.errors import Forbidden, InvalidInput
 from trodden.store import areas
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.areas import Area
+from trodden.store.postgres.database import Database, Tx, transactional
 
 
-def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Row:
+def create(db: Database, scope: Scope, name: str, shape: shapely.Geometry) -> Area:
     shape = antimeridian.unwrapped(shape) if antimeridian.is_crossed_by(shape) else shape
     if not shapely.is_valid(shape):
         reason = shapely.is_valid_reason(shape)
@@ -22,7 +23,7 @@ get = transactional(areas.get)
 page = transactional(areas.page)
 
 
-def rename(db: Database, scope: Scope, area_id: int, name: str) -> Row:
+def rename(db: Database, scope: Scope, area_id: int, name: str) -> Area:
     with db.begin() as tx:
         _must_own(tx, scope, area_id)
         return areas.rename(tx, area_id, name)

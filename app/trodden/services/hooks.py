@@ -9,7 +9,8 @@ from typing import Generic, TypeVar
 import trodden.services
 import trodden.store
 from trodden.domain.activities import Activity
-from trodden.store.postgres.database import Row, Tx
+from trodden.store.jobs import Job
+from trodden.store.postgres.database import Tx
 
 Subject = TypeVar("Subject")
 
@@ -47,4 +48,4 @@ activities_changed: Hook[Sequence[Activity]] = Hook()
 # Fired first, with their ids. Rows that belong to an activity go with it, and need no listener.
 activities_leaving: Hook[Sequence[int]] = Hook()
 # A job failed or was cancelled, so what was kept for it can go.
-job_given_up: Hook[Row] = Hook()
+job_given_up: Hook[Job] = Hook()

@@ -11,8 +11,8 @@ from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Conflict, TroddenError
 from trodden.services.hooks import job_given_up, load_features
 from trodden.store import jobs
-from trodden.store.jobs import Priority
-from trodden.store.postgres.database import BEYOND_LIMITS, OUTAGES, Database, Row, Tx, transactional
+from trodden.store.jobs import Job, Priority
+from trodden.store.postgres.database import BEYOND_LIMITS, OUTAGES, Database, Tx, transactional
 from trodden.store.postgres.paging import Paging
 
 # A job that takes its worker down this often, with no checkpoint in between, has failed.
@@ -37,7 +37,7 @@ class Run:
     """One attempt at a job. A job may be attempted again, so it resumes from `job.checkpoint`."""
 
     db: Database
-    job: Row
+    job: Job
     leaving: threading.Event
 
     def advance(
@@ -81,7 +81,7 @@ class JobKind:
 
     def queue(
         self, tx: Tx, *, owner: str | None = None, total: int | None = None, **args: Any
-    ) -> Row:
+    ) -> Job:
         """`owner` is the athlete who may see the job. `args` must be JSON."""
         return jobs.add(tx, self.name, args, self.priority, athlete=owner, total=total)
 
@@ -157,7 +157,7 @@ get = transactional(jobs.get)
 page = transactional(jobs.page)
 
 
-def follow(db: Database, job_id: int) -> Iterator[Row]:
+def follow(db: Database, job_id: int) -> Iterator[Job]:
     """The job as it goes on, and last as it ended. Raises unless it ends as done."""
     while (seen := get(db, ADMIN, job_id)).state in jobs.UNFINISHED:
         yield seen
@@ -176,7 +176,7 @@ def wait_for_all(db: Database, kind: str | None = None) -> None:
         time.sleep(FOLLOW_EVERY_S)
 
 
-def cancel(db: Database, scope: Scope, job_id: int) -> Row:
+def cancel(db: Database, scope: Scope, job_id: int) -> Job:
     """What the job has already stored stays. A job that has ended is left as it is."""
     with db.begin() as tx:
         if (found := jobs.get(tx, scope, job_id)).state not in jobs.UNFINISHED:

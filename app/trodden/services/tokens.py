@@ -6,7 +6,8 @@ import secrets
 from trodden.domain.access import Scope
 from trodden.domain.errors import Unauthorized
 from trodden.store import tokens
-from trodden.store.postgres.database import Database, Row, transactional
+from trodden.store.postgres.database import Database, autocommit, transactional
+from trodden.store.tokens import Token
 
 
 def digest(token: str) -> bytes:
@@ -14,7 +15,7 @@ def digest(token: str) -> bytes:
     return hashlib.sha256(token.encode()).digest()
 
 
-def issue(db: Database, athlete: str | None = None, name: str | None = None) -> tuple[Row, str]:
+def issue(db: Database, athlete: str | None = None, name: str | None = None) -> tuple[Token, str]:
     """The token's row, and the token itself, which cannot be had again."""
     token = f"trodden_{secrets.token_urlsafe(32)}"
     with db.begin() as tx:
@@ -22,11 +23,11 @@ def issue(db: Database, athlete: str | None = None, name: str | None = None) -> 
 
 
 def scope_of(db: Database, token: str) -> Scope:
-    with db.connect().execution_options(isolation_level="AUTOCOMMIT") as session:
+    with autocommit(db) as session:
         found = tokens.find(session, digest(token))
     if found is None:
         raise Unauthorized("The token is unknown, or has been revoked.")
-    return Scope(found.athlete)
+    return found
 
 
 has_admin = transactional(tokens.has_admin)

@@ -1,18 +1,21 @@
 """Areas: districts that people drew, or that came with a road network."""
 
+from dataclasses import dataclass
+from datetime import datetime
+
 import shapely
 import sqlalchemy as sa
+from shapely.geometry.base import BaseGeometry
 from sqlalchemy.dialects.postgresql import insert
 
 from trodden.domain.access import Scope
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Condition,
-    Row,
     Tx,
     created_at_column,
     id_column,
     metadata,
-    one,
 )
 from trodden.store.postgres.geometry import Box, Shape, gist_index, within_box
 from trodden.store.postgres.paging import Page, Paging, paged
@@ -32,6 +35,16 @@ areas = sa.Table(
 )
 
 
+@dataclass(frozen=True)
+class Area:
+    id: int
+    name: str
+    athlete: str | None
+    source: str | None
+    geometry: BaseGeometry
+    created_at: datetime
+
+
 def visible(scope: Scope) -> Condition:
     if scope.is_admin:
         return sa.true()
@@ -45,28 +58,30 @@ def save(
     *,
     athlete: str | None = None,
     source: str | None = None,
-) -> Row:
+) -> Area:
     query = insert(areas).values(name=name, geometry=shape, athlete=athlete, source=source)
     query = query.on_conflict_do_update(
         index_elements=["source"], set_={"geometry": query.excluded.geometry}
     )
-    return tx.execute(query.returning(areas)).one()
+    return records.only(tx, Area, query.returning(areas))
 
 
-def get(tx: Tx, scope: Scope, area_id: int) -> Row:
-    return one(tx, areas.select().where(areas.c.id == area_id, visible(scope)), f"area {area_id}")
+def get(tx: Tx, scope: Scope, area_id: int) -> Area:
+    return records.get(
+        tx, Area, areas.select().where(areas.c.id == area_id, visible(scope)), f"area {area_id}"
+    )
 
 
-def page(tx: Tx, scope: Scope, box: Box | None, paging: Paging) -> Page[Row]:
+def page(tx: Tx, scope: Scope, box: Box | None, paging: Paging) -> Page[Area]:
     query = areas.select().where(visible(scope))
     if box is not None:
         query = query.where(within_box(areas.c.geometry, box))
-    return paged(tx, query, paging, areas.c.id)
+    return paged(tx, Area, query, paging, areas.c.id)
 
 
-def rename(tx: Tx, area_id: int, name: str) -> Row:
+def rename(tx: Tx, area_id: int, name: str) -> Area:
     query = areas.update().where(areas.c.id == area_id).values(name=name)
-    return one(tx, query.returning(areas), f"area {area_id}")
+    return records.get(tx, Area, query.returning(areas), f"area {area_id}")
 
 
 def delete(tx: Tx, area_id: int) -> None:

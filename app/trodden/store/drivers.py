@@ -6,6 +6,7 @@ Every sum belongs to one athlete, whose lock the caller holds while changing it.
 
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
@@ -17,8 +18,8 @@ from trodden.domain.arrays import Ints
 from trodden.domain.drivers import Driving, Engine
 from trodden.kernels.drivers import DRIVING_SHAPE, ENGINE_SHAPE, RATIO_BINS
 from trodden.store.activities.activities import during
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
-    Row,
     Tx,
     among,
     belongs_to,
@@ -91,6 +92,37 @@ months = _sums("driver_month_sums", [sa.Column("month", sa.Integer, nullable=Fal
 vehicles = _sums("vehicle_sums", [sa.Column("vehicle", sa.Text, nullable=False, index=True)])
 
 
+@dataclass(frozen=True)
+class Sum:
+    id: int
+    athlete: str
+    totals: Ints
+
+
+@dataclass(frozen=True)
+class DriverSum(Sum):
+    fuel_saving_l: float
+    fuel_saving_percent: float
+
+
+@dataclass(frozen=True)
+class MonthSum(Sum):
+    month: int
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    vehicle: str
+
+
+@dataclass(frozen=True)
+class Refusal:
+    activity_id: int
+    refusal_code: str
+    refusal: str
+    total: int
+
+
 def packed(totals: Driving | Engine) -> Ints:
     flat = np.concatenate([np.ravel(value) for value in vars(totals).values()])
     return np.asarray(np.rint(flat * PARTS), np.int64)
@@ -145,33 +177,38 @@ def driving_of(
     return as_driving(np.sum(found, axis=0)) if found else None
 
 
-def refused(tx: Tx, athlete: str, since: datetime | None, until: datetime | None) -> Row | None:
+def refused(tx: Tx, athlete: str, since: datetime | None, until: datetime | None) -> Refusal | None:
     """The newest of the athlete's drives that have no totals, with the `total` of them."""
     c = trips.c
     query = sa.select(
-        c.activity_id, c.refusal_code, c.refusal, sa.func.count().over().label("total")
+        c.activity_id,
+        records.never_null(c.refusal_code),
+        records.never_null(c.refusal),
+        sa.func.count().over().label("total"),
     )
     query = query.where(
         c.athlete == athlete, c.refusal.is_not(None), *during(c.start_time, since, until)
     )
-    return tx.execute(query.order_by(c.activity_id.desc()).limit(1)).first()
+    return records.first(tx, Refusal, query.order_by(c.activity_id.desc()).limit(1))
 
 
-def page_of_drivers(tx: Tx, scope: Scope, ranking: Ranking, paging: Paging) -> Page[Row]:
+def page_of_drivers(tx: Tx, scope: Scope, ranking: Ranking, paging: Paging) -> Page[DriverSum]:
     query = drivers.select().where(owned(drivers.c.athlete, scope))
-    return paged(tx, query, paging, drivers.c[ranking], drivers.c.id, descending=True)
+    return paged(tx, DriverSum, query, paging, drivers.c[ranking], drivers.c.id, descending=True)
 
 
-def page_of_months(tx: Tx, athlete: str, paging: Paging) -> Page[Row]:
-    return paged(tx, months.select().where(months.c.athlete == athlete), paging, months.c.month)
+def page_of_months(tx: Tx, athlete: str, paging: Paging) -> Page[MonthSum]:
+    return paged(
+        tx, MonthSum, months.select().where(months.c.athlete == athlete), paging, months.c.month
+    )
 
 
-def page_of_vehicles(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
+def page_of_vehicles(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[Vehicle]:
     c = vehicles.c
     named = sa.select(c.vehicle, sa.func.min(c.id).label("id")).group_by(c.vehicle)
     mine = named.where(owned(c.athlete, scope), *equal_where_given(vehicles, athlete=athlete))
     listed = mine.subquery()
-    return paged(tx, sa.select(listed.c.vehicle), paging, listed.c.id)
+    return paged(tx, Vehicle, sa.select(listed.c.vehicle), paging, listed.c.id)
 
 
 def engines_of(tx: Tx, scope: Scope, names: Sequence[str]) -> dict[str, Engine]:

@@ -6,13 +6,15 @@ that has been read.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
-from trodden.store.postgres import locks
-from trodden.store.postgres.database import Query, Row, Tx, created_at_column, id_column, metadata
+from trodden.store.postgres import locks, records
+from trodden.store.postgres.database import Query, Tx, created_at_column, id_column, metadata
 
 Kind = Literal[
     "activity.saved",
@@ -45,6 +47,15 @@ positions = sa.Sequence("event_positions", metadata=metadata)
 _c = events.c
 
 
+@dataclass(frozen=True)
+class Event:
+    position: int
+    kind: Kind
+    athlete: str | None
+    data: dict[str, Any]
+    created_at: datetime
+
+
 def add(tx: Tx, kind: Kind, items: Sequence[tuple[str | None, Mapping[str, Any]]]) -> None:
     """An event for each (athlete, data)."""
     if items:
@@ -65,9 +76,11 @@ def number(tx: Tx) -> None:
     tx.execute(events.update().where(_c.id == numbered.c.id).values(position=numbered.c.position))
 
 
-def after(tx: Tx, position: int, limit: int) -> Sequence[Row]:
-    query = events.select().where(_c.position > position)
-    return tx.execute(query.order_by(_c.position).limit(limit)).all()
+def after(tx: Tx, position: int, limit: int) -> Sequence[Event]:
+    query = sa.select(records.never_null(_c.position), _c.kind, _c.athlete, _c.data, _c.created_at)
+    return records.fetch(
+        tx, Event, query.where(_c.position > position).order_by(_c.position).limit(limit)
+    )
 
 
 def forget(tx: Tx, athlete: str) -> None:

@@ -1,17 +1,21 @@
 """The rows of the bulk exports, read from the `gis_` views. Each row ends with its geometry."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from trodden.domain.access import Scope
 from trodden.store.activities.activities import Filters, activities, chosen
-from trodden.store.postgres.database import Query, Row, Tx, among
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Query, Tx, among
 from trodden.store.postgres.geometry import within_box
 from trodden.store.segments import segments
 
 Listing = Literal["efforts", "legs", "matched-edges"]
+# One line of a table, in the order of its `titles`.
+Cells = Sequence[object]
 Notation = Literal["ST_AsText", "ST_AsGeoJSON"]
 
 # A centimetre.
@@ -50,6 +54,12 @@ _ORDER: dict[Listing, tuple[str, ...]] = {
 _EDGES = _view("gis_edges", "network_id edge way_id name highway length_m")
 
 
+@dataclass(frozen=True)
+class ActivitySize:
+    id: int
+    fix_count: int
+
+
 def _written(column: sa.ColumnElement[Any], notation: Notation) -> sa.ColumnElement[Any]:
     if column.name == "geom":
         return sa.Function(notation, column, sa.literal_column(str(DEGREE_DIGITS))).label("geom")
@@ -59,11 +69,11 @@ def _written(column: sa.ColumnElement[Any], notation: Notation) -> sa.ColumnElem
     return column
 
 
-def sizes(tx: Tx, scope: Scope, filters: Filters, after_id: int) -> Sequence[Row]:
-    """The `id` and `fix_count` of the next few activities."""
+def sizes(tx: Tx, scope: Scope, filters: Filters, after_id: int) -> Sequence[ActivitySize]:
+    """The next few activities."""
     query = sa.select(activities.c.id, activities.c.fix_count).where(activities.c.id > after_id)
     query = query.where(*chosen(scope, filters)).order_by(activities.c.id)
-    return tx.execute(query.limit(ROWS_AT_ONCE)).all()
+    return records.fetch(tx, ActivitySize, query.limit(ROWS_AT_ONCE))
 
 
 def listed(listing: Listing, scope: Scope, ids: Sequence[int], notation: Notation) -> Query:
@@ -103,12 +113,12 @@ def titles(query: Query) -> list[str]:
     return list(query.selected_columns.keys())[:-1]
 
 
-def rows(tx: Tx, query: Query) -> Sequence[Row]:
+def rows(tx: Tx, query: Query) -> Sequence[Cells]:
     tx.exec_driver_sql(_ROOM_TO_SORT)
     return tx.execute(query).all()
 
 
-def batches(tx: Tx, query: Query) -> Iterator[Sequence[Row]]:
+def batches(tx: Tx, query: Query) -> Iterator[Sequence[Cells]]:
     """In flat memory, however many the rows are."""
     tx.exec_driver_sql(_ROOM_TO_SORT)
     yield from tx.execute(query.execution_options(yield_per=ROWS_AT_ONCE)).partitions()

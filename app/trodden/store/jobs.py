@@ -6,6 +6,8 @@ a job holds an advisory lock on it, so a job under way without that lock has los
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
 from enum import IntEnum
 from typing import Any, Literal
 
@@ -14,17 +16,17 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from trodden.domain.access import Scope
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Database,
     Query,
-    Row,
     Tx,
+    autocommit,
     created_at_column,
     driver,
     equal_where_given,
     id_column,
     metadata,
-    one,
     owned,
 )
 from trodden.store.postgres.paging import Page, Paging, paged
@@ -96,6 +98,26 @@ _UNLOCK = sa.text(f"SELECT pg_advisory_unlock({LOCK_CLASS}, :key)")
 _queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
 
 
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    athlete: str | None
+    parent_id: int | None
+    priority: int
+    state: State
+    args: dict[str, Any]
+    checkpoint: Any
+    done: int
+    total: int | None
+    result: dict[str, Any] | None
+    error: dict[str, str] | None
+    attempt: int
+    strikes: int
+    created_at: datetime
+    finished_at: datetime | None
+
+
 def add(
     tx: Tx,
     kind: str,
@@ -105,15 +127,15 @@ def add(
     athlete: str | None = None,
     total: int | None = None,
     parent_id: int | None = None,
-) -> Row:
+) -> Job:
     """Queue a job, which starts only if the transaction commits."""
     values = {"kind": kind, "args": args, "priority": int(priority), "athlete": athlete}
-    job = tx.execute(_ADD, {**values, "total": total, "parent_id": parent_id}).one()
+    job = records.only(tx, Job, _ADD, {**values, "total": total, "parent_id": parent_id})
     _enqueue(tx, job)
     return job
 
 
-def _enqueue(tx: Tx, job: Row) -> None:
+def _enqueue(tx: Tx, job: Job) -> None:
     entry = _queue.configure_task(
         TASK, queue=Priority(job.priority).name, priority=job.priority, connection=driver(tx)
     )
@@ -125,7 +147,7 @@ def _enqueue(tx: Tx, job: Row) -> None:
 
 
 def requeue_unfinished(tx: Tx) -> None:
-    for job in tx.execute(jobs.select().where(_unfinished).order_by(jobs.c.id)).all():
+    for job in records.fetch(tx, Job, jobs.select().where(_unfinished).order_by(jobs.c.id)):
         _enqueue(tx, job)
 
 
@@ -134,15 +156,15 @@ def _shown(scope: Scope) -> Query:
     return jobs.select().where(jobs.c.parent_id.is_(None), owned(jobs.c.athlete, scope))
 
 
-def get(tx: Tx, scope: Scope, job_id: int) -> Row:
-    return one(tx, _shown(scope).where(jobs.c.id == job_id), f"job {job_id}")
+def get(tx: Tx, scope: Scope, job_id: int) -> Job:
+    return records.get(tx, Job, _shown(scope).where(jobs.c.id == job_id), f"job {job_id}")
 
 
 def page(
     tx: Tx, /, scope: Scope, paging: Paging, *, newest_first: bool, **filters: str | None
-) -> Page[Row]:
+) -> Page[Job]:
     query = _shown(scope).where(*equal_where_given(jobs, **filters))
-    return paged(tx, query, paging, jobs.c.id, descending=newest_first)
+    return paged(tx, Job, query, paging, jobs.c.id, descending=newest_first)
 
 
 def cancel(tx: Tx, job_id: int) -> None:
@@ -160,7 +182,7 @@ def delete(tx: Tx, job_id: int) -> None:
 def held(db: Database, job_id: int) -> Iterator[Tx]:
     """Hold the job's lock, on a connection that commits each statement at once."""
     key = {"key": job_id % LOCK_KEYS}
-    with db.connect().execution_options(isolation_level="AUTOCOMMIT") as session:
+    with autocommit(db) as session:
         session.execute(_LOCK, key)
         try:
             yield session
@@ -179,44 +201,44 @@ def unheld_entries(tx: Tx) -> set[int]:
     return {entry for entry, was_free in tx.execute(query) if was_free}
 
 
-def claim(tx: Tx, job_id: int) -> Row | None:
+def claim(tx: Tx, job_id: int) -> Job | None:
     """Begin an attempt, unless the job has ended or waits for its parts."""
-    return tx.execute(_CLAIM, {"job_id": job_id}).one_or_none()
+    return records.first(tx, Job, _CLAIM, {"job_id": job_id})
 
 
-def record(tx: Tx, job: Row, *, add_done: int = 0, **values: Any) -> bool:
+def record(tx: Tx, job: Job, *, add_done: int = 0, **values: Any) -> bool:
     """Write an attempt's progress. False if the job was cancelled or a later attempt has it."""
     _count_for_parent(tx, job, add_done)
     return _update(tx, job, _RECORD, add_done=add_done, **values)
 
 
-def succeed(tx: Tx, job: Row, result: Mapping[str, Any] | None, total: int | None = None) -> bool:
+def succeed(tx: Tx, job: Job, result: Mapping[str, Any] | None, total: int | None = None) -> bool:
     return _end(tx, job, _SUCCEED, result=result, new_total=total)
 
 
-def fail(tx: Tx, job: Row, code: str, detail: str) -> bool:
+def fail(tx: Tx, job: Job, code: str, detail: str) -> bool:
     return _end(tx, job, _FAIL, error={"code": code, "detail": detail})
 
 
-def _end(tx: Tx, job: Row, ending: sa.Update, **values: Any) -> bool:
+def _end(tx: Tx, job: Job, ending: sa.Update, **values: Any) -> bool:
     """False where `record` would be. The last part to end queues its parent again."""
     _count_for_parent(tx, job, 0)
     if not _update(tx, job, ending, **values):
         return False
     if job.parent_id is not None:
         ready = jobs.select().where(_this_job, ~_has_open_parts)
-        if parent := tx.execute(ready, {"job_id": job.parent_id}).first():
+        if parent := records.first(tx, Job, ready, {"job_id": job.parent_id}):
             _enqueue(tx, parent)
     return True
 
 
-def _count_for_parent(tx: Tx, job: Row, done: int) -> None:
+def _count_for_parent(tx: Tx, job: Job, done: int) -> None:
     """This locks the parent's row, so that of two parts that end together, one sees the other."""
     if job.parent_id is not None:
         tx.execute(_COUNT, {"job_id": job.parent_id, "add_done": done})
 
 
-def _update(tx: Tx, job: Row, update: sa.Update, **values: Any) -> bool:
+def _update(tx: Tx, job: Job, update: sa.Update, **values: Any) -> bool:
     return tx.execute(update, {"job_id": job.id, "job_attempt": job.attempt, **values}).rowcount > 0
 
 
@@ -224,5 +246,5 @@ def is_unfinished(tx: Tx, job_id: int) -> bool:
     return tx.execute(_IS_UNFINISHED, {"job_id": job_id}).scalar_one()
 
 
-def parts_of(tx: Tx, job_id: int) -> Sequence[Row]:
-    return tx.execute(jobs.select().where(jobs.c.parent_id == job_id)).all()
+def parts_of(tx: Tx, job_id: int) -> Sequence[Job]:
+    return records.fetch(tx, Job, jobs.select().where(jobs.c.parent_id == job_id))

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +11,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 from sqlalchemy.dialects.postgresql import JSONB
 
-from trodden.store.postgres.database import Row, Tx, created_at_column, id_column, metadata, one
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Tx, created_at_column, id_column, metadata, one_value
 from trodden.store.postgres.paging import Page, Paging, paged
 
 Kind = Literal["drivers", "modes"]
@@ -26,6 +29,13 @@ models = sa.Table(
 _SHOWN = (models.c.id, models.c.report, models.c.created_at)
 
 
+@dataclass(frozen=True)
+class StoredModel:
+    id: int
+    report: dict[str, Any]
+    created_at: datetime
+
+
 def add(tx: Tx, kind: Kind, arrays: Mapping[str, Any], report: Mapping[str, Any]) -> int:
     """`report` holds its held-out scores, and whatever else is shown about it."""
     packed = io.BytesIO()
@@ -40,19 +50,23 @@ def newest_id(tx: Tx, kind: Kind) -> int | None:
 
 
 def load_arrays(tx: Tx, model_id: int) -> dict[str, NDArray[Any]]:
-    row = one(tx, sa.select(models.c.arrays).where(models.c.id == model_id), f"model {model_id}")
-    return dict(np.load(io.BytesIO(row.arrays), allow_pickle=False))
+    packed = one_value(
+        tx, sa.select(models.c.arrays).where(models.c.id == model_id), f"model {model_id}"
+    )
+    return dict(np.load(io.BytesIO(packed), allow_pickle=False))
 
 
-def get(tx: Tx, kind: Kind, model_id: int) -> Row:
+def get(tx: Tx, kind: Kind, model_id: int) -> StoredModel:
     query = sa.select(*_SHOWN).where(models.c.kind == kind, models.c.id == model_id)
-    return one(tx, query, f"{kind} model {model_id}")
+    return records.get(tx, StoredModel, query, f"{kind} model {model_id}")
 
 
-def page(tx: Tx, kind: Kind, paging: Paging) -> Page[Row]:
-    return paged(tx, sa.select(*_SHOWN).where(models.c.kind == kind), paging, models.c.id)
+def page(tx: Tx, kind: Kind, paging: Paging) -> Page[StoredModel]:
+    return paged(
+        tx, StoredModel, sa.select(*_SHOWN).where(models.c.kind == kind), paging, models.c.id
+    )
 
 
 def delete(tx: Tx, kind: Kind, model_id: int) -> None:
     query = models.delete().where(models.c.kind == kind, models.c.id == model_id)
-    one(tx, query.returning(models.c.id), f"{kind} model {model_id}")
+    one_value(tx, query.returning(models.c.id), f"{kind} model {model_id}")

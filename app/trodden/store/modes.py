@@ -1,6 +1,7 @@
 """Legs, the corrections that people made to them, and what each activity was labelled with."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,16 +17,15 @@ from trodden.domain.activities import Activity
 from trodden.domain.modes import Correction, Features, Leg, Mode
 from trodden.kernels.geo import simplify
 from trodden.store.activities.activities import Filters, activities, chosen, during
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Condition,
-    Row,
     Tx,
     among,
     belongs_to,
     equal_where_given,
     id_column,
     metadata,
-    one,
     owned,
 )
 from trodden.store.postgres.geometry import SEAM_MARGIN_DEGREES, Shape, gist_index
@@ -85,6 +85,46 @@ _SHOWN = [*(column for column in _c if column is not _c.features), _DURATION]
 _PLAIN = [column.name for column in _c if column.name in Leg.__annotations__]
 
 
+@dataclass(frozen=True)
+class StoredLeg:
+    id: int
+    activity_id: int
+    athlete: str
+    trip: int
+    mode: Mode
+    probability: float
+    predicted: Mode
+    corrected: bool
+    start_index: int
+    end_index: int
+    start_s: float
+    end_s: float
+    start_time: datetime | None
+    end_time: datetime | None
+    distance_m: float
+    votes: dict[str, Any]
+    line: shapely.LineString
+    duration_s: float
+
+
+@dataclass(frozen=True)
+class CountedLeg:
+    """A leg in the statistics of travel. `share` is the part of it that counts."""
+
+    athlete: str
+    activity_id: int
+    trip: int
+    mode: Mode
+    start_time: datetime | None
+    distance_m: float
+    duration_s: float
+    share: float
+    start_lon: float
+    start_lat: float
+    end_lon: float
+    end_lat: float
+
+
 def save(tx: Tx, activity: Activity, found: Sequence[Leg], edition: str) -> None:
     """A leg that starts when an earlier one did keeps its id."""
     starts = [leg.start_s for leg in found]
@@ -128,9 +168,9 @@ def edition_of(tx: Tx, activity_id: int) -> str | None:
     return edition
 
 
-def get(tx: Tx, scope: Scope, leg_id: int) -> Row:
+def get(tx: Tx, scope: Scope, leg_id: int) -> StoredLeg:
     query = sa.select(*_SHOWN).where(_c.id == leg_id, owned(_c.athlete, scope))
-    return one(tx, query, f"leg {leg_id}")
+    return records.get(tx, StoredLeg, query, f"leg {leg_id}")
 
 
 def page(
@@ -140,10 +180,10 @@ def page(
     since: datetime | None = None,
     until: datetime | None = None,
     **equal: int | str | None,
-) -> Page[Row]:
+) -> Page[StoredLeg]:
     query = sa.select(*_SHOWN).where(owned(_c.athlete, scope), *equal_where_given(legs, **equal))
     query = query.where(*during(_c.start_time, since, until))
-    return paged(tx, query, paging, _c.start_s, _c.id)
+    return paged(tx, StoredLeg, query, paging, _c.start_s, _c.id)
 
 
 def corrections_of(tx: Tx, activity_id: int) -> list[Correction]:
@@ -152,7 +192,7 @@ def corrections_of(tx: Tx, activity_id: int) -> list[Correction]:
     return [Correction(*row) for row in tx.execute(query.order_by(c.id))]
 
 
-def correct(tx: Tx, leg: Row, mode: Mode | None) -> None:
+def correct(tx: Tx, leg: StoredLeg, mode: Mode | None) -> None:
     """None takes the leg's correction back."""
     c, middle_s = corrections.c, (leg.start_s + leg.end_s) / 2
     covering = (c.activity_id == leg.activity_id, c.start_s <= middle_s, c.end_s >= middle_s)
@@ -173,14 +213,14 @@ def sample(tx: Tx, most: int, *, corrected: bool = False) -> list[tuple[Features
 
 def travel_of(
     tx: Tx, athlete: str, since: datetime | None, until: datetime | None
-) -> Sequence[Row]:
+) -> Sequence[CountedLeg]:
     return _travel(tx, sa.literal(1.0), _c.athlete == athlete, *during(_c.start_time, since, until))
 
 
 def travel_in(
     tx: Tx, area: BaseGeometry, since: datetime | None, until: datetime | None
-) -> Sequence[Row]:
-    """The legs of each trip that enters the area. `share` is the part of a leg that counts."""
+) -> Sequence[CountedLeg]:
+    """The legs of each trip that enters the area."""
     outline = sa.literal(_with_twins(area), Shape())
     counts = sa.and_(sa.func.ST_Intersects(_c.line, outline), *during(_c.start_time, since, until))
     inside_m = _length_m(sa.func.ST_Intersection(_c.line, outline))
@@ -207,7 +247,7 @@ def _with_twins(area: BaseGeometry) -> BaseGeometry:
     return shapely.union_all([area, *(translate(area, shift) for shift in shifts)])
 
 
-def _travel(tx: Tx, share: sa.ColumnElement[Any], *conditions: Condition) -> Sequence[Row]:
+def _travel(tx: Tx, share: sa.ColumnElement[Any], *conditions: Condition) -> Sequence[CountedLeg]:
     ends = [
         axis(point(_c.line)).label(f"{end}_{name}")
         for end, point in (("start", sa.func.ST_StartPoint), ("end", sa.func.ST_EndPoint))
@@ -219,4 +259,6 @@ def _travel(tx: Tx, share: sa.ColumnElement[Any], *conditions: Condition) -> Seq
         sa.cast(share, sa.Double).label("share"),
         *ends,
     )
-    return tx.execute(query.where(*conditions).order_by(_c.activity_id, _c.start_s)).all()
+    return records.fetch(
+        tx, CountedLeg, query.where(*conditions).order_by(_c.activity_id, _c.start_s)
+    )

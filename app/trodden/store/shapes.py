@@ -1,7 +1,10 @@
 """Saved archetypes, requests that wait as jobs, and the stored series that are searched."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
 
+import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
@@ -9,9 +12,9 @@ from trodden.domain.access import Scope
 from trodden.domain.errors import Conflict
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.store.activities import activities
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Condition,
-    Row,
     Tx,
     among,
     belongs_to,
@@ -19,7 +22,7 @@ from trodden.store.postgres.database import (
     equal_where_given,
     id_column,
     metadata,
-    one,
+    one_value,
     owned,
 )
 from trodden.store.postgres.paging import Page, Paging, paged
@@ -47,22 +50,56 @@ _c = archetypes.c
 _activity, _segment, _version = activities.activities.c, segments.segments.c, segments.versions.c
 
 
+@dataclass(frozen=True)
+class StoredArchetype:
+    id: int
+    athlete: str | None
+    name: str
+    shape: list[float]
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class ListedLine:
+    """An activity, or a segment, which has no fixes."""
+
+    id: int
+    name: str | None
+    length_m: float
+    fix_count: int
+    version: int
+
+
+@dataclass(frozen=True)
+class ElevationLine:
+    id: int
+    line: shapely.LineString
+    ele_m: list[float]
+
+
+@dataclass(frozen=True)
+class WeeklyDistance:
+    athlete: str
+    week: date  # its Monday, in UTC
+    distance_m: float
+
+
 def _visible(scope: Scope) -> Condition:
     return owned(_c.athlete, scope) | _c.athlete.is_(None)
 
 
-def _named(tx: Tx, query: sa.Insert | sa.Update, name: str) -> Row:
+def _named(tx: Tx, query: sa.Insert | sa.Update, name: str) -> StoredArchetype:
     try:
-        return tx.execute(query.values(name=name).returning(archetypes)).one()
+        return records.only(tx, StoredArchetype, query.values(name=name).returning(archetypes))
     except sa.exc.IntegrityError:
         raise Conflict(f"There is already an archetype {name!r}.", "name_taken") from None
 
 
-def add(tx: Tx, athlete: str | None, name: str, shape: Sequence[float]) -> Row:
+def add(tx: Tx, athlete: str | None, name: str, shape: Sequence[float]) -> StoredArchetype:
     return _named(tx, archetypes.insert().values(athlete=athlete, shape=shape), name)
 
 
-def rename(tx: Tx, archetype_id: int, name: str) -> Row:
+def rename(tx: Tx, archetype_id: int, name: str) -> StoredArchetype:
     return _named(tx, archetypes.update().where(_c.id == archetype_id), name)
 
 
@@ -70,20 +107,22 @@ def delete(tx: Tx, archetype_id: int) -> None:
     tx.execute(archetypes.delete().where(_c.id == archetype_id))
 
 
-def get(tx: Tx, scope: Scope, archetype_id: int, *, lock: bool = False) -> Row:
+def get(tx: Tx, scope: Scope, archetype_id: int, *, lock: bool = False) -> StoredArchetype:
     query = archetypes.select().where(_c.id == archetype_id, _visible(scope))
-    return one(tx, query.with_for_update() if lock else query, f"archetype {archetype_id}")
+    return records.get(
+        tx, StoredArchetype, query.with_for_update() if lock else query, f"archetype {archetype_id}"
+    )
 
 
-def page(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
+def page(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[StoredArchetype]:
     conditions = [_visible(scope), *equal_where_given(archetypes, athlete=athlete)]
-    return paged(tx, archetypes.select().where(*conditions), paging, _c.id)
+    return paged(tx, StoredArchetype, archetypes.select().where(*conditions), paging, _c.id)
 
 
-def usable_by(tx: Tx, athlete: str | None) -> Sequence[Row]:
+def usable_by(tx: Tx, athlete: str | None) -> Sequence[StoredArchetype]:
     """An admin's, and then the athlete's own."""
     query = archetypes.select().where(_c.athlete.is_(None) | (_c.athlete == athlete))
-    return tx.execute(query.order_by(_c.athlete.nulls_first(), _c.id)).all()
+    return records.fetch(tx, StoredArchetype, query.order_by(_c.athlete.nulls_first(), _c.id))
 
 
 def keep_request(tx: Tx, job_id: int, body: str) -> None:
@@ -92,28 +131,33 @@ def keep_request(tx: Tx, job_id: int, body: str) -> None:
 
 def request_of(tx: Tx, job_id: int) -> str:
     query = sa.select(requests.c.body).where(requests.c.job_id == job_id)
-    return str(one(tx, query, f"job {job_id}").body)
+    return str(one_value(tx, query, f"job {job_id}"))
 
 
 def forget_request(tx: Tx, job_id: int) -> None:
     tx.execute(requests.delete().where(requests.c.job_id == job_id))
 
 
-def segments_with_elevation(tx: Tx, scope: Scope, filters: segments.Filters) -> Sequence[Row]:
-    """Rows of (id, name, length_m, fix_count, version). A segment has no fixes."""
+def segments_with_elevation(
+    tx: Tx, scope: Scope, filters: segments.Filters
+) -> Sequence[ListedLine]:
     current = (_version.segment_id == _segment.id) & (_version.version == _segment.version)
     fix_count = sa.literal(0).label("fix_count")
     query = sa.select(_segment.id, _segment.name, _version.length_m, fix_count, _segment.version)
     query = query.join_from(segments.segments, segments.versions, current)
     query = query.where(*segments.chosen(scope, filters), _version.ele_m.is_not(None))
-    return tx.execute(query.order_by(_segment.id)).all()
+    return records.fetch(tx, ListedLine, query.order_by(_segment.id))
 
 
-def elevation_lines(tx: Tx, listed: Sequence[Row]) -> Sequence[Row]:
-    """Rows of (id, line, ele_m) for those of the listed segments that are still there."""
+def elevation_lines(tx: Tx, listed: Sequence[ListedLine]) -> Sequence[ElevationLine]:
+    """Of those of the listed segments that are still there."""
     key = sa.tuple_(_version.segment_id, _version.version)
-    query = sa.select(_version.segment_id.label("id"), _version.line, _version.ele_m)
-    return tx.execute(query.where(key.in_([(row.id, row.version) for row in listed]))).all()
+    query = sa.select(
+        _version.segment_id.label("id"), _version.line, records.never_null(_version.ele_m)
+    )
+    return records.fetch(
+        tx, ElevationLine, query.where(key.in_([(row.id, row.version) for row in listed]))
+    )
 
 
 def _chosen_activities(
@@ -129,16 +173,15 @@ def _chosen_activities(
 
 def listed_activities(
     tx: Tx, scope: Scope, filters: activities.Filters, ids: Sequence[int] | None
-) -> Sequence[Row]:
-    """Rows of (id, name, length_m, fix_count)."""
-    length_m = _activity.distance_m.label("length_m")
-    query = sa.select(_activity.id, _activity.name, length_m, _activity.fix_count)
+) -> Sequence[ListedLine]:
+    length_m, version = _activity.distance_m.label("length_m"), _activity.revision.label("version")
+    query = sa.select(_activity.id, _activity.name, length_m, _activity.fix_count, version)
     query = query.where(*_chosen_activities(scope, filters, ids))
-    return tx.execute(query.order_by(_activity.id)).all()
+    return records.fetch(tx, ListedLine, query.order_by(_activity.id))
 
 
-def weekly_distances(tx: Tx, scope: Scope, filters: activities.Filters) -> Sequence[Row]:
-    """Rows of (athlete, week, distance_m) in that order, where `week` is a Monday in UTC."""
+def weekly_distances(tx: Tx, scope: Scope, filters: activities.Filters) -> Sequence[WeeklyDistance]:
+    """In order of athlete, and then of week."""
     week = sa.cast(sa.func.date_trunc("week", _activity.start_time), sa.Date).label("week")
     query = sa.select(
         _activity.athlete, week, sa.func.sum(_activity.distance_m).label("distance_m")
@@ -146,4 +189,6 @@ def weekly_distances(tx: Tx, scope: Scope, filters: activities.Filters) -> Seque
     query = query.where(
         *_chosen_activities(scope, filters, None), _activity.start_time.is_not(None)
     )
-    return tx.execute(query.group_by("athlete", "week").order_by("athlete", "week")).all()
+    return records.fetch(
+        tx, WeeklyDistance, query.group_by("athlete", "week").order_by("athlete", "week")
+    )

@@ -42,9 +42,9 @@ class _Jobs(Collector):
         age = GaugeMetricFamily(
             "trodden_oldest_job_seconds", "The oldest one's age.", labels=labels
         )
-        for kind, state, count, oldest_s in rows:
-            jobs.add_metric([kind, state], count)
-            age.add_metric([kind, state], oldest_s)
+        for row in rows:
+            jobs.add_metric([row.kind, row.state], row.count)
+            age.add_metric([row.kind, row.state], row.oldest_s)
         return [GaugeMetricFamily(*up, value=1), jobs, age]
 
 

@@ -13,7 +13,7 @@ from trodden.api.segments.segments import SegmentOut
 from trodden.domain.repair import AverageMethod, Method, Validation, Verdict
 from trodden.library.repair import average
 from trodden.services.repair import repairs
-from trodden.store.segments.repairs import Filters, State
+from trodden.store.segments.repairs import Filters, Proposal, State
 
 router = Router(prefix="/v1", tags=["repairs"])
 
@@ -63,13 +63,13 @@ class RepairOut(Out):
     @model_validator(mode="before")
     @classmethod
     def _from_row(cls, source: Any) -> Any:
-        if not hasattr(source, "report"):
+        if not isinstance(source, Proposal):
             return source
         ids = {
             f"{role}_activity_ids": sorted({each[0] for each in source.report[role]})
             for role in ("training", "test")
         }
-        return {**source._mapping, **source.report, **ids}
+        return {**vars(source), **source.report, **ids}
 
 
 class PassOut(Out):

@@ -13,8 +13,7 @@ from trodden.domain.access import Visibility
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Sport
 from trodden.services.segments import previews, segments
-from trodden.store.postgres.database import Row
-from trodden.store.segments.segments import Cause, Filters, Order, line_of
+from trodden.store.segments.segments import Cause, Filters, Order, Segment, Version, line_of
 
 router = Router(prefix="/v1/segments", tags=["segments"])
 
@@ -59,9 +58,8 @@ class _WithLine(Out):
     @model_validator(mode="before")
     @classmethod
     def _from_row(cls, source: Any) -> Any:
-        if hasattr(source, "line"):
-            row: Row = source
-            return {**row._mapping, "geometry": LineString.of(line_of(row))}
+        if isinstance(source, Segment | Version):
+            return {**vars(source), "geometry": LineString.of(line_of(source))}
         return source
 
 

@@ -12,9 +12,8 @@ from trodden.domain.suggestions import Kind, State
 from trodden.domain.track import Sport
 from trodden.services.segments import suggestions
 from trodden.store.activities import activities
-from trodden.store.postgres.database import Row
 from trodden.store.segments.segments import line_of
-from trodden.store.segments.suggestions import Filters
+from trodden.store.segments.suggestions import Filters, StoredSuggestion
 
 router = Router(prefix="/v1/suggestions", tags=["suggestions"])
 
@@ -53,8 +52,8 @@ class SuggestionOut(Out):
     created_at: datetime
 
     @classmethod
-    def of(cls, source: Row) -> Self:
-        return cls.model_validate({**source._mapping, "geometry": LineString.of(line_of(source))})
+    def of(cls, source: StoredSuggestion) -> Self:
+        return cls.model_validate({**vars(source), "geometry": LineString.of(line_of(source))})
 
 
 @router.post("", status_code=202, dependencies=HEAVY)

@@ -1,7 +1,7 @@
 """Reading, changing and deleting stored activities."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trodden.domain.access import ADMIN, Scope
@@ -13,32 +13,38 @@ from trodden.services import hooks
 from trodden.services.activities import uploads
 from trodden.store import events, files
 from trodden.store.activities import activities
-from trodden.store.activities.activities import Filters
+from trodden.store.activities.activities import Filters, StoredActivity
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import leaderboards
+from trodden.store.segments.leaderboards import ShownEffort
 
 # Nothing derives from these.
 LABELS = {"name", "external_id"}
 
 
-def get(db: Database, scope: Scope, activity_id: int) -> dict[str, Any]:
+@dataclass(frozen=True)
+class WithEfforts(StoredActivity):
+    efforts: list[ShownEffort]
+
+
+def get(db: Database, scope: Scope, activity_id: int) -> WithEfforts:
     with db.connect() as tx:
         return _with_efforts(tx, scope, [activities.get(tx, scope, activity_id)])[0]
 
 
 def page(
     db: Database, scope: Scope, filters: Filters, paging: Paging, *, newest_first: bool
-) -> Page[dict[str, Any]]:
+) -> Page[WithEfforts]:
     with db.connect() as tx:
         found = activities.page(tx, scope, filters, paging, newest_first=newest_first)
         return Page(_with_efforts(tx, scope, found.items), found.next)
 
 
-def _with_efforts(tx: Tx, scope: Scope, rows: Sequence[Row]) -> list[dict[str, Any]]:
+def _with_efforts(tx: Tx, scope: Scope, rows: Sequence[StoredActivity]) -> list[WithEfforts]:
     efforts = leaderboards.by_activity(tx, scope, [row.id for row in rows])
-    return [{**row._mapping, "efforts": efforts[row.id]} for row in rows]
+    return [WithEfforts(**vars(row), efforts=efforts[row.id]) for row in rows]
 
 
 def track(db: Database, scope: Scope, activity_id: int) -> Track:
@@ -58,7 +64,7 @@ def original(db: Database, scope: Scope, activity_id: int) -> Iterator[bytes]:
     return files.stream(db, file_id)
 
 
-def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> Row:
+def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> StoredActivity:
     """The activity, once no upload, edit or job can store anything about it."""
     locks.lock_athletes(tx, [activities.get(tx, scope, activity_id).athlete])
     activities.lock(tx, activity_id)
@@ -68,7 +74,7 @@ def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> Row:
 def update(db: Database, scope: Scope, activity_id: int, wanted: Mapping[str, Any]) -> None:
     with db.begin() as tx:
         row = lock_for_change(tx, scope, activity_id)
-        changes = {name: value for name, value in wanted.items() if value != row._mapping[name]}
+        changes = {name: value for name, value in wanted.items() if value != getattr(row, name)}
         if not changes:
             return
         uploads.must_be_free(tx, row.athlete, changes.get("external_id"))
@@ -82,7 +88,7 @@ def update(db: Database, scope: Scope, activity_id: int, wanted: Mapping[str, An
             hooks.activities_changed.fire(tx, activities.load(tx, ADMIN, [activity_id]))
 
 
-def _crop(tx: Tx, row: Row, crop: Sequence[int] | None) -> dict[str, Any]:
+def _crop(tx: Tx, row: StoredActivity, crop: Sequence[int] | None) -> dict[str, Any]:
     if crop is not None and not crop[0] < crop[1] < row.recorded_fixes:
         raise InvalidInput(
             f"A crop is a first and a later last index, each below {row.recorded_fixes}.",

@@ -63,7 +63,7 @@ def _activities(db: Database, scope: Scope) -> Iterator[dict[str, Any]]:
     paging: Paging | None = Paging()
     while paging:
         page = activity_service.page(db, scope, activities.Filters(), paging, newest_first=False)
-        yield from page.items
+        yield from (dict(vars(each)) for each in page.items)
         paging = None if page.next is None else Paging(after=page.next)
 
 
@@ -85,7 +85,7 @@ def _manifest(listed: Sequence[dict[str, Any]]) -> bytes:
 
 def _as_json(activity: dict[str, Any]) -> bytes:
     shown = {name: activity[name] for name in (*MANIFEST, *SHOWN)}
-    shown["efforts"] = [effort._asdict() for effort in activity["efforts"]]
+    shown["efforts"] = [vars(effort) for effort in activity["efforts"]]
     return orjson.dumps(shown, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS)
 
 

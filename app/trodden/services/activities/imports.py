@@ -27,9 +27,10 @@ from trodden.services.activities.activities import remove
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.store import files, jobs
 from trodden.store.activities import activities, imports
-from trodden.store.jobs import Priority
+from trodden.store.activities.imports import StoredFailure
+from trodden.store.jobs import Job, Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import OUTAGES, Database, Row, Tx, transactional
+from trodden.store.postgres.database import OUTAGES, Database, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 
 # A chunk is committed at this size, or this age. It bounds memory, the work that a kill loses, and
@@ -66,7 +67,7 @@ class Options:
         return Details(self.athlete, visibility=self.visibility, vehicle=vehicle)
 
 
-def start(db: Database, file: IO[bytes], options: Options) -> Row:
+def start(db: Database, file: IO[bytes], options: Options) -> Job:
     options.hints()  # A wrong timezone is refused now, and not in the job.
     size = archive.size_of(file)
     file.seek(0)
@@ -95,7 +96,7 @@ def import_files(run: Run, file_id: int, options: dict[str, Any]) -> Result:
 
 
 @hooks.job_given_up.listen
-def free_files(tx: Tx, ended: Row) -> None:
+def free_files(tx: Tx, ended: Job) -> None:
     if ended.kind == import_files.name:
         imports.release(tx, ended.id)
 
@@ -135,7 +136,7 @@ class _Importer:
 
     def take_all(self, upload: IO[bytes]) -> None:
         position = self.position
-        self.progress = position.done_bytes / max(1, self.run.job.total)
+        self.progress = position.done_bytes / (self.run.job.total or 1)
         try:
             for member in islice(archive.members(upload), position.members, None):
                 for prepared in self._guarded(member):
@@ -200,7 +201,7 @@ class _Importer:
 
     def _commit(self) -> None:
         position, job_id = self.position, self.run.job.id
-        more = max(0, int(self.progress * self.run.job.total) - position.done_bytes)
+        more = max(0, int(self.progress * (self.run.job.total or 0)) - position.done_bytes)
         position.done_bytes += more
         with self.run.db.begin() as tx:
             locks.lock_athletes(tx, [self.options.athlete])
@@ -217,7 +218,7 @@ def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()[:1000]
 
 
-def _get(tx: Tx, scope: Scope, import_id: int) -> Row:
+def _get(tx: Tx, scope: Scope, import_id: int) -> Job:
     found = jobs.get(tx, scope, import_id)
     if found.kind != import_files.name:
         raise NotFound(f"There is no import {import_id}.")
@@ -227,7 +228,7 @@ def _get(tx: Tx, scope: Scope, import_id: int) -> Row:
 get = transactional(_get)
 
 
-def failures(db: Database, scope: Scope, import_id: int, paging: Paging) -> Page[Row]:
+def failures(db: Database, scope: Scope, import_id: int, paging: Paging) -> Page[StoredFailure]:
     with db.connect() as tx:
         return imports.page_of_failures(tx, _get(tx, scope, import_id).id, paging)
 
@@ -237,7 +238,7 @@ def stop_import(tx: Tx, import_id: int) -> None:
     imports.release(tx, import_id)
 
 
-def undo(db: Database, scope: Scope, import_id: int) -> Row:
+def undo(db: Database, scope: Scope, import_id: int) -> Job:
     """Stop the import, and queue the job that deletes what it added."""
     with db.begin() as tx:
         owner = _get(tx, scope, import_id).athlete

@@ -6,8 +6,9 @@ from typing import Any
 from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
 from trodden.store.activities import zones
+from trodden.store.activities.zones import PrivacyZone
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.segments import effort_events, efforts
 
 MAX_ZONES_PER_ATHLETE = 100
@@ -16,7 +17,9 @@ get = transactional(zones.get)
 page = transactional(zones.page)
 
 
-def create(db: Database, scope: Scope, athlete: str | None, circle: Mapping[str, Any]) -> Row:
+def create(
+    db: Database, scope: Scope, athlete: str | None, circle: Mapping[str, Any]
+) -> PrivacyZone:
     owner = scope.acting_as(athlete)
     with db.begin() as tx:
         locks.change_lines(tx)
@@ -27,7 +30,7 @@ def create(db: Database, scope: Scope, athlete: str | None, circle: Mapping[str,
         return zone
 
 
-def rename(db: Database, scope: Scope, zone_id: int, name: str | None) -> Row:
+def rename(db: Database, scope: Scope, zone_id: int, name: str | None) -> PrivacyZone:
     with db.begin() as tx:
         zones.rename(tx, zones.get(tx, scope, zone_id).id, name)
         return zones.get(tx, scope, zone_id)

@@ -19,7 +19,8 @@ from trodden.services.networks import graphs
 from trodden.services.networks.matching import NoNetwork
 from trodden.store import areas
 from trodden.store.networks import edges, networks
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.networks.networks import VersionInUse
+from trodden.store.postgres.database import Database, Tx
 
 # Ten times greater Porto, or the largest cities.
 MAX_EDGES = 1_000_000
@@ -31,7 +32,7 @@ class District:
     """An area, on one version of a network."""
 
     outline: shapely.Geometry
-    version: Row
+    version: VersionInUse
     spans: Ints  # the set of every kind of way in it
     length_m: float
     tiles: list[int]
@@ -72,7 +73,7 @@ def _remembered(outline: bytes, version_id: int, network_id: int, digest: str) -
     return []
 
 
-def _district(tx: Tx, outline: shapely.Geometry, version: Row) -> District:
+def _district(tx: Tx, outline: shapely.Geometry, version: VersionInUse) -> District:
     place = _remembered(
         shapely.to_wkb(outline), version.version_id, version.network_id, version.digest
     )
@@ -81,7 +82,7 @@ def _district(tx: Tx, outline: shapely.Geometry, version: Row) -> District:
     return place[0]
 
 
-def _surveyed(tx: Tx, outline: shapely.Geometry, version: Row) -> District:
+def _surveyed(tx: Tx, outline: shapely.Geometry, version: VersionInUse) -> District:
     found = edges.meeting(tx, version.version_id, outline, MAX_EDGES + 1)
     if len(found) > MAX_EDGES:
         raise TooLarge(f"The area has more than {MAX_EDGES:,} edges. Take a smaller one.")

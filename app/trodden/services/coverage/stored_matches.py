@@ -21,11 +21,12 @@ from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
 from trodden.services.networks import graphs
 from trodden.store.activities import activities
-from trodden.store.jobs import Priority
+from trodden.store.jobs import Job, Priority
 from trodden.store.networks import coverage, matches, networks
 from trodden.store.networks.coverage import Owner
+from trodden.store.networks.networks import NetworkVersion, VersionInUse
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.postgres.database import Database, Tx
 
 # Each is held in memory, and committed, with this many others.
 ACTIVITIES_PER_CHUNK = 50
@@ -77,7 +78,7 @@ def match_activities(run: Run, activity_ids: list[int]) -> Result:
     return None
 
 
-def follow_new_version(tx: Tx, network: Row) -> None:
+def follow_new_version(tx: Tx, network: NetworkVersion) -> None:
     """The caller has changed lines, so every later upload sees the version."""
     if matches.unmatched(tx, network.version_id, _extent(network), most=1):
         catch_up(tx, network)
@@ -85,7 +86,7 @@ def follow_new_version(tx: Tx, network: Row) -> None:
         _move_coverage(tx, network.version_id)
 
 
-def catch_up(tx: Tx, network: Row) -> Row:
+def catch_up(tx: Tx, network: NetworkVersion) -> Job:
     return match_network.queue(tx, version_id=network.version_id)
 
 
@@ -108,7 +109,7 @@ def _move_coverage(tx: Tx, version_id: int) -> None:
         graphs.clear_versions.queue(tx)
 
 
-def _versions(tx: Tx, only_id: int | None) -> list[Row]:
+def _versions(tx: Tx, only_id: int | None) -> list[VersionInUse]:
     return [each for each in networks.versions_in_use(tx) if only_id in (None, each.version_id)]
 
 
@@ -131,13 +132,13 @@ def _match_stored(run: Run, activity_ids: Sequence[int], only_version_id: int | 
             run.advance(tx, len(chunk), total=run.job.done + len(waiting), checkpoint=chunk[-1])
 
 
-def _extent(version: Row) -> shapely.Polygon:
+def _extent(version: NetworkVersion) -> shapely.Polygon:
     west, south, east, north = map(float, version.bounds.bounds)
     margin = SQUARE_DEGREES
     return shapely.box(west - margin, south - margin, east + margin, north + margin)
 
 
-def _enters(activity: Activity, version: Row) -> bool:
+def _enters(activity: Activity, version: NetworkVersion) -> bool:
     lon_lat = activity.track.lon_lat
     if lon_lat is None or activity.sport in UNTRAVELLED_SPORTS:
         return False
@@ -146,7 +147,9 @@ def _enters(activity: Activity, version: Row) -> bool:
     return bool(((west <= lon) & (lon <= east) & (south <= lat) & (lat <= north)).any())
 
 
-def _match(db: Database, loaded: Sequence[Activity], versions: Sequence[Row]) -> Iterator[Found]:
+def _match(
+    db: Database, loaded: Sequence[Activity], versions: Sequence[NetworkVersion]
+) -> Iterator[Found]:
     for activity in loaded:
         for version in (each for each in versions if _enters(activity, each)):
             # Neither a track that leaps about too much, nor a version that has just been
@@ -155,7 +158,7 @@ def _match(db: Database, loaded: Sequence[Activity], versions: Sequence[Row]) ->
                 yield _found(graphs.load(db, version), activity, version)
 
 
-def _found(graph: graphs.Graph, activity: Activity, version: Row) -> Found:
+def _found(graph: graphs.Graph, activity: Activity, version: NetworkVersion) -> Found:
     track, profile = activity.track, profile_of(activity.sport, activity.track)
     roads = graph.roads[profile]
     match = roads.match(track)

@@ -17,9 +17,9 @@ from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_ED
 from trodden.services.jobs import Result, Run, job
 from trodden.store import drivers, models
 from trodden.store.activities import activities
-from trodden.store.jobs import Priority
+from trodden.store.jobs import Job, Priority
 from trodden.store.memory_cache import cached
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.postgres.database import Database, Tx
 
 # These bound a training's time and memory. The scores hardly improve with more.
 MOST_DRIVERS = 2000
@@ -33,7 +33,7 @@ class InUse(NamedTuple):
     model: Model | None
 
 
-def queue(db: Database, seed: int) -> Row:
+def queue(db: Database, seed: int) -> Job:
     with db.begin() as tx:
         return train_driver_model.queue(tx, seed=seed)
 

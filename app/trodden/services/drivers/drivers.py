@@ -18,8 +18,8 @@ from trodden.services.drivers.driver_models import InUse, in_use
 from trodden.services.drivers.driver_totals import start_of
 from trodden.store import drivers
 from trodden.store.activities import activities
-from trodden.store.drivers import Ranking
-from trodden.store.postgres.database import Database, Row
+from trodden.store.drivers import Ranking, Sum
+from trodden.store.postgres.database import Database
 from trodden.store.postgres.paging import Page, Paging
 
 Fields = dict[str, Any]
@@ -109,7 +109,7 @@ def months(db: Database, athlete: str, paging: Paging) -> Page[Fields]:
     return Page(items, found.next)
 
 
-def _listed(row: Row, fleet: InUse) -> Fields:
+def _listed(row: Sum, fleet: InUse) -> Fields:
     driving, persona = drivers.as_driving(row.totals), None
     if fleet.model and is_enough(driving):
         _, persona = style(driving, fleet.model)

@@ -5,14 +5,14 @@ from trodden.analysis.modes.report import report
 from trodden.services.jobs import Result, Run, job
 from trodden.services.modes.modes import label_all
 from trodden.store import models, modes
-from trodden.store.jobs import Priority
-from trodden.store.postgres.database import Database, Row
+from trodden.store.jobs import Job, Priority
+from trodden.store.postgres.database import Database
 
 # This bounds a training's time and memory, and is a thousand legs for each labelling function.
 MOST_LEGS = 20_000
 
 
-def queue(db: Database, method: Method) -> Row:
+def queue(db: Database, method: Method) -> Job:
     with db.begin() as tx:
         return train_mode_model.queue(tx, method=method)
 

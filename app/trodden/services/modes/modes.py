@@ -20,10 +20,11 @@ from trodden.services.modes.transit import map_around
 from trodden.store import jobs, models, modes
 from trodden.store.activities import activities
 from trodden.store.activities.activities import Filters
-from trodden.store.jobs import Priority
+from trodden.store.jobs import Job, Priority
 from trodden.store.memory_cache import cached
+from trodden.store.modes import StoredLeg
 from trodden.store.networks import transit
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.paging import Page, Paging
 
 # A request labels activities for this long, and leaves the rest to a job.
@@ -50,7 +51,7 @@ def forget_legs(tx: Tx, changed: Sequence[Activity]) -> None:
     modes.forget(tx, [activity.id for activity in changed])
 
 
-def of_activity(db: Database, scope: Scope, activity_id: int, paging: Paging) -> Page[Row]:
+def of_activity(db: Database, scope: Scope, activity_id: int, paging: Paging) -> Page[StoredLeg]:
     with db.begin() as tx:
         activities.get(tx, scope, activity_id)
         _bring_up_to_date(tx, activity_id)
@@ -64,19 +65,19 @@ def of_athlete(
     since: datetime | None,
     until: datetime | None,
     mode: Mode | None,
-) -> Page[Row]:
+) -> Page[StoredLeg]:
     label_now(db, Scope(athlete), Filters(until=until))
     with db.connect() as tx:
         return modes.page(tx, Scope(athlete), paging, since, until, mode=mode)
 
 
-def get(db: Database, scope: Scope, leg_id: int) -> Row:
+def get(db: Database, scope: Scope, leg_id: int) -> StoredLeg:
     with db.begin() as tx:
         _bring_up_to_date(tx, modes.get(tx, scope, leg_id).activity_id)
         return modes.get(tx, scope, leg_id)
 
 
-def correct(db: Database, scope: Scope, leg_id: int, mode: Mode) -> Row:
+def correct(db: Database, scope: Scope, leg_id: int, mode: Mode) -> StoredLeg:
     with db.begin() as tx:
         _set_correction(tx, scope, leg_id, mode)
         return modes.get(tx, scope, leg_id)
@@ -107,7 +108,7 @@ def label_now(db: Database, scope: Scope, filters: Filters) -> None:
             _bring_up_to_date(tx, activity_id)
 
 
-def _labelling_job(db: Database, scope: Scope) -> Row:
+def _labelling_job(db: Database, scope: Scope) -> Job:
     with db.begin() as tx:
         for state in jobs.UNFINISHED:
             wanted = {"kind": label_activities.name, "state": state}

@@ -11,11 +11,12 @@ from trodden.formats.tables.stops import read_stops
 from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
 from trodden.store import files
-from trodden.store.jobs import Priority
+from trodden.store.jobs import Job, Priority
 from trodden.store.memory_cache import cached
 from trodden.store.networks import transit
+from trodden.store.networks.transit import Feed
 from trodden.store.postgres import geometry
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.geometry import Box
 
 MAX_FEED_BYTES = 1 << 30
@@ -32,7 +33,7 @@ get = transactional(transit.get_feed)
 delete = transactional(transit.delete_feed)
 
 
-def upload(db: Database, file: IO[bytes], name: str | None) -> Row:
+def upload(db: Database, file: IO[bytes], name: str | None) -> Job:
     with db.begin() as tx:
         return import_stops.queue(tx, upload_id=files.add(tx, file), name=name)
 
@@ -52,12 +53,12 @@ def import_stops(run: Run, upload_id: int, name: str | None) -> Result:
 
 
 @hooks.job_given_up.listen
-def free_feed_upload(tx: Tx, ended: Row) -> None:
+def free_feed_upload(tx: Tx, ended: Job) -> None:
     if ended.kind == import_stops.name:
         files.delete_unused(tx, [ended.args["upload_id"]])
 
 
-def rename(db: Database, feed_id: int, name: str) -> Row:
+def rename(db: Database, feed_id: int, name: str) -> Feed:
     with db.begin() as tx:
         transit.rename_feed(tx, feed_id, name)
         return transit.get_feed(tx, feed_id)

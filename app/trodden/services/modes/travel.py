@@ -19,7 +19,9 @@ from trodden.services.modes.modes import label_now
 from trodden.settings import Settings
 from trodden.store import areas, modes
 from trodden.store.activities.activities import Filters
-from trodden.store.postgres.database import Database, Row
+from trodden.store.areas import Area
+from trodden.store.modes import CountedLeg
+from trodden.store.postgres.database import Database
 from trodden.store.postgres.geometry import Box
 
 Fields = dict[str, Any]
@@ -57,7 +59,7 @@ def of_area(
     return summary | {"flows": flows, "fewest_people": FEWEST_PEOPLE}
 
 
-def _travel(row: Row, *, whole: bool = False) -> Travel:
+def _travel(row: CountedLeg, *, whole: bool = False) -> Travel:
     share = 1 if whole else row.share
     return Travel(
         person=row.athlete,
@@ -112,7 +114,7 @@ def _squares(plane: Plane, side_m: float, places: Sequence[Place]) -> Sequence[H
     ]
 
 
-def _districts(districts: Sequence[Row], places: Sequence[Place]) -> Sequence[Hashable]:
+def _districts(districts: Sequence[Area], places: Sequence[Place]) -> Sequence[Hashable]:
     """Where districts overlap, the first one counts."""
     zones: list[Zone | None] = [None] * len(places)
     lon, lat = np.reshape(places, (-1, 2)).T

@@ -16,7 +16,8 @@ from trodden.services.jobs import Result, Run, job
 from trodden.store import cache
 from trodden.store.jobs import Priority
 from trodden.store.networks import networks
-from trodden.store.postgres.database import Database, Row
+from trodden.store.networks.networks import NetworkVersion
+from trodden.store.postgres.database import Database
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,7 @@ def _unpacked(content: bytes | mmap.mmap) -> Graph:
     return Graph(network, links, {profile: Roads(network, profile) for profile in PROFILES})
 
 
-def load(db: Database, version: Row) -> Graph:
-    """`version` has a `graph_id` and a `digest`."""
+def load(db: Database, version: NetworkVersion) -> Graph:
     if graph := _loaded.get(version.digest):
         return graph
     with _loading:

@@ -18,7 +18,8 @@ from trodden.formats.read import read_track
 from trodden.services.networks import graphs
 from trodden.store.activities import activities
 from trodden.store.networks import networks
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.networks.networks import StoredNetwork
+from trodden.store.postgres.database import Database, Tx, autocommit
 
 
 class NoNetwork(InvalidInput):
@@ -49,8 +50,7 @@ def match_activity(
 
 
 def match(db: Database, track: Track, profile: Profile, network_id: int | None) -> Matched:
-    # One statement needs no transaction, which would take two more round trips.
-    with db.connect().execution_options(isolation_level="AUTOCOMMIT") as tx:
+    with autocommit(db) as tx:
         if network_id is None:
             network = network_around(tx, track.positions())
         else:
@@ -63,11 +63,11 @@ def match(db: Database, track: Track, profile: Profile, network_id: int | None) 
     return Matched(network.id, profile, graphs.load(db, network).roads[profile].match(track))
 
 
-def network_around(tx: Tx, lon_lat: Floats) -> Row | None:
+def network_around(tx: Tx, lon_lat: Floats) -> StoredNetwork | None:
     return networks.best_in(tx, squares.around(lon_lat).tolist())
 
 
-def road_along(db: Database, network: Row, line: Floats, sport: str) -> Road:
+def road_along(db: Database, network: StoredNetwork, line: Floats, sport: str) -> Road:
     """What gives a repair of this line its `road` candidate."""
     profile = profile_of(sport, Track(line))
 

@@ -16,10 +16,11 @@ from trodden.services.coverage import stored_matches
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.services.networks import graphs
 from trodden.store import areas, cache, files
-from trodden.store.jobs import Priority
+from trodden.store.jobs import Job, Priority
 from trodden.store.networks import edges, networks
+from trodden.store.networks.networks import StoredNetwork
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, transactional
 
 # A large country. Memory runs out sooner on most machines: see docs/networks.md.
 MAX_EXTRACT_BYTES = 5 << 30
@@ -29,7 +30,7 @@ get = transactional(networks.get)
 page = transactional(networks.page)
 
 
-def upload(db: Database, file: IO[bytes], name: str | None, network_id: int | None) -> Row:
+def upload(db: Database, file: IO[bytes], name: str | None, network_id: int | None) -> Job:
     if not file.read(1):
         raise UnreadableFile("The file is empty. Send an OpenStreetMap extract (.osm.pbf or .osm).")
     file.seek(0)
@@ -113,7 +114,7 @@ def _outline(boundary: Boundary) -> shapely.Geometry:
 def _switch(tx: Tx, version_id: int, name: str | None, network_id: int | None) -> int:
     if network_id is not None:
         _must_be_free(tx, name, network_id)
-        old: Row | None = networks.get(tx, network_id)
+        old: StoredNetwork | None = networks.get(tx, network_id)
     else:
         old = None if name is None else networks.named(tx, name)
     if old is None:
@@ -127,18 +128,18 @@ def _switch(tx: Tx, version_id: int, name: str | None, network_id: int | None) -
 
 
 @hooks.job_given_up.listen
-def give_up_import(tx: Tx, ended: Row) -> None:
+def give_up_import(tx: Tx, ended: Job) -> None:
     if ended.kind == import_network.name:
         networks.end_import(tx, ended.args["version_id"])
         graphs.clear_versions.queue(tx)
 
 
-def match_stored(db: Database, network_id: int) -> Row:
+def match_stored(db: Database, network_id: int) -> Job:
     with db.begin() as tx:
         return stored_matches.catch_up(tx, networks.get(tx, network_id))
 
 
-def rename(db: Database, network_id: int, name: str) -> Row:
+def rename(db: Database, network_id: int, name: str) -> StoredNetwork:
     with db.begin() as tx:
         locks.change_lines(tx)
         _must_be_free(tx, name, networks.get(tx, network_id).id)

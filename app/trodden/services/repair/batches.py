@@ -19,11 +19,13 @@ from trodden.services.segments.previews import preview
 from trodden.services.segments.segments import restore
 from trodden.store import jobs
 from trodden.store.activities import activities
-from trodden.store.jobs import Priority
+from trodden.store.jobs import Job, Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.geometry import Box
 from trodden.store.segments import repairs, segments
+from trodden.store.segments.repairs import BriefProposal
+from trodden.store.segments.segments import Segment
 
 # Few enough for workers to share a small batch, and enough to make the queue's cost vanish.
 SEGMENTS_PER_PART = 20
@@ -39,7 +41,7 @@ MAY_BE_CHANCE = "Among all the segments tested together, a gain like this may be
 log = logging.getLogger(__name__)
 
 
-def start(db: Database, *, apply: bool, box: Box | None, segment_ids: Sequence[int] | None) -> Row:
+def start(db: Database, *, apply: bool, box: Box | None, segment_ids: Sequence[int] | None) -> Job:
     with db.begin() as tx:
         if segment_ids is not None:
             known = segments.ids(tx, ADMIN, segments.Filters(ids=segment_ids))
@@ -93,7 +95,7 @@ def test_segments(run: Run, segment_ids: list[int]) -> Result:
     return None
 
 
-def _test(db: Database, segment_id: int) -> tuple[Row, single.Evidence, Repair] | None:
+def _test(db: Database, segment_id: int) -> tuple[Segment, single.Evidence, Repair] | None:
     """None where its evidence has been dealt with."""
     with db.connect() as tx:
         segment = segments.get(tx, ADMIN, segment_id)
@@ -109,7 +111,7 @@ def _test(db: Database, segment_id: int) -> tuple[Row, single.Evidence, Repair] 
     return segment, evidence, outcome
 
 
-def _overruled(segment: Row, history: Sequence[Row]) -> str | None:
+def _overruled(segment: Segment, history: Sequence[BriefProposal]) -> str | None:
     rejected = any(
         each.state == "rejected" and each.segment_version == segment.version for each in history
     )
@@ -117,9 +119,9 @@ def _overruled(segment: Row, history: Sequence[Row]) -> str | None:
 
 
 def _costs_efforts(
-    db: Database, segment: Row, outcome: Repair, loaded: Sequence[Activity]
+    db: Database, segment: Segment, outcome: Repair, loaded: Sequence[Activity]
 ) -> str | None:
-    lost = sum(effort["flag"] is None for effort in preview(db, segment, outcome.line, loaded).lost)
+    lost = sum(effort.flag is None for effort in preview(db, segment, outcome.line, loaded).lost)
     return f"It would cost athletes {lost} of their efforts." if lost else None
 
 
@@ -133,7 +135,7 @@ def _doubt_lucky_ones(tx: Tx, batch_id: int) -> None:
             _to_review(tx, row, MAY_BE_CHANCE)
 
 
-def _to_review(tx: Tx, proposal: Row, doubt: str) -> None:
+def _to_review(tx: Tx, proposal: BriefProposal, doubt: str) -> None:
     repairs.update(tx, proposal.id, verdict="review", reason=f"{proposal.reason} {doubt}")
 
 
@@ -153,11 +155,11 @@ def _apply_accepted(run: Run) -> None:
             run.advance(tx, checkpoint=JUDGED)
 
 
-def _applied(tested: Sequence[Row]) -> list[Row]:
+def _applied(tested: Sequence[BriefProposal]) -> list[BriefProposal]:
     return [row for row in tested if (row.verdict, row.state) == ("accept", "accepted")]
 
 
-def _counts(tx: Tx, batch: Row, applied: bool) -> Result:
+def _counts(tx: Tx, batch: Job, applied: bool) -> Result:
     tested = repairs.of_batch(tx, batch.id)
     verdicts = Counter(row.verdict for row in tested)
     counts = {
@@ -174,7 +176,7 @@ def _counts(tx: Tx, batch: Row, applied: bool) -> Result:
     return {**counts, "skipped": skipped, "failed": failed, "applied": applied}
 
 
-def get(db: Database, batch_id: int) -> Row:
+def get(db: Database, batch_id: int) -> Job:
     with db.connect() as tx:
         batch = jobs.get(tx, ADMIN, batch_id)
     if batch.kind != batch_repair.name:
@@ -182,7 +184,7 @@ def get(db: Database, batch_id: int) -> Row:
     return batch
 
 
-def start_undo(db: Database, batch_id: int) -> Row:
+def start_undo(db: Database, batch_id: int) -> Job:
     if get(db, batch_id).state in jobs.UNFINISHED:
         raise Conflict("The batch is still under way. Wait for it, or cancel it.", "job_unfinished")
     with db.begin() as tx:

@@ -27,11 +27,13 @@ from trodden.services.segments.segments import fit_for_racing, must_be_at, set_l
 from trodden.store import events
 from trodden.store.activities import activities
 from trodden.store.jobs import Priority
+from trodden.store.networks.networks import StoredNetwork
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import nearby, repairs, segments
-from trodden.store.segments.repairs import Filters
+from trodden.store.segments.repairs import Filters, Proposal
+from trodden.store.segments.segments import Segment
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Evidence:
     # Of those that have one. A pass's indices count from its start.
     crops: dict[str, list[int]]
     digest: bytes
-    network: Row | None  # the one that covers the segment
+    network: StoredNetwork | None  # the one that covers the segment
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class PassLine:
     lon_lat: Floats
 
 
-def propose(db: Database, segment_id: int) -> Row:
+def propose(db: Database, segment_id: int) -> Proposal:
     with db.connect() as tx:
         segment = segments.get(tx, ADMIN, segment_id)
         evidence = gather(tx, segment)
@@ -62,7 +64,7 @@ def propose(db: Database, segment_id: int) -> Row:
         return repairs.get(tx, save(tx, segment, evidence, outcome))
 
 
-def gather(tx: Tx, segment: Row) -> Evidence:
+def gather(tx: Tx, segment: Segment) -> Evidence:
     line = segments.line_of(segment)
     rows = nearby.sample_of_activities(tx, line, segment.sport, MAX_PASSES)
     contents = sorted(row.digest + str(row.crop).encode() for row in rows)
@@ -75,7 +77,7 @@ def gather(tx: Tx, segment: Row) -> Evidence:
 
 def compute(
     db: Database,
-    segment: Row,
+    segment: Segment,
     evidence: Evidence,
     loaded: Sequence[Activity],
     methods: Sequence[AverageMethod] = AVERAGE_METHODS,
@@ -88,7 +90,7 @@ def compute(
 
 
 def save(
-    tx: Tx, segment: Row, evidence: Evidence, outcome: Repair, batch_id: int | None = None
+    tx: Tx, segment: Segment, evidence: Evidence, outcome: Repair, batch_id: int | None = None
 ) -> int:
     locks.hold_lines(tx)
     segments.get(tx, ADMIN, segment.id)
@@ -126,14 +128,14 @@ def _ranges(passes: Sequence[PassRange]) -> list[tuple[int, int, int]]:
 get = transactional(repairs.get)
 
 
-def page(db: Database, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Row]:
+def page(db: Database, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Proposal]:
     with db.connect() as tx:
         if filters.segment_id is not None:
             segments.get(tx, ADMIN, filters.segment_id)
         return repairs.page(tx, filters, paging, newest_first=newest_first)
 
 
-def accept(db: Database, repair_id: int, method: Method | None) -> Row:
+def accept(db: Database, repair_id: int, method: Method | None) -> Segment:
     with db.begin() as tx:
         locks.change_lines(tx)
         proposal = undecided(tx, repair_id)
@@ -141,7 +143,9 @@ def accept(db: Database, repair_id: int, method: Method | None) -> Row:
         return segments.get(tx, ADMIN, proposal.segment_id)
 
 
-def apply(tx: Tx, segment: Row, proposal: Row, method: Method | None, priority: Priority) -> None:
+def apply(
+    tx: Tx, segment: Segment, proposal: Proposal, method: Method | None, priority: Priority
+) -> None:
     """Give the segment a candidate's line, by default the best. The caller has changed lines."""
     must_be_at(segment, proposal.segment_version)
     method, line = _candidate(proposal, method)
@@ -150,7 +154,7 @@ def apply(tx: Tx, segment: Row, proposal: Row, method: Method | None, priority: 
     set_line(tx, segment.id, fit_for_racing(line), "repaired", priority)
 
 
-def reject(db: Database, repair_id: int) -> Row:
+def reject(db: Database, repair_id: int) -> Proposal:
     with db.begin() as tx:
         locks.hold_lines(tx)
         _announce(tx, "repair.rejected", undecided(tx, repair_id))
@@ -193,21 +197,20 @@ def passes(db: Database, repair_id: int) -> list[PassLine]:
     ]
 
 
-def undecided(tx: Tx, repair_id: int) -> Row:
+def undecided(tx: Tx, repair_id: int) -> Proposal:
     proposal = repairs.get(tx, repair_id, for_update=True)
     if proposal.state != "proposed":
         raise Conflict(f"Repair {repair_id} is already {proposal.state}.", "already_decided")
     return proposal
 
 
-def _candidate(proposal: Row, method: Method | None) -> tuple[Method, Floats]:
+def _candidate(proposal: Proposal, method: Method | None) -> tuple[Method, Floats]:
     offered = {each["method"]: each for each in proposal.report["candidates"]}
     choices = f"Name one of {', '.join(offered)}." if offered else "It has no candidates."
-    if method is None and proposal.best is None:
+    if (method := method or proposal.best) is None:
         raise Conflict(
             f"The verdict is `{proposal.verdict}`, with no best line. {choices}", "no_best"
         )
-    method = method or proposal.best
     if method not in offered:
         raise InvalidInput(
             f"The repair has no `{method}` candidate. {choices}", "no_such_candidate"
@@ -219,5 +222,5 @@ def _line(reported: dict[str, Any]) -> Floats:
     return np.array(reported["geometry"]["coordinates"], dtype=np.float64)
 
 
-def _announce(tx: Tx, kind: events.Kind, proposal: Row) -> None:
+def _announce(tx: Tx, kind: events.Kind, proposal: Proposal) -> None:
     events.add(tx, kind, [(None, {"id": proposal.id, "segment_id": proposal.segment_id})])

@@ -16,8 +16,9 @@ from trodden.store.activities import activities
 from trodden.store.activities.activities import LOADED_AT_ONCE
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Row, Tx
+from trodden.store.postgres.database import Tx
 from trodden.store.segments import effort_events, efforts, nearby, rulings, segments
+from trodden.store.segments.segments import Segment
 
 
 @hooks.activities_added.listen
@@ -50,7 +51,7 @@ def announce_leaving(tx: Tx, activity_ids: Sequence[int]) -> None:
     effort_events.activities_leaving(tx, activity_ids)
 
 
-def start_matching(tx: Tx, segment: Row, priority: Priority = Priority.AWAITED) -> None:
+def start_matching(tx: Tx, segment: Segment, priority: Priority = Priority.AWAITED) -> None:
     """Have the stored activities matched to the segment's line. The caller has changed lines."""
     # An athlete always gets a job, or its absence would tell them that nobody has been there.
     # And a repaired line is known to have passes.
@@ -90,25 +91,25 @@ def match_segment(run: Run, segment_id: int, version: int) -> Result:
     return None
 
 
-def _still_at(tx: Tx, segment_id: int, version: int) -> Row:
+def _still_at(tx: Tx, segment_id: int, version: int) -> Segment:
     segment = segments.get(tx, ADMIN, segment_id)
     if segment.version != version:
         raise NotFound("The segment has a newer line.")
     return segment
 
 
-def _candidates(tx: Tx, segment: Row) -> list[int]:
+def _candidates(tx: Tx, segment: Segment) -> list[int]:
     passing = nearby.activity_ids(tx, segments.line_of(segment), segment.sport)
     return sorted({*passing, *rulings.activities_granted(tx, segment.id)})
 
 
-def _timed(run: Run, segment: Row, activity_ids: Sequence[int]) -> list[timing.Timing]:
+def _timed(run: Run, segment: Segment, activity_ids: Sequence[int]) -> list[timing.Timing]:
     with run.db.connect() as tx:
         loaded = activities.load(tx, ADMIN, activity_ids)
     return timing.along(segment, segments.line_of(segment), loaded)
 
 
-def _store(tx: Tx, segment: Row, timings: Sequence[timing.Timing]) -> None:
+def _store(tx: Tx, segment: Segment, timings: Sequence[timing.Timing]) -> None:
     """An upload or an edit that raced with the job has already timed its own activity."""
     _still_at(tx, segment.id, segment.version)
     current = [each.id for each in activities.still_current(tx, [t.activity for t in timings])]
@@ -118,7 +119,7 @@ def _store(tx: Tx, segment: Row, timings: Sequence[timing.Timing]) -> None:
     efforts.add(tx, timing.rows_with_ids(tx, fresh, rulings.on_activities(tx, current), earlier))
 
 
-def _switch_board(tx: Tx, segment: Row) -> None:
+def _switch_board(tx: Tx, segment: Segment) -> None:
     effort_events.board_leaving(tx, segment.id, segment.version)
     efforts.switch_board(tx, segment.id, segment.version)
     effort_events.board_shown(tx, segment.id)

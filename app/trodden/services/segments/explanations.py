@@ -8,8 +8,9 @@ from trodden.analysis.efforts import explain_each, shares_followed
 from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
 from trodden.store.activities import activities
-from trodden.store.postgres.database import Database, Row
+from trodden.store.postgres.database import Database
 from trodden.store.segments import leaderboards, nearby, segments
+from trodden.store.segments.segments import Segment
 
 # A near miss went through this share of the segment. Less is a road that merely crosses it.
 NEAR_MISS_SHARE = 0.3
@@ -39,7 +40,7 @@ def near_misses(db: Database, scope: Scope, activity_id: int) -> list[dict[str, 
     return [miss for miss in _explained(near, activity) if not miss["matched"]]
 
 
-def _explained(these: Sequence[Row], activity: Activity) -> list[dict[str, Any]]:
+def _explained(these: Sequence[Segment], activity: Activity) -> list[dict[str, Any]]:
     explanations = explain_each(map(segments.line_of, these), activity.track)
     return [
         {"segment_id": segment.id, "segment_name": segment.name}
@@ -49,7 +50,7 @@ def _explained(these: Sequence[Row], activity: Activity) -> list[dict[str, Any]]
     ]
 
 
-def _bar(segment: Row, activity: Activity) -> dict[str, Any]:
+def _bar(segment: Segment, activity: Activity) -> dict[str, Any]:
     """What keeps an activity that follows the segment from being timed on it."""
     if activity.sport != segment.sport:
         detail = f"It follows the segment, but as `{activity.sport}` and not `{segment.sport}`."

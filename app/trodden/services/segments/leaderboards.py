@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trodden.domain.access import Scope
-from trodden.store.postgres.database import Database, Row, transactional
+from trodden.store.postgres.database import Database, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import leaderboards, segments
-from trodden.store.segments.leaderboards import Filters
+from trodden.store.segments.leaderboards import Filters, RankedEffort, ShownEffort
+from trodden.store.segments.segments import Segment
 
 
 @dataclass(frozen=True)
 class Leaderboard:
-    items: Sequence[Row]
+    items: Sequence[RankedEffort]
     next: str | None
     hidden: int
     segment_version: int | None
@@ -28,7 +29,7 @@ def leaderboard(
     return Leaderboard(ranked.items, ranked.next, hidden, segment.board_version)
 
 
-def _countable(scope: Scope, segment: Row, filters: Filters) -> Filters:
+def _countable(scope: Scope, segment: Segment, filters: Filters) -> Filters:
     """An athlete must not learn who went somewhere in private, or when.
 
     So their filters are ignored. And on a line that an athlete drew, perhaps up somebody's drive,
@@ -39,7 +40,7 @@ def _countable(scope: Scope, segment: Row, filters: Filters) -> Filters:
     return Filters(segment.id, athletes=None if segment.athlete is None else [scope.athlete])
 
 
-def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
+def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[ShownEffort]:
     with db.connect() as tx:
         if filters.segment_id is not None:
             segments.get(tx, scope, filters.segment_id)

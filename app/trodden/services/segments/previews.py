@@ -14,18 +14,22 @@ from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.services.segments import timing
 from trodden.store.activities import activities
-from trodden.store.postgres.database import Database, Row
+from trodden.store.postgres.database import Database
 from trodden.store.segments import efforts, nearby, rulings
+from trodden.store.segments.efforts import StoredEffort
+from trodden.store.segments.segments import Segment
 
 
 @dataclass(frozen=True)
 class Preview:
     kept: int
     won: list[dict[str, Any]]
-    lost: list[dict[str, Any]]
+    lost: list[StoredEffort]
 
 
-def preview(db: Database, segment: Row, line: Floats, loaded: Sequence[Activity] = ()) -> Preview:
+def preview(
+    db: Database, segment: Segment, line: Floats, loaded: Sequence[Activity] = ()
+) -> Preview:
     """Against the efforts on show. `loaded` are activities that the caller has at hand."""
     with db.connect() as tx:
         shown = efforts.of_version(tx, segment.id, segment.board_version or segment.version)
@@ -43,7 +47,7 @@ def preview(db: Database, segment: Row, line: Floats, loaded: Sequence[Activity]
                 rows.remove(same[0])
             else:
                 won.append(timing.row_of(timed, effort))
-    lost = [dict(row._mapping) for rows in unclaimed.values() for row in rows]
+    lost = [row for rows in unclaimed.values() for row in rows]
     return Preview(len(shown) - len(lost), won, lost)
 
 

@@ -8,11 +8,12 @@ from trodden.services.activities.activities import lock_for_change
 from trodden.services.segments.efforts import time_again
 from trodden.services.segments.timing import can_be_timed, span_of
 from trodden.store.activities import activities
-from trodden.store.postgres.database import Database, Row, Tx
+from trodden.store.postgres.database import Database, Tx
 from trodden.store.segments import leaderboards, rulings, segments
+from trodden.store.segments.leaderboards import ShownEffort
 
 
-def set_flag(db: Database, effort_id: int, flag: str | None) -> Row:
+def set_flag(db: Database, effort_id: int, flag: str | None) -> ShownEffort:
     """Keep an effort off the leaderboard for this reason, or with None let it on."""
     with db.begin() as tx:
         effort, activity = _locked(tx, effort_id)
@@ -28,7 +29,7 @@ def withdraw(db: Database, effort_id: int) -> None:
         time_again(tx, [activity])
 
 
-def grant(db: Database, segment_id: int, activity_id: int, first: int, last: int) -> Row:
+def grant(db: Database, segment_id: int, activity_id: int, first: int, last: int) -> ShownEffort:
     """Count these fixes as an effort, whatever the matcher says."""
     with db.begin() as tx:
         lock_for_change(tx, ADMIN, activity_id)
@@ -54,7 +55,7 @@ def grant(db: Database, segment_id: int, activity_id: int, first: int, last: int
         )
 
 
-def _locked(tx: Tx, effort_id: int) -> tuple[Row, Activity]:
+def _locked(tx: Tx, effort_id: int) -> tuple[ShownEffort, Activity]:
     activity_id = leaderboards.get(tx, ADMIN, effort_id).activity_id
     lock_for_change(tx, ADMIN, activity_id)
     return leaderboards.get(tx, ADMIN, effort_id), activities.load_one(tx, ADMIN, activity_id)

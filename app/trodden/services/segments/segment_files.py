@@ -10,14 +10,14 @@ from trodden.formats.read import read_track
 from trodden.formats.write import ExportFormat, write_tracks
 from trodden.kernels.geo import steps_m
 from trodden.services.segments import segments
-from trodden.store.postgres.database import Database, Row
-from trodden.store.segments.segments import line_of
+from trodden.store.postgres.database import Database
+from trodden.store.segments.segments import Segment, line_of
 
 # A longer straight line between two of a file's lines would leave the road.
 MAX_GAP_M = 100.0
 
 
-def create(db: Database, scope: Scope, details: segments.Details, file: IO[bytes]) -> Row:
+def create(db: Database, scope: Scope, details: segments.Details, file: IO[bytes]) -> Segment:
     """The file's own name and sport fill in for those that `details` leaves empty."""
     track = read_track(file)
     if (gap_m := steps_m(track.positions())[track.pauses - 1].max(initial=0)) > MAX_GAP_M:

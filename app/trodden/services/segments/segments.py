@@ -18,10 +18,10 @@ from trodden.store import events, jobs
 from trodden.store.activities import activities
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import effort_events, segments
-from trodden.store.segments.segments import Cause
+from trodden.store.segments.segments import Cause, Segment, Version
 
 # Less than this is lost in GPS noise.
 MIN_LENGTH_M = 10.0
@@ -42,7 +42,7 @@ get = transactional(segments.get)
 page = transactional(segments.page)
 
 
-def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Row:
+def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Segment:
     """A segment is public unless it is an athlete's."""
     if details.sport is None or details.sport in UNTRAVELLED_SPORTS:
         raise InvalidInput("Give the `sport` in which the segment is raced.", "sport_required")
@@ -62,7 +62,7 @@ create = transactional(add)
 
 def create_from_activity(
     db: Database, scope: Scope, details: Details, activity_id: int, first: int, last: int
-) -> Row:
+) -> Segment:
     with db.connect() as tx:
         activity = activities.load_one(tx, scope, activity_id)
     if not first < last < len(activity.track):
@@ -98,13 +98,13 @@ def fit_for_racing(points: Floats) -> Floats:
     return line
 
 
-def versions(db: Database, scope: Scope, segment_id: int, paging: Paging) -> Page[Row]:
+def versions(db: Database, scope: Scope, segment_id: int, paging: Paging) -> Page[Version]:
     with db.connect() as tx:
         segments.get(tx, scope, segment_id)
         return segments.page_of_versions(tx, segment_id, paging)
 
 
-def update(db: Database, scope: Scope, segment_id: int, changes: Mapping[str, Any]) -> Row:
+def update(db: Database, scope: Scope, segment_id: int, changes: Mapping[str, Any]) -> Segment:
     with db.begin() as tx:
         segment = _lock_own(tx, scope, segment_id)
         if changes.get("external_id") != segment.external_id:
@@ -119,14 +119,14 @@ def delete(db: Database, scope: Scope, segment_id: int) -> None:
         remove(tx, _lock_own(tx, scope, segment_id))
 
 
-def remove(tx: Tx, segment: Row) -> None:
+def remove(tx: Tx, segment: Segment) -> None:
     """The caller has changed lines."""
     effort_events.board_leaving(tx, segment.id)
     events.add(tx, "segment.deleted", [(segment.athlete, {"id": segment.id})])
     segments.delete(tx, segment.id)
 
 
-def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int | None) -> Row:
+def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int | None) -> Segment:
     """`version`, if given, is the one that the editor was looking at."""
     line = fit_for_racing(line)
     with db.begin() as tx:
@@ -136,7 +136,7 @@ def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int
         return segments.get(tx, ADMIN, segment_id)
 
 
-def revert(db: Database, scope: Scope, segment_id: int, version: int) -> Row:
+def revert(db: Database, scope: Scope, segment_id: int, version: int) -> Segment:
     """An old line becomes the newest version, so that the history only grows."""
     with db.begin() as tx:
         if version != _lock_own(tx, scope, segment_id).version:
@@ -149,7 +149,7 @@ def restore(tx: Tx, segment_id: int, version: int, priority: Priority = Priority
     set_line(tx, segment_id, line, "reverted", priority)
 
 
-def resume_matching(db: Database, scope: Scope, segment_id: int) -> Row:
+def resume_matching(db: Database, scope: Scope, segment_id: int) -> Segment:
     """Start the segment's job again, if it was cancelled or failed."""
     with db.begin() as tx:
         segment = _lock_own(tx, scope, segment_id)
@@ -167,7 +167,7 @@ def set_line(
     start_matching(tx, _announced(tx, segment_id), priority)
 
 
-def must_be_at(segment: Row, version: int) -> None:
+def must_be_at(segment: Segment, version: int) -> None:
     if segment.version != version:
         raise Conflict(
             f"Segment {segment.id} has changed from version {version} to {segment.version}.",
@@ -175,15 +175,15 @@ def must_be_at(segment: Row, version: int) -> None:
         )
 
 
-def _announced(tx: Tx, segment_id: int) -> Row:
+def _announced(tx: Tx, segment_id: int) -> Segment:
     segment = segments.get(tx, ADMIN, segment_id)
     shown = ("id", "name", "sport", "version", "visibility", "external_id")
-    data = {name: segment._mapping[name] for name in shown}
+    data = {name: getattr(segment, name) for name in shown}
     events.add(tx, "segment.saved", [(segment.athlete, data)])
     return segment
 
 
-def _lock_own(tx: Tx, scope: Scope, segment_id: int) -> Row:
+def _lock_own(tx: Tx, scope: Scope, segment_id: int) -> Segment:
     locks.change_lines(tx)
     segment = segments.get(tx, scope, segment_id)
     if scope.athlete not in (None, segment.athlete):

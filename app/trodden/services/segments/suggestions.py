@@ -17,20 +17,21 @@ from trodden.domain.track import Sport
 from trodden.services.jobs import Result, Run, job
 from trodden.services.segments import segments
 from trodden.store.activities import activities, zones
-from trodden.store.jobs import Priority
+from trodden.store.jobs import Job, Priority
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.geometry import Box
 from trodden.store.postgres.paging import Paging
 from trodden.store.segments import suggestions
-from trodden.store.segments.segments import line_of
+from trodden.store.segments.segments import Segment, line_of
+from trodden.store.segments.suggestions import SourceActivity, StoredSuggestion
 
 # A search holds about 6 kB for each kilometre of one sport.
 MAX_DISTANCE_M = 250_000_000.0
 MAX_ACTIVITIES = 50_000
 
 
-def start(db: Database, scope: Scope, filters: activities.Filters, most: int) -> Row:
+def start(db: Database, scope: Scope, filters: activities.Filters, most: int) -> Job:
     """For an athlete or, where the activities are several athletes', for everybody."""
     if not scope.is_admin:
         filters = replace(filters, athlete=scope.acting_as(filters.athlete))
@@ -47,7 +48,7 @@ def start(db: Database, scope: Scope, filters: activities.Filters, most: int) ->
         )
 
 
-def _sources(tx: Tx, filters: activities.Filters) -> Sequence[Row]:
+def _sources(tx: Tx, filters: activities.Filters) -> Sequence[SourceActivity]:
     sources = suggestions.sources(tx, filters, MAX_ACTIVITIES + 1)
     if len(sources) > MAX_ACTIVITIES or sum(row.distance_m for row in sources) > MAX_DISTANCE_M:
         raise TooLarge(
@@ -139,7 +140,9 @@ get = transactional(suggestions.get)
 page = transactional(suggestions.page)
 
 
-def update(db: Database, scope: Scope, suggestion_id: int, changes: Mapping[str, Any]) -> Row:
+def update(
+    db: Database, scope: Scope, suggestion_id: int, changes: Mapping[str, Any]
+) -> StoredSuggestion:
     with db.begin() as tx:
         suggestions.get(tx, scope, suggestion_id)
         if changes:
@@ -152,7 +155,7 @@ def delete(db: Database, scope: Scope, suggestion_id: int) -> None:
         _take(tx, scope, [suggestion_id])
 
 
-def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Row]:
+def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Segment]:
     """Each becomes a segment: an athlete's a private one of theirs, and any other a public one."""
     with db.begin() as tx:
         locks.change_lines(tx)
@@ -170,7 +173,7 @@ def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Row]:
         ]
 
 
-def _take(tx: Tx, scope: Scope, ids: Sequence[int]) -> list[Row]:
+def _take(tx: Tx, scope: Scope, ids: Sequence[int]) -> list[StoredSuggestion]:
     taken = {row.id: row for row in suggestions.take(tx, scope, ids)}
     if missing := [each for each in ids if each not in taken]:
         raise NotFound(f"There is no suggestion {missing[0]}.")

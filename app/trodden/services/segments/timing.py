@@ -10,8 +10,11 @@ from trodden.analysis.rulings import Ruled, Ruling, Span, same_pass, with_ruling
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.efforts import Effort
-from trodden.store.postgres.database import Row, Tx
+from trodden.store.postgres.database import Tx
 from trodden.store.segments import efforts, nearby, segments
+from trodden.store.segments.efforts import StoredEffort
+from trodden.store.segments.rulings import StoredRuling
+from trodden.store.segments.segments import Segment
 
 
 class Timing(NamedTuple):
@@ -28,7 +31,7 @@ def can_be_timed(activity: Activity) -> bool:
     return activity.track.dated and activity.track.lon_lat is not None
 
 
-def along(segment: Row, line: Floats, loaded: Sequence[Activity]) -> list[Timing]:
+def along(segment: Segment, line: Floats, loaded: Sequence[Activity]) -> list[Timing]:
     """Many activities on one line for this segment."""
     timed = [each for each in loaded if can_be_timed(each) and each.sport == segment.sport]
     found = find_efforts_along(line, [each.track for each in timed], segment.sport)
@@ -38,14 +41,16 @@ def along(segment: Row, line: Floats, loaded: Sequence[Activity]) -> list[Timing
     ]
 
 
-def on_their_way(tx: Tx, given: Sequence[Activity], rulings: Sequence[Row] = ()) -> list[Timing]:
+def on_their_way(
+    tx: Tx, given: Sequence[Activity], rulings: Sequence[StoredRuling] = ()
+) -> list[Timing]:
     """Each activity on the live lines that are near it, or on which it was granted an effort."""
     timed = {activity.id: activity for activity in given if can_be_timed(activity)}
     if not timed:
         return []
     wanted: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
-    for activity_id, segment_id, version in nearby.live_versions(tx, list(timed.values())):
-        wanted[activity_id].add((segment_id, version))
+    for near in nearby.live_versions(tx, list(timed.values())):
+        wanted[near.activity_id].add((near.segment_id, near.version))
     for grant in (row for row in rulings if row.granted and row.activity_id in timed):
         for version in segments.live_versions(tx, grant.segment_id, timed[grant.activity_id].sport):
             wanted[grant.activity_id].add((grant.segment_id, version))
@@ -60,7 +65,9 @@ def on_their_way(tx: Tx, given: Sequence[Activity], rulings: Sequence[Row] = ())
     return timings
 
 
-def ruled(timings: Sequence[Timing], rulings: Sequence[Row]) -> Iterator[tuple[Timing, Ruled]]:
+def ruled(
+    timings: Sequence[Timing], rulings: Sequence[StoredRuling]
+) -> Iterator[tuple[Timing, Ruled]]:
     """Each effort, as people have ruled on it."""
     by_pair = defaultdict(list)
     for row in rulings:
@@ -73,7 +80,10 @@ def ruled(timings: Sequence[Timing], rulings: Sequence[Row]) -> Iterator[tuple[T
 
 
 def rows_with_ids(
-    tx: Tx, timings: Sequence[Timing], rulings: Sequence[Row] = (), earlier: Sequence[Row] = ()
+    tx: Tx,
+    timings: Sequence[Timing],
+    rulings: Sequence[StoredRuling] = (),
+    earlier: Sequence[StoredEffort] = (),
 ) -> list[dict[str, Any]]:
     """An effort takes the id of the same pass in `earlier`, or on an older line."""
     if not (entries := list(ruled(timings, rulings))):
@@ -91,7 +101,7 @@ def rows_with_ids(
     return list(rows.values())
 
 
-def span_of(effort: Row) -> Span:
+def span_of(effort: StoredEffort) -> Span:
     return effort.start_time.timestamp(), effort.elapsed_s
 
 

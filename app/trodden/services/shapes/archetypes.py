@@ -8,7 +8,8 @@ from trodden.analysis.shapes.archetypes import STANDARD
 from trodden.domain.access import Scope
 from trodden.domain.errors import Conflict, Forbidden, TooLarge
 from trodden.store import shapes
-from trodden.store.postgres.database import Database, Row, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, transactional
+from trodden.store.shapes import StoredArchetype
 
 MAX_PER_OWNER = 200
 
@@ -16,7 +17,7 @@ get = transactional(shapes.get)
 page = transactional(shapes.page)
 
 
-def create(db: Database, scope: Scope, name: str, shape: Sequence[float]) -> Row:
+def create(db: Database, scope: Scope, name: str, shape: Sequence[float]) -> StoredArchetype:
     _check_free(name)
     with db.begin() as tx:
         own = [row for row in shapes.usable_by(tx, scope.athlete) if row.athlete == scope.athlete]
@@ -25,7 +26,7 @@ def create(db: Database, scope: Scope, name: str, shape: Sequence[float]) -> Row
         return shapes.add(tx, scope.athlete, name, shape)
 
 
-def rename(db: Database, scope: Scope, archetype_id: int, name: str) -> Row:
+def rename(db: Database, scope: Scope, archetype_id: int, name: str) -> StoredArchetype:
     with db.begin() as tx:
         _claim(tx, scope, archetype_id)
         _check_free(name)

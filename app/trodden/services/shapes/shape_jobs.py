@@ -14,8 +14,8 @@ from trodden.services.shapes import shape_requests as requests
 from trodden.services.shapes import shapes
 from trodden.services.shapes.shapes import Answer, Asker
 from trodden.store import shapes as store
-from trodden.store.jobs import Priority
-from trodden.store.postgres.database import Database, Row
+from trodden.store.jobs import Job, Priority
+from trodden.store.postgres.database import Database
 
 # Estimated seconds of work: for an answer at once, and for a job.
 AT_ONCE_S, MOST_S = 2.0, 900.0
@@ -72,7 +72,7 @@ class _Reported(_Limited):
             self.reported_ms, self.reported_at = done_ms, time.monotonic()
 
 
-def answer(db: Database, scope: Scope, request: BaseModel) -> Answer | Row:
+def answer(db: Database, scope: Scope, request: BaseModel) -> Answer | Job:
     """The answer, or the job whose result it will be."""
     try:
         return _QUESTIONS[type(request)](request, Asker(db, scope, _Limited(AT_ONCE_S)))

@@ -18,9 +18,10 @@ from trodden.domain.track import Track
 from trodden.services.shapes.shape_requests import Source
 from trodden.store import shapes
 from trodden.store.activities import activities
-from trodden.store.postgres.database import Database, Row
+from trodden.store.postgres.database import Database
 from trodden.store.postgres.geometry import Box
 from trodden.store.segments import segments
+from trodden.store.shapes import ListedLine
 
 # A whole line's series has this many points.
 PROFILE_POINTS = 128
@@ -84,11 +85,11 @@ def load(
     return sorted(found, key=lambda each: each.id)
 
 
-Reader = Callable[[Sequence[Row]], Iterator[tuple[int, Profile | None]]]
+Reader = Callable[[Sequence[ListedLine]], Iterator[tuple[int, Profile | None]]]
 
 
-def _segments(db: Database, scope: Scope, source: Source) -> tuple[Sequence[Row], Reader]:
-    def read(listed: Sequence[Row]) -> Iterator[tuple[int, Profile | None]]:
+def _segments(db: Database, scope: Scope, source: Source) -> tuple[Sequence[ListedLine], Reader]:
+    def read(listed: Sequence[ListedLine]) -> Iterator[tuple[int, Profile | None]]:
         with db.connect() as tx:
             rows = shapes.elevation_lines(tx, listed)
         for row in rows:
@@ -103,8 +104,8 @@ def _segments(db: Database, scope: Scope, source: Source) -> tuple[Sequence[Row]
 
 def _activities(
     db: Database, scope: Scope, source: Source, quantity: Quantity
-) -> tuple[Sequence[Row], Reader]:
-    def read(listed: Sequence[Row]) -> Iterator[tuple[int, Profile | None]]:
+) -> tuple[Sequence[ListedLine], Reader]:
+    def read(listed: Sequence[ListedLine]) -> Iterator[tuple[int, Profile | None]]:
         with db.connect() as tx:
             loaded = activities.load(tx, scope, [row.id for row in listed])
         return ((activity.id, profile_of(activity.track, quantity)) for activity in loaded)

@@ -17,10 +17,9 @@ from trodden.domain.track import Sport, Track
 from trodden.store import files
 from trodden.store.activities import fixes
 from trodden.store.jobs import jobs
-from trodden.store.postgres import geometry
+from trodden.store.postgres import geometry, records
 from trodden.store.postgres.database import (
     Condition,
-    Row,
     Tx,
     among,
     belongs_to,
@@ -28,7 +27,6 @@ from trodden.store.postgres.database import (
     equal_where_given,
     id_column,
     metadata,
-    one,
     owned,
 )
 from trodden.store.postgres.geometry import Box, Shape, gist_index
@@ -93,6 +91,45 @@ _ADD_PIECES = pieces.insert().from_select(
 
 
 @dataclass(frozen=True)
+class StoredActivity:
+    """All about an activity but its fixes."""
+
+    id: int
+    athlete: str
+    vehicle: str
+    sport: Sport
+    name: str | None
+    visibility: Visibility
+    external_id: str | None
+    revision: int
+    start_time: datetime | None
+    fix_count: int
+    distance_m: float
+    elapsed_s: float | None
+    track_warnings: list[str]
+    crop: list[int] | None
+    file_warnings: list[str]
+    first_fix_s: float | None
+    recorded_fixes: int
+    file_id: int
+    job_id: int | None
+    created_at: datetime
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Ownership:
+    id: int
+    athlete: str
+
+
+@dataclass(frozen=True)
+class StoredFixes:
+    id: int
+    fixes: bytes
+
+
+@dataclass(frozen=True)
 class Filters:
     athlete: str | None = None
     vehicle: str | None = None
@@ -153,25 +190,27 @@ def delete(tx: Tx, activity_ids: Sequence[int]) -> None:
     files.delete_unused(tx, tx.scalars(query).all())
 
 
-def get(tx: Tx, scope: Scope, activity_id: int) -> Row:
+def get(tx: Tx, scope: Scope, activity_id: int) -> StoredActivity:
     query = sa.select(*_SHOWN).where(_c.id == activity_id, owned(_c.athlete, scope))
-    return one(tx, query, f"activity {activity_id}")
+    return records.get(tx, StoredActivity, query, f"activity {activity_id}")
 
 
 def page(
     tx: Tx, scope: Scope, filters: Filters, paging: Paging, *, newest_first: bool = False
-) -> Page[Row]:
+) -> Page[StoredActivity]:
     query = sa.select(*_SHOWN).where(*chosen(scope, filters))
-    return paged(tx, query, paging, _c.id, descending=newest_first)
+    return paged(tx, StoredActivity, query, paging, _c.id, descending=newest_first)
 
 
 def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
     return tx.scalars(sa.select(_c.id).where(*chosen(scope, filters)).order_by(_c.id)).all()
 
 
-def owners(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Row]:
-    """The id and athlete of those that exist."""
-    return tx.execute(sa.select(_c.id, _c.athlete).where(among(_c.id, activity_ids))).all()
+def owners(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Ownership]:
+    """Of those that exist."""
+    return records.fetch(
+        tx, Ownership, sa.select(_c.id, _c.athlete).where(among(_c.id, activity_ids))
+    )
 
 
 def load(tx: Tx, scope: Scope, activity_ids: Sequence[int]) -> list[Activity]:
@@ -212,8 +251,8 @@ def still_current(tx: Tx, loaded: Sequence[Activity]) -> list[Activity]:
 
 def possible_duplicates(
     tx: Tx, athlete: str, track: Track, slack_s: float, vehicle: str | None = None
-) -> Sequence[Row]:
-    """The id and stored fixes of the athlete's activities that start with this track."""
+) -> Sequence[StoredFixes]:
+    """The athlete's activities that start with this track."""
     if track.dated and track.time_s is not None:
         first_s = float(track.time_s[0])
         alike: list[Condition] = [_c.first_fix_s.between(first_s - slack_s, first_s + slack_s)]
@@ -221,7 +260,7 @@ def possible_duplicates(
         alike = [_c.first_fix_s.is_(None), _c.recorded_fixes == len(track)]
     alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
     query = sa.select(_c.id, _c.fixes).where(*alike)
-    return tx.execute(query.order_by(_c.id)).all()
+    return records.fetch(tx, StoredFixes, query.order_by(_c.id))
 
 
 def lock(tx: Tx, *activity_ids: int) -> None:

@@ -1,11 +1,12 @@
 """What an import keeps beside its job: the files that it works on, and its failures."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from trodden.store import files
-from trodden.store.postgres.database import Row, Tx, belongs_to, id_column, metadata
+from trodden.store.postgres.database import Tx, belongs_to, id_column, metadata
 from trodden.store.postgres.paging import Page, Paging, paged
 
 # A row keeps its file from being deleted as unused.
@@ -26,6 +27,15 @@ failures = sa.Table(
 )
 
 
+@dataclass(frozen=True)
+class StoredFailure:
+    id: int
+    job_id: int
+    file: str
+    code: str
+    detail: str
+
+
 def hold(tx: Tx, job_id: int, file_id: int) -> None:
     tx.execute(held_files.insert(), {"file_id": file_id, "job_id": job_id})
 
@@ -41,5 +51,11 @@ def add_failures(tx: Tx, job_id: int, found: Sequence[dict[str, str]]) -> None:
         tx.execute(failures.insert().values(job_id=job_id), found)
 
 
-def page_of_failures(tx: Tx, job_id: int, paging: Paging) -> Page[Row]:
-    return paged(tx, failures.select().where(failures.c.job_id == job_id), paging, failures.c.id)
+def page_of_failures(tx: Tx, job_id: int, paging: Paging) -> Page[StoredFailure]:
+    return paged(
+        tx,
+        StoredFailure,
+        failures.select().where(failures.c.job_id == job_id),
+        paging,
+        failures.c.id,
+    )

@@ -1,6 +1,8 @@
 """Privacy zones: circles in which an athlete's doings are shown to nobody else."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,14 @@ from sqlalchemy.dialects.postgresql import array
 
 from trodden.domain.access import Scope
 from trodden.domain.arrays import Floats
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
-    Row,
     Tx,
     among,
     created_at_column,
     equal_where_given,
     id_column,
     metadata,
-    one,
     owned,
 )
 from trodden.store.postgres.paging import Page, Paging, paged
@@ -36,6 +37,17 @@ zones = sa.Table(
 _c = zones.c
 
 
+@dataclass(frozen=True)
+class PrivacyZone:
+    id: int
+    athlete: str
+    name: str | None
+    lon: float
+    lat: float
+    radius_m: float
+    created_at: datetime
+
+
 def touches(athlete: sa.ColumnElement[Any], shape: sa.ColumnElement[Any]) -> sa.Exists:
     """Whether a geometry enters any of the athlete's zones."""
     centre = sa.func.geography(sa.func.ST_Point(_c.lon, _c.lat, 4326))
@@ -43,13 +55,13 @@ def touches(athlete: sa.ColumnElement[Any], shape: sa.ColumnElement[Any]) -> sa.
     return sa.exists().where(_c.athlete == athlete, near).correlate_except(zones)
 
 
-def add(tx: Tx, values: Mapping[str, Any]) -> Row:
-    return tx.execute(zones.insert().returning(zones), values).one()
+def add(tx: Tx, values: Mapping[str, Any]) -> PrivacyZone:
+    return records.only(tx, PrivacyZone, zones.insert().returning(zones), values)
 
 
-def get(tx: Tx, scope: Scope, zone_id: int) -> Row:
+def get(tx: Tx, scope: Scope, zone_id: int) -> PrivacyZone:
     query = zones.select().where(_c.id == zone_id, owned(_c.athlete, scope))
-    return one(tx, query, f"privacy zone {zone_id}")
+    return records.get(tx, PrivacyZone, query, f"privacy zone {zone_id}")
 
 
 def count(tx: Tx, athlete: str) -> int:
@@ -64,9 +76,9 @@ def circles(tx: Tx, athletes: Sequence[str]) -> dict[str, Floats]:
     return {athlete: np.array(theirs, np.float64) for athlete, theirs in rows}
 
 
-def page(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[Row]:
+def page(tx: Tx, scope: Scope, athlete: str | None, paging: Paging) -> Page[PrivacyZone]:
     mine = [owned(_c.athlete, scope), *equal_where_given(zones, athlete=athlete)]
-    return paged(tx, zones.select().where(*mine), paging, _c.id)
+    return paged(tx, PrivacyZone, zones.select().where(*mine), paging, _c.id)
 
 
 def rename(tx: Tx, zone_id: int, name: str | None) -> None:

@@ -1,6 +1,7 @@
 """Each activity as it was matched to a version of a network."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from trodden.domain.access import Scope
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.coverage import Credit
 from trodden.domain.matches import Match
+from trodden.domain.profiles import Profile
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.store.activities import zones
 from trodden.store.activities.activities import activities, pieces
-from trodden.store.postgres.database import Condition, Row, Tx, among, belongs_to, metadata
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Condition, Tx, among, belongs_to, metadata
 from trodden.store.postgres.geometry import Shape, gist_index
 
 matches = sa.Table(
@@ -49,6 +52,20 @@ _c, _a = matches.c, activities.c
 _MEASURES = ("from_m", "to_m", "enter_s", "exit_s", "confidence")
 
 
+@dataclass(frozen=True)
+class DeletedMatch:
+    version_id: int
+    athlete: str
+    profile: Profile
+    tiles: list[int]
+
+
+@dataclass(frozen=True)
+class OffRoadLine:
+    athlete: str
+    line: shapely.LineString
+
+
 def packed(rows: Ints) -> bytes:
     return rows.astype("<i8", copy=False).tobytes()
 
@@ -76,11 +93,12 @@ def add(
     return True
 
 
-def delete(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Row]:
-    """Gives the `version_id`, `athlete`, `profile` and `tiles` of each match that there was."""
+def delete(tx: Tx, activity_ids: Sequence[int]) -> Sequence[DeletedMatch]:
     tx.execute(off_road.delete().where(among(off_road.c.activity_id, activity_ids)))
     query = matches.delete().where(among(_c.activity_id, activity_ids), _a.id == _c.activity_id)
-    return tx.execute(query.returning(_c.version_id, _a.athlete, _c.profile, _c.tiles)).all()
+    return records.fetch(
+        tx, DeletedMatch, query.returning(_c.version_id, _a.athlete, _c.profile, _c.tiles)
+    )
 
 
 def _credits(tx: Tx, version_id: int, *conditions: Condition) -> list[Credit]:
@@ -116,8 +134,8 @@ def unmatched(
 
 def off_road_in(
     tx: Tx, scope: Scope, version_id: int, outline: shapely.Geometry, most_m: float
-) -> Sequence[Row]:
-    """The `athlete` and `line` of the newest, up to a length. An athlete gets nobody's secrets."""
+) -> Sequence[OffRoadLine]:
+    """The newest, up to a length. An athlete gets nobody's secrets."""
     line = off_road.c.line
     newest = (_a.id.desc(), sa.func.ST_AsBinary(line))
     so_far_m = sa.func.sum(sa.func.ST_Length(sa.func.geography(line))).over(order_by=newest)
@@ -129,5 +147,5 @@ def off_road_in(
     if not scope.is_admin:
         query = query.where(_a.visibility == "public", ~zones.touches(_a.athlete, line))
     found = query.subquery()
-    within = sa.select(found).where(found.c.so_far_m <= most_m).order_by(found.c.so_far_m)
-    return tx.execute(within).all()
+    within = sa.select(found.c.athlete, found.c.line).where(found.c.so_far_m <= most_m)
+    return records.fetch(tx, OffRoadLine, within.order_by(found.c.so_far_m))

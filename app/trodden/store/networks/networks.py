@@ -1,15 +1,18 @@
 """Road networks and their versions. A version never changes once it is in use."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from shapely.geometry.base import BaseGeometry
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.store import files
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Condition,
-    Row,
     Tx,
     among,
     belongs_to,
@@ -17,10 +20,10 @@ from trodden.store.postgres.database import (
     equal_where_given,
     id_column,
     metadata,
-    one,
 )
 from trodden.store.postgres.geometry import Box, Shape, within_box
 from trodden.store.postgres.paging import Page, Paging, paged
+from trodden.store.postgres.records import never_null
 
 versions = sa.Table(
     "network_versions",
@@ -55,11 +58,16 @@ squares = sa.Table(
     belongs_to("version_id", "network_versions.id", primary_key=True, index=True),
 )
 _c, _v = networks.c, versions.c
-_GRAPH = (_v.id.label("version_id"), _v.graph_id, _v.digest, _v.bounds)
+_GRAPH = (_v.id.label("version_id"), *map(never_null, (_v.graph_id, _v.digest, _v.bounds)))
 _IN_USE = (_v.id == _c.version_id) | (_v.id == _c.matched_version_id)
 _CURRENT = sa.select(
     *(_c.id, _c.name, _c.version, _c.matched_version_id, _c.created_at),
-    *(*_GRAPH, _v.edge_count, _v.length_m, _v.created_at.label("updated_at")),
+    *(
+        *_GRAPH,
+        never_null(_v.edge_count),
+        never_null(_v.length_m),
+        _v.created_at.label("updated_at"),
+    ),
 ).join_from(networks, versions, _v.id == _c.version_id)
 _SHARED_SQUARES = (
     sa.select(squares.c.version_id, sa.func.count().label("shared"))
@@ -74,27 +82,61 @@ _BEST = (
 )
 
 
+@dataclass(frozen=True)
+class NetworkVersion:
+    """One whose import has ended."""
+
+    version_id: int
+    graph_id: int
+    digest: str
+    bounds: BaseGeometry
+
+
+@dataclass(frozen=True)
+class StoredNetwork(NetworkVersion):
+    """With its current version."""
+
+    id: int
+    name: str | None
+    version: int
+    matched_version_id: int
+    created_at: datetime
+    edge_count: int
+    length_m: float
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class VersionInUse(NetworkVersion):
+    network_id: int
+    matched_version_id: int
+
+
 def is_current(version_id: sa.ColumnElement[Any]) -> Condition:
     """Leaves out the rows of versions that are still being imported, or have been replaced."""
     return version_id.in_(sa.select(_c.version_id))
 
 
-def get(tx: Tx, network_id: int) -> Row:
-    return one(tx, _CURRENT.where(_c.id == network_id), f"network {network_id}")
+def get(tx: Tx, network_id: int) -> StoredNetwork:
+    return records.get(
+        tx, StoredNetwork, _CURRENT.where(_c.id == network_id), f"network {network_id}"
+    )
 
 
-def named(tx: Tx, name: str) -> Row | None:
-    return tx.execute(_CURRENT.where(_c.name == name)).one_or_none()
+def named(tx: Tx, name: str) -> StoredNetwork | None:
+    return records.first(tx, StoredNetwork, _CURRENT.where(_c.name == name))
 
 
-def page(tx: Tx, name: str | None, box: Box | None, paging: Paging) -> Page[Row]:
+def page(tx: Tx, name: str | None, box: Box | None, paging: Paging) -> Page[StoredNetwork]:
     query = _CURRENT.where(*equal_where_given(networks, name=name))
-    return paged(tx, query.where(within_box(_v.bounds, box)) if box else query, paging, _c.id)
+    return paged(
+        tx, StoredNetwork, query.where(within_box(_v.bounds, box)) if box else query, paging, _c.id
+    )
 
 
-def best_in(tx: Tx, these: Sequence[int]) -> Row | None:
+def best_in(tx: Tx, these: Sequence[int]) -> StoredNetwork | None:
     """The network with roads in most of these squares, and of several such the newest."""
-    return tx.execute(_BEST, {"squares": these}).one_or_none()
+    return records.first(tx, StoredNetwork, _BEST, {"squares": these})
 
 
 def add(tx: Tx, name: str | None, version_id: int) -> int:
@@ -139,10 +181,12 @@ def add_squares(tx: Tx, version_id: int, these: Sequence[int]) -> None:
     tx.execute(squares.insert().from_select(["square", "version_id"], rows))
 
 
-def versions_in_use(tx: Tx) -> Sequence[Row]:
-    """The `version_id`, `graph_id`, `digest` and `bounds` of each, newest first."""
+def versions_in_use(tx: Tx) -> Sequence[VersionInUse]:
+    """Newest first."""
     query = sa.select(*_GRAPH, _c.id.label("network_id"), _c.matched_version_id)
-    return tx.execute(query.join_from(versions, networks, _IN_USE).order_by(_v.id.desc())).all()
+    return records.fetch(
+        tx, VersionInUse, query.join_from(versions, networks, _IN_USE).order_by(_v.id.desc())
+    )
 
 
 def delete_unused_versions(tx: Tx) -> None:

@@ -1,6 +1,8 @@
 """Uploaded feeds of stops, and the stops and railways of feeds and networks around a track."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import shapely
@@ -9,8 +11,8 @@ import sqlalchemy as sa
 from trodden.domain.arrays import Floats
 from trodden.domain.modes import Stop, StopKind
 from trodden.store.networks import edges, networks
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
-    Row,
     Tx,
     belongs_to,
     created_at_column,
@@ -18,7 +20,7 @@ from trodden.store.postgres.database import (
     equal_where_given,
     id_column,
     metadata,
-    one,
+    one_value,
 )
 from trodden.store.postgres.geometry import Box, Shape, gist_index, within_box
 from trodden.store.postgres.paging import Page, Paging, paged
@@ -43,6 +45,24 @@ stops = sa.Table(
 )
 
 
+@dataclass(frozen=True)
+class Feed:
+    id: int
+    name: str | None
+    stop_count: int
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class FeedStop:
+    id: int
+    feed_id: int
+    name: str
+    lon: float
+    lat: float
+    kind: StopKind
+
+
 def add_feed(tx: Tx, name: str | None, found: Sequence[Stop]) -> int:
     """It takes the place of any feed of this name."""
     if name is not None:
@@ -56,12 +76,14 @@ def add_feed(tx: Tx, name: str | None, found: Sequence[Stop]) -> int:
     return feed_id
 
 
-def get_feed(tx: Tx, feed_id: int) -> Row:
-    return one(tx, feeds.select().where(feeds.c.id == feed_id), f"transit feed {feed_id}")
+def get_feed(tx: Tx, feed_id: int) -> Feed:
+    return records.get(
+        tx, Feed, feeds.select().where(feeds.c.id == feed_id), f"transit feed {feed_id}"
+    )
 
 
-def page_of_feeds(tx: Tx, paging: Paging) -> Page[Row]:
-    return paged(tx, feeds.select(), paging, feeds.c.id)
+def page_of_feeds(tx: Tx, paging: Paging) -> Page[Feed]:
+    return paged(tx, Feed, feeds.select(), paging, feeds.c.id)
 
 
 def rename_feed(tx: Tx, feed_id: int, name: str) -> None:
@@ -70,7 +92,7 @@ def rename_feed(tx: Tx, feed_id: int, name: str) -> None:
 
 def delete_feed(tx: Tx, feed_id: int) -> None:
     query = feeds.delete().where(feeds.c.id == feed_id).returning(feeds.c.id)
-    one(tx, query, f"transit feed {feed_id}")
+    one_value(tx, query, f"transit feed {feed_id}")
 
 
 def _as_stop(table: sa.Table) -> tuple[sa.ColumnElement[Any], ...]:
@@ -80,12 +102,12 @@ def _as_stop(table: sa.Table) -> tuple[sa.ColumnElement[Any], ...]:
 
 def page_of_stops(
     tx: Tx, feed_id: int | None, kind: StopKind | None, box: Box | None, paging: Paging
-) -> Page[Row]:
+) -> Page[FeedStop]:
     query = sa.select(stops.c.id, stops.c.feed_id, stops.c.name, *_as_stop(stops))
     query = query.where(*equal_where_given(stops, feed_id=feed_id, kind=kind))
     if box is not None:
         query = query.where(within_box(stops.c.point, box))
-    return paged(tx, query, paging, stops.c.id)
+    return paged(tx, FeedStop, query, paging, stops.c.id)
 
 
 def sources(tx: Tx) -> str:

@@ -16,7 +16,6 @@ from trodden.settings import Settings
 
 Database = sa.Engine
 Tx = sa.Connection
-Row = sa.Row[*tuple[Any, ...]]
 Query = sa.Select[*tuple[Any, ...]]
 Condition = sa.ColumnElement[bool]
 Arguments = ParamSpec("Arguments")
@@ -123,17 +122,21 @@ def transactional(
     return run
 
 
+def autocommit(db: Database) -> Tx:
+    """A connection that commits each statement at once, which saves a lone one two round trips."""
+    return db.connect().execution_options(isolation_level="AUTOCOMMIT")
+
+
 def driver(tx: Tx) -> psycopg.Connection[Any]:
     """The psycopg connection under a transaction, for COPY and for binary results."""
     return cast(psycopg.Connection[Any], tx.connection.driver_connection)
 
 
-def one(tx: Tx, query: sa.Executable, what: str, **parameters: Any) -> Row:
-    """The query's only row, where `what` is such as "segment 7"."""
-    row = tx.execute(query, parameters).one_or_none()
-    if row is None:
+def one_value(tx: Tx, query: sa.Executable, what: str) -> Any:
+    """The query's only value. Raises NotFound if there is none. `what` is such as "model 7"."""
+    if (row := tx.execute(query).one_or_none()) is None:
         raise NotFound(f"There is no {what}.")
-    return row
+    return row[0]
 
 
 def owned(athlete: sa.ColumnElement[Any], scope: Scope) -> Condition:

@@ -1,11 +1,21 @@
 """Probes of the database."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from trodden.store.jobs import UNFINISHED, jobs
-from trodden.store.postgres.database import Row, Tx
+from trodden.store.jobs import UNFINISHED, State, jobs
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Tx
+
+
+@dataclass(frozen=True)
+class JobCount:
+    kind: str
+    state: State
+    count: int
+    oldest_s: float
 
 
 def probe_disk(tx: Tx) -> None:
@@ -15,9 +25,10 @@ def probe_disk(tx: Tx) -> None:
     )
 
 
-def job_counts(tx: Tx) -> Sequence[Row]:
-    """Rows of (kind, state, count, the oldest one's age in seconds)."""
+def job_counts(tx: Tx) -> Sequence[JobCount]:
     age = sa.cast(sa.extract("epoch", sa.func.now() - sa.func.min(jobs.c.created_at)), sa.Double)
-    query = sa.select(jobs.c.kind, jobs.c.state, sa.func.count(), age)
+    query = sa.select(
+        jobs.c.kind, jobs.c.state, sa.func.count().label("count"), age.label("oldest_s")
+    )
     query = query.where(jobs.c.state.in_([*UNFINISHED, "failed"]))
-    return tx.execute(query.group_by(jobs.c.kind, jobs.c.state)).all()
+    return records.fetch(tx, JobCount, query.group_by(jobs.c.kind, jobs.c.state))

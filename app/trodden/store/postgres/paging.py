@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 import sqlalchemy as sa
 
 from trodden.domain.errors import InvalidInput
-from trodden.store.postgres.database import Query, Row, Tx
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Query, Tx
 
 Item = TypeVar("Item")
 
@@ -25,18 +26,24 @@ class Page(Generic[Item]):
 
 
 def paged(
-    tx: Tx, query: Query, paging: Paging, *keys: sa.ColumnElement[Any], descending: bool = False
-) -> Page[Row]:
+    tx: Tx,
+    kind: type[Item],
+    query: Query,
+    paging: Paging,
+    *keys: sa.ColumnElement[Any],
+    descending: bool = False,
+) -> Page[Item]:
     """One page in the order of `keys`: integers or floats, never null, and unique together."""
+    keyed = query.add_columns(*(key.label(f"key_{n}") for n, key in enumerate(keys)))
     if paging.after is not None:
         here, last = sa.tuple_(*keys), sa.tuple_(*_parse(paging.after, keys))
-        query = query.where(here < last if descending else here > last)
-    query = query.add_columns(*(key.label(f"key_{n}") for n, key in enumerate(keys)))
+        keyed = keyed.where(here < last if descending else here > last)
     order = [key.desc() if descending else key for key in keys]
-    rows = tx.execute(query.order_by(*order).limit(paging.limit + 1)).all()
+    rows = tx.execute(keyed.order_by(*order).limit(paging.limit + 1)).all()
+    items = records.build(kind, query, rows[: paging.limit])
     if len(rows) <= paging.limit:
-        return Page(rows)
-    return Page(rows[:-1], "_".join(map(str, rows[-2][-len(keys) :])))
+        return Page(items)
+    return Page(items, "_".join(map(str, rows[-2][-len(keys) :])))
 
 
 def _parse(cursor: str, keys: Sequence[sa.ColumnElement[Any]]) -> list[sa.BindParameter[Any]]:

@@ -1,13 +1,16 @@
 """Efforts, which belong to a version of a segment."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from trodden.store.activities import zones
 from trodden.store.activities.activities import activities
-from trodden.store.postgres.database import Row, Tx, among, belongs_to, metadata
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Tx, among, belongs_to, metadata
 from trodden.store.segments.segments import segments, versions
 
 effort_ids = sa.Sequence("effort_ids", metadata=metadata)
@@ -35,6 +38,24 @@ efforts = sa.Table(
 _c = efforts.c
 
 ON_BOARD = (segments.c.id == _c.segment_id) & (segments.c.board_version == _c.version)
+
+
+@dataclass(frozen=True)
+class StoredEffort:
+    id: int
+    version: int
+    segment_id: int
+    activity_id: int
+    athlete: str
+    public: bool
+    start_time: datetime
+    elapsed_s: float
+    start_index: int
+    end_index: int
+    progress: float
+    jump_quality: float
+    flag: str | None
+    granted: bool
 
 
 def _is_public(effort: sa.FromClause) -> sa.ScalarSelect[bool]:
@@ -79,17 +100,17 @@ def add(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:
 
 def of_activities(
     tx: Tx, activity_ids: Sequence[int], segment_id: int | None = None
-) -> Sequence[Row]:
+) -> Sequence[StoredEffort]:
     """Their efforts on every version, the oldest version first."""
     query = efforts.select().where(among(_c.activity_id, activity_ids)).order_by(_c.version)
     if segment_id is not None:
         query = query.where(_c.segment_id == segment_id)
-    return tx.execute(query).all()
+    return records.fetch(tx, StoredEffort, query)
 
 
-def of_version(tx: Tx, segment_id: int, version: int) -> Sequence[Row]:
+def of_version(tx: Tx, segment_id: int, version: int) -> Sequence[StoredEffort]:
     query = efforts.select().where(_c.segment_id == segment_id, _c.version == version)
-    return tx.execute(query).all()
+    return records.fetch(tx, StoredEffort, query)
 
 
 def delete_of_activities(tx: Tx, activity_ids: Sequence[int]) -> None:

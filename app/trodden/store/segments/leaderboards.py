@@ -10,25 +10,34 @@ from sqlalchemy.dialects.postgresql import distinct_on
 
 from trodden.domain.access import Scope
 from trodden.store.activities.activities import during
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Condition,
     Query,
-    Row,
     Tx,
     among,
     equal_where_given,
-    one,
     owned,
 )
 from trodden.store.postgres.paging import Page, Paging, paged
 from trodden.store.segments import segments
-from trodden.store.segments.efforts import ON_BOARD, efforts
+from trodden.store.segments.efforts import ON_BOARD, StoredEffort, efforts
 
 _c, _segment = efforts.c, segments.segments.c
 # An activity lists its effort on a new segment at once, ahead of the segment's first leaderboard.
 _OF_ACTIVITY = (_segment.id == _c.segment_id) & (
     sa.func.coalesce(_segment.board_version, _segment.version) == _c.version
 )
+
+
+@dataclass(frozen=True)
+class ShownEffort(StoredEffort):
+    segment_name: str
+
+
+@dataclass(frozen=True)
+class RankedEffort(ShownEffort):
+    rank: int
 
 
 @dataclass(frozen=True)
@@ -62,25 +71,32 @@ def listed(scope: Scope, filters: Filters) -> Query:
     return _shown(scope, ON_BOARD).where(*_chosen(filters))
 
 
-def get(tx: Tx, scope: Scope, effort_id: int) -> Row:
-    return one(tx, _shown(scope, _OF_ACTIVITY).where(_c.id == effort_id), f"effort {effort_id}")
+def get(tx: Tx, scope: Scope, effort_id: int) -> ShownEffort:
+    return records.get(
+        tx,
+        ShownEffort,
+        _shown(scope, _OF_ACTIVITY).where(_c.id == effort_id),
+        f"effort {effort_id}",
+    )
 
 
-def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
+def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[ShownEffort]:
     """In order of time."""
     when = sa.cast(sa.extract("epoch", _c.start_time), sa.Double)
-    return paged(tx, listed(scope, filters), paging, when, _c.id)
+    return paged(tx, ShownEffort, listed(scope, filters), paging, when, _c.id)
 
 
-def by_activity(tx: Tx, scope: Scope, activity_ids: Sequence[int]) -> defaultdict[int, list[Row]]:
+def by_activity(
+    tx: Tx, scope: Scope, activity_ids: Sequence[int]
+) -> defaultdict[int, list[ShownEffort]]:
     query = _shown(scope, _OF_ACTIVITY).where(among(_c.activity_id, activity_ids))
     found = defaultdict(list)
-    for row in tx.execute(query.order_by(_c.start_time, _c.segment_id)):
+    for row in records.fetch(tx, ShownEffort, query.order_by(_c.start_time, _c.segment_id)):
         found[row.activity_id].append(row)
     return found
 
 
-def ranking(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
+def ranking(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[RankedEffort]:
     """Each athlete's best public effort. Equal times share a rank, and the earlier is first."""
     bests = (
         listed(scope, filters)
@@ -89,10 +105,10 @@ def ranking(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]
         .order_by(_c.athlete, _c.elapsed_s, _c.start_time, _c.id)
         .subquery()
     )
-    when = sa.cast(sa.extract("epoch", bests.c.start_time), sa.Double).label("start_s")
     rank = sa.func.rank().over(order_by=bests.c.elapsed_s).label("rank")
-    ranked = sa.select(bests, when, rank).subquery()
-    return paged(tx, sa.select(ranked), paging, ranked.c.elapsed_s, ranked.c.start_s, ranked.c.id)
+    ranked = sa.select(bests, rank).subquery()
+    when = sa.cast(sa.extract("epoch", ranked.c.start_time), sa.Double)
+    return paged(tx, RankedEffort, sa.select(ranked), paging, ranked.c.elapsed_s, when, ranked.c.id)
 
 
 def count_hidden(tx: Tx, filters: Filters) -> int:

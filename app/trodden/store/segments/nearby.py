@@ -1,6 +1,7 @@
 """Which activities and segments lie near enough to each other to be worth matching."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import shapely
@@ -11,7 +12,8 @@ from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.store.activities.activities import activities, pieces
-from trodden.store.postgres.database import Query, Row, Tx
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Query, Tx
 from trodden.store.postgres.geometry import Shape, degrees
 from trodden.store.segments import segments
 
@@ -60,6 +62,25 @@ _LIVE_VERSIONS = sa.text("""
     sa.bindparam("sports", type_=ARRAY(sa.Text)),
     sa.bindparam("reaches", type_=ARRAY(sa.Double)),
 )
+_NEARBY_LINES = _LIVE_VERSIONS.columns(
+    activity_id=sa.BigInteger, segment_id=sa.BigInteger, version=sa.Integer
+)
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """An activity, with a hash of its fixes."""
+
+    id: int
+    crop: list[int] | None
+    digest: bytes
+
+
+@dataclass(frozen=True)
+class NearbyLine:
+    activity_id: int
+    segment_id: int
+    version: int
 
 
 def activity_ids(tx: Tx, line: Floats, sport: str) -> Sequence[int]:
@@ -67,12 +88,12 @@ def activity_ids(tx: Tx, line: Floats, sport: str) -> Sequence[int]:
     return tx.scalars(_IDS_PASSING, _ends(line) | {"sport": sport}).all()
 
 
-def sample_of_activities(tx: Tx, line: Floats, sport: str, most: int) -> Sequence[Row]:
-    """The id, crop and digest of up to `most` of those, spread over athletes.
+def sample_of_activities(tx: Tx, line: Floats, sport: str, most: int) -> Sequence[Sampled]:
+    """Up to `most` of those, spread over athletes.
 
     The choice depends on their content alone, and not on the order of upload.
     """
-    return tx.execute(_SAMPLE_PASSING, _ends(line) | {"sport": sport, "most": most}).all()
+    return records.fetch(tx, Sampled, _SAMPLE_PASSING, _ends(line) | {"sport": sport, "most": most})
 
 
 def _ends(line: Floats) -> dict[str, Any]:
@@ -81,17 +102,19 @@ def _ends(line: Floats) -> dict[str, Any]:
     return {"start": start, "end": end, "reach": degrees(REACH_M, ends)}
 
 
-def live_versions(tx: Tx, these: Sequence[Activity]) -> Sequence[Row]:
-    """Rows of (activity_id, segment_id, version): the lines that start and end near each."""
+def live_versions(tx: Tx, these: Sequence[Activity]) -> Sequence[NearbyLine]:
+    """The lines that start and end near each."""
     arguments = {
         "ids": [each.id for each in these],
         "sports": [each.sport for each in these],
         "reaches": [degrees(REACH_M, each.track.positions()) for each in these],
     }
-    return tx.execute(_LIVE_VERSIONS, arguments).all()
+    return records.fetch(tx, NearbyLine, _NEARBY_LINES, arguments)
 
 
-def segments_beside(tx: Tx, scope: Scope, activity: Activity, most: int) -> Sequence[Row]:
+def segments_beside(
+    tx: Tx, scope: Scope, activity: Activity, most: int
+) -> Sequence[segments.Segment]:
     """The segments that come near an activity anywhere, those of its sport first."""
     reach = degrees(REACH_M, activity.track.positions())
     beside = sa.func.ST_DWithin(_segment.footprint, pieces.c.line, reach)
@@ -100,4 +123,4 @@ def segments_beside(tx: Tx, scope: Scope, activity: Activity, most: int) -> Sequ
         _segment.id.in_(near.correlate(None)), segments.visible(scope)
     )
     order = (_segment.sport != activity.sport, _segment.id)
-    return tx.execute(query.order_by(*order).limit(most)).all()
+    return records.fetch(tx, segments.Segment, query.order_by(*order).limit(most))

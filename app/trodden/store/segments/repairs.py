@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSON
 
-from trodden.domain.repair import Verdict
+from trodden.domain.repair import Method, Verdict
 from trodden.store.jobs import jobs
+from trodden.store.postgres import records
 from trodden.store.postgres.database import (
-    Row,
     Tx,
     belongs_to,
     created_at_column,
     equal_where_given,
     id_column,
     metadata,
-    one,
 )
 from trodden.store.postgres.paging import Page, Paging, paged
 from trodden.store.segments.segments import segments
@@ -55,6 +55,32 @@ _WHOLE = sa.select(repairs, _SEGMENT_NAME.label("segment_name"))
 
 
 @dataclass(frozen=True)
+class BriefProposal:
+    """Without the report, which is large."""
+
+    id: int
+    segment_id: int
+    segment_version: int
+    batch_id: int | None
+    state: State
+    verdict: Verdict
+    reason: str
+    best: Method | None
+    p_value: float | None
+    misfit_m: float | None
+    evidence: bytes
+    settled: bool
+    accepted_method: Method | None
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Proposal(BriefProposal):
+    report: dict[str, Any]
+    segment_name: str
+
+
+@dataclass(frozen=True)
 class Filters:
     segment_id: int | None = None
     batch_id: int | None = None
@@ -67,12 +93,14 @@ def add(tx: Tx, values: Mapping[str, Any]) -> int:
     return int(tx.execute(repairs.insert().returning(_c.id), values).scalar_one())
 
 
-def get(tx: Tx, repair_id: int, *, for_update: bool = False) -> Row:
+def get(tx: Tx, repair_id: int, *, for_update: bool = False) -> Proposal:
     query = _WHOLE.where(_c.id == repair_id)
-    return one(tx, query.with_for_update() if for_update else query, f"repair {repair_id}")
+    return records.get(
+        tx, Proposal, query.with_for_update() if for_update else query, f"repair {repair_id}"
+    )
 
 
-def page(tx: Tx, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Row]:
+def page(tx: Tx, filters: Filters, paging: Paging, *, newest_first: bool) -> Page[Proposal]:
     plain = dict(vars(filters))
     query = _WHOLE
     if plain.pop("current"):
@@ -84,17 +112,17 @@ def page(tx: Tx, filters: Filters, paging: Paging, *, newest_first: bool) -> Pag
             ~sa.exists().where(later.c.segment_id == _c.segment_id, later.c.id > _c.id),
         )
     query = query.where(*equal_where_given(repairs, **plain))
-    return paged(tx, query, paging, _c.id, descending=newest_first)
+    return paged(tx, Proposal, query, paging, _c.id, descending=newest_first)
 
 
-def of_segment(tx: Tx, segment_id: int) -> Sequence[Row]:
-    return tx.execute(_OF_SEGMENT, {"segment_id": segment_id}).all()
+def of_segment(tx: Tx, segment_id: int) -> Sequence[BriefProposal]:
+    return records.fetch(tx, BriefProposal, _OF_SEGMENT, {"segment_id": segment_id})
 
 
-def of_batch(tx: Tx, batch_id: int) -> Sequence[Row]:
+def of_batch(tx: Tx, batch_id: int) -> Sequence[BriefProposal]:
     """The worst fit first."""
     query = _BRIEF.where(_c.batch_id == batch_id)
-    return tx.execute(query.order_by(_c.misfit_m.desc().nulls_last(), _c.id)).all()
+    return records.fetch(tx, BriefProposal, query.order_by(_c.misfit_m.desc().nulls_last(), _c.id))
 
 
 def update(tx: Tx, repair_id: int, **values: Any) -> None:

@@ -1,11 +1,13 @@
 """People's rulings on efforts, keyed by activity and time so that they outlive the efforts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
-from trodden.store.postgres.database import Row, Tx, among, belongs_to, id_column, metadata
+from trodden.store.postgres import records
+from trodden.store.postgres.database import Tx, among, belongs_to, id_column, metadata
 
 rulings = sa.Table(
     "effort_rulings",
@@ -21,10 +23,21 @@ rulings = sa.Table(
 _c = rulings.c
 
 
-def on_activities(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Row]:
+@dataclass(frozen=True)
+class StoredRuling:
+    id: int
+    segment_id: int
+    activity_id: int
+    start_time_s: float
+    elapsed_s: float
+    flag: str | None
+    granted: bool
+
+
+def on_activities(tx: Tx, activity_ids: Sequence[int]) -> Sequence[StoredRuling]:
     """The oldest first."""
     query = rulings.select().where(among(_c.activity_id, activity_ids))
-    return tx.execute(query.order_by(_c.id)).all()
+    return records.fetch(tx, StoredRuling, query.order_by(_c.id))
 
 
 def activities_granted(tx: Tx, segment_id: int) -> Sequence[int]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import shapely
@@ -17,10 +17,9 @@ from trodden.domain.track import Sport
 from trodden.kernels.geo import length_m
 from trodden.store.activities.activities import during
 from trodden.store.jobs import jobs
-from trodden.store.postgres import geometry
+from trodden.store.postgres import geometry, records
 from trodden.store.postgres.database import (
     Condition,
-    Row,
     Tx,
     among,
     belongs_to,
@@ -28,7 +27,6 @@ from trodden.store.postgres.database import (
     equal_where_given,
     id_column,
     metadata,
-    one,
     owned,
 )
 from trodden.store.postgres.geometry import Box, Shape, gist_index
@@ -94,6 +92,46 @@ sa.Index("segments_fit_idx", _FIT, _c.id)
 
 
 @dataclass(frozen=True)
+class Segment:
+    """With its current line."""
+
+    id: int
+    name: str
+    sport: Sport
+    athlete: str | None
+    visibility: Visibility
+    external_id: str | None
+    version: int
+    board_version: int | None
+    job_id: int | None
+    misfit_m: float | None
+    created_at: datetime
+    line: shapely.LineString
+    ele_m: list[float] | None
+    length_m: float
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class Version:
+    segment_id: int
+    version: int
+    cause: Cause
+    created_at: datetime
+    line: shapely.LineString
+    ele_m: list[float] | None
+    length_m: float
+
+
+class WithLine(Protocol):
+    @property
+    def line(self) -> shapely.LineString: ...
+
+    @property
+    def ele_m(self) -> list[float] | None: ...
+
+
+@dataclass(frozen=True)
 class Filters:
     athlete: str | None = None
     sport: Sport | None = None
@@ -134,10 +172,10 @@ def _in_any_case(text: str) -> str:
     return "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in cases)
 
 
-def line_of(row: Row) -> Floats:
-    """The line in a row of a segment or a version, with its elevations where it has them."""
-    lon_lat = shapely.get_coordinates(row.line)
-    return lon_lat if row.ele_m is None else np.column_stack([lon_lat, row.ele_m])
+def line_of(record: WithLine) -> Floats:
+    """The line of a segment, a version or a suggestion, with its elevations where it has them."""
+    lon_lat = shapely.get_coordinates(record.line)
+    return lon_lat if record.ele_m is None else np.column_stack([lon_lat, record.ele_m])
 
 
 def add(tx: Tx, values: Mapping[str, Any], line: Floats) -> int:
@@ -185,15 +223,15 @@ def delete(tx: Tx, segment_id: int) -> None:
     tx.execute(segments.delete().where(_c.id == segment_id))
 
 
-def get(tx: Tx, scope: Scope, segment_id: int) -> Row:
+def get(tx: Tx, scope: Scope, segment_id: int) -> Segment:
     query = _BY_ID if scope.is_admin else _BY_ID.where(visible(scope))
-    return one(tx, query, f"segment {segment_id}", id=segment_id)
+    return records.get(tx, Segment, query, f"segment {segment_id}", id=segment_id)
 
 
-def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Row]:
+def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Segment]:
     keys = (_FIT, _c.id) if order == "worst_fit" else (_c.id,)
     query = WITH_LINES.where(*chosen(scope, filters))
-    return paged(tx, query, paging, *keys, descending=order != "oldest")
+    return paged(tx, Segment, query, paging, *keys, descending=order != "oldest")
 
 
 def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
@@ -205,13 +243,13 @@ def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
 _VERSIONS = sa.select(_v.segment_id, _v.version, _v.cause, _v.created_at, *_LINE)
 
 
-def get_version(tx: Tx, segment_id: int, version: int) -> Row:
+def get_version(tx: Tx, segment_id: int, version: int) -> Version:
     query = _VERSIONS.where(_v.segment_id == segment_id, _v.version == version)
-    return one(tx, query, f"version {version} of segment {segment_id}")
+    return records.get(tx, Version, query, f"version {version} of segment {segment_id}")
 
 
-def page_of_versions(tx: Tx, segment_id: int, paging: Paging) -> Page[Row]:
-    return paged(tx, _VERSIONS.where(_v.segment_id == segment_id), paging, _v.version)
+def page_of_versions(tx: Tx, segment_id: int, paging: Paging) -> Page[Version]:
+    return paged(tx, Version, _VERSIONS.where(_v.segment_id == segment_id), paging, _v.version)
 
 
 _LINES = sa.text("""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import shapely
@@ -13,17 +14,15 @@ from trodden.domain.suggestions import Kind, State, Suggestion
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport
 from trodden.store.activities import activities, zones
 from trodden.store.jobs import UNFINISHED, jobs
-from trodden.store.postgres import geometry
+from trodden.store.postgres import geometry, records
 from trodden.store.postgres.database import (
     Condition,
-    Row,
     Tx,
     among,
     created_at_column,
     equal_where_given,
     id_column,
     metadata,
-    one,
     owned,
 )
 from trodden.store.postgres.geometry import Box, Shape
@@ -54,6 +53,33 @@ _c = suggestions.c
 
 
 @dataclass(frozen=True)
+class StoredSuggestion:
+    id: int
+    athlete: str | None
+    name: str
+    sport: Sport
+    kind: Kind
+    state: State
+    length_m: float
+    rise_m: float | None
+    activities: int
+    athletes: int
+    line: shapely.LineString
+    ele_m: list[float] | None
+    created_at: datetime
+    source_ids: list[int]
+    source_revisions: list[int]
+
+
+@dataclass(frozen=True)
+class SourceActivity:
+    id: int
+    athlete: str
+    sport: Sport
+    distance_m: float
+
+
+@dataclass(frozen=True)
 class Filters:
     athlete: str | None = None
     sport: Sport | None = None
@@ -79,12 +105,12 @@ def add(
     tx.execute(suggestions.insert(), {**values, "athlete": athlete, "sport": sport, "name": name})
 
 
-def get(tx: Tx, scope: Scope, suggestion_id: int) -> Row:
+def get(tx: Tx, scope: Scope, suggestion_id: int) -> StoredSuggestion:
     query = suggestions.select().where(_c.id == suggestion_id, owned(_c.athlete, scope))
-    return one(tx, query, f"suggestion {suggestion_id}")
+    return records.get(tx, StoredSuggestion, query, f"suggestion {suggestion_id}")
 
 
-def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
+def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[StoredSuggestion]:
     """The most travelled first."""
     plain = dict(vars(filters))
     box = plain.pop("bbox")
@@ -93,24 +119,24 @@ def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Row]:
         *equal_where_given(suggestions, **plain),
         *([geometry.within_box(_flat(_c.line), box)] if box else []),
     )
-    return paged(tx, query, paging, -_c.athletes, -_c.activities, _c.id)
+    return paged(tx, StoredSuggestion, query, paging, -_c.athletes, -_c.activities, _c.id)
 
 
 def _flat(line: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     """Flat geometry takes a line across the antimeridian the long way, so give it at both edges."""
     east = sa.func.ST_ShiftLongitude(line)
-    twins = sa.func.ST_Collect(east, sa.func.ST_Translate(east, -360, 0))
-    return sa.case((sa.func.ST_XMax(line) - sa.func.ST_XMin(line) > 180, twins), else_=line)
+    both = sa.func.ST_Collect(east, sa.func.ST_Translate(east, -360, 0))
+    return sa.case((sa.func.ST_XMax(line) - sa.func.ST_XMin(line) > 180, both), else_=line)
 
 
 def update(tx: Tx, suggestion_id: int, **values: str) -> None:
     tx.execute(suggestions.update().where(_c.id == suggestion_id).values(values))
 
 
-def take(tx: Tx, scope: Scope, ids: Sequence[int]) -> Sequence[Row]:
+def take(tx: Tx, scope: Scope, ids: Sequence[int]) -> Sequence[StoredSuggestion]:
     """Delete those that are in scope, and give them."""
     query = suggestions.delete().where(among(_c.id, ids), owned(_c.athlete, scope))
-    return tx.execute(query.returning(suggestions)).all()
+    return records.fetch(tx, StoredSuggestion, query.returning(suggestions))
 
 
 def outdated(tx: Tx, scope: Scope, ids: Sequence[int], min_athletes: int) -> Sequence[int]:
@@ -136,11 +162,13 @@ def delete_proposed(tx: Tx, athlete: str | None, sport: Sport | None) -> None:
     tx.execute(suggestions.delete().where(*_in_state("proposed", athlete, sport)))
 
 
-def dismissed(tx: Tx, athlete: str | None, sport: Sport) -> Sequence[Row]:
-    return tx.execute(suggestions.select().where(*_in_state("dismissed", athlete, sport))).all()
+def dismissed(tx: Tx, athlete: str | None, sport: Sport) -> Sequence[StoredSuggestion]:
+    return records.fetch(
+        tx, StoredSuggestion, suggestions.select().where(*_in_state("dismissed", athlete, sport))
+    )
 
 
-def sources(tx: Tx, filters: activities.Filters, most: int) -> Sequence[Row]:
+def sources(tx: Tx, filters: activities.Filters, most: int) -> Sequence[SourceActivity]:
     """The activities that can be timed, in an order that depends on their content alone."""
     a = activities.activities.c
     placed = sa.exists().where(activities.pieces.c.activity_id == a.id)
@@ -150,12 +178,12 @@ def sources(tx: Tx, filters: activities.Filters, most: int) -> Sequence[Row]:
         a.sport.not_in(UNTRAVELLED_SPORTS),
         placed,
     )
-    return tx.execute(query.order_by(a.digest, a.athlete).limit(most)).all()
+    return records.fetch(tx, SourceActivity, query.order_by(a.digest, a.athlete).limit(most))
 
 
 def segments_beside(
     tx: Tx, athlete: str | None, sport: Sport, box: Box, paging: Paging
-) -> Page[Row]:
+) -> Page[segments.Segment]:
     """Those that the athlete can race on or, for None, that everybody can."""
     filters = segments.Filters(sport=sport, visibility=None if athlete else "public", bbox=box)
     return segments.page(tx, Scope(athlete), filters, paging, "oldest")
