@@ -31,9 +31,9 @@ SPREAD_ACTIVITIES = """
         id, version, segment_id, activity_id, athlete, public, start_time, elapsed_s, start_index,
         end_index, progress, jump_quality, granted
     )
-    SELECT nextval('effort_ids'), 1, 2 + floor(random() * :count), id, athlete, true, start_time,
+    SELECT 3 * id + lap, 1, 2 + floor(random() * :count), id, athlete, true, start_time,
         100 + random() * 100, 0, 100, 1, 1, false
-    FROM made, generate_series(1, 3)
+    FROM made, generate_series(1, 3) AS lap
 """
 
 

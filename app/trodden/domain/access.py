@@ -7,6 +7,9 @@ from trodden.domain.errors import Forbidden, InvalidInput, NotFound
 
 Visibility = Literal["private", "public"]
 
+# A line that athletes see may draw on others' private activities only among this many athletes.
+MIN_ATHLETES_AVERAGED = 6
+
 
 @dataclass(frozen=True)
 class Scope:

@@ -11,7 +11,7 @@ from trodden.store.networks.edges import edges
 from trodden.store.networks.networks import is_current
 from trodden.store.postgres.database import Condition, Query, Tx
 from trodden.store.postgres.geometry import Box
-from trodden.store.segments.segments import segments, visible
+from trodden.store.segments.segments import misfit_shown, segments, visible
 
 # A tile's grid, and the margin in which it repeats its neighbours so that lines join.
 EXTENT = 4096
@@ -95,7 +95,7 @@ def of_segments(tx: Tx, scope: Scope, tile: Tile) -> bytes:
         return b""
     if tile.z < MIN_LINE_ZOOM or found > MAX_LINES:
         return _layer(tx, "dots", _dots(scope, tile))
-    lines = sa.select(c.id, c.name, c.sport, c.misfit_m, _on_grid(c.footprint, tile))
+    lines = sa.select(c.id, c.name, c.sport, misfit_shown(scope), _on_grid(c.footprint, tile))
     return _layer(tx, "segments", lines.where(*here).order_by(c.id))
 
 

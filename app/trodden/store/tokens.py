@@ -51,6 +51,10 @@ def has_admin(tx: Tx) -> bool:
     return tx.execute(sa.select(sa.exists().where(tokens.c.athlete.is_(None)))).scalar_one()
 
 
+def has_athlete(tx: Tx) -> bool:
+    return tx.execute(sa.select(sa.exists().where(tokens.c.athlete.is_not(None)))).scalar_one()
+
+
 def get(tx: Tx, token_id: int) -> Token:
     return records.get(
         tx, Token, sa.select(*_SHOWN).where(tokens.c.id == token_id), f"token {token_id}"

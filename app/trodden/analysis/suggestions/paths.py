@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trodden.analysis.geometry.polylines import points_at, runs, smoothed
+from trodden.analysis.privacy import outside
 from trodden.analysis.summary import spikes_of
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
@@ -57,8 +58,7 @@ def paths_of(
     at = np.arange(0, along[-1], STEP_M)
     lon_lat = _placed(fixes, along, at)
     usable = ~breaks[np.searchsorted(along, at, side="right") - 1]
-    for lon, lat, radius_m in zones:
-        usable &= _distances_m(lon_lat, lon, lat) > radius_m + ZONE_MARGIN_M
+    usable &= outside(lon_lat, zones, ZONE_MARGIN_M)
     for lon, lat in fixes[[0, -1]].tolist():
         # Only on the way out and in: a circuit may well pass its start again.
         near = _distances_m(lon_lat, lon, lat) < DOORSTEP_M

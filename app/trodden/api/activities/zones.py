@@ -30,7 +30,10 @@ class ZoneOut(Out):
 
 @router.post("", status_code=201)
 def create_privacy_zone(body: ZoneIn, db: Db, scope: Caller) -> ZoneOut:
-    """The athlete's efforts and coverage in this circle are then shown to no other athlete."""
+    """Nothing that the athlete does in this circle is then shown to another athlete.
+
+    A larger circle is hidden, with a secret centre. It reaches 40 to 440 m beyond this one.
+    """
     return ZoneOut.of(zones.create(db, scope, body.athlete, body.model_dump()))
 
 

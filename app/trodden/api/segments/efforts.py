@@ -22,11 +22,13 @@ class TimedPassOut(Out):
     athlete: str
     start_time: datetime
     elapsed_s: float
-    start_index: int
-    end_index: int
+    start_index: int | None = Field(description="Null in another athlete's effort.")
+    end_index: int | None
     progress: float = Field(description="The share of the segment that it went through.")
     jump_quality: float = Field(description="Falls from 1 as it leaves the segment and returns.")
-    flag: str | None = Field(description="Why it is kept off the leaderboard.")
+    flag: str | None = Field(
+        description="Why it is off the leaderboard. Others read an admin's reason as `excluded`."
+    )
 
 
 class EffortOut(TimedPassOut):

@@ -74,14 +74,18 @@ class SegmentOut(_WithLine):
     visibility: Visibility
     external_id: str | None
     athlete: str | None
+    drawn_by_athlete: bool = Field(description="Athletes then see no `misfit_m` on it.")
     job_id: int | None = Field(description="Matches stored activities; null once that is done.")
     misfit_m: float | None = Field(description="How far off its last repair found this line.")
 
     def seen_by(self, athlete: str | None) -> Self:
         """Whose a public segment is, and what their app calls it, is not for other athletes."""
-        if athlete in (None, self.athlete):
-            return self
-        return self.model_copy(update={"athlete": None, "external_id": None, "job_id": None})
+        withheld = []
+        if athlete not in (None, self.athlete):
+            withheld += ["athlete", "external_id", "job_id"]
+        if athlete is not None and self.drawn_by_athlete:
+            withheld.append("misfit_m")
+        return self.model_copy(update=dict.fromkeys(withheld))
 
 
 async def _filters(
@@ -133,7 +137,8 @@ def get_segment(segment_id: Id, db: Db, scope: Caller) -> SegmentOut:
 @router.patch("/{segment_id}")
 def update_segment(segment_id: Id, body: SegmentChanges, db: Db, scope: Caller) -> SegmentOut:
     changes = body.model_dump(exclude_unset=True)
-    return SegmentOut.of(segments.update(db, scope, segment_id, changes))
+    segment = segments.update(db, scope, segment_id, changes)
+    return SegmentOut.of(segment).seen_by(scope.athlete)
 
 
 @router.delete("/{segment_id}", status_code=204)
@@ -150,7 +155,8 @@ def list_versions(segment_id: Id, db: Db, scope: Caller, paging: Pages) -> PageO
 def edit_line(segment_id: Id, body: LineIn, db: Db, scope: Caller) -> SegmentOut:
     """A new version from an edited line or moved ends."""
     line = body.geometry.line("A segment")
-    return SegmentOut.of(segments.edit(db, scope, segment_id, line, body.version))
+    segment = segments.edit(db, scope, segment_id, line, body.version)
+    return SegmentOut.of(segment).seen_by(scope.athlete)
 
 
 @router.post("/{segment_id}/preview", dependencies=HEAVY)
@@ -163,10 +169,12 @@ def preview_line(segment_id: Id, body: LineIn, db: Db, scope: Admin) -> PreviewO
 @router.post("/{segment_id}/revert")
 def revert_segment(segment_id: Id, body: RevertIn, db: Db, scope: Caller) -> SegmentOut:
     """That version's line again, as a new version."""
-    return SegmentOut.of(segments.revert(db, scope, segment_id, body.version))
+    segment = segments.revert(db, scope, segment_id, body.version)
+    return SegmentOut.of(segment).seen_by(scope.athlete)
 
 
 @router.post("/{segment_id}/match")
 def resume_matching(segment_id: Id, db: Db, scope: Caller) -> SegmentOut:
     """Start the segment's job again, if it was cancelled or failed."""
-    return SegmentOut.of(segments.resume_matching(db, scope, segment_id))
+    segment = segments.resume_matching(db, scope, segment_id)
+    return SegmentOut.of(segment).seen_by(scope.athlete)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from trodden.analysis.privacy import WIDENING_M, hidden_centre
 from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
 from trodden.store.activities import zones
@@ -25,7 +26,10 @@ def create(
         locks.change_lines(tx)
         if zones.count(tx, owner) >= MAX_ZONES_PER_ATHLETE:
             raise TooLarge(f"An athlete may have {MAX_ZONES_PER_ATHLETE} privacy zones.")
-        zone = zones.add(tx, {**circle, "athlete": owner})
+        lon, lat = hidden_centre(zones.service_secret(tx), owner, circle["lon"], circle["lat"])
+        radius_m = circle["radius_m"] + WIDENING_M
+        hidden = {"hidden_lon": lon, "hidden_lat": lat, "hidden_radius_m": radius_m}
+        zone = zones.add(tx, {**circle, **hidden, "athlete": owner})
         _follow(tx, owner)
         return zone
 

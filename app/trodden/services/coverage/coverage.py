@@ -149,7 +149,7 @@ def ranking(db: Database, asked: Asked, paging: Paging) -> Page[Json]:
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
         profile = _profile(tx, asked, district, athlete=None)
         shown = coverage.public(tx, district.version.version_id, profile, district.tiles)
-        circles = zones.circles(tx, list(shown))
+        circles = zones.hidden_circles(tx, list(shown))
     goal = district.goal(db, profile)
     metres = {who: goal.shown_m(covered, circles.get(who)) for who, covered in shown.items()}
     ranked = sorted((who for who in metres if metres[who]), key=lambda who: (-metres[who], who))

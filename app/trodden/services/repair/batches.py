@@ -121,7 +121,12 @@ def _overruled(segment: Segment, history: Sequence[BriefProposal]) -> str | None
 def _costs_efforts(
     db: Database, segment: Segment, outcome: Repair, loaded: Sequence[Activity]
 ) -> str | None:
-    lost = sum(effort.flag is None for effort in preview(db, segment, outcome.line, loaded).lost)
+    """Whether an athlete's line moves must not tell them of an effort that they cannot see."""
+    lost = sum(
+        effort.flag is None
+        and (effort.public or effort.athlete == segment.athlete or not segment.drawn_by_athlete)
+        for effort in preview(db, segment, outcome.line, loaded).lost
+    )
     return f"It would cost athletes {lost} of their efforts." if lost else None
 
 

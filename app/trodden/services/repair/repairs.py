@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -18,10 +19,10 @@ from trodden.domain.repair import (
     Candidate,
     Method,
     PassRange,
-    Recording,
     Repair,
 )
 from trodden.services.networks import matching
+from trodden.services.repair import privacy
 from trodden.services.segments import previews
 from trodden.services.segments.segments import fit_for_racing, must_be_at, set_line
 from trodden.store import events
@@ -31,7 +32,7 @@ from trodden.store.networks.networks import StoredNetwork
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
-from trodden.store.segments import nearby, repairs, segments
+from trodden.store.segments import repairs, segments
 from trodden.store.segments.repairs import Filters, Proposal
 from trodden.store.segments.segments import Segment
 
@@ -45,6 +46,7 @@ class Evidence:
     crops: dict[str, list[int]]
     digest: bytes
     network: StoredNetwork | None  # the one that covers the segment
+    usable: privacy.Usable
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,14 @@ def propose(db: Database, segment_id: int) -> Proposal:
 
 def gather(tx: Tx, segment: Segment) -> Evidence:
     line = segments.line_of(segment)
-    rows = nearby.sample_of_activities(tx, line, segment.sport, MAX_PASSES)
-    contents = sorted(row.digest + str(row.crop).encode() for row in rows)
+    usable = privacy.Usable.for_segment(tx, segment, MAX_PASSES)
+    rows = usable.activities
+    contents = sorted(row.digest + f"{row.crop} {row.visibility}".encode() for row in rows)
     if network := matching.network_around(tx, line):
         contents.append(network.digest.encode())
     crops = {str(row.id): row.crop for row in rows if row.crop}
     digest = hashlib.sha256(b"".join(contents)).digest()
-    return Evidence([row.id for row in rows], crops, digest, network)
+    return Evidence([row.id for row in rows], crops, digest, network, usable)
 
 
 def compute(
@@ -82,11 +85,10 @@ def compute(
     loaded: Sequence[Activity],
     methods: Sequence[AverageMethod] = AVERAGE_METHODS,
 ) -> Repair:
-    recordings = [Recording(each.id, each.track, each.athlete) for each in loaded]
     line = segments.line_of(segment)
     network = evidence.network
     road = None if network is None else matching.road_along(db, network, line, segment.sport)
-    return repair(line, recordings, road, methods=methods)
+    return evidence.usable.given_to(partial(repair, line, road=road, methods=methods), loaded)
 
 
 def save(
@@ -149,6 +151,8 @@ def apply(
     """Give the segment a candidate's line, by default the best. The caller has changed lines."""
     must_be_at(segment, proposal.segment_version)
     method, line = _candidate(proposal, method)
+    sources = [each[0] for role in ("training", "test") for each in proposal.report[role]]
+    privacy.must_be_publishable(tx, segment, sources, method)
     repairs.update(tx, proposal.id, state="accepted", accepted_method=method, settled=True)
     _announce(tx, "repair.accepted", proposal)
     set_line(tx, segment.id, fit_for_racing(line), "repaired", priority)

@@ -25,7 +25,7 @@ def leaderboard(
     with db.connect().execution_options(isolation_level="REPEATABLE READ") as tx:
         segment = segments.get(tx, scope, segment_id)
         ranked = leaderboards.ranking(tx, scope, filters, paging)
-        hidden = leaderboards.count_hidden(tx, _countable(scope, segment, filters))
+        hidden = leaderboards.count_hidden(tx, scope, _countable(scope, segment, filters))
     return Leaderboard(ranked.items, ranked.next, hidden, segment.board_version)
 
 
@@ -37,7 +37,7 @@ def _countable(scope: Scope, segment: Segment, filters: Filters) -> Filters:
     """
     if scope.athlete is None:
         return filters
-    return Filters(segment.id, athletes=None if segment.athlete is None else [scope.athlete])
+    return Filters(segment.id, athletes=[scope.athlete] if segment.drawn_by_athlete else None)
 
 
 def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[ShownEffort]:

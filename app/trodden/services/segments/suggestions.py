@@ -86,7 +86,7 @@ def _read(run: Run, activity_ids: Sequence[int]) -> tuple[dict[Sport, list[Path]
         with run.db.begin() as tx:
             loaded = {each.id: each for each in activities.load(tx, ADMIN, part)}
             athletes = [each.athlete for each in loaded.values()]
-            circles = zones.circles(tx, athletes) if run.job.athlete is None else {}
+            circles = zones.hidden_circles(tx, athletes) if run.job.athlete is None else {}
             run.advance(tx, len(part))
         for each in filter(None, map(loaded.get, part)):
             paths[each.sport] += paths_of(

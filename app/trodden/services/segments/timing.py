@@ -1,6 +1,6 @@
 """Times stored activities on segments' lines, and gives the efforts as rows. Stores nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -85,15 +85,25 @@ def rows_with_ids(
     rulings: Sequence[StoredRuling] = (),
     earlier: Sequence[StoredEffort] = (),
 ) -> list[dict[str, Any]]:
-    """An effort takes the id of the same pass in `earlier`, or on an older line."""
+    """An effort takes the id of the same pass in `earlier`, or on an older line.
+
+    No id crosses the rim of a privacy zone, or it would tell that the pass went on inside.
+    """
     if not (entries := list(ruled(timings, rulings))):
         return []
+    lines = {(timing.activity.athlete, timing.segment_id, timing.version) for timing, _ in entries}
+    lines |= {(row.athlete, row.segment_id, row.version) for row in earlier}
+    versions = Counter(line[:2] for line in lines)
+    in_zones = efforts.in_zones(tx, [line for line in lines if versions[line[:2]] > 1])
     known = defaultdict(list)
     for row in earlier:
-        known[row.segment_id, row.activity_id].append((span_of(row), row.id))
+        in_zone = (row.athlete, row.segment_id, row.version) in in_zones
+        known[row.segment_id, row.activity_id, in_zone].append((span_of(row), row.id))
+    keys = [f"{t.segment_id} {t.version} {t.activity.id} {e.span[0]:.3f}" for t, e in entries]
     rows: dict[tuple[int, int], dict[str, Any]] = {}
-    for (timing, each), new_id in zip(entries, efforts.new_ids(tx, len(entries)), strict=True):
-        passes = known[timing.segment_id, timing.activity.id]
+    for (timing, each), new_id in zip(entries, efforts.new_ids(tx, keys), strict=True):
+        in_zone = (timing.activity.athlete, timing.segment_id, timing.version) in in_zones
+        passes = known[timing.segment_id, timing.activity.id, in_zone]
         alike = (old_id for span, old_id in passes if same_pass(span, each.span))
         effort_id = next((old for old in alike if (old, timing.version) not in rows), new_id)
         passes.append((each.span, effort_id))

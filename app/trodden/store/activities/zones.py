@@ -1,5 +1,9 @@
-"""Privacy zones: circles in which an athlete's doings are shown to nobody else."""
+"""Privacy zones: circles in which an athlete's doings are shown to nobody else.
 
+What others see depends on a zone's hidden circle alone, and never on the circle that was asked for.
+"""
+
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import array
+from sqlalchemy.dialects.postgresql import array, insert
 
 from trodden.domain.access import Scope
 from trodden.domain.arrays import Floats
@@ -33,6 +37,16 @@ zones = sa.Table(
     sa.Column("lat", sa.Double, nullable=False),
     sa.Column("radius_m", sa.Double, nullable=False),
     created_at_column(),
+    sa.Column("hidden_lon", sa.Double, nullable=False),
+    sa.Column("hidden_lat", sa.Double, nullable=False),
+    sa.Column("hidden_radius_m", sa.Double, nullable=False),
+)
+# One row, from the first zone on. It outlives zones and athletes, so they come back as they were.
+secret = sa.Table(
+    "privacy_secret",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("secret", sa.LargeBinary, nullable=False),
 )
 _c = zones.c
 
@@ -46,13 +60,21 @@ class PrivacyZone:
     lat: float
     radius_m: float
     created_at: datetime
+    hidden_lon: float
+    hidden_lat: float
+    hidden_radius_m: float
 
 
 def touches(athlete: sa.ColumnElement[Any], shape: sa.ColumnElement[Any]) -> sa.Exists:
-    """Whether a geometry enters any of the athlete's zones."""
-    centre = sa.func.geography(sa.func.ST_Point(_c.lon, _c.lat, 4326))
-    near = sa.func.ST_DWithin(centre, sa.func.geography(shape), _c.radius_m, sa.false())
+    """Whether a geometry enters any of the athlete's hidden circles."""
+    centre = sa.func.geography(sa.func.ST_Point(_c.hidden_lon, _c.hidden_lat, 4326))
+    near = sa.func.ST_DWithin(centre, sa.func.geography(shape), _c.hidden_radius_m, sa.false())
     return sa.exists().where(_c.athlete == athlete, near).correlate_except(zones)
+
+
+def service_secret(tx: Tx) -> bytes:
+    tx.execute(insert(secret).values(id=1, secret=secrets.token_bytes(32)).on_conflict_do_nothing())
+    return bytes(tx.execute(sa.select(secret.c.secret)).scalar_one())
 
 
 def add(tx: Tx, values: Mapping[str, Any]) -> PrivacyZone:
@@ -68,9 +90,9 @@ def count(tx: Tx, athlete: str) -> int:
     return tx.execute(sa.select(sa.func.count()).where(_c.athlete == athlete)).scalar_one()
 
 
-def circles(tx: Tx, athletes: Sequence[str]) -> dict[str, Floats]:
+def hidden_circles(tx: Tx, athletes: Sequence[str]) -> dict[str, Floats]:
     """Rows of longitude, latitude and radius."""
-    circle = array([_c.lon, _c.lat, _c.radius_m])
+    circle = array([_c.hidden_lon, _c.hidden_lat, _c.hidden_radius_m])
     query = sa.select(_c.athlete, sa.func.array_agg(circle)).group_by(_c.athlete)
     rows = tx.execute(query.where(among(_c.athlete, athletes)))
     return {athlete: np.array(theirs, np.float64) for athlete, theirs in rows}

@@ -1,6 +1,7 @@
 """Efforts, which belong to a version of a segment."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,7 +14,9 @@ from trodden.store.postgres import records
 from trodden.store.postgres.database import Tx, among, belongs_to, metadata
 from trodden.store.segments.segments import segments, versions
 
-effort_ids = sa.Sequence("effort_ids", metadata=metadata)
+# JavaScript holds whole numbers exactly up to here.
+ID_RANGE = 2**53
+
 efforts = sa.Table(
     "efforts",
     metadata,
@@ -50,8 +53,9 @@ class StoredEffort:
     public: bool
     start_time: datetime
     elapsed_s: float
-    start_index: int
-    end_index: int
+    # None where it is shown to another athlete.
+    start_index: int | None
+    end_index: int | None
     progress: float
     jump_quality: float
     flag: str | None
@@ -88,9 +92,31 @@ def _adding() -> sa.Insert:
 _ADD = _adding()
 
 
-def new_ids(tx: Tx, count: int) -> Sequence[int]:
-    query = sa.select(effort_ids.next_value()).select_from(sa.func.generate_series(1, count))
-    return tx.scalars(query).all()
+def new_ids(tx: Tx, keys: Sequence[str]) -> list[int]:
+    """An unused id for each key, from its hash. A counter's gaps would tell of private efforts."""
+    ids = [_hashed(key) for key in keys]
+    taken = set(tx.scalars(sa.select(_c.id).where(among(_c.id, ids))))
+    for index, each in enumerate(ids):
+        if each in taken:
+            [ids[index]] = new_ids(tx, [f"{keys[index]}+"])
+        taken.add(ids[index])
+    return ids
+
+
+def _hashed(key: str) -> int:
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()) % ID_RANGE
+
+
+def in_zones(tx: Tx, lines: Collection[tuple[str, int, int]]) -> set[tuple[str, int, int]]:
+    """Those (athlete, segment id, version) whose line enters one of the athlete's zones."""
+    if not lines:
+        return set()
+    columns = (sa.column(c.name, c.type) for c in (_c.athlete, _c.segment_id, _c.version))
+    asked = sa.values(*columns, name="asked").data(list(lines))
+    v = versions.c
+    same = (v.segment_id == asked.c.segment_id) & (v.version == asked.c.version)
+    query = sa.select(asked).join(versions, same).where(zones.touches(asked.c.athlete, v.line))
+    return {(row.athlete, row.segment_id, row.version) for row in tx.execute(query)}
 
 
 def add(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import get_args
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import distinct_on
 
 from trodden.domain.access import Scope
+from trodden.domain.efforts import Flag
+from trodden.store.activities import zones
 from trodden.store.activities.activities import during
 from trodden.store.postgres import records
 from trodden.store.postgres.database import (
@@ -22,6 +25,9 @@ from trodden.store.postgres.database import (
 from trodden.store.postgres.paging import Page, Paging, paged
 from trodden.store.segments import segments
 from trodden.store.segments.efforts import ON_BOARD, StoredEffort, efforts
+
+# What other athletes read in place of the reason that an admin gave.
+EXCLUDED = "excluded"
 
 _c, _segment = efforts.c, segments.segments.c
 # An activity lists its effort on a new segment at once, ahead of the segment's first leaderboard.
@@ -63,8 +69,19 @@ def _chosen(filters: Filters) -> list[Condition]:
 
 
 def _shown(scope: Scope, version: Condition) -> Query:
-    query = sa.select(efforts, _segment.name.label("segment_name")).join(segments.segments, version)
-    return query.where(segments.visible(scope), _c.public | owned(_c.athlete, scope))
+    """Of another's effort, an athlete sees nothing that tells of the rest of the activity."""
+    own = owned(_c.athlete, scope)
+    automatic = _c.flag.is_(None) | _c.flag.in_(get_args(Flag))
+    guarded = {
+        # An index counts the fixes back to where the activity began.
+        "start_index": sa.case((own, _c.start_index)),
+        "end_index": sa.case((own, _c.end_index)),
+        "flag": sa.case((own | automatic, _c.flag), else_=EXCLUDED),
+    }
+    columns = [guarded[c.name].label(c.name) if c.name in guarded else c for c in _c]
+    query = sa.select(*columns, _segment.name.label("segment_name"))
+    query = query.join_from(efforts, segments.segments, version)
+    return query.where(segments.visible(scope), _c.public | own)
 
 
 def listed(scope: Scope, filters: Filters) -> Query:
@@ -111,6 +128,17 @@ def ranking(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[Rank
     return paged(tx, RankedEffort, sa.select(ranked), paging, ranked.c.elapsed_s, when, ranked.c.id)
 
 
-def count_hidden(tx: Tx, filters: Filters) -> int:
-    query = sa.select(sa.func.count()).select_from(efforts).join(segments.segments, ON_BOARD)
-    return tx.execute(query.where(*_chosen(filters), ~_c.public, _c.flag.is_(None))).scalar_one()
+def count_hidden(tx: Tx, scope: Scope, filters: Filters) -> int:
+    """For an athlete, without others' efforts in their privacy zones."""
+    by_athlete = (
+        sa.select(_c.athlete, _c.segment_id, _c.version, sa.func.count().label("efforts"))
+        .join(segments.segments, ON_BOARD)
+        .where(*_chosen(filters), ~_c.public, _c.flag.is_(None))
+        .group_by(_c.athlete, _c.segment_id, _c.version)
+        .subquery()
+    )
+    c, v = by_athlete.c, segments.versions.c
+    same = (v.segment_id == c.segment_id) & (v.version == c.version)
+    query = sa.select(sa.func.sum(c.efforts)).join_from(by_athlete, segments.versions, same)
+    countable = owned(c.athlete, scope) | ~zones.touches(c.athlete, v.line)
+    return int(tx.scalar(query.where(countable)) or 0)

@@ -8,12 +8,13 @@ import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from trodden.domain.access import Scope
+from trodden.domain.access import Scope, Visibility
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
+from trodden.store.activities import zones
 from trodden.store.activities.activities import activities, pieces
 from trodden.store.postgres import records
-from trodden.store.postgres.database import Query, Tx
+from trodden.store.postgres.database import Query, Tx, among
 from trodden.store.postgres.geometry import Shape, degrees
 from trodden.store.segments import segments
 
@@ -33,9 +34,12 @@ _NEAR_BOTH_ENDS = sa.func.array(sa.intersect(_near("start"), _near("end")).scala
 _PASSING = (_activity.id == sa.any_(_NEAR_BOTH_ENDS)) & (_activity.sport == sa.bindparam("sport"))
 _IDS_PASSING = sa.select(_activity.id).where(_PASSING).order_by(_activity.id)
 _TURN = sa.func.row_number().over(partition_by=_activity.athlete, order_by=_activity.digest)
+_NOT_OWNERS = _activity.athlete.is_distinct_from(sa.bindparam("owner", type_=sa.Text))
+_IN_ZONE = _NOT_OWNERS & zones.touches(_activity.athlete, sa.bindparam("line", type_=Shape()))
+_WHOSE = (_activity.athlete, _activity.visibility)
 _SAMPLE_PASSING = (
-    sa.select(_activity.id, _activity.crop, _activity.digest)
-    .where(_PASSING)
+    sa.select(_activity.id, _activity.crop, _activity.digest, *_WHOSE)
+    .where(_PASSING, ~_IN_ZONE)
     .order_by(_TURN, _activity.digest, _activity.athlete)
     .limit(sa.bindparam("most"))
 )
@@ -74,6 +78,17 @@ class Sampled:
     id: int
     crop: list[int] | None
     digest: bytes
+    athlete: str
+    visibility: Visibility
+
+
+@dataclass(frozen=True)
+class Source:
+    """An activity that a line was drawn from."""
+
+    athlete: str
+    visibility: Visibility
+    in_zone: bool
 
 
 @dataclass(frozen=True)
@@ -88,12 +103,23 @@ def activity_ids(tx: Tx, line: Floats, sport: str) -> Sequence[int]:
     return tx.scalars(_IDS_PASSING, _ends(line) | {"sport": sport}).all()
 
 
-def sample_of_activities(tx: Tx, line: Floats, sport: str, most: int) -> Sequence[Sampled]:
+def sample_of_activities(
+    tx: Tx, line: Floats, sport: str, most: int, owner: str | None
+) -> Sequence[Sampled]:
     """Up to `most` of those, spread over athletes.
 
+    None is of an athlete who has a privacy zone on the line, unless that is `owner`.
     The choice depends on their content alone, and not on the order of upload.
     """
-    return records.fetch(tx, Sampled, _SAMPLE_PASSING, _ends(line) | {"sport": sport, "most": most})
+    wanted = {"sport": sport, "most": most, "line": shapely.LineString(line[:, :2]), "owner": owner}
+    return records.fetch(tx, Sampled, _SAMPLE_PASSING, _ends(line) | wanted)
+
+
+def sources(tx: Tx, ids: Sequence[int], line: Floats, owner: str | None) -> Sequence[Source]:
+    """Those of the activities that exist. The zones of `owner` do not count."""
+    query = sa.select(*_WHOSE, _IN_ZONE.label("in_zone")).where(among(_activity.id, ids))
+    wanted = {"line": shapely.LineString(line[:, :2]), "owner": owner}
+    return records.fetch(tx, Source, query, wanted)
 
 
 def _ends(line: Floats) -> dict[str, Any]:

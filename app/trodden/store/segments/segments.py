@@ -45,6 +45,8 @@ segments = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("sport", sa.Text, nullable=False),
     sa.Column("athlete", sa.Text, index=True),
+    # It stays true once its athlete is deleted. Such a line may lead up somebody's drive.
+    sa.Column("drawn_by_athlete", sa.Boolean, nullable=False, server_default="false"),
     sa.Column("visibility", sa.Text, nullable=False),
     sa.Column("external_id", sa.Text),
     sa.Column("version", sa.Integer, nullable=False),
@@ -87,8 +89,8 @@ WITH_LINES = sa.select(*(c for c in _c if c is not _c.footprint), *_LINE, _v.cau
 )
 # Built once, as that takes longer than running it.
 _BY_ID = WITH_LINES.where(_c.id == sa.bindparam("id"))
-_FIT = sa.func.coalesce(_c.misfit_m, sa.literal_column("-1", sa.Double))
-sa.Index("segments_fit_idx", _FIT, _c.id)
+_UNMEASURED = sa.literal_column("-1", sa.Double)
+sa.Index("segments_fit_idx", sa.func.coalesce(_c.misfit_m, _UNMEASURED), _c.id)
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ class Segment:
     name: str
     sport: Sport
     athlete: str | None
+    drawn_by_athlete: bool
     visibility: Visibility
     external_id: str | None
     version: int
@@ -150,6 +153,13 @@ def visible(scope: Scope) -> Condition:
     )
 
 
+def misfit_shown(scope: Scope) -> sa.ColumnElement[Any]:
+    """On a line of an athlete's choosing, even the presence of a misfit tells that people pass."""
+    if scope.is_admin:
+        return _c.misfit_m
+    return sa.case((~_c.drawn_by_athlete, _c.misfit_m)).label("misfit_m")
+
+
 def chosen(scope: Scope, filters: Filters) -> list[Condition]:
     plain = dict(vars(filters))
     name, box, these = plain.pop("name"), plain.pop("bbox"), plain.pop("ids")
@@ -179,7 +189,8 @@ def line_of(record: WithLine) -> Floats:
 
 
 def add(tx: Tx, values: Mapping[str, Any], line: Floats) -> int:
-    query = segments.insert().values(**values, version=1, footprint=_footprint(line))
+    derived = {"drawn_by_athlete": values.get("athlete") is not None, "footprint": _footprint(line)}
+    query = segments.insert().values(**values, **derived, version=1)
     segment_id: int = tx.execute(query.returning(_c.id)).scalar_one()
     _add_line(tx, segment_id, 1, line, "created")
     return segment_id
@@ -229,7 +240,8 @@ def get(tx: Tx, scope: Scope, segment_id: int) -> Segment:
 
 
 def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Segment]:
-    keys = (_FIT, _c.id) if order == "worst_fit" else (_c.id,)
+    fit = sa.func.coalesce(misfit_shown(scope), _UNMEASURED)
+    keys = (fit, _c.id) if order == "worst_fit" else (_c.id,)
     query = WITH_LINES.where(*chosen(scope, filters))
     return paged(tx, Segment, query, paging, *keys, descending=order != "oldest")
 

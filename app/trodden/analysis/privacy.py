@@ -1,0 +1,53 @@
+"""The circle that a privacy zone really hides, and the part of a track that lies outside it.
+
+Others can find the rim of what is hidden, by noting where an athlete's efforts vanish, and three
+points of a rim give its centre (Hassan, Hussain and Bates, USENIX Security 2018). So the hidden
+circle is larger than the zone, and its centre lies a secret step away from the zone's.
+"""
+
+import hashlib
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from trodden.domain.arrays import Bools, Floats
+from trodden.kernels.geo import Plane
+
+# The step's length. It is the same for any radius: two rims would otherwise point at the home.
+MIN_OFFSET_M = 110.0
+MAX_OFFSET_M = 200.0
+# So the zone lies 40 m or more inside the rim, which is further than an effort strays from a line.
+WIDENING_M = MAX_OFFSET_M + 40.0
+# The step changes by up to about a radian over this distance.
+DRIFT_M = 2000.0
+EARTH_RADIUS_M = 6_371_000.0
+
+
+def hidden_centre(secret: bytes, athlete: str, lon: float, lat: float) -> tuple[float, float]:
+    """The centre of the circle that hides an athlete's zone at this place.
+
+    The step is a smooth function of the place. A zone that is made again, or several round one
+    home, all take nearly the same step, so averaging their rims does not cancel it. The step of a
+    zone across town, at a workplace that others may know, is another.
+    """
+    digest = hashlib.sha512(secret + athlete.encode()).digest()
+    # A plane wave for the bearing and one for the length, each with a phase and a wave vector.
+    waves = np.frombuffer(digest, "<u8").reshape(2, 4) / 2.0**63 - 1
+    east, north = math.radians(lon), math.radians(lat)
+    place = [math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)]
+    bearing, phase = math.pi * waves[:, 0] + waves[:, 1:] @ place * (EARTH_RADIUS_M / DRIFT_M)
+    # A triangle wave, so that every point of the ring is as likely as any other.
+    share = abs(math.remainder(phase, math.tau)) / math.pi
+    offset_m = math.sqrt(MIN_OFFSET_M**2 + share * (MAX_OFFSET_M**2 - MIN_OFFSET_M**2))
+    step = offset_m * np.array([[math.sin(bearing), math.cos(bearing)]])
+    hidden_lon, hidden_lat = Plane(lon, lat).to_lon_lat(step)[0].tolist()
+    return hidden_lon, hidden_lat
+
+
+def outside(lon_lat: Floats, circles: Iterable[Floats], margin_m: float = 0.0) -> Bools:
+    """Which points lie clear of all the circles, each a longitude, a latitude and a radius."""
+    clear = np.ones(len(lon_lat), bool)
+    for lon, lat, radius_m in circles:
+        clear &= np.hypot(*Plane(lon, lat).to_xy(lon_lat).T) > radius_m + margin_m
+    return clear
