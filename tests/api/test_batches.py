@@ -55,7 +55,8 @@ def test_an_undone_batch_is_not_done_again_even_with_new_passes(api, bad):
     batch = api.wait(api.post("/v1/batch-repairs", {"apply": True}))
     undo = f"/v1/batch-repairs/{batch['id']}/undo"
     assert api.wait(api.post(undo))["result"] == {"reverted": 1, "changed_since": 0}
-    assert api.wait(api.post(undo))["result"] == {"reverted": 0, "changed_since": 1}
+    assert api.wait(api.post(undo))["result"] == {"reverted": 1, "changed_since": 0}
+    assert [each["batch_action"] for each in api.all("/v1/repairs", state="accepted")] == ["undone"]
     api.upload(ride(99))
     assert run(api, apply=True) == {"review": 1, "kept": 1, "skipped": 1}
     assert api.get(bad)["geometry"] == before
@@ -67,6 +68,25 @@ def test_an_undo_leaves_what_a_person_accepted(api, bad):
     api.post(f"/v1/repairs/{proposal['id']}/accept")
     api.wait(api.post(f"/v1/batch-repairs/{dry_run['id']}/undo"))
     assert api.get(bad)["version"] == 2
+
+
+def test_undoing_a_cancelled_batch_leaves_what_a_person_accepted(api, bad):
+    batch = api.post("/v1/batch-repairs", {"apply": True})
+    while not (proposals := api.all("/v1/repairs", verdict="accept")):
+        api.step()
+    api.post(f"/v1/jobs/{batch['id']}/cancel")
+    api.post(f"/v1/repairs/{proposals[0]['id']}/accept")
+    undone = api.wait(api.post(f"/v1/batch-repairs/{batch['id']}/undo"))
+    assert (undone["result"], api.get(bad)["version"]) == ({"reverted": 0, "changed_since": 0}, 2)
+
+
+def test_a_revert_from_a_stale_page_leaves_a_newer_edit(api):
+    path = f"/v1/segments/{api.segment(BULGED)['id']}"
+    for line in (LINE, LINE[10:]):
+        api.post(f"{path}/versions", {"geometry": line_string(line)})
+    refusal = api.post(f"{path}/revert", {"version": 1, "current_version": 2}, expect=409)
+    assert (refusal["code"], api.get(path)["version"]) == ("segment_changed", 3)
+    assert api.post(f"{path}/revert", {"version": 1, "current_version": 3})["version"] == 4
 
 
 def test_a_fault_in_one_segment_spares_the_others(api, bad):

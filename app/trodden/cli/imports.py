@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from trodden.cli.progress import shown_to_its_end, with_own_worker
-from trodden.domain.errors import InvalidInput
+from trodden.domain.access import checked_athlete
 from trodden.domain.track import Sport
 
 app = typer.Typer()
@@ -31,8 +31,7 @@ def import_files(
 
     It uses the service's database, whether or not `trodden serve` is running.
     """
-    if not 0 < len(athlete) <= 255:
-        raise InvalidInput("--athlete must have 1 to 255 characters.")
+    checked_athlete(athlete)
     with with_own_worker() as db:
         from trodden.formats.archives.packing import as_one_file
         from trodden.formats.text import tidy_name

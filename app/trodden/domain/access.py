@@ -9,6 +9,18 @@ Visibility = Literal["private", "public"]
 
 # A line that athletes see may draw on others' private activities only among this many athletes.
 MIN_ATHLETES_AVERAGED = 6
+# The zero-width space, the word joiner and the byte order mark, which `str.strip` leaves.
+ZERO_WIDTH = "\u200b\u2060\ufeff"
+
+
+def checked_athlete(name: str) -> str:
+    """Refuses a name that would look like another, or like none."""
+    if not 0 < len(name) <= 255 or name != name.strip().strip(ZERO_WIDTH):
+        raise InvalidInput(
+            "An athlete's name has 1 to 255 characters, and no space at either end.",
+            "invalid_request",
+        )
+    return name
 
 
 @dataclass(frozen=True)
@@ -27,7 +39,7 @@ class Scope:
             raise Forbidden("This token cannot act as another athlete.")
         if (owner := self.athlete or athlete) is None:
             raise InvalidInput("An admin token must name the `athlete`.", "athlete_required")
-        return owner
+        return self.athlete or checked_athlete(owner)
 
     def must_reach(self, athlete: str) -> None:
         if self.athlete not in (None, athlete):

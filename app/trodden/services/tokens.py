@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 
-from trodden.domain.access import Scope
+from trodden.domain.access import Scope, checked_athlete
 from trodden.domain.errors import Unauthorized
 from trodden.store import tokens
 from trodden.store.postgres.database import Database, autocommit, transactional
@@ -17,9 +17,10 @@ def digest(token: str) -> bytes:
 
 def issue(db: Database, athlete: str | None = None, name: str | None = None) -> tuple[Token, str]:
     """The token's row, and the token itself, which cannot be had again."""
+    owner = None if athlete is None else checked_athlete(athlete)
     token = f"trodden_{secrets.token_urlsafe(32)}"
     with db.begin() as tx:
-        return tokens.add(tx, digest(token), athlete, name), token
+        return tokens.add(tx, digest(token), owner, name), token
 
 
 def scope_of(db: Database, token: str) -> Scope:

@@ -83,9 +83,19 @@ def after(tx: Tx, position: int, limit: int) -> Sequence[Event]:
     )
 
 
-def forget(tx: Tx, athlete: str) -> None:
-    """Drop an athlete's events. Deletions, which hold only ids, stay for readers that lag."""
+def forget(tx: Tx, athlete: str, staying_segment_ids: Sequence[int]) -> None:
+    """Drop an athlete's events. Deletions, which hold only ids, stay for readers that lag.
+
+    So do the events that made their surviving segments public, which others' efforts follow.
+    """
     locks.lock(tx, "events")
     theirs = _c.athlete == athlete
+    published = sa.and_(
+        _c.kind == "segment.saved",
+        _c.data["visibility"].as_string() == "public",
+        _c.data["id"].astext.in_([str(each) for each in staying_segment_ids]),
+    )
+    unnamed = {"athlete": None, "data": _c.data.concat({"external_id": None})}
+    tx.execute(events.update().where(theirs, published).values(unnamed))
     tx.execute(events.delete().where(theirs, ~_c.kind.endswith(".deleted")))
     tx.execute(events.update().where(theirs).values(athlete=None))

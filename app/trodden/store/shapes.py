@@ -68,6 +68,7 @@ class ListedLine:
     length_m: float
     fix_count: int
     version: int
+    athlete: str | None
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,9 @@ def segments_with_elevation(
     current = (_version.segment_id == _segment.id) & (_version.version == _segment.version)
     fix_count = sa.literal(0).label("fix_count")
     query = sa.select(_segment.id, _segment.name, _version.length_m, fix_count, _segment.version)
-    query = query.join_from(segments.segments, segments.versions, current)
+    query = query.add_columns(_segment.athlete).join_from(
+        segments.segments, segments.versions, current
+    )
     query = query.where(*segments.chosen(scope, filters), _version.ele_m.is_not(None))
     return records.fetch(tx, ListedLine, query.order_by(_segment.id))
 
@@ -176,7 +179,7 @@ def listed_activities(
 ) -> Sequence[ListedLine]:
     length_m, version = _activity.distance_m.label("length_m"), _activity.revision.label("version")
     query = sa.select(_activity.id, _activity.name, length_m, _activity.fix_count, version)
-    query = query.where(*_chosen_activities(scope, filters, ids))
+    query = query.add_columns(_activity.athlete).where(*_chosen_activities(scope, filters, ids))
     return records.fetch(tx, ListedLine, query.order_by(_activity.id))
 
 

@@ -15,12 +15,13 @@ router = Router(prefix="/v1/athletes", tags=["athletes"])
     dependencies=HEAVY,
     responses=gives("application/zip"),
 )
-def export_athlete(name: Athlete, db: Db, _: Caller) -> Response:
+def export_athlete(name: Athlete, db: Db, scope: Caller) -> Response:
     """All of the athlete's data as one zip, which `POST /v1/imports` can read again."""
+    athletes.must_exist(db, scope, name)
     return download(athlete_archives.export(db, name), "trodden-export.zip", "application/zip")
 
 
 @router.delete("/{athlete:path}", status_code=204, dependencies=HEAVY)
-def delete_athlete(name: Athlete, db: Db, _: Caller) -> None:
+def delete_athlete(name: Athlete, db: Db, scope: Caller) -> None:
     """Remove all that is theirs, for good. Their public segments stay, with no owner."""
-    athletes.delete(db, name)
+    athletes.delete(db, scope, name)

@@ -22,6 +22,7 @@ from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Unauthorized
 from trodden.logs import request_id
 from trodden.services import tokens
+from trodden.store.activities import deletions
 from trodden.store.postgres.database import Database
 
 # Everything else needs a token, before a byte of its body is read.
@@ -63,9 +64,10 @@ class RequestMiddleware:
 
         try:
             path = connection["path"]
-            if path not in OPEN_PATHS and not path.startswith(OPEN_FOLDERS):
-                request.state.scope = await self._identify(request)
             async with AsyncExitStack() as stack:
+                stack.enter_context(deletions.guarded())
+                if path not in OPEN_PATHS and not path.startswith(OPEN_FOLDERS):
+                    request.state.scope = await self._identify(request)
                 await self.app(connection, LimitedBody(request, stack), answer)
         except Exception as error:
             if status is not None:

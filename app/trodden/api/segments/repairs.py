@@ -13,7 +13,7 @@ from trodden.api.segments.segments import SegmentOut
 from trodden.domain.repair import AverageMethod, Method, Validation, Verdict
 from trodden.library.repair import average
 from trodden.services.repair import repairs
-from trodden.store.segments.repairs import Filters, Proposal, State
+from trodden.store.segments.repairs import BatchAction, Filters, Proposal, State
 
 router = Router(prefix="/v1", tags=["repairs"])
 
@@ -47,6 +47,7 @@ class RepairOut(Out):
     segment_name: str
     segment_version: int
     batch_id: int | None
+    batch_action: BatchAction | None = Field(description="Null unless the batch accepted it.")
     state: State
     verdict: Verdict
     reason: str

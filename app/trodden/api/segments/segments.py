@@ -46,7 +46,10 @@ class LineIn(In):
 
 
 class RevertIn(In):
-    version: Index
+    version: Index = Field(description="The version whose line comes back.")
+    current_version: Index | None = Field(
+        None, description="Answer 409 if the segment has moved past it."
+    )
 
 
 class _WithLine(Out):
@@ -169,7 +172,7 @@ def preview_line(segment_id: Id, body: LineIn, db: Db, scope: Admin) -> PreviewO
 @router.post("/{segment_id}/revert")
 def revert_segment(segment_id: Id, body: RevertIn, db: Db, scope: Caller) -> SegmentOut:
     """That version's line again, as a new version."""
-    segment = segments.revert(db, scope, segment_id, body.version)
+    segment = segments.revert(db, scope, segment_id, body.version, body.current_version)
     return SegmentOut.of(segment).seen_by(scope.athlete)
 
 

@@ -17,7 +17,7 @@ from trodden.store.activities.activities import Filters, StoredActivity
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.paging import Page, Paging
-from trodden.store.segments import leaderboards
+from trodden.store.segments import leaderboards, rulings
 from trodden.store.segments.leaderboards import ShownEffort
 
 # Nothing derives from these.
@@ -112,6 +112,7 @@ def remove(tx: Tx, activity_ids: Sequence[int]) -> None:
     leaving = [(row.id, row.athlete) for row in activities.owners(tx, activity_ids)]
     hooks.activities_leaving.fire(tx, [activity_id for activity_id, _ in leaving])
     _announce(tx, leaving, "activity.deleted")
+    rulings.keep_only_flags(tx, activity_ids)
     activities.delete(tx, activity_ids)
 
 

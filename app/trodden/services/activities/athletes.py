@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from more_itertools import chunked
 
-from trodden.domain.access import ADMIN
+from trodden.domain.access import ADMIN, Scope
 from trodden.services import hooks
 from trodden.services.activities import activities as activity_service
 from trodden.services.activities.imports import import_files, stop_import
 from trodden.services.segments import segments as segment_service
 from trodden.store import events
-from trodden.store.activities import activities, athletes
+from trodden.store.activities import activities, athletes, deletions
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx
 from trodden.store.segments import segments
@@ -18,9 +18,11 @@ from trodden.store.segments import segments
 DELETED_AT_ONCE = 200
 
 
-def delete(db: Database, athlete: str) -> None:
+@deletions.guarded(on=False)
+def delete(db: Database, scope: Scope, athlete: str) -> None:
     """Their public segments stay, with no owner, since other people race on them."""
-    hooks.load_features()
+    must_exist(db, scope, athlete)
+    deletions.shut_out(db, athlete)
     with db.begin() as tx:
         _stop_imports(tx, athlete)
         theirs = _activity_ids(tx, athlete)
@@ -34,10 +36,22 @@ def delete(db: Database, athlete: str) -> None:
         activity_service.remove(tx, _activity_ids(tx, athlete))
         for segment_id in segments.ids(tx, ADMIN, segments.Filters(athlete, visibility="private")):
             segment_service.remove(tx, segments.get(tx, ADMIN, segment_id))
-        athletes.disown_segments(tx, athlete)
+        athletes.disown_segment_jobs(tx, athlete)
+        staying = segments.ids(tx, ADMIN, segments.Filters(athlete))
+        for segment_id in staying:
+            segment_service.disown(tx, segment_id)
         _stop_imports(tx, athlete)
         athletes.delete_rows(tx, athlete)
-        events.forget(tx, athlete)
+        events.forget(tx, athlete, staying)
+        deletions.note(tx, athlete)
+
+
+def must_exist(db: Database, scope: Scope, athlete: str) -> None:
+    """So that a misspelt name does not pass for an athlete with no data."""
+    hooks.load_features()
+    if scope.is_admin:
+        with db.connect() as tx:
+            athletes.must_exist(tx, athlete)
 
 
 def _stop_imports(tx: Tx, athlete: str) -> None:

@@ -61,6 +61,9 @@ def prepare(track: Track, details: Details, original: bytes | IO[bytes] | int) -
         "name": name and name.replace("\0", "")[:MAX_NAME_CHARS],
         "vehicle": details.vehicle or details.athlete,
         "first_fix_s": _start_s(stored),
+        "last_fix_s": float(stored.time_s[-1])
+        if stored.dated and stored.time_s is not None
+        else None,
         "recorded_fixes": len(stored),
         "digest": hashlib.sha256(encoded).digest()[:16],
         "fixes": encoded,

@@ -157,11 +157,12 @@ def _apply_accepted(run: Run) -> None:
                 _to_review(tx, proposal, doubt)
             else:
                 single.apply(tx, segment, single.undecided(tx, proposal.id), None, Priority.BULK)
+                repairs.update(tx, proposal.id, batch_action="applied")
             run.advance(tx, checkpoint=JUDGED)
 
 
 def _applied(tested: Sequence[BriefProposal]) -> list[BriefProposal]:
-    return [row for row in tested if (row.verdict, row.state) == ("accept", "accepted")]
+    return [row for row in tested if row.batch_action is not None]
 
 
 def _counts(tx: Tx, batch: Job, applied: bool) -> Result:
@@ -198,18 +199,21 @@ def start_undo(db: Database, batch_id: int) -> Job:
 
 @job("undo_batch_repair", Priority.BULK)
 def undo_batch(run: Run, batch_id: int) -> Result:
-    """What a person accepted, or has changed again since the batch, is left as it is."""
+    """What a person accepted, or has changed again since the batch, is left as it is.
+
+    The result tells of the whole batch, so undoing it again gives the same.
+    """
     with run.db.connect() as tx:
-        applies = jobs.get(tx, ADMIN, batch_id).args["apply"]
-        applied = _applied(repairs.of_batch(tx, batch_id)) if applies else []
-    last_id, reverted = run.job.checkpoint or (0, 0)
-    for proposal in sorted((row for row in applied if row.id > last_id), key=lambda row: row.id):
+        applied = sorted(_applied(repairs.of_batch(tx, batch_id)), key=lambda row: row.id)
+    for proposal in (row for row in applied if row.id > (run.job.checkpoint or [0])[0]):
         with run.db.begin() as tx:
             locks.change_lines(tx)
             with suppress(NotFound):
                 segment = segments.get(tx, ADMIN, proposal.segment_id)
                 if segment.version == proposal.segment_version + 1:
                     restore(tx, segment.id, proposal.segment_version, Priority.BULK)
-                    reverted += 1
-            run.advance(tx, 1, total=len(applied), checkpoint=(proposal.id, reverted))
-    return {"reverted": reverted, "changed_since": len(applied) - reverted}
+                    repairs.update(tx, proposal.id, batch_action="undone")
+            run.advance(tx, 1, total=len(applied), checkpoint=[proposal.id])
+    with run.db.connect() as tx:
+        actions = Counter(row.batch_action for row in repairs.of_batch(tx, batch_id))
+    return {"reverted": actions["undone"], "changed_since": actions["applied"]}

@@ -22,7 +22,7 @@ from trodden.domain.repair import (
     Repair,
 )
 from trodden.services.networks import matching
-from trodden.services.repair import privacy
+from trodden.services.repair import erasure, privacy
 from trodden.services.segments import previews
 from trodden.services.segments.segments import fit_for_racing, must_be_at, set_line
 from trodden.store import events
@@ -94,7 +94,9 @@ def compute(
 def save(
     tx: Tx, segment: Segment, evidence: Evidence, outcome: Repair, batch_id: int | None = None
 ) -> int:
+    source_ids = sorted({*outcome.training_activity_ids, *outcome.test_activity_ids})
     locks.hold_lines(tx)
+    activities.keep(tx, source_ids)
     segments.get(tx, ADMIN, segment.id)
     segments.set_misfit(tx, segment.id, segment.version, outcome.misfit_m)
     values = {
@@ -107,6 +109,7 @@ def save(
         "p_value": outcome.p_value,
         "misfit_m": outcome.misfit_m,
         "evidence": evidence.digest,
+        "source_ids": source_ids,
         "report": {
             "original": _reported(outcome.original),
             "candidates": [_reported(candidate) for candidate in outcome.candidates],
@@ -115,7 +118,9 @@ def save(
             "crops": evidence.crops,
         },
     }
-    return repairs.add(tx, values)
+    repair_id = repairs.add(tx, values)
+    erasure.catch_up(tx, repair_id, source_ids)
+    return repair_id
 
 
 def _reported(candidate: Candidate) -> dict[str, Any]:

@@ -23,7 +23,9 @@ from trodden.store.segments.segments import Segment
 
 @hooks.activities_added.listen
 def time_new(tx: Tx, added: Sequence[Activity]) -> None:
-    if rows := timing.rows_with_ids(tx, timing.on_their_way(tx, added)):
+    timings = timing.on_their_way(tx, added)
+    ruled = rulings.on_activities(tx, [each.id for each in added]) if timings else []
+    if rows := timing.rows_with_ids(tx, timings, ruled):
         efforts.add(tx, rows)
         ids = [row["id"] for row in rows]
         effort_events.saved(tx, ids)

@@ -65,7 +65,7 @@ def _rule(
     tx: Tx, segment_id: int, activity: Activity, span: Span, *, flag: str | None, granted: bool
 ) -> None:
     _forget(tx, segment_id, activity, span)
-    about = {"segment_id": segment_id, "activity_id": activity.id}
+    about = {"segment_id": segment_id, "activity_id": activity.id, "athlete": activity.athlete}
     ruling = {"start_time_s": span[0], "elapsed_s": span[1], "flag": flag, "granted": granted}
     rulings.add(tx, about | ruling)
     time_again(tx, [activity])

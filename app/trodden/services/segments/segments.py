@@ -114,6 +114,12 @@ def update(db: Database, scope: Scope, segment_id: int, changes: Mapping[str, An
         return _announced(tx, segment_id)
 
 
+def disown(tx: Tx, segment_id: int) -> None:
+    """It becomes an admin's."""
+    segments.update(tx, segment_id, athlete=None, external_id=None)
+    _announced(tx, segment_id)
+
+
 def delete(db: Database, scope: Scope, segment_id: int) -> None:
     with db.begin() as tx:
         remove(tx, _lock_own(tx, scope, segment_id))
@@ -132,14 +138,20 @@ def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int
     with db.begin() as tx:
         segment = _lock_own(tx, scope, segment_id)
         must_be_at(segment, version or segment.version)
-        set_line(tx, segment_id, line, "edited")
+        if not (segment.cause == "edited" and np.array_equal(line, segments.line_of(segment))):
+            set_line(tx, segment_id, line, "edited")
         return segments.get(tx, ADMIN, segment_id)
 
 
-def revert(db: Database, scope: Scope, segment_id: int, version: int) -> Segment:
+def revert(
+    db: Database, scope: Scope, segment_id: int, version: int, current_version: int | None
+) -> Segment:
     """An old line becomes the newest version, so that the history only grows."""
     with db.begin() as tx:
-        if version != _lock_own(tx, scope, segment_id).version:
+        segment = _lock_own(tx, scope, segment_id)
+        must_be_at(segment, current_version or segment.version)
+        wanted = segments.line_of(segments.get_version(tx, segment_id, version))
+        if not np.array_equal(wanted, segments.line_of(segment)):
             restore(tx, segment_id, version)
         return segments.get(tx, ADMIN, segment_id)
 

@@ -1,7 +1,7 @@
 """A question about shapes is answered at once, unless it proves large. Then it becomes a job."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -12,8 +12,10 @@ from trodden.domain.errors import TooLarge
 from trodden.services.jobs import Run, job
 from trodden.services.shapes import shape_requests as requests
 from trodden.services.shapes import shapes
+from trodden.services.shapes.shape_sources import Stored
 from trodden.services.shapes.shapes import Answer, Asker
 from trodden.store import shapes as store
+from trodden.store.activities import athletes, deletions
 from trodden.store.jobs import Job, Priority
 from trodden.store.postgres.database import Database
 
@@ -81,16 +83,25 @@ def answer(db: Database, scope: Scope, request: BaseModel) -> Answer | Job:
     with db.begin() as tx:
         queued = answer_later.queue(tx, owner=scope.athlete, question=type(request).__name__)
         store.keep_request(tx, queued.id, body)
+        if scope.is_admin and isinstance(request, requests.Over):
+            athletes.add_subjects(tx, queued.id, request.named_athletes())
         return queued
 
 
 @job("shapes", Priority.BULK)
 def answer_later(run: Run, question: str) -> None:
+    def note_subjects(stored: Sequence[Stored]) -> None:
+        if run.job.athlete is None:
+            with run.db.begin() as tx:
+                run.advance(tx)
+                athletes.add_subjects(tx, run.job.id, (each.athlete for each in stored))
+
     with run.db.connect() as tx:
         body = store.request_of(tx, run.job.id)
     kind = next(kind for kind in _QUESTIONS if kind.__name__ == question)
-    asker = Asker(run.db, Scope(run.job.athlete), _Reported(run))
-    result = _QUESTIONS[kind](kind.model_validate_json(body), asker)
+    asker = Asker(run.db, Scope(run.job.athlete), _Reported(run), note_subjects)
+    with deletions.guarded():
+        result = _QUESTIONS[kind](kind.model_validate_json(body), asker)
     with run.db.begin() as tx:
         store.forget_request(tx, run.job.id)
         run.finish(tx, result)

@@ -76,6 +76,9 @@ class Over(_Strict):
             raise ValueError("give either `series` or `source`")
         return self
 
+    def named_athletes(self) -> list[str]:
+        return [self.source.athlete] if self.source and self.source.athlete else []
+
 
 class DistancesRequest(Measure, _Strict):
     series: Sent
@@ -129,3 +132,7 @@ class TuningRequest(Over):
     choices: list[ExpertChoice] = Field(min_length=1, max_length=1000)
     preparations: list[Steps] = Field([], max_length=32, description="By default nine.")
     measures: list[AnyMeasure] = Field([], max_length=32, description="By default all.")
+
+    def named_athletes(self) -> list[str]:
+        keys = (key for each in self.choices for key in (each.best, *(each.among or ())))
+        return [*super().named_athletes(), *(key for key in keys if isinstance(key, str))]

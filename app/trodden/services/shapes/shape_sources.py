@@ -36,6 +36,7 @@ class Stored:
 
     id: int | str
     name: str | None
+    athlete: str | None
     label: str
     values: Floats
     step_m: float = 0
@@ -71,7 +72,7 @@ def load(
     points = sum(row.length_m / step_m if step_m else PROFILE_POINTS for row in listed)
     budget.hold(int(points), "The stored series")
     seconds = sum(LINE_S + FIX_S * row.fix_count for row in listed)
-    names, found = {row.id: row.name for row in listed}, []
+    about, found = {row.id: (row.name, row.athlete) for row in listed}, []
     for part in budget.chunks(len(listed), seconds, most=ROWS_AT_ONCE):
         for key, profile in read(listed[part]):
             if profile is None or profile.length_m < (step_m or 0):
@@ -81,7 +82,7 @@ def load(
             values = profile.at(np.linspace(0, step * (count - 1), count))
             # A pace is unknown where a track's times never rise in the part that was read.
             if np.isfinite(values).all():
-                found.append(Stored(key, names[key], f"{noun} {key}", values, step_m=step))
+                found.append(Stored(key, *about[key], f"{noun} {key}", values, step_m=step))
     return sorted(found, key=lambda each: each.id)
 
 
@@ -137,5 +138,7 @@ def _weekly(db: Database, scope: Scope, source: Source, budget: Budget) -> list[
         points += len(values)
         budget.hold(points, "The stored series")
         values[[(row.week - monday).days // 7 for row in weeks]] = [row.distance_m for row in weeks]
-        found.append(Stored(athlete, athlete, f"athlete {athlete!r}", values, monday=monday))
+        found.append(
+            Stored(athlete, athlete, athlete, f"athlete {athlete!r}", values, monday=monday)
+        )
     return found

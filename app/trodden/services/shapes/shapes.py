@@ -1,6 +1,6 @@
 """Answers about shapes. Each gives the JSON that is sent at once or becomes a job's result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +40,8 @@ class Asker:
     db: Database
     scope: Scope
     budget: Budget
+    # Is told of the stored series that the answer will draw on.
+    on_load: Callable[[Sequence[Stored]], None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class _Subjects:
         if request.source is None:
             return cls(Collection.of(request.series or [], "series"))
         stored = shape_sources.load(asker.db, asker.scope, request.source, asker.budget, step_m)
+        asker.on_load(stored)
         return cls(shape_sources.collection_of(stored) if stored else None, stored)
 
     def needed(self) -> Collection:

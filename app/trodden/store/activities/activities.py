@@ -58,6 +58,7 @@ activities = sa.Table(
     # These describe the whole recording.
     sa.Column("file_warnings", ARRAY(sa.Text), nullable=False),
     sa.Column("first_fix_s", sa.Double),
+    sa.Column("last_fix_s", sa.Double),
     sa.Column("recorded_fixes", sa.Integer, nullable=False),
     sa.Column("digest", sa.LargeBinary, nullable=False),
     sa.Column("fixes", sa.LargeBinary, nullable=False),
@@ -110,6 +111,7 @@ class StoredActivity:
     crop: list[int] | None
     file_warnings: list[str]
     first_fix_s: float | None
+    last_fix_s: float | None
     recorded_fixes: int
     file_id: int
     job_id: int | None
@@ -261,6 +263,12 @@ def possible_duplicates(
     alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
     query = sa.select(_c.id, _c.fixes).where(*alike)
     return records.fetch(tx, StoredFixes, query.order_by(_c.id))
+
+
+def keep(tx: Tx, activity_ids: Sequence[int]) -> None:
+    """Wait for the deletions and changes of these activities, and then hold off others."""
+    query = sa.select(_c.id).where(among(_c.id, activity_ids)).order_by(_c.id)
+    tx.execute(query.with_for_update(read=True))
 
 
 def lock(tx: Tx, *activity_ids: int) -> None:

@@ -1,26 +1,49 @@
 """All that is one athlete's, found from the schema, so that no feature's table can be forgotten.
 
 A row is theirs if its `athlete` column names them, or if it belongs to an activity of theirs.
+An admin's job goes with them if it is about them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import JSONB, insert
 
+from trodden.domain.errors import NotFound
 from trodden.store.activities.activities import activities, pieces
 from trodden.store.events import events
 from trodden.store.jobs import jobs
-from trodden.store.postgres.database import Condition, Tx, metadata
+from trodden.store.postgres.database import Condition, Tx, belongs_to, metadata
 from trodden.store.postgres.geometry import Shape
 from trodden.store.segments.efforts import efforts
 from trodden.store.segments.segments import segments
 
+# The athletes whose name or data an admin's job may hold, in its request, result or error.
+job_subjects = sa.Table(
+    "job_subjects",
+    metadata,
+    belongs_to("job_id", "jobs.id", primary_key=True),
+    sa.Column("athlete", sa.Text, primary_key=True, index=True),
+)
+
+
+def add_subjects(tx: Tx, job_id: int, athletes: Iterable[str | None]) -> None:
+    if rows := [{"job_id": job_id, "athlete": name} for name in set(athletes) - {None}]:
+        tx.execute(insert(job_subjects).on_conflict_do_nothing(), rows)
+
+
+def must_exist(tx: Tx, athlete: str) -> None:
+    tables = (table for table in metadata.tables.values() if "athlete" in table.c)
+    if not tx.scalar(
+        sa.select(sa.or_(*(sa.exists().where(t.c.athlete == athlete) for t in tables)))
+    ):
+        raise NotFound(f"There is no athlete {athlete!r}. Case, spaces and slashes count.")
+
 
 def exported_tables() -> list[sa.Table]:
     """Activities, with their efforts, and segments are exported in forms of their own."""
-    apart = {activities, efforts, segments, pieces, events}
+    apart = {activities, efforts, segments, pieces, events, job_subjects}
     tables = [table for table in metadata.sorted_tables if table not in apart]
     return [table for table in tables if _theirs(table, "") is not None and _tells(table)]
 
@@ -62,15 +85,16 @@ def job_ids(tx: Tx, athlete: str, kind: str) -> Sequence[int]:
     return tx.scalars(theirs.order_by(jobs.c.id)).all()
 
 
-def disown_segments(tx: Tx, athlete: str) -> None:
-    """Their remaining segments become an admin's, and so do the jobs that are matching them."""
+def disown_segment_jobs(tx: Tx, athlete: str) -> None:
+    """The jobs that are matching their remaining segments become an admin's."""
     theirs = segments.c.athlete == athlete
     matching = jobs.c.id.in_(sa.select(segments.c.job_id).where(theirs))
     tx.execute(jobs.update().where(matching).values(athlete=None))
-    tx.execute(segments.update().where(theirs).values(athlete=None, external_id=None))
 
 
 def delete_rows(tx: Tx, athlete: str) -> None:
+    about = sa.select(job_subjects.c.job_id).where(job_subjects.c.athlete == athlete)
+    tx.execute(jobs.delete().where(jobs.c.id.in_(about)))
     for table in reversed(metadata.sorted_tables):
         if "athlete" in table.c and table is not events:
             tx.execute(table.delete().where(table.c.athlete == athlete))

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import JSON
+from sqlalchemy.dialects.postgresql import ARRAY, JSON
 
 from trodden.domain.repair import Method, Verdict
 from trodden.store.jobs import jobs
@@ -23,6 +23,7 @@ from trodden.store.postgres.paging import Page, Paging, paged
 from trodden.store.segments.segments import segments
 
 State = Literal["proposed", "accepted", "rejected"]
+BatchAction = Literal["applied", "undone"]
 
 repairs = sa.Table(
     "repairs",
@@ -42,10 +43,15 @@ repairs = sa.Table(
     # A person, or a batch that applies, has dealt with this evidence.
     sa.Column("settled", sa.Boolean, nullable=False, server_default="false"),
     sa.Column("accepted_method", sa.Text),
+    # What its batch did with it. Null where a person accepted it.
+    sa.Column("batch_action", sa.Text),
+    # The activities of its passes.
+    sa.Column("source_ids", ARRAY(sa.BigInteger), nullable=False),
     # The original, the candidates and the passes.
     sa.Column("report", JSON, nullable=False),
     created_at_column(),
     sa.Index("repairs_queue_idx", "state", "verdict", "id"),
+    sa.Index("repairs_source_ids_idx", "source_ids", postgresql_using="gin"),
 )
 _c = repairs.c
 _BRIEF = sa.select(*(column for column in _c if column is not _c.report))
@@ -71,6 +77,8 @@ class BriefProposal:
     evidence: bytes
     settled: bool
     accepted_method: Method | None
+    batch_action: BatchAction | None
+    source_ids: list[int]
     created_at: datetime
 
 
@@ -117,6 +125,11 @@ def page(tx: Tx, filters: Filters, paging: Paging, *, newest_first: bool) -> Pag
 
 def of_segment(tx: Tx, segment_id: int) -> Sequence[BriefProposal]:
     return records.fetch(tx, BriefProposal, _OF_SEGMENT, {"segment_id": segment_id})
+
+
+def drawing_on(tx: Tx, activity_ids: Sequence[int]) -> Sequence[int]:
+    query = sa.select(_c.id).where(_c.source_ids.overlap(list(activity_ids)))
+    return tx.scalars(query.order_by(_c.id)).all()
 
 
 def of_batch(tx: Tx, batch_id: int) -> Sequence[BriefProposal]:
