@@ -57,7 +57,11 @@ PAVED = """
 PLAIN = {"highway": "footway", "name": None}
 
 
-@pytest.mark.parametrize("plane", [FOOTHILLS, Plane(179.9, 65)], ids=["alps", "far north"])
+@pytest.mark.parametrize(
+    "plane",
+    [FOOTHILLS, Plane(179.9, 65), Plane(179.999, -17), Plane(9.999, 50.00005)],
+    ids=["alps", "far north", "antimeridian", "corner of a cell"],
+)
 @pytest.mark.parametrize("tags", [{}, {"footway": "sidewalk"}], ids=["untagged", "tagged"])
 def test_a_pavement_counts_for_its_street_and_is_no_goal_itself(tags, plane):
     drawn = draw(PAVED, {"ABC": {}, "amb": PLAIN | tags, "mB": PLAIN}, 10, plane)

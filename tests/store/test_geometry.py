@@ -3,8 +3,8 @@ import pytest
 import shapely
 
 from trodden.domain.track import Track
-from trodden.kernels.geo import Plane
-from trodden.store.postgres.geometry import DEGREE_M, pieces
+from trodden.kernels.geo import DEGREE_M, Plane
+from trodden.store.postgres.geometry import pieces
 
 
 @pytest.mark.parametrize("centre", [(125, -32), (180, 65), (20, 80)])

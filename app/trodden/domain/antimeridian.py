@@ -9,6 +9,8 @@ from shapely.affinity import translate
 # An outline that keeps this near the antimeridian, and is no taller, is a district there. Any
 # other that reaches from far west to far east is meant to.
 DISTRICT_DEGREES = 10.0
+# Searches reach a few hundred metres, which is less than this up to 89.8° north.
+MARGIN_DEGREES = 1.0
 EARTH = shapely.box(-180, -90, 180, 90)
 
 
@@ -33,7 +35,18 @@ def cut(outline: shapely.Geometry) -> shapely.Geometry:
     return shapely.MultiPolygon([part for part in parts if part.area > 0])
 
 
-def with_twin(outline: shapely.Geometry) -> shapely.Geometry:
-    """So that it also meets the lines that run on past 180°."""
-    is_near = shapely.bounds(outline)[0] < DISTRICT_DEGREES - 180
-    return shapely.union(outline, translate(outline, 360)) if is_near else outline
+def copies(shapes: Any) -> list[shapely.Geometry]:
+    """Those of the shapes that come near ±180°, again on the other side of the map."""
+    shapes = np.atleast_1d(shapes)
+    west, _, east, _ = shapely.bounds(shapes).T
+    edge = 180 - MARGIN_DEGREES
+    return [
+        translate(shape, shift)
+        for is_near, shift in ((east > edge, -360), (west < -edge, 360))
+        for shape in shapes[is_near]
+    ]
+
+
+def with_copies(outline: shapely.Geometry) -> shapely.Geometry:
+    """So that it also meets the lines that run on past ±180°."""
+    return shapely.union_all([outline, *others]) if (others := copies(outline)) else outline

@@ -1,11 +1,43 @@
 """Street coverage. `analysis/coverage/spans.py` says what spans and sets are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
-from trodden.domain.arrays import Floats, Ints
+import numpy as np
+
+from trodden.domain.arrays import Bools, Floats, Ints
 
 State = Literal["done", "missing"]
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Spans of pavement, and the stretch of street that each counts for."""
+
+    pavement: Ints  # a set
+    # The two positions that are level with the span's ends. They fall where the street's way runs
+    # against the pavement's.
+    street: Ints
+
+    @classmethod
+    def of_rows(cls, rows: Ints) -> Self:
+        return cls(*np.hsplit(rows, 2))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        none = np.empty((0, 4), np.int64)
+        return cls.of_rows(np.concatenate([none, *(part.rows() for part in parts)]))
+
+    def rows(self) -> Ints:
+        """As they are stored, with four numbers to a link."""
+        return np.column_stack([self.pavement, self.street])
+
+    def __len__(self) -> int:
+        return len(self.pavement)
+
+    def __getitem__(self, chosen: Ints | Bools) -> Self:
+        return type(self)(self.pavement[chosen], self.street[chosen])
 
 
 @dataclass(frozen=True, eq=False)

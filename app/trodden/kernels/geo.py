@@ -3,19 +3,31 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from trodden._core.geo import along_m, range_near, resample, simplify, steps_m, to_lon_lat, to_xy
 from trodden.domain.arrays import Floats
 
-__all__ = ["Plane", "along_m", "length_m", "resample", "simplify", "steps_m"]
+# A degree of a great circle, on the sphere that fits the earth best.
+DEGREE_M = 111_195.0
+
+__all__ = ["DEGREE_M", "Plane", "along_m", "degrees", "length_m", "resample", "simplify", "steps_m"]
 
 
 def length_m(lon_lat: Floats) -> float:
     return float(steps_m(lon_lat).sum())
 
 
+def degrees(metres: float, lon_lat: Floats) -> float:
+    """Enough degrees to span `metres` in any direction, anywhere on the line."""
+    narrowest = np.cos(np.radians(np.abs(lon_lat[:, 1]).max()))
+    # The earth is no sphere, so a degree may measure 0.6% less.
+    return float(min(360, 1.01 * metres / DEGREE_M / narrowest))
+
+
 @dataclass(frozen=True)
 class Plane:
-    """Metres east and north of an origin, with no seam at the antimeridian or the poles."""
+    """Metres east and north of an origin, with no break at the antimeridian or the poles."""
 
     lon: float
     lat: float

@@ -1,28 +1,25 @@
 """Keeps in memory what is slow to load and never changes under its key."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache, wraps
-from typing import TypeVar, TypeVarTuple
+from threading import Lock
+from typing import Concatenate, ParamSpec, TypeVar
+
+import cachetools
 
 from trodden.store.postgres.database import Tx
 
-Key = TypeVarTuple("Key")
+Key = ParamSpec("Key")
 Loaded = TypeVar("Loaded")
 # Of each kind.
 MOST_KEPT = 8
 
 
-def cached(load: Callable[[Tx, *Key], Loaded]) -> Callable[[Tx, *Key], Loaded]:
+def cached(
+    load: Callable[Concatenate[Tx, Key], Loaded], most: int = MOST_KEPT
+) -> Callable[Concatenate[Tx, Key], Loaded]:
     """Like `lru_cache`, by database and key. A miss uses the caller's own connection."""
+    return cachetools.cached(cachetools.LRUCache(most), key=_key, lock=Lock())(load)
 
-    @lru_cache(MOST_KEPT)
-    def place_of(_key: Hashable) -> list[Loaded]:
-        return []
 
-    @wraps(load)
-    def kept(tx: Tx, *key: *Key) -> Loaded:
-        if not (place := place_of((tx.engine, key))):
-            place.append(load(tx, *key))
-        return place[0]
-
-    return kept
+def _key(tx: Tx, *key: Hashable) -> Hashable:
+    return tx.engine, key

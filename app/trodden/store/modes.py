@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import shapely
 import sqlalchemy as sa
-from shapely.affinity import translate
 from shapely.geometry.base import BaseGeometry
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
+from trodden.domain import antimeridian
 from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
 from trodden.domain.modes import Correction, Features, Leg, Mode
@@ -28,7 +28,7 @@ from trodden.store.postgres.database import (
     metadata,
     owned,
 )
-from trodden.store.postgres.geometry import SEAM_MARGIN_DEGREES, Shape, gist_index
+from trodden.store.postgres.geometry import Shape, gist_index
 from trodden.store.postgres.paging import Page, Paging, paged
 from trodden.store.postgres.upserts import upsert
 
@@ -221,7 +221,7 @@ def travel_in(
     tx: Tx, area: BaseGeometry, since: datetime | None, until: datetime | None
 ) -> Sequence[CountedLeg]:
     """The legs of each trip that enters the area."""
-    outline = sa.literal(_with_twins(area), Shape())
+    outline = sa.literal(antimeridian.with_copies(area), Shape())
     counts = sa.and_(sa.func.ST_Intersects(_c.line, outline), *during(_c.start_time, since, until))
     inside_m = _length_m(sa.func.ST_Intersection(_c.line, outline))
     # An intersection counts a stretch that is travelled twice once, so the whole must too.
@@ -237,14 +237,6 @@ def travel_in(
 
 def _length_m(line: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
     return sa.func.ST_Length(sa.func.geography(line))
-
-
-def _with_twins(area: BaseGeometry) -> BaseGeometry:
-    """An area at the antimeridian is also put where the legs that run on past it are."""
-    west, _, east, _ = area.bounds
-    edge = 180 - SEAM_MARGIN_DEGREES
-    shifts = [shift for shift, at_seam in ((360, west < -edge), (-360, east > edge)) if at_seam]
-    return shapely.union_all([area, *(translate(area, shift) for shift in shifts)])
 
 
 def _travel(tx: Tx, share: sa.ColumnElement[Any], *conditions: Condition) -> Sequence[CountedLeg]:

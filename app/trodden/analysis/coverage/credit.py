@@ -12,7 +12,7 @@ from trodden.analysis.coverage import pavements, spans
 from trodden.analysis.coverage.shapes import Pieces
 from trodden.analysis.squares import square_of
 from trodden.domain.arrays import Ints
-from trodden.domain.coverage import Credit, Tile
+from trodden.domain.coverage import Credit, Links, Tile
 from trodden.domain.matches import Match
 from trodden.domain.networks import Network
 from trodden.domain.track import Track
@@ -47,18 +47,18 @@ def undirected(track: Track) -> Track:
     return Track(lon_lat[::-1].copy(), pauses=len(track) - track.pauses[::-1])
 
 
-def earned(match: Match, track: Track, links: Ints) -> Ints:
+def earned(match: Match, track: Track, links: Links) -> Ints:
     """Rows of start, end and tile. Direction and repeats count once."""
     sure = match.edges["confidence"].astype(np.float64) >= MIN_CONFIDENCE
     edges = match.edges[sure]
     route = spans.union(spans.between(match.edge_indices[sure], edges["from_m"], edges["to_m"]))
-    travelled = _witnessed(match, route, track)
+    travelled = _seen(match, route, track)
     beside = pavements.streets_beside(match.network, links, travelled)
     found = spans.union(np.concatenate([travelled, beside]))
     return np.column_stack([found, tiles_of(match.network, spans.edges_of(found))])
 
 
-def _witnessed(match: Match, route: Ints, track: Track) -> Ints:
+def _seen(match: Match, route: Ints, track: Track) -> Ints:
     """The set of the route that the track comes near: within a circle about one of its steps."""
     lon_lat, plane = track.positions(), Plane.around(track.positions())
     strides_m = steps_m(lon_lat)
@@ -70,7 +70,7 @@ def _witnessed(match: Match, route: Ints, track: Track) -> Ints:
     steps = steps[~is_unseen[steps]]
     centres = (plane.to_xy(lon_lat[steps]) + plane.to_xy(lon_lat[steps + 1])) / 2
     radii_m = max(REACH_M, REACH_NOISES * match.noise_m) + strides_m[steps] / 2
-    pieces = Pieces.of(match.network, route)[0].diced(STEP_M)
+    pieces = Pieces.of(match.network, route)[0].densified(STEP_M)
     tree = shapely.STRtree(np.asarray(shapely.points(plane.to_xy(pieces.at(0.5)))))
     is_near = np.zeros(len(pieces.spans), bool)
     is_near[tree.query(shapely.points(centres), "dwithin", radii_m)[1]] = True

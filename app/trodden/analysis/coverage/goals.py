@@ -11,6 +11,7 @@ from trodden.analysis.coverage import spans
 from trodden.analysis.coverage.shapes import Pieces, nearest_to_origin, whole
 from trodden.analysis.coverage.streets import is_goal, kinds_where
 from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.coverage import Links
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Profile
 from trodden.kernels.geo import Plane
@@ -29,10 +30,12 @@ def clipped(network: Network, outline: shapely.Geometry, edges: Ints, are_within
     shapely.prepare(outline)
     pieces = Pieces.of_edges(network, np.sort(edges[~are_within]))
     lines = shapely.linestrings(np.stack([pieces.starts, pieces.ends], axis=1))
-    at_seam = np.abs(pieces.starts - pieces.ends)[:, 0] > 180
-    inside = shapely.covers(outline, lines) & ~at_seam
-    crossing = pieces[np.flatnonzero((shapely.intersects(outline, lines) | at_seam) & ~inside)]
-    steps = crossing.diced(max(CLIP_STEP_M, spans.metres(crossing.spans).sum() / MAX_CLIP_STEPS))
+    is_across = np.abs(pieces.starts - pieces.ends)[:, 0] > 180
+    inside = shapely.covers(outline, lines) & ~is_across
+    crossing = pieces[np.flatnonzero((shapely.intersects(outline, lines) | is_across) & ~inside)]
+    steps = crossing.densified(
+        max(CLIP_STEP_M, spans.metres(crossing.spans).sum() / MAX_CLIP_STEPS)
+    )
     steps_inside = steps.spans[shapely.intersects_xy(outline, steps.at(0.5))]
     parts = spans.union(np.concatenate([pieces.spans[inside], steps_inside]))
     parts = parts[spans.metres(parts) >= SLIVER_M]
@@ -49,13 +52,13 @@ class Goal:
     names: list[str | None]  # in alphabetical order, with None last
 
     @classmethod
-    def of(cls, network: Network, links: Ints, district: Ints, profile: Profile) -> Self:
+    def of(cls, network: Network, links: Links, district: Ints, profile: Profile) -> Self:
         wanted = kinds_where(network, lambda tags: is_goal(tags, profile))
         edges = spans.edges_of(district)
-        _, linked, used = spans.overlap(whole(network, edges), links[:, :2])
+        _, linked, used = spans.overlap(whole(network, edges), links.pavement)
         counts = wanted[network.edge_kinds[edges]]
         # A pavement stays a goal only if the street beside it is none.
-        counts[linked[wanted[network.edge_kinds[spans.edges_of(links[used, 2:])]]]] = False
+        counts[linked[wanted[network.edge_kinds[spans.edges_of(links.street[used])]]]] = False
         edges = edges[counts]
         numbers, streets = np.unique(network.edge_names[edges], return_inverse=True)
         names = [network.names[number] for number in numbers.tolist()]

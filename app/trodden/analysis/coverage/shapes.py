@@ -10,25 +10,11 @@ import numpy as np
 from trodden.analysis.coverage import spans
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.networks import Network
-
-DEGREE_M = 111_200.0
+from trodden.kernels.geo import Plane
 
 
 def whole(network: Network, edges: Ints) -> Ints:
     return spans.between(edges, 0, network.point_along_m[network.edge_starts[edges + 1] - 1])
-
-
-def degrees_between(origins: Floats, places: Floats) -> Floats:
-    moves = places - origins
-    moves[:, 0] -= 360 * np.round(moves[:, 0] / 360)
-    return moves
-
-
-def offsets_m(origins: Floats, places: Floats) -> Floats:
-    """Metres east and north from each origin to a place nearby."""
-    moves = degrees_between(origins, places) * DEGREE_M
-    moves[:, 0] *= np.cos(np.radians(origins[..., 1]))
-    return moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +52,11 @@ class Pieces:
         return type(self)(parts, self.at(shares[:, 0]), self.at(shares[:, 1]))
 
     def at(self, shares: Floats | float) -> Floats:
-        moves = degrees_between(self.starts, self.ends)
-        places: Floats = self.starts + moves * np.reshape(shares, (-1, 1))
-        places[:, 0] -= 360 * np.round(places[:, 0] / 360)
-        return places
+        return _wrapped(
+            self.starts + _wrapped(self.ends - self.starts) * np.reshape(shares, (-1, 1))
+        )
 
-    def diced(self, step_m: float) -> Self:
+    def densified(self, step_m: float) -> Self:
         """The same ground, in pieces no longer than `step_m`."""
         counts = np.ceil(spans.metres(self.spans) / step_m).astype(np.int64)
         steps, owners = spans.ranges(np.zeros_like(counts), counts)
@@ -79,9 +64,40 @@ class Pieces:
         cuts = np.diff(parents.spans) * np.column_stack([steps, steps + 1]) // counts[owners, None]
         return parents.cut_to(parents.spans[:, :1] + cuts)
 
-    def nearest_to(self, places: Floats) -> tuple[Floats, Floats]:
-        """For one place, or one for each piece: the metres to it, and the share along the piece."""
-        return nearest_to_origin(offsets_m(places, self.starts), offsets_m(self.starts, self.ends))
+    def on(self, plane: Plane) -> "FlatPieces":
+        return FlatPieces(self.spans, plane.to_xy(self.starts), plane.to_xy(self.ends))
+
+
+def _wrapped(lon_lat: Floats) -> Floats:
+    lon_lat[:, 0] -= 360 * np.round(lon_lat[:, 0] / 360)
+    return lon_lat
+
+
+@dataclass(frozen=True, eq=False)
+class FlatPieces:
+    """Pieces whose ends are in metres on a plane."""
+
+    spans: Ints
+    starts: Floats
+    ends: Floats
+
+    def __getitem__(self, chosen: Ints) -> Self:
+        return type(self)(self.spans[chosen], self.starts[chosen], self.ends[chosen])
+
+    @property
+    def middles(self) -> Floats:
+        return (self.starts + self.ends) / 2
+
+    @property
+    def directions(self) -> Floats:
+        """Unit vectors."""
+        moves = self.ends - self.starts
+        directions: Floats = moves / np.maximum(np.hypot(*moves.T), 1e-9)[:, None]
+        return directions
+
+    def nearest_to(self, xy: Floats) -> tuple[Floats, Floats]:
+        """For one point, or one for each piece: the metres to it, and the share along the piece."""
+        return nearest_to_origin(self.starts - xy, self.ends - self.starts)
 
 
 def nearest_to_origin(starts: Floats, moves: Floats) -> tuple[Floats, Floats]:

@@ -25,8 +25,12 @@ def between(edges: ArrayLike, from_m: ArrayLike, to_m: ArrayLike) -> Ints:
     return np.sort(np.column_stack([position(edges, from_m), position(edges, to_m)]), axis=1)
 
 
+def starts(spans: Ints) -> Ints:
+    return spans[:, 0]
+
+
 def edges_of(spans: Ints) -> Ints:
-    return spans[:, 0] >> EDGE_SHIFT
+    return starts(spans) >> EDGE_SHIFT
 
 
 def metres(spans: Ints) -> Floats:
@@ -44,17 +48,17 @@ def union(spans: Ints, bridge_m: float = 0) -> Ints:
     spans = spans[spans[:, 1] > spans[:, 0]]
     if not len(spans):
         return NONE
-    starts, ends = np.sort(spans, axis=0, kind="stable").T
-    apart = starts[1:] - ends[:-1] > bridge_m * UNITS_PER_M
-    return np.column_stack([starts[np.append(True, apart)], ends[np.append(apart, True)]])
+    lows, highs = np.sort(spans, axis=0, kind="stable").T
+    apart = lows[1:] - highs[:-1] > bridge_m * UNITS_PER_M
+    return np.column_stack([lows[np.append(True, apart)], highs[np.append(apart, True)]])
 
 
 def overlap(spans: Ints, other_set: Ints) -> tuple[Ints, Ints, Ints]:
     """The pieces that lie in both, with the index of each in `spans` and in `other_set`."""
     firsts = np.searchsorted(other_set[:, 1], spans[:, 0], side="right")
     theirs, ours = ranges(firsts, (np.searchsorted(other_set[:, 0], spans[:, 1]) - firsts).clip(0))
-    starts = np.maximum(spans[ours, 0], other_set[theirs, 0])
-    return np.column_stack([starts, np.minimum(spans[ours, 1], other_set[theirs, 1])]), ours, theirs
+    lows = np.maximum(spans[ours, 0], other_set[theirs, 0])
+    return np.column_stack([lows, np.minimum(spans[ours, 1], other_set[theirs, 1])]), ours, theirs
 
 
 def without(spans: Ints, other_set: Ints) -> tuple[Ints, Ints]:

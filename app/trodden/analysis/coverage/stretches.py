@@ -9,6 +9,7 @@ from trodden.analysis.coverage import shapes, spans
 from trodden.analysis.coverage.goals import Goal
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.coverage import MissingStreet, State, Stretch
+from trodden.kernels.geo import Plane
 
 # A gap shorter than this is within the error of a receiver, and no reason to go back.
 WORTH_A_VISIT_M = 10.0
@@ -29,7 +30,7 @@ def nearest_missing(goal: Goal, covered: Ints, place: Floats, most: int) -> list
     streets = _streets_or_ways(goal, gaps, within)
     missing_m = np.bincount(streets, spans.metres(gaps))
     pieces, of_gap = shapes.Pieces.of(goal.network, gaps)
-    distances_m, shares = pieces.nearest_to(place)
+    distances_m, shares = pieces.on(Plane(*place)).nearest_to(np.zeros(2))
     order = np.argsort(distances_m, kind="stable")
     order = order[missing_m[streets[of_gap[order]]] >= WORTH_A_VISIT_M]
     nearest = order[np.sort(np.unique(streets[of_gap[order]], return_index=True)[1])[:most]]

@@ -8,11 +8,12 @@ from trodden.analysis.coverage.spans import ranges
 from trodden.analysis.geometry.polylines import lefts
 from trodden.analysis.suggestions.paths import Path
 from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.kernels.geo import DEGREE_M
 
 # Two passes along one road are rarely more than half of this apart.
 SQUARE_M = 50.0
 HEADINGS = 8
-SQUARES_PER_DEGREE = 111_195 / SQUARE_M
+SQUARES_PER_DEGREE = DEGREE_M / SQUARE_M
 COLUMNS = 1 << 20
 # A guide is judged by the cells within this many of the seed, which is about 600 m.
 GUIDE_REACH = 15

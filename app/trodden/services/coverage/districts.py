@@ -1,9 +1,8 @@
-"""The streets of an area on the network that suits it. Each process remembers the latest few."""
+"""The streets of an area on the network that suits it. Each process caches the latest few."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -18,13 +17,14 @@ from trodden.domain.profiles import Profile
 from trodden.services.networks import graphs
 from trodden.services.networks.matching import NoNetwork
 from trodden.store import areas
+from trodden.store.memory_cache import cached
 from trodden.store.networks import edges, networks
 from trodden.store.networks.networks import VersionInUse
 from trodden.store.postgres.database import Database, Tx
 
 # Ten times greater Porto, or the largest cities.
 MAX_EDGES = 1_000_000
-REMEMBERED = 16
+MOST_CACHED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,26 +67,14 @@ def opened(
         yield tx, max(found, key=lambda district: district.length_m)
 
 
-@lru_cache(REMEMBERED)
-def _remembered(outline: bytes, version_id: int, network_id: int, digest: str) -> list[District]:
-    """A place for the district of these arguments, which is empty at first."""
-    return []
-
-
-def _district(tx: Tx, outline: shapely.Geometry, version: VersionInUse) -> District:
-    place = _remembered(
-        shapely.to_wkb(outline), version.version_id, version.network_id, version.digest
-    )
-    if not place:
-        place.append(_surveyed(tx, outline, version))
-    return place[0]
-
-
 def _surveyed(tx: Tx, outline: shapely.Geometry, version: VersionInUse) -> District:
-    found = edges.meeting(tx, version.version_id, outline, MAX_EDGES + 1)
+    found, are_within = edges.meeting(tx, version.version_id, outline, MAX_EDGES + 1)
     if len(found) > MAX_EDGES:
         raise TooLarge(f"The area has more than {MAX_EDGES:,} edges. Take a smaller one.")
     network = graphs.load(tx.engine, version).network
-    inside = goals.clipped(network, outline, found[:, 0], found[:, 1] == 1)
+    inside = goals.clipped(network, outline, found, are_within)
     tiles = np.unique(tiles_of(network, spans.edges_of(inside))).tolist()
     return District(outline, version, inside, float(spans.metres(inside).sum()), tiles)
+
+
+_district = cached(_surveyed, MOST_CACHED)

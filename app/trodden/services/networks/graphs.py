@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from trodden.analysis.coverage import pavements
-from trodden.domain.arrays import Ints
+from trodden.domain.coverage import Links
 from trodden.domain.networks import Network
 from trodden.domain.profiles import PROFILES, Profile
 from trodden.formats.osm.networks import from_bytes, to_bytes
@@ -23,7 +23,7 @@ from trodden.store.postgres.database import Database
 @dataclass(frozen=True, eq=False)
 class Graph:
     network: Network
-    pavements: Ints  # the links of `analysis/coverage/pavements.py`
+    pavements: Links
     roads: dict[Profile, Roads] = field(repr=False)
 
 
@@ -34,12 +34,12 @@ _loading = threading.Lock()
 def packed(network: Network) -> bytes:
     """The network, then the links of its pavements, and last the number of those."""
     links = pavements.find(network)
-    return to_bytes(network) + np.append(links, len(links)).astype("<i8").tobytes()
+    return to_bytes(network) + np.append(links.rows(), len(links)).astype("<i8").tobytes()
 
 
 def _unpacked(content: bytes | mmap.mmap) -> Graph:
     network, words = from_bytes(content), np.frombuffer(content, "<i8")
-    links = words[-1 - 4 * words[-1] : -1].reshape(-1, 4)
+    links = Links.of_rows(words[-1 - 4 * words[-1] : -1].reshape(-1, 4))
     return Graph(network, links, {profile: Roads(network, profile) for profile in PROFILES})
 
 

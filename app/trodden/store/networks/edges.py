@@ -12,7 +12,7 @@ import shapely
 import sqlalchemy as sa
 
 from trodden.domain import antimeridian
-from trodden.domain.arrays import Ints
+from trodden.domain.arrays import Bools, Ints
 from trodden.domain.networks import Landmarks, Network
 from trodden.store.postgres.database import Tx, belongs_to, driver, metadata
 from trodden.store.postgres.geometry import Shape, gist_index
@@ -78,14 +78,16 @@ def add_landmarks(tx: Tx, version_id: int, found: Landmarks) -> None:
     _copy(tx, railways, version_id, ["text"], ((each.kind,) for each in found.railways), lines)
 
 
-def meeting(tx: Tx, version_id: int, outline: shapely.Geometry, most: int) -> Ints:
-    """For each edge that touches the outline, its index, and 1 if it lies wholly inside."""
-    shape = sa.literal(antimeridian.with_twin(outline), Shape())
+def meeting(tx: Tx, version_id: int, outline: shapely.Geometry, most: int) -> tuple[Ints, Bools]:
+    """For each edge that touches the outline, its index, and whether it lies wholly inside."""
+    shape = sa.literal(antimeridian.with_copies(outline), Shape())
     query = sa.select(edges.c.edge, sa.func.ST_Covers(shape, edges.c.line))
     query = query.where(
         edges.c.version_id == version_id, sa.func.ST_Intersects(shape, edges.c.line)
     )
-    return np.fromiter(chain.from_iterable(tx.execute(query.limit(most))), np.int64).reshape(-1, 2)
+    found = np.fromiter(chain.from_iterable(tx.execute(query.limit(most))), np.int64)
+    indices, are_within = found.reshape(-1, 2).T
+    return indices, are_within.astype(bool)
 
 
 def analyze(tx: Tx) -> None:

@@ -1,25 +1,21 @@
 """Geometry columns that take and give Shapely's objects, and the shapes that index a line."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import shapely
 import sqlalchemy as sa
 from geoalchemy2 import Geometry
-from numpy.typing import NDArray
-from shapely.affinity import translate
 
+from trodden.domain import antimeridian
 from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.geo import Plane, simplify, steps_m
+from trodden.kernels.geo import degrees as degrees
 from trodden.store.postgres.database import Condition
 
-# The least that a degree of latitude measures.
-DEGREE_M = 110_500.0
 # A flight gets longer pieces, so that no track fills the index.
 MAX_PIECES = 2000
-# Searches reach a few hundred metres, which is less than this up to 89.8° north.
-SEAM_MARGIN_DEGREES = 1.0
 # Of a degree, as fixes are stored. Rounding to them undoes the error of projecting there and back.
 DECIMALS = 7
 
@@ -61,16 +57,10 @@ def within_box(column: sa.ColumnElement[Any], box: Box) -> Condition:
     return sa.or_(*(sa.func.ST_Intersects(column, envelope) for envelope in envelopes))
 
 
-def degrees(metres: float, lon_lat: Floats) -> float:
-    """Enough degrees to span `metres` in any direction, anywhere on the line."""
-    narrowest = np.cos(np.radians(np.abs(lon_lat[:, 1]).max()))
-    return float(min(360, metres / DEGREE_M / narrowest))
-
-
 def pieces(lon_lat: Floats, tolerance_m: float, piece_m: float) -> shapely.MultiLineString:
     """The simplified line in pieces, since GiST sees only their bounding boxes.
 
-    A piece at the antimeridian runs on past it, and has a twin on the other side of the map, so
+    A piece at the antimeridian runs on past it, and has a copy on the other side of the map, so
     that flat geometry finds it from either side.
     """
     plane = Plane.around(lon_lat)
@@ -84,7 +74,9 @@ def pieces(lon_lat: Floats, tolerance_m: float, piece_m: float) -> shapely.Multi
     # Each piece starts within ±180°.
     points[:, 0] = lon - 360 * np.round(lon[np.searchsorted(piece, piece)] / 360)
     lines = np.asarray(shapely.linestrings(points.round(DECIMALS), indices=piece))
-    return cast(shapely.MultiLineString, shapely.multilinestrings([*lines, *_twins(lines)]))
+    return cast(
+        shapely.MultiLineString, shapely.multilinestrings([*lines, *antimeridian.copies(lines)])
+    )
 
 
 def _cut(along: Floats, piece_m: float) -> tuple[Floats, Ints]:
@@ -97,10 +89,3 @@ def _cut(along: Floats, piece_m: float) -> tuple[Floats, Ints]:
     piece = np.concatenate([np.arange(count), corner_pieces, np.arange(count)])
     order = np.argsort(piece, kind="stable")
     return at[order], piece[order]
-
-
-def _twins(lines: NDArray[np.object_]) -> Iterator[shapely.LineString]:
-    west, _, east, _ = shapely.bounds(lines).T
-    edge = 180 - SEAM_MARGIN_DEGREES
-    for at_seam, shift in ((east > edge, -360), (west < -edge, 360)):
-        yield from (translate(line, xoff=shift) for line in lines[at_seam])
