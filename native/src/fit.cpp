@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <string_view>
 
 namespace trodden::fit {
 namespace {
@@ -28,9 +29,17 @@ enum Kind {
   kEvent = 21,
   kDeviceInfo = 23,
   kCourse = 31,
+  kHeartRate = 132,
+  kSegmentId = 148,
+  kSegmentPoint = 150,
   kBarometerData = 209
 };
 constexpr uint8_t kTimestampField = 253;
+constexpr int kSegmentFile = 34;
+
+using Readings = std::array<double, kReadings.size()>;
+constexpr size_t kHeartRateColumn = 5;
+static_assert(std::string_view(kReadings[kHeartRateColumn]) == "heart_rate_bpm");
 
 // What a byte adds to the checksum when 0 to 7 more bytes follow it.
 constexpr auto kCrcTables = [] {
@@ -134,15 +143,73 @@ class Message {
     return value >= 0 && value <= 0xFFFF ? static_cast<int>(value) : -1;
   }
 
-  std::string text(uint8_t field_number) const {
+  Bytes bytes(uint8_t field_number) const {
     const Field field = definition_.fields[field_number];
-    const Bytes bytes = bytes_.subspan(field.offset, field.size);
-    return {bytes.begin(), std::find(bytes.begin(), bytes.end(), 0)};
+    return bytes_.subspan(field.offset, field.size);
   }
+
+  std::string text(uint8_t field_number) const {
+    const Bytes all = bytes(field_number);
+    return {all.begin(), std::find(all.begin(), all.end(), 0)};
+  }
+
+  bool big_endian() const { return definition_.big_endian; }
 
  private:
   const Definition& definition_;
   Bytes bytes_;
+};
+
+// What a strap stores under water, and the watch appends to the file. Each beat is timed by the
+// strap's own clock, which a message with a timestamp ties to the watch's.
+class Heartbeats {
+ public:
+  void take(const Message& message, double time_s) {
+    const Bytes rates = message.bytes(6), whole = message.bytes(9), packed = message.bytes(10);
+    for (size_t i = 0; i < rates.size(); ++i) {
+      if (4 * i + 4 <= whole.size()) {
+        ticks_ = unsigned_of(whole.subspan(4 * i, 4), message.big_endian());
+      } else if (3 * i / 2 + 2 <= packed.size()) {
+        // Only the low 12 bits of each beat's ticks, two beats to three bytes.
+        const uint32_t low = unsigned_of(packed.subspan(3 * i / 2, 2), false) >> (i % 2 * 4);
+        ticks_ += (low - ticks_) & 0xFFF;
+      } else {
+        return;
+      }
+      if (i == 0 && !std::isnan(time_s)) {
+        anchor_s_ = time_s + std::fmax(0, message.number(0) / 32768);
+        anchor_ticks_ = ticks_;
+      }
+      if (std::isnan(anchor_s_) || rates[i] == 0 || rates[i] == 0xFF) continue;
+      beats_.push_back({anchor_s_ + (ticks_ - anchor_ticks_) / kTicksPerS, rates[i]});
+    }
+  }
+
+  size_t size() const { return beats_.size(); }
+
+  // Gives each time the rate at the last beat before it, unless that is stale.
+  void merge_into(std::vector<double>& rates, std::span<const double> times_s) {
+    if (beats_.empty() || times_s.empty()) return;
+    std::ranges::stable_sort(beats_, {}, &Beat::time_s);
+    rates.resize(times_s.size(), kAbsent);
+    for (size_t i = 0; i < times_s.size(); ++i) {
+      const auto next = std::ranges::upper_bound(beats_, times_s[i], {}, &Beat::time_s);
+      if (next != beats_.begin() && times_s[i] - next[-1].time_s <= kStaleS)
+        rates[i] = next[-1].bpm;
+    }
+  }
+
+ private:
+  static constexpr double kTicksPerS = 1024;
+  static constexpr double kStaleS = 5;
+  struct Beat {
+    double time_s;
+    uint8_t bpm;
+  };
+
+  std::vector<Beat> beats_;
+  uint32_t ticks_ = 0, anchor_ticks_ = 0;
+  double anchor_s_ = kAbsent;
 };
 
 // Takes from the messages what a track needs. The numbers are those of the profile's fields.
@@ -177,10 +244,20 @@ class Collector {
       case kCourse:
         file_.name = message.text(5);
         return;
+      case kHeartRate:
+        return heartbeats_.take(message, time_s);
+      case kSegmentId:
+        if (file_.type == kSegmentFile) file_.name = message.text(0);
+        return;
+      case kSegmentPoint:
+        if (file_.type == kSegmentFile) take_segment_point(message);
+        return;
     }
   }
 
-  size_t size() const { return std::max({records_, sessions_.size(), timer_starts_s_.size()}); }
+  size_t size() const {
+    return std::max({records_, sessions_.size(), timer_starts_s_.size(), heartbeats_.size() / 4});
+  }
 
   File finish(Damage damage) {
     // A session is written at its end, which a flat battery forestalls.
@@ -190,6 +267,7 @@ class Collector {
     for (auto& column : file_.readings) {
       if (!column.empty()) column.resize(records_, kAbsent);
     }
+    heartbeats_.merge_into(file_.readings[kHeartRateColumn], file_.readings[0]);
     find_first_records();
     file_.damage = damage;
     return std::move(file_);
@@ -221,16 +299,25 @@ class Collector {
   }
 
   void take_record(const Message& record, double time_s) {
-    const std::array<double, kReadings.size()> values = {time_s,
-                                                         record.number(1) / kSemicirclesPerDegree,
-                                                         record.number(0) / kSemicirclesPerDegree,
-                                                         record.either(78, 2) / 5 - 500,
-                                                         record.either(73, 6) / 1000,
-                                                         record.number(3),
-                                                         record.number(4),
-                                                         record.number(7),
-                                                         record.number(13),
-                                                         record.number(31)};
+    add({time_s, record.number(1) / kSemicirclesPerDegree, record.number(0) / kSemicirclesPerDegree,
+         record.either(78, 2) / 5 - 500, record.either(73, 6) / 1000, record.number(3),
+         record.number(4), record.number(7), record.number(13), record.number(31),
+         record.number(5) / 100});
+    file_.barometer |= !std::isnan(record.number(91));  // The air pressure.
+    file_.motor |= record.either(118, 120) > 0;         // The battery's level, or the assistance.
+    last_record_s_ = time_s;
+  }
+
+  void take_segment_point(const Message& point) {
+    Readings values;
+    values.fill(kAbsent);
+    values[1] = point.number(2) / kSemicirclesPerDegree;
+    values[2] = point.number(1) / kSemicirclesPerDegree;
+    values[3] = point.either(6, 4) / 5 - 500;
+    add(values);
+  }
+
+  void add(const Readings& values) {
     for (size_t i = 0; i < values.size(); ++i) {
       if (std::isnan(values[i])) continue;
       auto& column = file_.readings[i];
@@ -238,9 +325,6 @@ class Collector {
       if (column.size() < records_) column.resize(records_, kAbsent);
       column.push_back(values[i]);
     }
-    file_.barometer |= !std::isnan(record.number(91));  // The air pressure.
-    file_.motor |= record.either(118, 120) > 0;         // The battery's level, or the assistance.
-    last_record_s_ = time_s;
     ++records_;
   }
 
@@ -251,6 +335,7 @@ class Collector {
   std::vector<double> timer_starts_s_;
   std::vector<Start> sessions_;
   std::optional<Start> unfinished_;
+  Heartbeats heartbeats_;
 };
 
 // Walks the messages of one file, each of which defines a layout or follows one.

@@ -36,8 +36,8 @@ def ride(seed=0, fixes=60, start_s=MAY_MORNING_S, road=None, **fields):
 
 def fit_message(kind, fields):
     """A definition and a message. `fields` maps each number to a struct code and a value."""
-    base_types = {"B": 2, "H": 0x84, "I": 0x86}
-    layout = [bytes([n, struct.calcsize(c), base_types[c]]) for n, (c, _) in fields.items()]
+    base_types = {"B": 2, "H": 0x84, "I": 0x86, "i": 0x85, "s": 0x0D}
+    layout = [bytes([n, struct.calcsize(c), base_types[c[-1]]]) for n, (c, _) in fields.items()]
     values = [struct.pack("<" + code, value) for code, value in fields.values()]
     return struct.pack("<BxxHB", 0x41, kind, len(fields)) + b"".join([*layout, b"\x01", *values])
 
@@ -54,6 +54,10 @@ def as_fit(track, sessions=((0, 2, 0),), file_type=4, extra=b""):
     body += struct.pack("<BxxHB", 0x40, 20, 7) + bytes(layout) + rows.tobytes()
     for first, sport, sub in sessions:
         body += fit_message(18, {2: ("I", rows["f1"][first]), 5: ("B", sport), 6: ("B", sub)})
+    return fit_file(body)
+
+
+def fit_file(body):
     data = struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body
     crc = 0
     for byte in data:

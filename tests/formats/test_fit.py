@@ -6,6 +6,7 @@ from tests.formats.samples import (
     FIT_EPOCH_S,
     as_fit,
     assert_same_fixes,
+    fit_file,
     fit_message,
     ride,
 )
@@ -59,3 +60,27 @@ def test_a_triathlon_is_three_activities_that_lose_no_fix():
     sessions = [(0, 5, 18), (10, 3, 0), (15, 2, 0), (40, 3, 0), (45, 1, 0)]
     tracks = read_many(as_fit(RIDE, sessions))
     assert [(t.sport, len(t)) for t in tracks] == [("other", 15), ("ride", 30), ("run", 15)]
+
+
+def test_a_segment_file_is_a_named_line_with_heights():
+    body = fit_message(0, {0: ("B", 34)}) + fit_message(148, {0: ("8s", b"Col")})
+    for (lon, lat), ele_m in zip(RIDE.lon_lat * 2**31 / 180, RIDE.ele_m, strict=True):
+        fields = {1: ("i", round(lat)), 2: ("i", round(lon)), 4: ("H", int(ele_m + 500) * 5)}
+        body += fit_message(150, fields)
+    track = read(fit_file(body))
+    assert (track.name, track.sport, track.time_s) == ("Col", "planned", None)
+    np.testing.assert_allclose(track.lon_lat, RIDE.lon_lat, atol=1e-7)
+    np.testing.assert_array_equal(track.ele_m, RIDE.ele_m)
+
+
+def test_heartbeats_that_are_logged_apart_replace_the_records_own_while_they_last():
+    # The strap's clock runs over during the eight beats, which come a second apart.
+    ticks, rates = 2**32 - 3000 + 1024 * np.arange(9), bytes(range(60, 69))
+    start = int(RIDE.time_s[10]) - FIT_EPOCH_S
+    anchor = {253: ("I", start), 0: ("H", 2**14), 9: ("I", ticks[0]), 6: ("B", rates[0])}
+    packed = sum(int(tick) % 4096 << 12 * i for i, tick in enumerate(ticks[1:]))
+    beats = {6: ("8s", rates[1:]), 10: ("12s", packed.to_bytes(12, "little"))}
+    track = read(as_fit(RIDE) + fit_file(fit_message(132, anchor) + fit_message(132, beats)))
+    expected = RIDE.channels["heart_rate_bpm"].copy()
+    expected[11:24] = [*rates, 68, 68, 68, 68]
+    np.testing.assert_array_equal(track.channels["heart_rate_bpm"], expected)

@@ -22,7 +22,7 @@ from trodden.domain.track import Track
 from trodden.formats import json_stream
 from trodden.formats.output.cells import number_cells, time_cells
 from trodden.formats.read import read_track
-from trodden.formats.tracks import recording
+from trodden.formats.tracks import raw
 from trodden.formats.tracks.sports import sport_named
 from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
@@ -241,7 +241,7 @@ def test_a_record_with_no_position_is_dropped_with_a_warning():
 
 @pytest.mark.parametrize("format", ["geojson", "kml"])
 def test_a_lines_readings_stay_with_their_fixes_from_batch_to_batch(monkeypatch, format):
-    monkeypatch.setattr(recording, "BATCH_ROWS", 7)
+    monkeypatch.setattr(raw, "BATCH_ROWS", 7)
     assert_same_fixes(read(TEXTS[format]), RIDE)
 
 

@@ -47,11 +47,12 @@ def test_the_fit_decoder_agrees_with_fitdecode_fix_for_fix(path):
         ("lon", "position_long", 180 / 2**31, 0),
         ("lat", "position_lat", 180 / 2**31, 0),
         ("ele_m", "enhanced_altitude", 1, 0),
-        ("heart_rate_bpm", "heart_rate", 1, 0),
+        *[("heart_rate_bpm", "heart_rate", 1, 0)] * ("triathlon" not in path.name),
         ("cadence_rpm", "cadence", 1, 0),
         ("power_w", "power", 1, 0),
         ("temperature_c", "temperature", 1, 0),
-        *[("speed_mps", "enhanced_speed", 1, 0)] * ("lat" in readings),
+        *[("speed_mps", "enhanced_speed", 1, 0), ("distance_m", "distance", 1, 0)]
+        * ("lat" in readings),
     ]:
         expected = np.array([record.get(theirs, np.nan) for record in records]) * scale + offset
         # Before its clock is set, a device counts from its power-on.
@@ -59,6 +60,11 @@ def test_the_fit_decoder_agrees_with_fitdecode_fix_for_fix(path):
             expected[expected < offset + 0x10000000] -= offset
         found = readings.get(ours, np.full(len(records), np.nan))
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9, err_msg=ours)
+
+
+def test_heartbeats_that_a_strap_stored_give_the_averages_that_the_watch_states():
+    _, ride, run = read_many(FILES / "fit/triathlon_chained.fit")
+    assert [round(part.channels["heart_rate_bpm"].mean()) for part in (ride, run)] == [172, 176]
 
 
 @pytest.mark.parametrize(

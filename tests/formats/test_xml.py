@@ -15,7 +15,7 @@ from tests.formats.samples import (
 from trodden.domain.errors import NoPositions, TooLarge
 from trodden.domain.track import Track
 from trodden.formats import limits, markup
-from trodden.formats.tracks import recording
+from trodden.formats.tracks import raw
 from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 
@@ -31,7 +31,7 @@ def test_a_declared_encoding_spells_the_name():
 @pytest.mark.parametrize("chunk_chars", [40, 47, 100])
 def test_the_size_of_chunks_and_batches_changes_nothing(monkeypatch, chunk_chars):
     monkeypatch.setattr(markup, "CHUNK_CHARS", chunk_chars)
-    monkeypatch.setattr(recording, "BATCH_ROWS", 7)
+    monkeypatch.setattr(raw, "BATCH_ROWS", 7)
     assert write_tracks([read(GPX)], "gpx") == GPX
 
 

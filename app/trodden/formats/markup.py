@@ -14,11 +14,11 @@ from lxml import etree
 from trodden.domain.errors import TooLarge, UnreadableFile
 from trodden.formats import limits
 from trodden.formats.text import as_text, head_of
-from trodden.formats.tracks.recording import Hints, Recording
+from trodden.formats.tracks.raw import Hints, RawTrack
 
 Element = etree._Element
 Parser: TypeAlias = "etree.XMLPullParser[Element]"
-Reader = Callable[[IO[bytes], Hints], list[Recording]]
+Reader = Callable[[IO[bytes], Hints], list[RawTrack]]
 CHUNK_CHARS = 2**17
 # A declaration of UTF-8 or UTF-16 is often stale after an editor has saved the file, so only these
 # are believed.
@@ -48,7 +48,7 @@ def parent_name(element: Element) -> str:
     return "" if parent is None else local_name(parent.tag)
 
 
-def read(reader: Reader, file: IO[bytes], hints: Hints) -> list[Recording]:
+def read(reader: Reader, file: IO[bytes], hints: Hints) -> list[RawTrack]:
     """lxml keeps every name that a thread has parsed until the thread ends.
 
     So a thread that has met too many leaves each further file to a thread of its own.

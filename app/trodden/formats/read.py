@@ -18,8 +18,8 @@ from trodden.formats.tracks import fit, geojson, google, gpx, kml, tcx
 from trodden.formats.tracks.clean import clean
 from trodden.formats.tracks.days import days
 from trodden.formats.tracks.join import join, outings
-from trodden.formats.tracks.recording import Hints, NotATrack, Recording
-from trodden.formats.tracks.sports import SPOILERS
+from trodden.formats.tracks.raw import Hints, NotATrack, RawTrack
+from trodden.formats.tracks.sports import UNREAL_SPORTS
 
 HEAD_CHARS = 2**14
 # In an archive, a file with one of these endings is meant to be a track, so its failure is news.
@@ -27,7 +27,7 @@ TRACK_SUFFIXES = (".gpx", ".tcx", ".kml", ".geojson", ".fit", ".csv")
 
 
 class Format(NamedTuple):
-    read: Callable[[IO[bytes], Hints], Iterable[Recording]]
+    read: Callable[[IO[bytes], Hints], Iterable[RawTrack]]
     max_bytes: int
     # Whether a drive in it may have speeds and no positions.
     has_obd: bool = False
@@ -129,7 +129,7 @@ def _is_drive(track: Track, sport: Sport | None) -> bool:
 
 def _as_sports(tracks: Iterable[Track], sport: Sport | None) -> list[Track]:
     """A sport that is given for many files at once must not turn a Zwift ride into a real one."""
-    return [track if track.sport in SPOILERS else _as_sport(track, sport) for track in tracks]
+    return [track if track.sport in UNREAL_SPORTS else _as_sport(track, sport) for track in tracks]
 
 
 def _as_sport(track: Track, sport: Sport | None) -> Track:
@@ -138,7 +138,7 @@ def _as_sport(track: Track, sport: Sport | None) -> Track:
     doubt = f"The file's own sport is `{track.sport}`, and `{sport}` was given."
     if track.time_s is None:
         doubt = f"The file has no times, like a plan, so this `{sport}` earns no efforts."
-    doubts = (doubt,) if track.sport in SPOILERS else ()
+    doubts = (doubt,) if track.sport in UNREAL_SPORTS else ()
     return replace(track, sport=sport, warnings=track.warnings + doubts)
 
 

@@ -10,7 +10,7 @@ from typing import IO
 from trodden.analysis.summary import spike_warnings, spikes_of
 from trodden.domain.track import Track
 from trodden.formats.read import read_track, read_tracks
-from trodden.formats.tracks.recording import Hints
+from trodden.formats.tracks.raw import Hints
 
 Source = bytes | str | PathLike[str]
 

@@ -10,8 +10,8 @@
 namespace trodden::fit {
 
 inline constexpr std::array kReadings = {
-    "time_s",         "lon",         "lat",     "ele_m",         "speed_mps",
-    "heart_rate_bpm", "cadence_rpm", "power_w", "temperature_c", "accuracy_m"};
+    "time_s",      "lon",     "lat",           "ele_m",      "speed_mps", "heart_rate_bpm",
+    "cadence_rpm", "power_w", "temperature_c", "accuracy_m", "distance_m"};
 
 // Decoding stops at the first damage but a bad checksum, and keeps all that came before it.
 enum class Damage { none, bad_checksum, cut_short, broken, too_long };
@@ -23,7 +23,8 @@ struct Session {
 };
 
 struct File {
-  // For each of kReadings, one value a record, NaN where absent; or empty if no record has it.
+  // For each of kReadings, one value a record, NaN where absent; or empty if no record has it. The
+  // points of a segment file count as records, and heart rates that are logged apart are merged in.
   std::array<std::vector<double>, kReadings.size()> readings;
   // Whether any time counts from 1970. Until its clock is set, a device counts from its power-on.
   bool dated = false;
@@ -38,7 +39,8 @@ struct File {
 };
 
 // Decodes one file, or several chained ones, in linear time. Any bytes are safe.
-// More than max_records records, sessions or timer starts count as too_long.
+// More than max_records records, sessions or timer starts, or four times as many heartbeats, count
+// as too_long.
 File decode(std::span<const uint8_t> bytes, size_t max_records);
 
 }  // namespace trodden::fit

@@ -13,7 +13,7 @@ from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport, Track
 from trodden.formats import limits
 from trodden.formats.text import as_text, tidy_name
-from trodden.formats.tracks.sports import SPOILERS, sport_named
+from trodden.formats.tracks.sports import UNREAL_SPORTS, sport_named
 
 MANIFEST = "activities.csv"
 # The columns are found by place: id, date, name, sport, and somewhere later the file.
@@ -33,7 +33,7 @@ class Label:
     def put_on(self, tracks: list[Track]) -> Iterator[Track]:
         """The parts of a triathlon keep their own sports."""
         for track in tracks:
-            keep = self.sport is None or len(tracks) > 1 or track.sport in SPOILERS
+            keep = self.sport is None or len(tracks) > 1 or track.sport in UNREAL_SPORTS
             sport = track.sport if keep and self.sport != "planned" else self.sport
             yield replace(track, name=self.name or track.name, sport=sport)
 

@@ -28,6 +28,12 @@ def time_cells(track: Track) -> list[str]:
     return [cell.replace(".000Z", "Z") for cell in cells]
 
 
+def titled(track: Track) -> dict[str, Floats]:
+    """The channels by their titles in files. Other writers' `distance_m` may be each step's."""
+    titles = {"distance_m": "device_distance_m"}
+    return {titles.get(name, name): values for name, values in track.channels.items()}
+
+
 def stretches(track: Track) -> list[slice]:
     """The runs of fixes between pauses."""
     return [slice(*ends) for ends in pairwise([0, *track.pauses.tolist(), len(track)])]

@@ -13,7 +13,7 @@ from trodden.formats.spellings import TIME_OF_DAY
 from trodden.formats.tables.headers import Column
 from trodden.formats.text import quoted
 from trodden.formats.times import DAY_S, TimeColumn
-from trodden.formats.tracks.recording import Recording
+from trodden.formats.tracks.raw import RawTrack
 
 # Such as 08.30.00, 083000, or 83000 once a spreadsheet has stripped the zero.
 RUN_ON_CLOCK = re.compile(r"([0-2]?\d)([.-]?)([0-5]\d)\2([0-5]\d(?:\.\d+)?)")
@@ -45,7 +45,7 @@ def cells_of_times(
 
 
 def set_times(
-    recording: Recording, clocks: Sequence[tuple[Column, TimeColumn]], header: list[str]
+    recording: RawTrack, clocks: Sequence[tuple[Column, TimeColumn]], header: list[str]
 ) -> None:
     """Takes the best clock: dates beat seconds, then a known zone, then the more trusted name."""
     options, errors = [], []

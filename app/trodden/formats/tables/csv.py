@@ -15,14 +15,14 @@ from more_itertools import spy
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import PHONE_ACTIVITIES, Track
-from trodden.formats.output.cells import number_cells, spreadsheet_text, time_cells
+from trodden.formats.output.cells import number_cells, spreadsheet_text, time_cells, titled
 from trodden.formats.tables import fleet, headers
 from trodden.formats.tables.clocks import cells_of_times, set_times
 from trodden.formats.tables.headers import Column
 from trodden.formats.tables.table import Table, find_table
 from trodden.formats.text import is_blank, numbers, quoted
 from trodden.formats.times import NUMBER, TimeColumn
-from trodden.formats.tracks.recording import Hints, Recording, gathered
+from trodden.formats.tracks.raw import Hints, RawTrack, gathered
 from trodden.formats.tracks.sports import phone_activity_named
 from trodden.kernels.geo import steps_m
 
@@ -34,7 +34,7 @@ UNIT_TOLERANCE = 0.2
 HEMISPHERES = {"east_west": "lon", "north_south": "lat"}
 
 
-def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
+def read(file: IO[bytes], hints: Hints) -> Iterator[RawTrack]:
     table = find_table(file)
     whole = _recording(table, hints)
     for recording in fleet.split(whole, table, hints.split_by):
@@ -43,15 +43,15 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
         yield recording
 
 
-def _from_a_car(recording: Recording) -> bool:
+def _from_a_car(recording: RawTrack) -> bool:
     """Speeds alone are a drive, unless a body's readings show a treadmill or a trainer."""
     return not recording.columns.keys() & {"heart_rate_bpm", "cadence_rpm"}
 
 
-def _recording(table: Table, hints: Hints) -> Recording:
+def _recording(table: Table, hints: Hints) -> RawTrack:
     """All rows. Of the columns that may hold a reading, the most trusted one with values counts."""
     clocks, readings = _columns(table, hints.zone)
-    recording = Recording()
+    recording = RawTrack()
     set_times(recording, clocks, table.header)
     columns, chosen = recording.columns, {}
     for column, values in readings:
@@ -146,7 +146,7 @@ def _decimal_mark(header: list[str], rows: list[list[str]], separator: str) -> s
     return "," if doubtful else None
 
 
-def _infer_speed_unit(recording: Recording, title: str) -> None:
+def _infer_speed_unit(recording: RawTrack, title: str) -> None:
     """Apps write a bare "speed" in m/s, km/h, mph or knots. The positions tell which."""
     speeds = recording.columns.pop("speed_mps")
     ask = "Name it, as in `speed_mps` or `speed (km/h)`."
@@ -199,7 +199,7 @@ def _written(track: Track) -> dict[str, list[str]]:
         table["lon"], table["lat"] = (number_cells(axis, 8) for axis in track.lon_lat.T)
     if track.ele_m is not None:
         table["ele"] = number_cells(track.ele_m, 3)
-    table |= {name: number_cells(values, 4) for name, values in track.channels.items()}
+    table |= {name: number_cells(values, 4) for name, values in titled(track).items()}
     if "phone_activity" in table:
         table["phone_activity"] = [c and PHONE_ACTIVITIES[int(c)] for c in table["phone_activity"]]
     if len(track.pauses):

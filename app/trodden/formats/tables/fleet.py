@@ -14,7 +14,7 @@ from trodden.formats.tables import headers
 from trodden.formats.tables.table import Table
 from trodden.formats.text import is_blank, quoted
 from trodden.formats.times import NUMBER
-from trodden.formats.tracks.recording import Recording
+from trodden.formats.tracks.raw import RawTrack
 from trodden.kernels.geo import steps_m
 
 IDENTIFIER = re.compile(
@@ -38,7 +38,7 @@ class SeveralTracks(UnreadableFile):
     """The table cannot be read without `split_by`."""
 
 
-def split(whole: Recording, table: Table, split_by: Sequence[str]) -> Iterator[Recording]:
+def split(whole: RawTrack, table: Table, split_by: Sequence[str]) -> Iterator[RawTrack]:
     """A recording for each different value of the columns `split_by`, each in order of time."""
     if not split_by:
         if likely := _labels(table, list(filter(_is_identifier, table.header))):
@@ -67,7 +67,7 @@ def _groups(table: Table, titles: Sequence[str]) -> tuple[list[tuple[str, ...]],
     return ordered, rank[np.concatenate(batches)]
 
 
-def _by_time(whole: Recording, codes: Ints) -> Ints:
+def _by_time(whole: RawTrack, codes: Ints) -> Ints:
     time_s = whole.columns.get("time_s")
     return np.argsort(codes, kind="stable") if time_s is None else np.lexsort((time_s, codes))
 
@@ -90,7 +90,7 @@ def _labels(table: Table, titles: list[str]) -> dict[str, set[str]]:
     return {title: found for title, found in values.items() if 1 < len(found) <= most}
 
 
-def _refuse_zigzag(whole: Recording, table: Table, codes: Ints, split_by: Sequence[str]) -> None:
+def _refuse_zigzag(whole: RawTrack, table: Table, codes: Ints, split_by: Sequence[str]) -> None:
     """Refuses rows that leap about within their groups, naming a column that untangles them."""
     if (tangle := _tangle(whole, codes)) < MIN_TANGLE:
         return
@@ -105,7 +105,7 @@ def _refuse_zigzag(whole: Recording, table: Table, codes: Ints, split_by: Sequen
     refuse_mixture(whole, codes if split_by else None)
 
 
-def refuse_mixture(whole: Recording, codes: Ints | None = None) -> None:
+def refuse_mixture(whole: RawTrack, codes: Ints | None = None) -> None:
     """Refuses fixes that mostly leap about, within the groups that `codes` give, if any."""
     if not whole.placed or len(whole) <= 20:
         return
@@ -119,7 +119,7 @@ def refuse_mixture(whole: Recording, codes: Ints | None = None) -> None:
         )
 
 
-def _tangle(whole: Recording, codes: Ints, order: Ints | None = None) -> float:
+def _tangle(whole: RawTrack, codes: Ints, order: Ints | None = None) -> float:
     """The share of steps that no one vehicle could make. Without positions: that take no time."""
     columns = whole.columns
     # Cleaning names a latitude that is out of range, which is the better clue.

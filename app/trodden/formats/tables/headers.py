@@ -29,6 +29,7 @@ NAMES = {
     "cadence_rpm": "cadence cad",
     "power_w": "power watts",
     "temperature_c": "temperature",
+    "distance_m": "devicedistance",
     "phone_activity": "phoneactivity",
     "after_pause": "afterpause",
 }
@@ -65,6 +66,7 @@ SPELLINGS = {
     "time_s": DURATIONS,
     "ele_m": LENGTHS,
     "accuracy_m": LENGTHS,
+    "distance_m": LENGTHS,
     "speed_mps": SPEEDS | RARE_SPEEDS,
     "rpm": {"rpm revolutionsperminute": 1.0},
     "heart_rate_bpm": {"bpm": 1.0},

@@ -13,7 +13,7 @@ from trodden.formats.archives.archive import Member, gunzipped, members
 from trodden.formats.tables import headers
 from trodden.formats.tables.table import find_table
 from trodden.formats.text import as_text, numbers, quoted, tidy_name
-from trodden.formats.tracks.recording import NotATrack
+from trodden.formats.tracks.raw import NotATrack
 
 # Well above what the feed of a large country holds.
 MAX_STOPS = 1_500_000

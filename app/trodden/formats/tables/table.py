@@ -13,7 +13,7 @@ from trodden.formats import limits
 from trodden.formats.tables import headers, obd
 from trodden.formats.text import as_text, quoted
 from trodden.formats.times import NUMBER
-from trodden.formats.tracks.recording import BATCH_ROWS, NotATrack
+from trodden.formats.tracks.raw import BATCH_ROWS, NotATrack
 
 SEPARATORS = ",;\t| "
 # Loggers put up to a few dozen lines about the session above the header.

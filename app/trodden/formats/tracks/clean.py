@@ -6,7 +6,7 @@ from trodden.domain.arrays import Floats
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import EARLIEST_DATE_S, Track
 from trodden.formats.text import fixes, tidy_name
-from trodden.formats.tracks.recording import COORDINATES, Recording
+from trodden.formats.tracks.raw import COORDINATES, RawTrack
 from trodden.formats.tracks.sports import in_watopia
 from trodden.kernels.clean import cleaned
 
@@ -31,7 +31,7 @@ WARNINGS = {
 }
 
 
-def clean(recording: Recording) -> Track:
+def clean(recording: RawTrack) -> Track:
     """The track, which is empty or has no positions if the recording has none.
 
     The recording gives up its columns.

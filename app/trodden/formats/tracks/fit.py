@@ -9,11 +9,11 @@ import numpy as np
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport
 from trodden.formats import limits
-from trodden.formats.tracks.recording import Hints, NotATrack, Recording
+from trodden.formats.tracks.raw import Hints, NotATrack, RawTrack
 from trodden.kernels.fit import FitFile, Session, decode
 
 # Codes of the FIT profile.
-ACTIVITY, COURSE, TRANSITION = 4, 6, 3
+ACTIVITY, COURSE, SEGMENT, TRANSITION = 4, 6, 34, 3
 NO_SESSION = (0, -1, -1)
 SPORTS: dict[int, Sport | None] = {
     -1: None,
@@ -45,14 +45,14 @@ class NotAnActivity(NotATrack):
     """Garmin's exports hold thousands of these."""
 
 
-def read(file: IO[bytes], hints: Hints) -> list[Recording]:
+def read(file: IO[bytes], hints: Hints) -> list[RawTrack]:
     """A recording for each sport."""
     file.seek(0)
     fit = decode(file.read(), limits.MAX_ACTIVITY_FIXES)
     if fit.damage == "too_long":
         raise limits.passed(limits.MAX_ACTIVITY_FIXES, "fixes")
     if "lat" not in fit.readings:
-        if fit.type not in (ACTIVITY, COURSE, -1):
+        if fit.type not in (ACTIVITY, COURSE, SEGMENT, -1):
             raise NotAnActivity("The FIT file holds settings or health data, and no activity.")
         if fit.damage in ("cut_short", "broken"):
             raise UnreadableFile(f"{DAMAGE[fit.damage]}, before its first position.")
@@ -76,9 +76,9 @@ def _legs(sessions: list[Session]) -> list[Session]:
     )
 
 
-def _recording(fit: FitFile) -> Recording:
+def _recording(fit: FitFile) -> RawTrack:
     name = fit.name.decode(errors="replace") if fit.name else None
-    recording = Recording(fit.readings, fit.pauses, name, barometric=fit.barometer)
+    recording = RawTrack(fit.readings, fit.pauses, name, barometric=fit.barometer)
     if fit.damage in DAMAGE:
         recording.warnings.append(f"{DAMAGE[fit.damage]}; kept what could be read.")
     if fit.type == COURSE:

@@ -11,11 +11,11 @@ import orjson
 from trodden.domain.errors import TooLarge, UnreadableFile
 from trodden.domain.track import Track
 from trodden.formats import limits
-from trodden.formats.output.cells import stretches, time_cells
+from trodden.formats.output.cells import stretches, time_cells, titled
 from trodden.formats.tables import fleet
 from trodden.formats.text import as_text, quoted, utf8_chunks
 from trodden.formats.tracks import sports
-from trodden.formats.tracks.recording import Hints, NotATrack, Recording, Rows, Tracks
+from trodden.formats.tracks.raw import Hints, NotATrack, RawTrack, Rows, Tracks
 
 SIGNATURE = re.compile(
     r'"(coordinates|features|geometry|geometries|coordTimes)"\s*:|"Feature', re.I
@@ -27,6 +27,7 @@ READINGS = {
     **dict.fromkeys(["datetime", "date_time", "recorded_at", "tracked_at", "tst"], "time_s"),
     **dict.fromkeys(["heartrates", "heart"], "heart_rate_bpm"),
     **dict.fromkeys(["ele", "elevation", "altitude"], "ele_m"),
+    "device_distance_m": "distance_m",
 }
 # An object takes the memory of this many other values.
 OBJECT_VALUES = 4
@@ -36,7 +37,7 @@ LINES = ("linestring", "multilinestring", "multipoint")
 Json = dict[str, Any]
 
 
-def read(file: IO[bytes], hints: Hints) -> Iterator[Recording]:
+def read(file: IO[bytes], hints: Hints) -> Iterator[RawTrack]:
     """Each feature's lines, or else the points that have times, as one track."""
     features = list(_features(_document(file)))
     tracks, lines = Tracks(hints.zone), []
@@ -63,7 +64,7 @@ def _readings(properties: Json) -> Json:
     return {READINGS[k]: v for k, v in properties.items() if k in READINGS and v is not None}
 
 
-def _timed(recording: Recording) -> bool:
+def _timed(recording: RawTrack) -> bool:
     return bool(np.isfinite(recording.columns.get("time_s", np.nan)).any())
 
 
@@ -122,7 +123,7 @@ def _position(point: Any) -> list[Any]:
     return point
 
 
-def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> Recording:
+def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> RawTrack:
     readings = {}
     properties = properties | _lowered(properties.get("coordinateproperties"))
     for key, cells in properties.items():
@@ -160,7 +161,7 @@ def _feature(track: Track) -> Json:
         return [values[span] for span in spans] if several else values
 
     points = np.round(track.positions(), 8)
-    readings = {name: values for name, values in track.channels.items() if name in READINGS}
+    readings = {name: values for name, values in titled(track).items() if name in READINGS}
     if track.ele_m is not None and np.isfinite(track.ele_m).all():
         points = np.column_stack([points, np.round(track.ele_m, 3)])
     elif track.ele_m is not None:

@@ -11,7 +11,7 @@ from trodden.domain.errors import UnreadableFile
 from trodden.formats import json_stream, limits
 from trodden.formats.text import fixes
 from trodden.formats.tracks.devices import left_behind
-from trodden.formats.tracks.recording import Hints, Recording, Rows
+from trodden.formats.tracks.raw import Hints, RawTrack, Rows
 from trodden.formats.tracks.sports import phone_activity_named
 
 SIGNATURE = re.compile(r'"(locations|semanticSegments|rawSignals|timelinePath)"\s*:|"geo:-?\d')
@@ -20,7 +20,7 @@ LAT_LON = re.compile(r"(?:geo:)?\s*(-?[\d.]+)\D?\s*,\s*(-?[\d.]+)")
 Fix = dict[str, Any]
 
 
-def read(file: IO[bytes], hints: Hints, head: str) -> Iterator[Recording]:
+def read(file: IO[bytes], hints: Hints, head: str) -> Iterator[RawTrack]:
     """All of it as one recording, read as a stream."""
     rows = Rows(hints.zone, limits.MAX_FILE_FIXES)
     lists: dict[str, Callable[[Any], Iterator[Fix]]]
@@ -43,8 +43,8 @@ def read(file: IO[bytes], hints: Hints, head: str) -> Iterator[Recording]:
     yield _of_one_person(_in_time_order(rows.finish()))
 
 
-def _in_time_order(recording: Recording) -> Recording:
-    """Paths, visits and signals are listed apart, so their order is no dirt to report."""
+def _in_time_order(recording: RawTrack) -> RawTrack:
+    """Paths, visits and signals are listed apart, so their order is no fault to report."""
     if (time_s := recording.columns.get("time_s")) is not None:
         order = np.argsort(time_s, kind="stable")
         for name, values in recording.columns.items():
@@ -52,7 +52,7 @@ def _in_time_order(recording: Recording) -> Recording:
     return recording
 
 
-def _of_one_person(recording: Recording) -> Recording:
+def _of_one_person(recording: RawTrack) -> RawTrack:
     """Records.json interleaves every device of the account."""
     columns = recording.columns
     if (device := columns.pop("device", None)) is None or not recording.placed:

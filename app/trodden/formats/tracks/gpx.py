@@ -13,7 +13,7 @@ from trodden.formats.output.cells import number_cells, stretches, time_cells
 from trodden.formats.text import tidy_name
 from trodden.formats.tracks import sports
 from trodden.formats.tracks.points import columns_of
-from trodden.formats.tracks.recording import Hints, Recording, Tracks
+from trodden.formats.tracks.raw import Hints, RawTrack, Tracks
 
 # The children of a point, and of the extensions of Garmin, Cluetrust, Apple and OpenTracks.
 READINGS = {
@@ -26,6 +26,7 @@ READINGS = {
     **dict.fromkeys(["atemp", "temp", "Temperature"], "temperature_c"),
     **dict.fromkeys(["hAcc", "accuracy", "accuracy_horizontal"], "accuracy_m"),
     "rpm": "rpm",
+    "deviceDistance": "distance_m",
 }
 # Garmin's route planner keeps the road between two route points as `rpt`.
 POINTS = {"trkpt", "rtept", "rpt"}
@@ -46,10 +47,11 @@ OWN_EXTENSIONS = [
     ("trodden:power", "power_w", 1),
     ("trodden:accuracy", "accuracy_m", 2),
     ("trodden:rpm", "rpm", 2),
+    ("trodden:deviceDistance", "distance_m", 2),
 ]
 
 
-def read(file: IO[bytes], hints: Hints) -> list[Recording]:
+def read(file: IO[bytes], hints: Hints) -> list[RawTrack]:
     """The tracks, or the routes if there is none. A route is a plan."""
     tracks = Tracks(hints.zone)
     rows, creator, title, activity = tracks.begin(), "", None, None

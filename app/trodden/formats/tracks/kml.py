@@ -8,7 +8,7 @@ from trodden.domain.errors import UnreadableFile
 from trodden.formats import limits
 from trodden.formats.markup import Run, elements, parent_name
 from trodden.formats.tracks import sports
-from trodden.formats.tracks.recording import Hints, Recording, Rows, Tracks
+from trodden.formats.tracks.raw import Hints, RawTrack, Rows, Tracks
 
 READINGS = {
     "speed": "speed_mps",
@@ -45,7 +45,7 @@ def _numbers_of(coord: str) -> list[str]:
     return coord.split(",", 3) if POINT.fullmatch(coord.strip()) else coord.split(None, 3)
 
 
-def read(file: IO[bytes], hints: Hints) -> list[Recording]:
+def read(file: IO[bytes], hints: Hints) -> list[RawTrack]:
     """A recording for each placemark, and for each part of a gx:MultiTrack."""
     tracks = Tracks(hints.zone)
     rows = tracks.begin()
@@ -90,7 +90,7 @@ def read(file: IO[bytes], hints: Hints) -> list[Recording]:
     return list(map(_without_zero_altitudes, tracks.finish()))
 
 
-def _without_zero_altitudes(recording: Recording) -> Recording:
+def _without_zero_altitudes(recording: RawTrack) -> RawTrack:
     """A line that is drawn on the ground has 0 for each altitude."""
     if "ele_m" in recording.columns and not (abs(recording.columns["ele_m"]) > 0).any():
         del recording.columns["ele_m"]

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import PHONE_ACTIVITIES, Sport
-from trodden.formats.tracks.recording import Recording
+from trodden.formats.tracks.raw import RawTrack
 
 # These would spoil a leaderboard if they passed for an ordinary ride or run.
-SPOILERS: tuple[Sport, ...] = ("virtual", "planned", "ebike")
+UNREAL_SPORTS: tuple[Sport, ...] = ("virtual", "planned", "ebike")
 
 # The first that matches wins, so "Virtual Ride" and "E-Bike Ride" are no rides.
 WORDS: dict[Sport, str] = {
@@ -61,7 +61,7 @@ def phone_activity_named(label: str) -> int:
     return PHONE_ACTIVITIES.index(name if name in PHONE_ACTIVITIES else "unknown")
 
 
-def note_creator(recording: Recording, creator: str) -> None:
+def note_creator(recording: RawTrack, creator: str) -> None:
     """Takes what the name of the writing app or device tells. Zwift also signs its rides' names."""
     recording.barometric |= "baromet" in creator.lower()
     virtual = VIRTUAL_WORLDS.search(creator) or (recording.name or "").startswith("Zwift - ")

@@ -5,13 +5,14 @@ from typing import IO
 from trodden.formats.markup import Run, elements, parent_name
 from trodden.formats.tracks import sports
 from trodden.formats.tracks.points import columns_of
-from trodden.formats.tracks.recording import Hints, Recording, Tracks
+from trodden.formats.tracks.raw import Hints, RawTrack, Tracks
 
 READINGS = {
     "Time": "time_s",
     "LatitudeDegrees": "lat",
     "LongitudeDegrees": "lon",
     "AltitudeMeters": "ele_m",
+    "DistanceMeters": "distance_m",
     "Value": "heart_rate_bpm",
     "Cadence": "cadence_rpm",
     "RunCadence": "cadence_rpm",
@@ -20,7 +21,7 @@ READINGS = {
 }
 
 
-def read(file: IO[bytes], hints: Hints) -> list[Recording]:
+def read(file: IO[bytes], hints: Hints) -> list[RawTrack]:
     tracks = Tracks(hints.zone)
     rows, lap_has_track, author = tracks.begin(), False, ""
     for name, element in elements(file, "track"):

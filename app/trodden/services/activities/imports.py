@@ -20,7 +20,7 @@ from trodden.formats.archives.archive import Bomb, Member
 from trodden.formats.limits import MB
 from trodden.formats.read import activities_in
 from trodden.formats.text import tidy_name
-from trodden.formats.tracks.recording import Hints
+from trodden.formats.tracks.raw import Hints
 from trodden.services import hooks
 from trodden.services.activities import uploads
 from trodden.services.activities.activities import remove

@@ -41,7 +41,7 @@ class Hints(NamedTuple):
 
 
 @dataclass
-class Recording:
+class RawTrack:
     """`columns` has `lon`, `lat`, `time_s`, `ele_m` and channels, each optional and with gaps."""
 
     columns: dict[str, Floats] = field(default_factory=dict)
@@ -83,7 +83,7 @@ class Rows:
     """Collects fixes, by row or by column, from cells as the file spells them."""
 
     def __init__(self, zone: tzinfo | None, limit: int, earlier: int = 0) -> None:
-        self.recording = Recording()
+        self.recording = RawTrack()
         self._limit = limit
         self._earlier = earlier
         self._rows: list[dict[str, Any]] = []
@@ -117,7 +117,7 @@ class Rows:
         if self.recording.pauses[-1:] != [len(self)]:
             self.recording.pauses.append(len(self))
 
-    def finish(self) -> Recording:
+    def finish(self) -> RawTrack:
         self.convert()
         recording = self.recording
         for name in list(self._columns):
@@ -175,5 +175,5 @@ class Tracks:
         limits.check(len(self._all), limits.MAX_TRACKS, "tracks in a file")
         return self._all[-1]
 
-    def finish(self) -> list[Recording]:
+    def finish(self) -> list[RawTrack]:
         return [rows.finish() for rows in self._all if len(rows)]
