@@ -6,7 +6,7 @@ from pathlib import Path
 
 from alembic import command
 
-from trodden.services.hooks import load_features
+from trodden.services import registry  # noqa: F401 (it declares the tables)
 from trodden.settings import Settings
 from trodden.store.postgres import migrate
 from trodden.store.postgres.database import connect
@@ -21,7 +21,6 @@ def draft(url: str, name: str) -> None:
 
 
 if __name__ == "__main__":
-    load_features()
     with (
         tempfile.TemporaryDirectory() as data,
         embedded_postgres(Settings(data_dir=Path(data))) as url,

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from tests.service import ADMIN_TOKEN, Client, serving
 from tests.store.drift import checking
-from trodden.services.hooks import load_features
+from trodden.services import registry
 from trodden.settings import Settings
 from trodden.store.postgres import records
 from trodden.store.postgres.database import connect, metadata
@@ -17,6 +17,7 @@ from trodden.store.postgres.migrate import migrate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+registry.connect_listeners()
 records.build = checking(records.build)
 
 
@@ -53,7 +54,6 @@ def _app_client(new_database, tmp_path_factory):
 
 
 def _emptied(db):
-    load_features()
     with db.begin() as tx:
         tables = ["procrastinate_jobs", *(table.name for table in reversed(metadata.sorted_tables))]
         tx.exec_driver_sql("; ".join(f"DELETE FROM {table}" for table in tables))

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
-from trodden.services import jobs
+from trodden.services import jobs, registry
 
 ADMIN_TOKEN = "admin-token-of-the-tests"
 PATIENCE_S = 120
@@ -120,7 +120,7 @@ class Client:
             entry = tx.execute(sa.text(first)).first()
         if entry is None:
             return False
-        jobs.attempt(self.db, entry.args["job_id"], leaving or threading.Event())
+        jobs.attempt(self.db, registry.JOBS, entry.args["job_id"], leaving or threading.Event())
         with self.db.begin() as tx:
             tx.execute(sa.text("DELETE FROM procrastinate_jobs WHERE id = :id"), {"id": entry.id})
         return True

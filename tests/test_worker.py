@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.service import eventually
 from trodden.domain.access import ADMIN
-from trodden.services import jobs
+from trodden.services import jobs, registry
 from trodden.store.jobs import Priority
 from trodden.store.postgres.database import connect
 from trodden.store.postgres.migrate import migrate
@@ -27,7 +27,11 @@ def short(run):
     return None
 
 
-def test_short_jobs_go_on_beside_a_long_one_after_the_queue_has_dropped_the_worker(new_database):
+def test_short_jobs_go_on_beside_a_long_one_after_the_queue_has_dropped_the_worker(
+    new_database, monkeypatch
+):
+    for kind in (endless, short):
+        monkeypatch.setitem(registry.JOBS, kind.name, kind)
     migrate(db := connect(url := new_database()))
 
     def reach(kind, state):

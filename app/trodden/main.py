@@ -1,7 +1,5 @@
 """Assembles the FastAPI app."""
 
-import importlib
-import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -10,13 +8,76 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-import trodden.admin
-import trodden.api
-from trodden.api.http import problems
+from trodden.admin import page
+from trodden.api import (
+    archetypes,
+    areas,
+    drivers,
+    events,
+    exports,
+    health,
+    jobs,
+    models,
+    modes,
+    shapes,
+    tiles,
+    tokens,
+    transit,
+    travel,
+)
+from trodden.api.activities import activities, athletes, imports, zones
+from trodden.api.http import metrics, problems
 from trodden.api.http.middleware import RequestMiddleware
 from trodden.api.http.overload import ConcurrencyLimit
-from trodden.services.hooks import load_features
+from trodden.api.networks import coverage, matching, networks, osrm
+from trodden.api.segments import (
+    batches,
+    efforts,
+    explanations,
+    repairs,
+    rulings,
+    segment_files,
+    segments,
+    suggestions,
+)
+from trodden.services import registry
 from trodden.store.postgres.database import connect
+
+# In the order in which paths are tried, and in which the API's page lists them.
+ROUTERS = (
+    activities.router,
+    imports.router,
+    athletes.router,
+    zones.router,
+    segment_files.router,
+    segments.router,
+    efforts.router,
+    explanations.router,
+    rulings.router,
+    suggestions.router,
+    repairs.router,
+    batches.router,
+    networks.router,
+    matching.router,
+    osrm.router,
+    coverage.router,
+    areas.router,
+    modes.router,
+    travel.router,
+    transit.router,
+    drivers.router,
+    models.router,
+    archetypes.router,
+    shapes.router,
+    exports.router,
+    tiles.router,
+    events.router,
+    jobs.router,
+    tokens.router,
+    health.router,
+    metrics.router,
+    page.router,
+)
 
 
 def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
@@ -42,11 +103,9 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
         strict_content_type=False,
     )
     app.state.db, app.state.concurrency = db, ConcurrencyLimit()
-    load_features()
-    for package in (trodden.api, trodden.admin):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if router := getattr(importlib.import_module(module.name), "router", None):
-                app.include_router(router)
+    registry.connect_listeners()
+    for router in ROUTERS:
+        app.include_router(router)
     problems.install(app)
     app.add_middleware(RequestMiddleware, db=db, admin_token=admin_token)
     plain_schema = app.openapi

@@ -203,9 +203,7 @@ def _serve_api(settings: Settings, url: str, listener: socket.socket, counters: 
 
 
 def _work(_: Settings, url: str) -> None:
-    from trodden.services.hooks import load_features
     from trodden.worker.runner import work
 
-    load_features()
     gc.freeze()
     work(url)

@@ -73,7 +73,7 @@ def test_unfinished_imports_outlast_an_outage_and_update_only_their_own_rows(tab
     db = connect(live.database_url)
     with db.begin() as tx:
         # No import can store an activity meanwhile.
-        locks.change_lines(tx)
+        locks.lock_athletes(tx, ["ann"])
         for day in range(3):
             live.post("/v1/imports", write_tracks([ride(day)], "gpx"), athlete="ann")
         page = tab.open("/imports")

@@ -5,6 +5,7 @@ import pytest
 from trodden.domain.access import ADMIN
 from trodden.domain.errors import InvalidInput
 from trodden.services.jobs import MAX_STRIKES, attempt, cancel, job
+from trodden.services.registry import JOBS
 from trodden.store.jobs import Priority
 from trodden.store.postgres.database import OUTAGES
 
@@ -41,6 +42,12 @@ def fail(run, how):
 @job("test_odd_result", Priority.BULK)
 def odd_result(run):
     return {"name": "\0"}
+
+
+@pytest.fixture(autouse=True)
+def _listed(monkeypatch):
+    for kind in (count, share, fail, odd_result):
+        monkeypatch.setitem(JOBS, kind.name, kind)
 
 
 def queue(api, kind, **args):
@@ -101,7 +108,7 @@ def test_a_job_that_always_kills_its_worker_ends_as_failed(api):
     job_id = queue(api, fail, how="death")
     for _ in range(MAX_STRIKES):
         with pytest.raises(SystemExit):
-            attempt(api.db, job_id, threading.Event())
+            attempt(api.db, JOBS, job_id, threading.Event())
     assert api.wait(job_id, "failed")["error"]["code"] == "worker_died"
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.rides import BULGED, LINE, ROAD, exact_ride, ride
 from tests.service import line_string
 from trodden.services.jobs import Interrupted
-from trodden.services.segments import efforts
+from trodden.services.segments import boards
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_readers_see_the_old_leaderboard_until_the_new_one_is_whole(api, path, m
             self.set()
             return was_set
 
-    monkeypatch.setattr(efforts, "LOADED_AT_ONCE", 1)
+    monkeypatch.setattr(boards, "LOADED_AT_ONCE", 1)
     race(api, ("a", 8), ("b", 4), ("b", 2))
     job_id = api.post(f"{path}/versions", {"geometry": line_string(LINE[:81])})["job_id"]
     with pytest.raises(Interrupted):

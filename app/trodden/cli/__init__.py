@@ -1,16 +1,17 @@
 """The `trodden` command.
 
-Each module here has a Typer `app` with its commands, which import what they need when they run, so
-that `--help` stays quick.
+Commands import what they need when they run, so that `--help` stays quick.
 """
 
-import importlib
-import pkgutil
 import sys
 
 import typer
 
+from trodden.cli import backups, demo, imports, match, repair, service
 from trodden.domain.errors import TroddenError
+
+# In the order of `--help`.
+COMMANDS = (demo.app, service.app, imports.app, repair.app, match.app, backups.app)
 
 
 def build_app() -> typer.Typer:
@@ -21,9 +22,8 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(__path__, f"{__name__}."):
-        if commands := getattr(importlib.import_module(module.name), "app", None):
-            app.add_typer(commands)
+    for commands in COMMANDS:
+        app.add_typer(commands)
     return app
 
 

@@ -7,7 +7,7 @@ def repair_all(apply: bool) -> None:
     with with_own_worker() as db:
         from trodden.services import jobs
         from trodden.services.repair import batches
-        from trodden.services.segments.efforts import match_segment
+        from trodden.services.segments.boards import match_segment
 
         batch = batches.start(db, apply=apply, box=None, segment_ids=None)
         counts = shown_to_its_end(db, batch.id, "Testing segments").result or {}

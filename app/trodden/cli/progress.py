@@ -19,6 +19,9 @@ def with_own_worker() -> Iterator["Database"]:
         server.prepared_database(settings) as database,
         server.running(settings, database.url, None),
     ):
+        from trodden.services import registry
+
+        registry.connect_listeners()
         yield database.db
 
 

@@ -1,1 +1,1 @@
-"""The service with made-up data. Each module here with a `populate(db)` adds its feature's."""
+"""The service with made-up data."""

@@ -1,19 +1,21 @@
 """Runs the demo."""
 
-import importlib
 import os
-import pkgutil
 from contextlib import ExitStack, suppress
 
-import trodden.demo
 from trodden import server
+from trodden.demo import coverage, drivers, modes
 from trodden.demo.segments import repair_one
-from trodden.services import tokens
+from trodden.services import registry, tokens
 from trodden.store.postgres.database import Database
 from trodden.store.scratch import scratch_folder
 
+# Each adds a feature's data, and returns lines to print.
+PARTS = (coverage.populate, drivers.populate, modes.populate)
+
 
 def show(host: str, port: int) -> None:
+    registry.connect_listeners()
     with ExitStack() as stack:
         # Whatever the settings say, made-up data and a printed token never meet a real database.
         folder = stack.enter_context(scratch_folder())
@@ -40,9 +42,8 @@ def show(host: str, port: int) -> None:
 
 
 def _populate(db: Database) -> None:
-    for module in pkgutil.iter_modules(trodden.demo.__path__, "trodden.demo."):
-        if populate := getattr(importlib.import_module(module.name), "populate", None):
-            _say(*(f"  {line}" for line in populate(db)))
+    for populate in PARTS:
+        _say(*(f"  {line}" for line in populate(db)))
 
 
 def _say(*lines: str) -> None:

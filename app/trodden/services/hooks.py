@@ -1,51 +1,39 @@
-"""How a feature follows activities, without the code that stores them knowing the feature."""
+"""How a feature follows activities, without the code that stores them knowing the feature.
 
-import importlib
-import pkgutil
+`registry.py` lists each hook's listeners, in the order in which they run.
+"""
+
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Generic, TypeVar
 
-import trodden.services
-import trodden.store
 from trodden.domain.activities import Activity
 from trodden.store.jobs import Job
 from trodden.store.postgres.database import Tx
+from trodden.store.postgres.locks import AthleteTx
 
+Transaction = TypeVar("Transaction", bound=Tx)
 Subject = TypeVar("Subject")
 
 
-@cache
-def load_features() -> None:
-    """Import every service and table, so that all listeners, jobs and foreign keys are known."""
-    for package in (trodden.store, trodden.services):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            importlib.import_module(module.name)
-
-
-class Hook(Generic[Subject]):
+class Hook(Generic[Transaction, Subject]):
     """Listeners run in the transaction of the change. One with long work to do queues a job."""
 
     def __init__(self) -> None:
-        self._listeners: list[Callable[[Tx, Subject], None]] = []
+        self.listeners: Sequence[Callable[[Transaction, Subject], None]] = ()
 
-    def listen(self, listener: Callable[[Tx, Subject], None]) -> Callable[[Tx, Subject], None]:
-        self._listeners.append(listener)
-        # By name, so that every process takes its locks in the same order.
-        self._listeners.sort(key=lambda each: each.__module__)
-        return listener
-
-    def fire(self, tx: Tx, subject: Subject) -> None:
-        load_features()
-        for listener in self._listeners:
+    def fire(self, tx: Transaction, subject: Subject) -> None:
+        if not self.listeners:
+            raise RuntimeError("Call `registry.connect_listeners` when the process starts.")
+        for listener in self.listeners:
             listener(tx, subject)
 
 
-# The athletes concerned are locked during each of these.
-activities_added: Hook[Sequence[Activity]] = Hook()
+activities_added: Hook[AthleteTx, Sequence[Activity]] = Hook()
+# Their sport or crop changed. `activities_changed` follows.
+tracks_changed: Hook[AthleteTx, Sequence[int]] = Hook()
 # Their sport, visibility, vehicle or crop changed.
-activities_changed: Hook[Sequence[Activity]] = Hook()
+activities_changed: Hook[AthleteTx, Sequence[Activity]] = Hook()
 # Fired first, with their ids. Rows that belong to an activity go with it, and need no listener.
-activities_leaving: Hook[Sequence[int]] = Hook()
+activities_leaving: Hook[AthleteTx, Sequence[int]] = Hook()
 # A job failed or was cancelled, so what was kept for it can go.
-job_given_up: Hook[Job] = Hook()
+job_given_up: Hook[Tx, Job] = Hook()

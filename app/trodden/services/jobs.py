@@ -9,9 +9,10 @@ from typing import Any
 
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Conflict, TroddenError
-from trodden.services.hooks import job_given_up, load_features
+from trodden.services.hooks import job_given_up
 from trodden.store import jobs
 from trodden.store.jobs import Job, Priority
+from trodden.store.postgres import regions
 from trodden.store.postgres.database import BEYOND_LIMITS, OUTAGES, Database, Tx, transactional
 from trodden.store.postgres.paging import Paging
 
@@ -59,6 +60,16 @@ class Run:
         if not jobs.succeed(tx, self.job, result, total):
             raise Interrupted
 
+    def wait_for_writers(self, where: regions.Regions) -> None:
+        """Wait for the transactions that are now writing activities there, and for no later one."""
+        with self.db.connect() as tx:
+            writers = regions.writers(tx, where)
+        while writers:
+            if self.leaving.wait(FOLLOW_EVERY_S):
+                raise Interrupted
+            with self.db.connect() as tx:
+                writers &= regions.writers(tx, where)
+
     def split(self, kind: "JobKind", parts: Sequence[Mapping[str, Any]], *, total: int) -> None:
         """Have any number of workers run `parts`, whose progress counts as this job's.
 
@@ -86,27 +97,24 @@ class JobKind:
         return jobs.add(tx, self.name, args, self.priority, athlete=owner, total=total)
 
 
-_KINDS: dict[str, JobKind] = {}
-
-
 def job(name: str, priority: Priority) -> Callable[[Callable[..., Result]], JobKind]:
     """Declare `handler(run, **args)`. What it returns is the result; a TroddenError fails it."""
 
     def declare(handler: Callable[..., Result]) -> JobKind:
-        _KINDS[name] = JobKind(name, priority, handler)
-        return _KINDS[name]
+        return JobKind(name, priority, handler)
 
     return declare
 
 
-def attempt(db: Database, job_id: int, leaving: threading.Event) -> None:
+def attempt(
+    db: Database, kinds: Mapping[str, JobKind], job_id: int, leaving: threading.Event
+) -> None:
     """Run a job to its end, or raise if it has to be attempted again."""
-    load_features()
     with jobs.held(db, job_id) as session:
         if (claimed := jobs.claim(session, job_id)) is None:
             return
         try:
-            _run_to_end(Run(db, claimed, leaving), session)
+            _run_to_end(Run(db, claimed, leaving), kinds[claimed.kind], session)
         except _Waiting:
             pass
         except (Interrupted, *OUTAGES):
@@ -125,12 +133,12 @@ def is_transient(error: Exception) -> bool:
     return isinstance(error, (_Waiting, Interrupted, *OUTAGES))
 
 
-def _run_to_end(run: Run, session: Tx) -> None:
+def _run_to_end(run: Run, kind: JobKind, session: Tx) -> None:
     if run.job.strikes > MAX_STRIKES:
         _fail(run, "worker_died", f"The job's worker died {MAX_STRIKES} times in a row.")
         return
     try:
-        result = _KINDS[run.job.kind].handler(run, **run.job.args)
+        result = kind.handler(run, **run.job.args)
         # Most handlers have ended their job with its last step.
         if jobs.is_unfinished(session, run.job.id):
             with run.db.begin() as tx:

@@ -11,8 +11,7 @@ from typing import Any
 import procrastinate
 import psycopg
 
-from trodden.services import jobs
-from trodden.services.hooks import load_features
+from trodden.services import jobs, registry
 from trodden.store.jobs import TASK, Priority, unheld_entries
 from trodden.store.postgres.database import OUTAGES, Database, connect, connection_string
 
@@ -26,8 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def work(database_url: str) -> None:
-    # Now, since a job that is taken but not yet held passes for that of a dead worker.
-    load_features()
+    registry.connect_listeners()
     asyncio.run(_work(database_url))
 
 
@@ -82,7 +80,7 @@ async def _serve(db: Database, database_url: str) -> None:
     # A job's own faults end it as failed. What is raised here is worth another attempt.
     @queue.task(name=TASK, retry=procrastinate.RetryStrategy(wait=1))
     def run_job(job_id: int) -> None:
-        jobs.attempt(db, job_id, leaving)
+        jobs.attempt(db, registry.JOBS, job_id, leaving)
 
     async with queue.open_async():
         lanes = [

@@ -16,6 +16,7 @@ from trodden.store.activities import activities
 from trodden.store.activities.activities import Filters, StoredActivity
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx
+from trodden.store.postgres.locks import AthleteTx
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import leaderboards, rulings
 from trodden.store.segments.leaderboards import ShownEffort
@@ -64,16 +65,16 @@ def original(db: Database, scope: Scope, activity_id: int) -> Iterator[bytes]:
     return files.stream(db, file_id)
 
 
-def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> StoredActivity:
+def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> tuple[AthleteTx, StoredActivity]:
     """The activity, once no upload, edit or job can store anything about it."""
-    locks.lock_athletes(tx, [activities.get(tx, scope, activity_id).athlete])
+    tx = locks.lock_athletes(tx, [activities.get(tx, scope, activity_id).athlete])
     activities.lock(tx, activity_id)
-    return activities.get(tx, scope, activity_id)
+    return tx, activities.get(tx, scope, activity_id)
 
 
 def update(db: Database, scope: Scope, activity_id: int, wanted: Mapping[str, Any]) -> None:
     with db.begin() as tx:
-        row = lock_for_change(tx, scope, activity_id)
+        tx, row = lock_for_change(tx, scope, activity_id)
         changes = {name: value for name, value in wanted.items() if value != getattr(row, name)}
         if not changes:
             return
@@ -85,6 +86,8 @@ def update(db: Database, scope: Scope, activity_id: int, wanted: Mapping[str, An
             _announce(tx, [(row.id, row.athlete)], "activity.saved")
         else:
             activities.update(tx, activity_id, {**changes, "revision": row.revision + 1})
+            if changes.keys() & {"sport", "crop"}:
+                hooks.tracks_changed.fire(tx, [activity_id])
             hooks.activities_changed.fire(tx, activities.load(tx, ADMIN, [activity_id]))
 
 
@@ -107,7 +110,7 @@ def delete(db: Database, scope: Scope, activity_id: int) -> None:
 
 def remove(tx: Tx, activity_ids: Sequence[int]) -> None:
     """Delete activities, with all that derives from them and the files that only they use."""
-    locks.lock_athletes(tx, (row.athlete for row in activities.owners(tx, activity_ids)))
+    tx = locks.lock_athletes(tx, (row.athlete for row in activities.owners(tx, activity_ids)))
     activities.lock(tx, *activity_ids)
     leaving = [(row.id, row.athlete) for row in activities.owners(tx, activity_ids)]
     hooks.activities_leaving.fire(tx, [activity_id for activity_id, _ in leaving])
@@ -116,9 +119,7 @@ def remove(tx: Tx, activity_ids: Sequence[int]) -> None:
     activities.delete(tx, activity_ids)
 
 
-@hooks.activities_added.listen
-@hooks.activities_changed.listen
-def announce_saved(tx: Tx, saved: Sequence[Activity]) -> None:
+def announce_saved(tx: AthleteTx, saved: Sequence[Activity]) -> None:
     _announce(tx, [(each.id, each.athlete) for each in saved], "activity.saved")
 
 

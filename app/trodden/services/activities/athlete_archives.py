@@ -16,7 +16,6 @@ from trodden.formats.archives.packing import Entry, zip_chunks
 from trodden.formats.limits import MB
 from trodden.formats.output.cells import spreadsheet_text
 from trodden.formats.write import ExportFormat, write_tracks
-from trodden.services import hooks
 from trodden.services.activities import activities as activity_service
 from trodden.services.segments import segment_files
 from trodden.store import files
@@ -36,7 +35,6 @@ def export(db: Database, athlete: str) -> Iterator[bytes]:
 
 
 def _entries(db: Database, athlete: str) -> Iterator[Entry]:
-    hooks.load_features()
     scope, listed, originals = Scope(athlete), [], set()
     for activity in _activities(db, scope):
         with suppress(NotFound):

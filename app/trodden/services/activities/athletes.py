@@ -1,11 +1,12 @@
 """Deleting all that is one athlete's."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from more_itertools import chunked
 
 from trodden.domain.access import ADMIN, Scope
-from trodden.services import hooks
+from trodden.domain.errors import NotFound
 from trodden.services.activities import activities as activity_service
 from trodden.services.activities.imports import import_files, stop_import
 from trodden.services.segments import segments as segment_service
@@ -26,16 +27,17 @@ def delete(db: Database, scope: Scope, athlete: str) -> None:
     with db.begin() as tx:
         _stop_imports(tx, athlete)
         theirs = _activity_ids(tx, athlete)
-    # In chunks first, because the last step keeps every upload waiting.
+    # In chunks first, because the last step keeps uploads on their segments waiting.
     for chunk in chunked(theirs, DELETED_AT_ONCE):
         with db.begin() as tx:
             activity_service.remove(tx, chunk)
     with db.begin() as tx:
-        locks.change_lines(tx)
         locks.lock_athletes(tx, [athlete])
         activity_service.remove(tx, _activity_ids(tx, athlete))
-        for segment_id in segments.ids(tx, ADMIN, segments.Filters(athlete, visibility="private")):
-            segment_service.remove(tx, segments.get(tx, ADMIN, segment_id))
+        for segment_id in sorted(segments.ids(tx, ADMIN, segments.Filters(athlete))):
+            with suppress(NotFound):
+                if (segment := segments.freeze(tx, segment_id)).visibility == "private":
+                    segment_service.remove(tx, segment)
         athletes.disown_segment_jobs(tx, athlete)
         staying = segments.ids(tx, ADMIN, segments.Filters(athlete))
         for segment_id in staying:
@@ -48,7 +50,6 @@ def delete(db: Database, scope: Scope, athlete: str) -> None:
 
 def must_exist(db: Database, scope: Scope, athlete: str) -> None:
     """So that a misspelt name does not pass for an athlete with no data."""
-    hooks.load_features()
     if scope.is_admin:
         with db.connect() as tx:
             athletes.must_exist(tx, athlete)

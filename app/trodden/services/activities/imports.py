@@ -21,7 +21,6 @@ from trodden.formats.limits import MB
 from trodden.formats.read import activities_in
 from trodden.formats.text import tidy_name
 from trodden.formats.tracks.raw import Hints
-from trodden.services import hooks
 from trodden.services.activities import uploads
 from trodden.services.activities.activities import remove
 from trodden.services.jobs import Interrupted, Result, Run, job
@@ -95,7 +94,6 @@ def import_files(run: Run, file_id: int, options: dict[str, Any]) -> Result:
     return None
 
 
-@hooks.job_given_up.listen
 def free_files(tx: Tx, ended: Job) -> None:
     if ended.kind == import_files.name:
         imports.release(tx, ended.id)

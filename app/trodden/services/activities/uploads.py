@@ -90,7 +90,7 @@ def _start_s(track: Track) -> float | None:
 
 def store(tx: Tx, tracks: Sequence[Prepared], job_id: int | None = None) -> list[Stored]:
     """Store those that are new, with their efforts. `job_id` is the import that brings them."""
-    locks.lock_athletes(tx, (each.values["athlete"] for each in tracks))
+    tx = locks.lock_athletes(tx, (each.values["athlete"] for each in tracks))
     outcomes, added = [], []
     for each in tracks:
         if (duplicate_id := _duplicate_of(tx, each)) is not None:

@@ -6,10 +6,11 @@ from typing import Any
 from trodden.analysis.privacy import WIDENING_M, hidden_centre
 from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
+from trodden.services.segments.efforts import lock_efforts_of
 from trodden.store.activities import zones
 from trodden.store.activities.zones import PrivacyZone
-from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Tx, transactional
+from trodden.store.postgres.database import Database, transactional
+from trodden.store.postgres.locks import AthleteTx
 from trodden.store.segments import effort_events, efforts
 
 MAX_ZONES_PER_ATHLETE = 100
@@ -23,7 +24,7 @@ def create(
 ) -> PrivacyZone:
     owner = scope.acting_as(athlete)
     with db.begin() as tx:
-        locks.change_lines(tx)
+        tx = lock_efforts_of(tx, owner)
         if zones.count(tx, owner) >= MAX_ZONES_PER_ATHLETE:
             raise TooLarge(f"An athlete may have {MAX_ZONES_PER_ATHLETE} privacy zones.")
         lon, lat = hidden_centre(zones.service_secret(tx), owner, circle["lon"], circle["lat"])
@@ -42,11 +43,11 @@ def rename(db: Database, scope: Scope, zone_id: int, name: str | None) -> Privac
 
 def delete(db: Database, scope: Scope, zone_id: int) -> None:
     with db.begin() as tx:
-        locks.change_lines(tx)
         zone = zones.get(tx, scope, zone_id)
+        tx = lock_efforts_of(tx, zone.athlete)
         zones.delete(tx, zone_id)
         _follow(tx, zone.athlete)
 
 
-def _follow(tx: Tx, athlete: str) -> None:
+def _follow(tx: AthleteTx, athlete: str) -> None:
     effort_events.saved(tx, efforts.refresh_public(tx, athlete))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import shapely
-from more_itertools import chunked
+from more_itertools import chunked, map_reduce
 
 from trodden.analysis.coverage import credit, paths, vehicle_legs
 from trodden.analysis.squares import SQUARE_DEGREES
@@ -17,16 +17,17 @@ from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import TooLarge, Unavailable
 from trodden.domain.matches import Match
 from trodden.domain.track import UNTRAVELLED_SPORTS
-from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
 from trodden.services.networks import graphs
 from trodden.store.activities import activities
 from trodden.store.jobs import Job, Priority
 from trodden.store.networks import coverage, matches, networks
 from trodden.store.networks.coverage import Owner
+from trodden.store.networks.matches import MatchedTiles
 from trodden.store.networks.networks import NetworkVersion, VersionInUse
-from trodden.store.postgres import locks
+from trodden.store.postgres import locks, regions
 from trodden.store.postgres.database import Database, Tx
+from trodden.store.postgres.locks import AthleteTx, NetworksTx
 
 # Each is held in memory, and committed, with this many others.
 ACTIVITIES_PER_CHUNK = 50
@@ -41,8 +42,8 @@ class Found:
     off_road: list[Floats]
 
 
-@hooks.activities_added.listen
-def match_later(tx: Tx, added: Sequence[Activity]) -> None:
+def match_later(tx: AthleteTx, added: Sequence[Activity]) -> None:
+    regions.mark(tx, regions.of_activities(added))
     versions = networks.versions_in_use(tx)
     waiting: defaultdict[str, list[int]] = defaultdict(list)
     for activity in added:
@@ -52,18 +53,32 @@ def match_later(tx: Tx, added: Sequence[Activity]) -> None:
         match_activities.queue(tx, owner=athlete, total=len(ids), activity_ids=sorted(ids))
 
 
-@hooks.activities_changed.listen
-def match_again(tx: Tx, changed: Sequence[Activity]) -> None:
-    """At once, so that what was made private or cropped off is gone when the change is."""
-    take_back(tx, [activity.id for activity in changed])
-    _store(tx, list(_match(tx.engine, changed, networks.versions_in_use(tx))))
+def count_again(tx: AthleteTx, changed: Sequence[Activity]) -> None:
+    """At once, so that what was made private is gone when the change is.
+
+    Only an activity that has no match is matched: its track changed, or its job has yet to run.
+    """
+    regions.mark(tx, regions.of_activities(changed))
+    versions = networks.hold_versions_in_use(tx)
+    stored = matches.of_activities(tx, [activity.id for activity in changed])
+    _add_up_again(tx, stored, versions)
+    matched = {(each.activity_id, each.version_id) for each in stored}
+    for activity in changed:
+        missing = [each for each in versions if (activity.id, each.version_id) not in matched]
+        _store(tx, list(_match(tx.engine, [activity], missing)))
 
 
-@hooks.activities_leaving.listen
-def take_back(tx: Tx, activity_ids: Sequence[int]) -> None:
-    in_use = {version.version_id for version in networks.versions_in_use(tx)}
+def take_back(tx: AthleteTx, activity_ids: Sequence[int]) -> None:
+    versions = networks.hold_versions_in_use(tx)
+    _add_up_again(tx, matches.delete(tx, activity_ids), versions)
+
+
+def _add_up_again(
+    tx: AthleteTx, these: Sequence[MatchedTiles], versions: Sequence[NetworkVersion]
+) -> None:
+    in_use = {version.version_id for version in versions}
     touched: defaultdict[Owner, set[int]] = defaultdict(set)
-    for row in matches.delete(tx, activity_ids):
+    for row in these:
         if row.version_id in in_use:
             touched[Owner(row.athlete, row.version_id, row.profile)].update(row.tiles)
     for owner, tiles in touched.items():
@@ -78,12 +93,16 @@ def match_activities(run: Run, activity_ids: list[int]) -> Result:
     return None
 
 
-def follow_new_version(tx: Tx, network: NetworkVersion) -> None:
-    """The caller has changed lines, so every later upload sees the version."""
-    if matches.unmatched(tx, network.version_id, _extent(network), most=1):
-        catch_up(tx, network)
-    else:
+def follow_new_version(tx: NetworksTx, network: NetworkVersion) -> None:
+    """Move coverage to it at once if there is nothing to match, and otherwise by a job."""
+
+    def is_matched() -> bool:
+        return not matches.unmatched(tx, network.version_id, _extent(network), most=1)
+
+    if is_matched() and regions.close_if_idle(tx, _regions(network)) and is_matched():
         _move_coverage(tx, network.version_id)
+    else:
+        catch_up(tx, network)
 
 
 def catch_up(tx: Tx, network: NetworkVersion) -> Job:
@@ -95,16 +114,18 @@ def match_network(run: Run, version_id: int) -> Result:
     """Ends early, and well, if the version is replaced or deleted meanwhile."""
     with run.db.connect() as tx:
         versions = _versions(tx, version_id)
-        waiting = matches.unmatched(tx, version_id, _extent(versions[0])) if versions else []
-    _match_stored(run, waiting, version_id)
+    for version in versions:
+        run.wait_for_writers(_regions(version))
+        with run.db.connect() as tx:
+            waiting = matches.unmatched(tx, version_id, _extent(version))
+        _match_stored(run, waiting, version_id)
     with run.db.begin() as tx:
-        locks.change_lines(tx)
-        _move_coverage(tx, version_id)
+        _move_coverage(locks.lock_networks(tx), version_id)
         run.finish(tx)
     return None
 
 
-def _move_coverage(tx: Tx, version_id: int) -> None:
+def _move_coverage(tx: NetworksTx, version_id: int) -> None:
     if networks.mark_matched(tx, version_id):
         graphs.clear_versions.queue(tx)
 
@@ -120,16 +141,26 @@ def _match_stored(run: Run, activity_ids: Sequence[int], only_version_id: int | 
             if not (versions := _versions(tx, only_version_id)):
                 return
             loaded = activities.load(tx, ADMIN, chunk)
-        found = list(_match(run.db, loaded, versions))
+        # One athlete at a time, so that none waits while the job waits for another.
+        by_athlete = map_reduce(loaded, lambda activity: activity.athlete)
+        for athlete, theirs in by_athlete.items():
+            found = list(_match(run.db, theirs, versions))
+            with run.db.begin() as tx:
+                tx = locks.lock_athletes(tx, [athlete])
+                _store(tx, _still_current(tx, theirs, found))
+                run.advance(tx)
         with run.db.begin() as tx:
-            locks.lock_athletes(tx, (activity.athlete for activity in loaded))
-            unchanged = {activity.id for activity in activities.still_current(tx, loaded)}
-            in_use = {version.version_id for version in networks.versions_in_use(tx)}
-            current = [
-                f for f in found if f.activity_id in unchanged and f.owner.version_id in in_use
-            ]
-            _store(tx, current)
             run.advance(tx, len(chunk), total=run.job.done + len(waiting), checkpoint=chunk[-1])
+
+
+def _still_current(tx: Tx, loaded: Sequence[Activity], found: Sequence[Found]) -> list[Found]:
+    unchanged = {activity.id for activity in activities.still_current(tx, loaded)}
+    in_use = {version.version_id for version in networks.hold_versions_in_use(tx)}
+    return [f for f in found if f.activity_id in unchanged and f.owner.version_id in in_use]
+
+
+def _regions(version: NetworkVersion) -> regions.Regions:
+    return regions.around([shapely.get_coordinates(_extent(version))])
 
 
 def _extent(version: NetworkVersion) -> shapely.Polygon:
@@ -173,7 +204,7 @@ def _found(graph: graphs.Graph, activity: Activity, version: NetworkVersion) -> 
     )
 
 
-def _store(tx: Tx, found: Sequence[Found]) -> None:
+def _store(tx: AthleteTx, found: Sequence[Found]) -> None:
     added: defaultdict[Owner, list[int]] = defaultdict(list)
     for each in found:
         key = {"activity_id": each.activity_id, "version_id": each.owner.version_id}

@@ -13,27 +13,24 @@ from trodden.domain.activities import Activity
 from trodden.domain.arrays import Ints
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
-from trodden.services import hooks
 from trodden.store import drivers
 from trodden.store.postgres.database import Tx
+from trodden.store.postgres.locks import AthleteTx
 
 Key = tuple[tuple[str, str | int], ...]
 
 
-@hooks.activities_added.listen
-def count_drives(tx: Tx, added: Sequence[Activity]) -> None:
+def count_drives(tx: AthleteTx, added: Sequence[Activity]) -> None:
     if rows := [_row(activity) for activity in added if activity.sport == "drive"]:
         drivers.add_trips(tx, rows)
         _change_sums(tx, rows, 1)
 
 
-@hooks.activities_leaving.listen
-def uncount_drives(tx: Tx, activity_ids: Sequence[int]) -> None:
+def uncount_drives(tx: AthleteTx, activity_ids: Sequence[int]) -> None:
     _change_sums(tx, drivers.take_trips(tx, activity_ids), -1)
 
 
-@hooks.activities_changed.listen
-def recount_drives(tx: Tx, changed: Sequence[Activity]) -> None:
+def recount_drives(tx: AthleteTx, changed: Sequence[Activity]) -> None:
     uncount_drives(tx, [activity.id for activity in changed])
     count_drives(tx, changed)
 

@@ -14,7 +14,6 @@ from trodden.domain.activities import Activity
 from trodden.domain.errors import Unavailable
 from trodden.domain.modes import Mode
 from trodden.domain.track import UNTRAVELLED_SPORTS
-from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
 from trodden.services.modes.transit import map_around
 from trodden.store import jobs, models, modes
@@ -25,6 +24,7 @@ from trodden.store.memory_cache import cached
 from trodden.store.modes import StoredLeg
 from trodden.store.networks import transit
 from trodden.store.postgres.database import Database, Tx
+from trodden.store.postgres.locks import AthleteTx
 from trodden.store.postgres.paging import Page, Paging
 
 # A request labels activities for this long, and leaves the rest to a job.
@@ -46,8 +46,7 @@ class Edition(NamedTuple):
         return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
 
 
-@hooks.activities_changed.listen
-def forget_legs(tx: Tx, changed: Sequence[Activity]) -> None:
+def forget_legs(tx: AthleteTx, changed: Sequence[Activity]) -> None:
     modes.forget(tx, [activity.id for activity in changed])
 
 

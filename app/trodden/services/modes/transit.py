@@ -8,7 +8,6 @@ import numpy as np
 from trodden.analysis.modes.transit import MAP_REACH_M, TransitMap
 from trodden.domain.arrays import Floats
 from trodden.formats.tables.stops import read_stops
-from trodden.services import hooks
 from trodden.services.jobs import Result, Run, job
 from trodden.store import files
 from trodden.store.jobs import Job, Priority
@@ -52,7 +51,6 @@ def import_stops(run: Run, upload_id: int, name: str | None) -> Result:
     return None
 
 
-@hooks.job_given_up.listen
 def free_feed_upload(tx: Tx, ended: Job) -> None:
     if ended.kind == import_stops.name:
         files.delete_unused(tx, [ended.args["upload_id"]])

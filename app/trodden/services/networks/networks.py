@@ -11,7 +11,6 @@ from trodden.analysis.networks import build
 from trodden.domain.errors import Conflict, UnreadableFile
 from trodden.domain.networks import Boundary, Landmarks, Network
 from trodden.formats.osm.extract import Extract
-from trodden.services import hooks
 from trodden.services.coverage import stored_matches
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.services.networks import graphs
@@ -21,6 +20,7 @@ from trodden.store.networks import edges, networks
 from trodden.store.networks.networks import StoredNetwork
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx, transactional
+from trodden.store.postgres.locks import NetworksTx
 
 # A large country. Memory runs out sooner on most machines: see docs/networks.md.
 MAX_EXTRACT_BYTES = 5 << 30
@@ -63,8 +63,7 @@ def import_network(
         graph_id = files.add(tx, content)
         for boundary in landmarks.boundaries:
             areas.save(tx, boundary.name, _outline(boundary), source=boundary.osm_id)
-        # No upload may come between the switch and the search for activities to match again.
-        locks.change_lines(tx)
+        tx = locks.lock_networks(tx)
         networks.end_import(tx, version_id, graph_id=graph_id, **description)
         network_id = _switch(tx, version_id, name, network_id)
         stored_matches.follow_new_version(tx, networks.get(tx, network_id))
@@ -111,7 +110,7 @@ def _outline(boundary: Boundary) -> shapely.Geometry:
     )
 
 
-def _switch(tx: Tx, version_id: int, name: str | None, network_id: int | None) -> int:
+def _switch(tx: NetworksTx, version_id: int, name: str | None, network_id: int | None) -> int:
     if network_id is not None:
         _must_be_free(tx, name, network_id)
         old: StoredNetwork | None = networks.get(tx, network_id)
@@ -127,7 +126,6 @@ def _switch(tx: Tx, version_id: int, name: str | None, network_id: int | None) -
     return int(old.id)
 
 
-@hooks.job_given_up.listen
 def give_up_import(tx: Tx, ended: Job) -> None:
     if ended.kind == import_network.name:
         networks.end_import(tx, ended.args["version_id"])
@@ -141,7 +139,7 @@ def match_stored(db: Database, network_id: int) -> Job:
 
 def rename(db: Database, network_id: int, name: str) -> StoredNetwork:
     with db.begin() as tx:
-        locks.change_lines(tx)
+        tx = locks.lock_networks(tx)
         _must_be_free(tx, name, networks.get(tx, network_id).id)
         networks.update(tx, network_id, name=name)
         return networks.get(tx, network_id)
@@ -149,7 +147,7 @@ def rename(db: Database, network_id: int, name: str) -> StoredNetwork:
 
 def delete(db: Database, network_id: int) -> None:
     with db.begin() as tx:
-        locks.change_lines(tx)
+        tx = locks.lock_networks(tx)
         networks.delete(tx, networks.get(tx, network_id).id)
         graphs.clear_versions.queue(tx)
 

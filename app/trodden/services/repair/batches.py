@@ -20,7 +20,6 @@ from trodden.services.segments.segments import restore
 from trodden.store import jobs
 from trodden.store.activities import activities
 from trodden.store.jobs import Job, Priority
-from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.geometry import Box
 from trodden.store.segments import repairs, segments
@@ -151,8 +150,7 @@ def _apply_accepted(run: Run) -> None:
         # Since the test, a person may have changed or deleted the segment, or rejected a repair.
         # And a line at the very limit of length may have been repaired to beyond it.
         with suppress(Conflict, NotFound, InvalidInput), run.db.begin() as tx:
-            locks.change_lines(tx)
-            segment = segments.get(tx, ADMIN, proposal.segment_id)
+            segment = segments.lock(tx, ADMIN, proposal.segment_id)
             if doubt := _overruled(segment, repairs.of_segment(tx, segment.id)):
                 _to_review(tx, proposal, doubt)
             else:
@@ -207,11 +205,10 @@ def undo_batch(run: Run, batch_id: int) -> Result:
         applied = sorted(_applied(repairs.of_batch(tx, batch_id)), key=lambda row: row.id)
     for proposal in (row for row in applied if row.id > (run.job.checkpoint or [0])[0]):
         with run.db.begin() as tx:
-            locks.change_lines(tx)
             with suppress(NotFound):
-                segment = segments.get(tx, ADMIN, proposal.segment_id)
+                segment = segments.lock(tx, ADMIN, proposal.segment_id)
                 if segment.version == proposal.segment_version + 1:
-                    restore(tx, segment.id, proposal.segment_version, Priority.BULK)
+                    restore(tx, segment, proposal.segment_version, Priority.BULK)
                     repairs.update(tx, proposal.id, batch_action="undone")
             run.advance(tx, 1, total=len(applied), checkpoint=[proposal.id])
     with run.db.connect() as tx:

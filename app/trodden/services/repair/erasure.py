@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from trodden.domain.access import MIN_ATHLETES_AVERAGED
 from trodden.domain.errors import NotFound
-from trodden.services import hooks
 from trodden.store.activities import activities
 from trodden.store.postgres.database import Tx
 from trodden.store.segments import repairs
@@ -15,7 +14,6 @@ MIN_OTHER_ATHLETES = MIN_ATHLETES_AVERAGED - 1
 WITHDRAWN = "Its lines were withdrawn, because an activity that they drew on has been deleted."
 
 
-@hooks.activities_leaving.listen
 def withdraw_candidates(tx: Tx, activity_ids: Sequence[int]) -> None:
     for repair_id in repairs.drawing_on(tx, activity_ids):
         with suppress(NotFound):

@@ -29,12 +29,11 @@ from trodden.store import events
 from trodden.store.activities import activities
 from trodden.store.jobs import Priority
 from trodden.store.networks.networks import StoredNetwork
-from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import repairs, segments
 from trodden.store.segments.repairs import Filters, Proposal
-from trodden.store.segments.segments import Segment
+from trodden.store.segments.segments import LockedSegment, Segment
 
 
 @dataclass(frozen=True)
@@ -95,9 +94,8 @@ def save(
     tx: Tx, segment: Segment, evidence: Evidence, outcome: Repair, batch_id: int | None = None
 ) -> int:
     source_ids = sorted({*outcome.training_activity_ids, *outcome.test_activity_ids})
-    locks.hold_lines(tx)
     activities.keep(tx, source_ids)
-    segments.get(tx, ADMIN, segment.id)
+    segments.lock(tx, ADMIN, segment.id)
     segments.set_misfit(tx, segment.id, segment.version, outcome.misfit_m)
     values = {
         "segment_id": segment.id,
@@ -144,28 +142,28 @@ def page(db: Database, filters: Filters, paging: Paging, *, newest_first: bool) 
 
 def accept(db: Database, repair_id: int, method: Method | None) -> Segment:
     with db.begin() as tx:
-        locks.change_lines(tx)
-        proposal = undecided(tx, repair_id)
-        apply(tx, segments.get(tx, ADMIN, proposal.segment_id), proposal, method, Priority.AWAITED)
-        return segments.get(tx, ADMIN, proposal.segment_id)
+        segment = segments.lock(tx, ADMIN, repairs.get(tx, repair_id).segment_id)
+        apply(tx, segment, undecided(tx, repair_id), method, Priority.AWAITED)
+        return segments.get(tx, ADMIN, segment.id)
 
 
 def apply(
-    tx: Tx, segment: Segment, proposal: Proposal, method: Method | None, priority: Priority
+    tx: Tx, segment: LockedSegment, proposal: Proposal, method: Method | None, priority: Priority
 ) -> None:
-    """Give the segment a candidate's line, by default the best. The caller has changed lines."""
+    """Give the segment a candidate's line, by default the best."""
     must_be_at(segment, proposal.segment_version)
     method, line = _candidate(proposal, method)
     sources = [each[0] for role in ("training", "test") for each in proposal.report[role]]
     privacy.must_be_publishable(tx, segment, sources, method)
     repairs.update(tx, proposal.id, state="accepted", accepted_method=method, settled=True)
     _announce(tx, "repair.accepted", proposal)
-    set_line(tx, segment.id, fit_for_racing(line), "repaired", priority)
+    set_line(tx, segment, fit_for_racing(line), "repaired", priority)
 
 
 def reject(db: Database, repair_id: int) -> Proposal:
     with db.begin() as tx:
-        locks.hold_lines(tx)
+        # A batch looks for rejections under this lock, before it changes the line.
+        segments.lock(tx, ADMIN, repairs.get(tx, repair_id).segment_id)
         _announce(tx, "repair.rejected", undecided(tx, repair_id))
         repairs.update(tx, repair_id, state="rejected", settled=True)
         return repairs.get(tx, repair_id)

@@ -9,6 +9,7 @@ from trodden.services.segments.efforts import time_again
 from trodden.services.segments.timing import can_be_timed, span_of
 from trodden.store.activities import activities
 from trodden.store.postgres.database import Database, Tx
+from trodden.store.postgres.locks import AthleteTx
 from trodden.store.segments import leaderboards, rulings, segments
 from trodden.store.segments.leaderboards import ShownEffort
 
@@ -16,7 +17,7 @@ from trodden.store.segments.leaderboards import ShownEffort
 def set_flag(db: Database, effort_id: int, flag: str | None) -> ShownEffort:
     """Keep an effort off the leaderboard for this reason, or with None let it on."""
     with db.begin() as tx:
-        effort, activity = _locked(tx, effort_id)
+        tx, effort, activity = _locked(tx, effort_id)
         _rule(tx, effort.segment_id, activity, span_of(effort), flag=flag, granted=effort.granted)
         return leaderboards.get(tx, ADMIN, effort_id)
 
@@ -24,7 +25,7 @@ def set_flag(db: Database, effort_id: int, flag: str | None) -> ShownEffort:
 def withdraw(db: Database, effort_id: int) -> None:
     """The matcher's word stands again, so a granted effort goes."""
     with db.begin() as tx:
-        effort, activity = _locked(tx, effort_id)
+        tx, effort, activity = _locked(tx, effort_id)
         _forget(tx, effort.segment_id, activity, span_of(effort))
         time_again(tx, [activity])
 
@@ -32,7 +33,7 @@ def withdraw(db: Database, effort_id: int) -> None:
 def grant(db: Database, segment_id: int, activity_id: int, first: int, last: int) -> ShownEffort:
     """Count these fixes as an effort, whatever the matcher says."""
     with db.begin() as tx:
-        lock_for_change(tx, ADMIN, activity_id)
+        tx, _ = lock_for_change(tx, ADMIN, activity_id)
         segment = segments.get(tx, ADMIN, segment_id)
         activity = activities.load_one(tx, ADMIN, activity_id)
         times = activity.track.time_s
@@ -55,14 +56,20 @@ def grant(db: Database, segment_id: int, activity_id: int, first: int, last: int
         )
 
 
-def _locked(tx: Tx, effort_id: int) -> tuple[ShownEffort, Activity]:
+def _locked(tx: Tx, effort_id: int) -> tuple[AthleteTx, ShownEffort, Activity]:
     activity_id = leaderboards.get(tx, ADMIN, effort_id).activity_id
-    lock_for_change(tx, ADMIN, activity_id)
-    return leaderboards.get(tx, ADMIN, effort_id), activities.load_one(tx, ADMIN, activity_id)
+    tx, _ = lock_for_change(tx, ADMIN, activity_id)
+    return tx, leaderboards.get(tx, ADMIN, effort_id), activities.load_one(tx, ADMIN, activity_id)
 
 
 def _rule(
-    tx: Tx, segment_id: int, activity: Activity, span: Span, *, flag: str | None, granted: bool
+    tx: AthleteTx,
+    segment_id: int,
+    activity: Activity,
+    span: Span,
+    *,
+    flag: str | None,
+    granted: bool,
 ) -> None:
     _forget(tx, segment_id, activity, span)
     about = {"segment_id": segment_id, "activity_id": activity.id, "athlete": activity.athlete}

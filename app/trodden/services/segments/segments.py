@@ -13,7 +13,7 @@ from trodden.domain.errors import Conflict, Forbidden, InvalidInput, TooLarge
 from trodden.domain.lines import checked_line
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
 from trodden.kernels.geo import length_m
-from trodden.services.segments.efforts import start_matching
+from trodden.services.segments.boards import time_stored_activities
 from trodden.store import events, jobs
 from trodden.store.activities import activities
 from trodden.store.jobs import Priority
@@ -21,7 +21,7 @@ from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import effort_events, segments
-from trodden.store.segments.segments import Cause, Segment, Version
+from trodden.store.segments.segments import Cause, FrozenSegment, LockedSegment, Segment, Version
 
 # Less than this is lost in GPS noise.
 MIN_LENGTH_M = 10.0
@@ -50,10 +50,9 @@ def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Segment:
     visibility = details.visibility or ("public" if owner is None else "private")
     values = {**vars(details), "athlete": owner, "visibility": visibility}
     line = fit_for_racing(line)
-    locks.change_lines(tx)
     _must_be_free(tx, owner, details.external_id)
     segment_id = segments.add(tx, values, line)
-    start_matching(tx, _announced(tx, segment_id))
+    time_stored_activities(tx, _announced(tx, segment_id))
     return segments.get(tx, ADMIN, segment_id)
 
 
@@ -122,14 +121,14 @@ def disown(tx: Tx, segment_id: int) -> None:
 
 def delete(db: Database, scope: Scope, segment_id: int) -> None:
     with db.begin() as tx:
-        remove(tx, _lock_own(tx, scope, segment_id))
+        _must_own(scope, segments.get(tx, scope, segment_id))
+        remove(tx, segments.freeze(tx, segment_id))
 
 
-def remove(tx: Tx, segment: Segment) -> None:
-    """The caller has changed lines."""
+def remove(tx: Tx, segment: FrozenSegment) -> None:
     effort_events.board_leaving(tx, segment.id)
     events.add(tx, "segment.deleted", [(segment.athlete, {"id": segment.id})])
-    segments.delete(tx, segment.id)
+    segments.delete(tx, segment)
 
 
 def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int | None) -> Segment:
@@ -139,7 +138,7 @@ def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int
         segment = _lock_own(tx, scope, segment_id)
         must_be_at(segment, version or segment.version)
         if not (segment.cause == "edited" and np.array_equal(line, segments.line_of(segment))):
-            set_line(tx, segment_id, line, "edited")
+            set_line(tx, segment, line, "edited")
         return segments.get(tx, ADMIN, segment_id)
 
 
@@ -152,13 +151,15 @@ def revert(
         must_be_at(segment, current_version or segment.version)
         wanted = segments.line_of(segments.get_version(tx, segment_id, version))
         if not np.array_equal(wanted, segments.line_of(segment)):
-            restore(tx, segment_id, version)
+            restore(tx, segment, version)
         return segments.get(tx, ADMIN, segment_id)
 
 
-def restore(tx: Tx, segment_id: int, version: int, priority: Priority = Priority.AWAITED) -> None:
-    line = segments.line_of(segments.get_version(tx, segment_id, version))
-    set_line(tx, segment_id, line, "reverted", priority)
+def restore(
+    tx: Tx, segment: LockedSegment, version: int, priority: Priority = Priority.AWAITED
+) -> None:
+    line = segments.line_of(segments.get_version(tx, segment.id, version))
+    set_line(tx, segment, line, "reverted", priority)
 
 
 def resume_matching(db: Database, scope: Scope, segment_id: int) -> Segment:
@@ -167,16 +168,20 @@ def resume_matching(db: Database, scope: Scope, segment_id: int) -> Segment:
         segment = _lock_own(tx, scope, segment_id)
         under_way = segment.job_id is not None and jobs.is_unfinished(tx, segment.job_id)
         if segment.board_version != segment.version and not under_way:
-            start_matching(tx, segment)
+            time_stored_activities(tx, segment)
         return segments.get(tx, ADMIN, segment_id)
 
 
 def set_line(
-    tx: Tx, segment_id: int, line: Floats, cause: Cause, priority: Priority = Priority.AWAITED
+    tx: Tx,
+    segment: LockedSegment,
+    line: Floats,
+    cause: Cause,
+    priority: Priority = Priority.AWAITED,
 ) -> None:
-    """The caller has changed lines. `priority` is that of the job that matches the new one."""
-    segments.add_version(tx, segment_id, line, cause)
-    start_matching(tx, _announced(tx, segment_id), priority)
+    """`priority` is that of the job that times the stored activities on the new line."""
+    segments.add_version(tx, segment.id, line, cause)
+    time_stored_activities(tx, _announced(tx, segment.id), priority)
 
 
 def must_be_at(segment: Segment, version: int) -> None:
@@ -187,22 +192,29 @@ def must_be_at(segment: Segment, version: int) -> None:
         )
 
 
-def _announced(tx: Tx, segment_id: int) -> Segment:
-    segment = segments.get(tx, ADMIN, segment_id)
+def _announced(tx: Tx, segment_id: int) -> LockedSegment:
+    """For a segment that this transaction has made or changed, and so has locked."""
+    segment = LockedSegment(segments.get(tx, ADMIN, segment_id))
     shown = ("id", "name", "sport", "version", "visibility", "external_id")
     data = {name: getattr(segment, name) for name in shown}
     events.add(tx, "segment.saved", [(segment.athlete, data)])
     return segment
 
 
-def _lock_own(tx: Tx, scope: Scope, segment_id: int) -> Segment:
-    locks.change_lines(tx)
-    segment = segments.get(tx, scope, segment_id)
-    if scope.athlete not in (None, segment.athlete):
-        raise Forbidden("Only its owner or an admin can change a segment.")
+def _lock_own(tx: Tx, scope: Scope, segment_id: int) -> LockedSegment:
+    segment = segments.lock(tx, scope, segment_id)
+    _must_own(scope, segment)
     return segment
 
 
+def _must_own(scope: Scope, segment: Segment) -> None:
+    if scope.athlete not in (None, segment.athlete):
+        raise Forbidden("Only its owner or an admin can change a segment.")
+
+
 def _must_be_free(tx: Tx, athlete: str | None, external_id: str | None) -> None:
-    if external_id is not None and (other := segments.id_of(tx, athlete, external_id)):
+    if external_id is None:
+        return
+    locks.lock(tx, f"segment:{athlete}:{external_id}")
+    if other := segments.id_of(tx, athlete, external_id):
         raise Conflict(f"Segment {other} already has this `external_id`.", "external_id_taken")

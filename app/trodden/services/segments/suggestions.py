@@ -158,7 +158,6 @@ def delete(db: Database, scope: Scope, suggestion_id: int) -> None:
 def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Segment]:
     """Each becomes a segment: an athlete's a private one of theirs, and any other a public one."""
     with db.begin() as tx:
-        locks.change_lines(tx)
         if outdated := suggestions.outdated(tx, scope, ids, MIN_VOTERS):
             raise Conflict(
                 f"Suggestion {outdated[0]} is no longer known to have {MIN_VOTERS} athletes behind"

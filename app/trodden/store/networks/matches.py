@@ -49,11 +49,13 @@ off_road = sa.Table(
     gist_index("off_road_lines", "line"),
 )
 _c, _a = matches.c, activities.c
+_TILES = (_c.activity_id, _c.version_id, _a.athlete, _c.profile, _c.tiles)
 _MEASURES = ("from_m", "to_m", "enter_s", "exit_s", "confidence")
 
 
 @dataclass(frozen=True)
-class DeletedMatch:
+class MatchedTiles:
+    activity_id: int
     version_id: int
     athlete: str
     profile: Profile
@@ -93,12 +95,15 @@ def add(
     return True
 
 
-def delete(tx: Tx, activity_ids: Sequence[int]) -> Sequence[DeletedMatch]:
+def delete(tx: Tx, activity_ids: Sequence[int]) -> Sequence[MatchedTiles]:
     tx.execute(off_road.delete().where(among(off_road.c.activity_id, activity_ids)))
     query = matches.delete().where(among(_c.activity_id, activity_ids), _a.id == _c.activity_id)
-    return records.fetch(
-        tx, DeletedMatch, query.returning(_c.version_id, _a.athlete, _c.profile, _c.tiles)
-    )
+    return records.fetch(tx, MatchedTiles, query.returning(*_TILES))
+
+
+def of_activities(tx: Tx, activity_ids: Sequence[int]) -> Sequence[MatchedTiles]:
+    query = sa.select(*_TILES).join_from(matches, activities)
+    return records.fetch(tx, MatchedTiles, query.where(among(_c.activity_id, activity_ids)))
 
 
 def _credits(tx: Tx, version_id: int, *conditions: Condition) -> list[Credit]:

@@ -181,12 +181,22 @@ def add_squares(tx: Tx, version_id: int, these: Sequence[int]) -> None:
     tx.execute(squares.insert().from_select(["square", "version_id"], rows))
 
 
+_VERSIONS_IN_USE = (
+    sa.select(*_GRAPH, _c.id.label("network_id"), _c.matched_version_id)
+    .join_from(versions, networks, _IN_USE)
+    .order_by(_v.id.desc())
+)
+_HOLD_VERSIONS = _VERSIONS_IN_USE.with_for_update(read=True, key_share=True, of=versions)
+
+
 def versions_in_use(tx: Tx) -> Sequence[VersionInUse]:
     """Newest first."""
-    query = sa.select(*_GRAPH, _c.id.label("network_id"), _c.matched_version_id)
-    return records.fetch(
-        tx, VersionInUse, query.join_from(versions, networks, _IN_USE).order_by(_v.id.desc())
-    )
+    return records.fetch(tx, VersionInUse, _VERSIONS_IN_USE)
+
+
+def hold_versions_in_use(tx: Tx) -> Sequence[VersionInUse]:
+    """They can still be replaced, but their rows stay until the transaction ends."""
+    return records.fetch(tx, VersionInUse, _HOLD_VERSIONS)
 
 
 def delete_unused_versions(tx: Tx) -> None:

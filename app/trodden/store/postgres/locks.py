@@ -1,10 +1,20 @@
-"""PostgreSQL's advisory locks. Each is held until its transaction ends."""
+"""PostgreSQL's advisory locks. Each is held until its transaction ends.
+
+A function that needs a lock takes the type that only the locking function returns. Locks are taken
+in this order: athletes by name, activities' rows, regions, segments' rows, the job's own row.
+"""
 
 from collections.abc import Iterable
+from typing import NewType
 
 import sqlalchemy as sa
 
 from trodden.store.postgres.database import Tx
+
+# A transaction that has locked the athletes whose data it changes.
+AthleteTx = NewType("AthleteTx", Tx)
+# A transaction that alone may name, switch or delete networks. No upload waits for it.
+NetworksTx = NewType("NetworksTx", Tx)
 
 _EXCLUSIVE = sa.text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _SHARED = sa.text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))")
@@ -14,18 +24,16 @@ def lock(tx: Tx, name: str, *, shared: bool = False) -> None:
     tx.execute(_SHARED if shared else _EXCLUSIVE, {"name": name})
 
 
-def hold_lines(tx: Tx) -> None:
-    """Keep every segment's line as it is. Take this before any other lock."""
-    lock(tx, "lines", shared=True)
+def lock_athletes(tx: Tx, athletes: Iterable[str]) -> AthleteTx:
+    """Let one transaction at a time change each athlete's activities, and what derives from them.
 
-
-def change_lines(tx: Tx) -> None:
-    """Wait for the uploads under way, and keep new ones waiting, so that none misses a line."""
-    lock(tx, "lines")
-
-
-def lock_athletes(tx: Tx, athletes: Iterable[str]) -> None:
-    """Hold the lines, and let one transaction at a time change each athlete's activities."""
-    hold_lines(tx)
+    While it waits for one athlete it holds up those before, so lock one at a time where you can.
+    """
     for athlete in sorted(set(athletes)):
         lock(tx, f"athlete:{athlete}")
+    return AthleteTx(tx)
+
+
+def lock_networks(tx: Tx) -> NetworksTx:
+    lock(tx, "networks")
+    return NetworksTx(tx)

@@ -17,11 +17,13 @@ _REFERENCE = sa.func.jsonb_build_object(
 )
 _IDS = sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger)))
 _OF_SEGMENT = _c.segment_id == sa.bindparam("segment")
+# The feed still has the efforts of a replaced line until `board_switched` has reached them.
+_EVER_SHOWN = (segments.c.id == _c.segment_id) & (_c.version <= segments.c.board_version)
 
 
 def _statement(kind: events.Kind, *which: Condition) -> sa.Insert:
-    data = _REFERENCE if kind == "effort.deleted" else _WHOLE
-    query = sa.select(sa.literal(kind), _c.athlete, data).join(segments, ON_BOARD)
+    data, known = (_REFERENCE, _EVER_SHOWN) if kind == "effort.deleted" else (_WHOLE, ON_BOARD)
+    query = sa.select(sa.literal(kind), _c.athlete, data).join(segments, known)
     return events.from_query(query.where(*which).order_by(_c.start_time))
 
 
@@ -44,9 +46,12 @@ _RECORDS = (
     _statement("record.course", _c.id == _IDS, _c.public, _fastest_of(_other.public)),
 )
 _ACTIVITIES_LEAVING = _statement("effort.deleted", _c.activity_id == _IDS)
-_HAS_HEIR = sa.exists().where(_other.id == _c.id, _other.version == sa.bindparam("heir"))
-_BOARD_LEAVING = _statement("effort.deleted", _OF_SEGMENT, ~_HAS_HEIR)
-_BOARD_SHOWN = _statement("effort.saved", _OF_SEGMENT)
+_HAS_HEIR = sa.exists().where(_other.id == _c.id, _other.version == segments.c.board_version)
+_BOARD_LEAVING = _statement("effort.deleted", _OF_SEGMENT)
+_BOARD_SWITCHED = (
+    _statement("effort.deleted", _OF_SEGMENT, _c.activity_id == _IDS, ~_HAS_HEIR),
+    _statement("effort.saved", _OF_SEGMENT, _c.activity_id == _IDS),
+)
 
 
 def saved(tx: Tx, ids: Sequence[int]) -> None:
@@ -67,10 +72,11 @@ def activities_leaving(tx: Tx, activity_ids: Sequence[int]) -> None:
     tx.execute(_ACTIVITIES_LEAVING, {"ids": activity_ids})
 
 
-def board_leaving(tx: Tx, segment_id: int, next_version: int | None = None) -> None:
-    """A segment's efforts, but for those that live on in its next version."""
-    tx.execute(_BOARD_LEAVING, {"segment": segment_id, "heir": next_version})
+def board_leaving(tx: Tx, segment_id: int) -> None:
+    tx.execute(_BOARD_LEAVING, {"segment": segment_id})
 
 
-def board_shown(tx: Tx, segment_id: int) -> None:
-    tx.execute(_BOARD_SHOWN, {"segment": segment_id})
+def board_switched(tx: Tx, segment_id: int, activity_ids: Sequence[int]) -> None:
+    """These activities' efforts that the new line has lost, and then those that it has."""
+    for statement in _BOARD_SWITCHED:
+        tx.execute(statement, {"segment": segment_id, "ids": activity_ids})

@@ -7,12 +7,13 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.store.activities import zones
 from trodden.store.activities.activities import activities
 from trodden.store.postgres import records
 from trodden.store.postgres.database import Tx, among, belongs_to, metadata
-from trodden.store.segments.segments import segments, versions
+from trodden.store.segments.segments import FrozenSegment, segments, versions
 
 # JavaScript holds whole numbers exactly up to here.
 ID_RANGE = 2**53
@@ -150,8 +151,42 @@ def refresh_public(tx: Tx, athlete: str) -> Sequence[int]:
     return tx.scalars(query.values(public=~_c.public).returning(_c.id)).all()
 
 
-def switch_board(tx: Tx, segment_id: int, version: int) -> None:
-    """Show the efforts of `version`, and drop those of all others."""
-    switch = segments.update().where(segments.c.id == segment_id)
-    tx.execute(switch.values(board_version=version, job_id=None))
-    tx.execute(efforts.delete().where(_c.segment_id == segment_id, _c.version != version))
+def segment_ids(tx: Tx, activity_ids: Sequence[int]) -> Sequence[int]:
+    query = sa.select(_c.segment_id).where(among(_c.activity_id, activity_ids))
+    return tx.scalars(query.distinct()).all()
+
+
+_OF_SEGMENT = _c.segment_id == sa.bindparam("segment")
+_ACTIVITY_IDS = sa.select(_c.activity_id).where(_OF_SEGMENT)
+_SWITCH = (
+    segments.update()
+    .where(segments.c.id == sa.bindparam("segment"))
+    .values(board_version=segments.c.version, job_id=None)
+)
+_DELETE_BETWEEN = efforts.delete().where(
+    _OF_SEGMENT, _c.version > sa.bindparam("shown"), _c.version < sa.bindparam("newest")
+)
+_DELETE_REPLACED = efforts.delete().where(
+    _OF_SEGMENT,
+    _c.activity_id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger))),
+    segments.c.id == _c.segment_id,
+    _c.version < segments.c.board_version,
+)
+
+
+def activity_ids(tx: Tx, segment_id: int, most: int | None = None) -> list[int]:
+    """The activity of each effort on any version of the segment, so some come twice."""
+    return list(tx.scalars(_ACTIVITY_IDS.limit(most), {"segment": segment_id}))
+
+
+def switch_board(tx: Tx, segment: FrozenSegment) -> None:
+    """Show the efforts of the newest line, and drop those of lines that were never shown."""
+    tx.execute(_SWITCH, {"segment": segment.id})
+    if (shown := segment.board_version or 0) + 1 < segment.version:
+        versions = {"shown": shown, "newest": segment.version}
+        tx.execute(_DELETE_BETWEEN, {"segment": segment.id, **versions})
+
+
+def delete_replaced(tx: Tx, segment_id: int, activity_ids: Sequence[int]) -> None:
+    """These activities' efforts on the lines that the leaderboard has left."""
+    tx.execute(_DELETE_REPLACED, {"segment": segment_id, "ids": activity_ids})

@@ -1,17 +1,17 @@
 """Segments, and the versions of their lines, which are never overwritten."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NewType, Protocol
 
 import numpy as np
 import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from trodden.domain.access import Scope, Visibility
+from trodden.domain.access import ADMIN, Scope, Visibility
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Sport
 from trodden.kernels.geo import length_m
@@ -126,6 +126,12 @@ class Version:
     length_m: float
 
 
+# Nobody else can change it until the transaction ends. Uploads are still timed on it.
+LockedSegment = NewType("LockedSegment", Segment)
+# Locked, and no other transaction is writing its efforts, or can.
+FrozenSegment = NewType("FrozenSegment", LockedSegment)
+
+
 class WithLine(Protocol):
     @property
     def line(self) -> shapely.LineString: ...
@@ -230,13 +236,43 @@ def set_misfit(tx: Tx, segment_id: int, version: int, misfit_m: float | None) ->
     tx.execute(query.values(misfit_m=misfit_m))
 
 
-def delete(tx: Tx, segment_id: int) -> None:
-    tx.execute(segments.delete().where(_c.id == segment_id))
+def delete(tx: Tx, segment: FrozenSegment) -> None:
+    tx.execute(segments.delete().where(_c.id == segment.id))
 
 
 def get(tx: Tx, scope: Scope, segment_id: int) -> Segment:
     query = _BY_ID if scope.is_admin else _BY_ID.where(visible(scope))
     return records.get(tx, Segment, query, f"segment {segment_id}", id=segment_id)
+
+
+_ROW = sa.select(_c.id).where(_c.id == sa.bindparam("id"))
+_LOCK, _FREEZE = _ROW.with_for_update(key_share=True), _ROW.with_for_update()
+_HOLD = (
+    sa.select(_c.id, _c.version, _c.board_version)
+    .where(_c.id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger))))
+    .order_by(_c.id)
+    .with_for_update(read=True, key_share=True)
+)
+
+
+def lock(tx: Tx, scope: Scope, segment_id: int) -> LockedSegment:
+    tx.execute(_LOCK if scope.is_admin else _LOCK.where(visible(scope)), {"id": segment_id})
+    return LockedSegment(get(tx, scope, segment_id))
+
+
+def freeze(tx: Tx, segment_id: int) -> FrozenSegment:
+    """Waits for those who `hold` it. PostgreSQL lets later holders pass while this waits."""
+    tx.execute(_FREEZE, {"id": segment_id})
+    return FrozenSegment(LockedSegment(get(tx, ADMIN, segment_id)))
+
+
+def hold(tx: Tx, segment_ids: Collection[int]) -> set[tuple[int, int]]:
+    """Keep these segments and their leaderboards' versions, in order to write their efforts.
+
+    Gives the (segment id, version) of each line that is on show or being matched.
+    """
+    rows = tx.execute(_HOLD, {"ids": list(segment_ids)}) if segment_ids else ()
+    return {(id_, version) for id_, *live in rows for version in live if version is not None}
 
 
 def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Segment]:

@@ -1,0 +1,67 @@
+"""Every kind of job, and every hook's listeners in the order in which they run.
+
+Importing this also declares every table.
+"""
+
+from trodden.services import hooks
+from trodden.services.activities import activities, imports
+from trodden.services.coverage import stored_matches
+from trodden.services.drivers import driver_models, driver_totals
+from trodden.services.modes import mode_models, modes, transit
+from trodden.services.networks import graphs, networks
+from trodden.services.repair import batches, erasure
+from trodden.services.segments import boards, efforts, suggestions
+from trodden.services.shapes import shape_jobs
+from trodden.store import tokens  # noqa: F401 (the only table that no job or listener reaches)
+
+JOBS = {
+    kind.name: kind
+    for kind in (
+        imports.import_files,
+        imports.undo_import,
+        boards.match_segment,
+        boards.announce_board,
+        suggestions.find_suggestions,
+        batches.batch_repair,
+        batches.test_segments,
+        batches.undo_batch,
+        networks.import_network,
+        graphs.clear_versions,
+        stored_matches.match_activities,
+        stored_matches.match_network,
+        modes.label_activities,
+        mode_models.train_mode_model,
+        transit.import_stops,
+        driver_models.train_driver_model,
+        shape_jobs.answer_later,
+    )
+}
+
+
+def connect_listeners() -> None:
+    """Efforts come late, because from then on a new leaderboard waits for the transaction."""
+    hooks.activities_added.listeners = (
+        activities.announce_saved,
+        stored_matches.match_later,
+        driver_totals.count_drives,
+        efforts.time_new,
+    )
+    hooks.tracks_changed.listeners = (stored_matches.take_back,)
+    hooks.activities_changed.listeners = (
+        activities.announce_saved,
+        stored_matches.count_again,
+        driver_totals.recount_drives,
+        modes.forget_legs,
+        efforts.time_again,
+    )
+    hooks.activities_leaving.listeners = (
+        stored_matches.take_back,
+        driver_totals.uncount_drives,
+        efforts.announce_leaving,
+        erasure.withdraw_candidates,
+    )
+    hooks.job_given_up.listeners = (
+        imports.free_files,
+        transit.free_feed_upload,
+        networks.give_up_import,
+    )
