@@ -109,7 +109,7 @@ def search(
     min_range: float = 0,
     threads: int | None = None,
     **options: Any,
-) -> list[searching.Match]:
+) -> list[searching.ShapeMatch]:
     """The k series nearest to an archetype or to numbers, nearest first.
 
     With `stretch`, each series counts by its best run of so many points. A series or stretch whose

@@ -39,12 +39,12 @@ struct OwnedSeries {
 };
 
 // Point i of the first series is aligned with point j of the second.
-struct Step {
+struct IndexPair {
   int32_t i, j;
 };
 
 // From (0, 0) to the two last points; each step adds one to i, to j or to both.
-using Path = std::vector<Step>;
+using Path = std::vector<IndexPair>;
 
 // Which alignments are tried. A path needs up to a byte for each cell that is tried.
 struct Reach {

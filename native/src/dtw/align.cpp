@@ -29,7 +29,7 @@ Band window_band(int32_t rows, int32_t columns, size_t window) {
 
 Band band_around(const Path& coarse, int32_t rows, int32_t columns) {
   Band spans(coarse.back().i + 1);
-  for (const Step step : coarse) spans[step.i].last = step.j;
+  for (const IndexPair step : coarse) spans[step.i].last = step.j;
   for (auto step = coarse.rbegin(); step != coarse.rend(); ++step) spans[step->i].first = step->j;
   Band band(rows);
   for (int32_t i = 0; i < rows; ++i) {
@@ -66,38 +66,38 @@ Band band_within(Series a, Series b, double limit) {
 }
 
 // Lanes all take as long as the longest series, so they pay only while enough of them is real work.
-bool suit_lanes(Series a, std::span<const Match> matches, Reach reach, size_t width,
+bool suit_lanes(Series a, std::span<const Comparison> comparisons, Reach reach, size_t width,
                 size_t most_points) {
   size_t points = 0, longest = 0;
-  for (const Match& match : matches) {
-    points += match.series.size;
-    longest = std::max(longest, match.series.size);
+  for (const Comparison& comparison : comparisons) {
+    points += comparison.series.size;
+    longest = std::max(longest, comparison.series.size);
   }
   const size_t allowed = reach.coarse_to_fine ? kShortSeries : most_points;
   return std::max(a.size, longest) <= allowed && 3 * points > longest * width;
 }
 
 template <class Work>
-void in_groups(std::span<Match> matches, size_t size, Work work) {
-  for (size_t first = 0; first < matches.size(); first += size) {
-    work(matches.subspan(first, std::min(size, matches.size() - first)));
+void in_groups(std::span<Comparison> comparisons, size_t size, Work work) {
+  for (size_t first = 0; first < comparisons.size(); first += size) {
+    work(comparisons.subspan(first, std::min(size, comparisons.size() - first)));
   }
 }
 
 // In float32 where that holds, and the rest in float64.
-void sum_roughly(Series a, std::span<Match> matches, Reach reach) {
+void sum_roughly(Series a, std::span<Comparison> comparisons, Reach reach) {
   const RoughCheck check(a);
-  if (check.fits(a) && suit_lanes(a, matches, reach, kMostLanes, kLongestRough)) {
-    in_groups(matches, kernels().width(Goal::kRoughSum), [&](std::span<Match> some) {
+  if (check.fits(a) && suit_lanes(a, comparisons, reach, kMostLanes, kLongestRough)) {
+    in_groups(comparisons, kernels().width(Goal::kRoughSum), [&](std::span<Comparison> some) {
       kernels().lanes(a, some, reach.window, Goal::kRoughSum);
     });
   }
-  std::vector<Match> again;
-  std::vector<Match*> doubtful;
-  for (Match& match : matches) {
-    if (check.holds(match.series, match.best.cost)) continue;
-    again.push_back({match.series});
-    doubtful.push_back(&match);
+  std::vector<Comparison> again;
+  std::vector<Comparison*> doubtful;
+  for (Comparison& comparison : comparisons) {
+    if (check.holds(comparison.series, comparison.best.cost)) continue;
+    again.push_back({comparison.series});
+    doubtful.push_back(&comparison);
   }
   align(a, again, reach, Goal::kSum);
   for (size_t k = 0; k < again.size(); ++k) doubtful[k]->best.cost = again[k].best.cost;
@@ -111,14 +111,15 @@ Goal quickest_sum(Series a, Series b, Reach reach) {
   return holds ? Goal::kRoughSum : Goal::kSum;
 }
 
-void align(Series a, std::span<Match> matches, Reach reach, Goal goal) {
-  if (goal == Goal::kRoughSum) return sum_roughly(a, matches, reach);
+void align(Series a, std::span<Comparison> comparisons, Reach reach, Goal goal) {
+  if (goal == Goal::kRoughSum) return sum_roughly(a, comparisons, reach);
   const size_t width = kernels().width(goal);
-  in_groups(matches, width, [&](std::span<Match> some) {
+  in_groups(comparisons, width, [&](std::span<Comparison> some) {
     if (suit_lanes(a, some, reach, width, kLongestInLanes)) {
       kernels().lanes(a, some, reach.window, goal);
     } else {
-      for (Match& match : some) match.best = align(a, match.series, reach, goal);
+      for (Comparison& comparison : some)
+        comparison.best = align(a, comparison.series, reach, goal);
     }
   });
 }

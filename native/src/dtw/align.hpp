@@ -7,11 +7,11 @@ namespace trodden::dtw {
 
 Alignment align(Series a, Series b, Reach reach, Goal goal);
 
-// Fills in each match's best alignment with a. Matches of like length should be next to each other.
-void align(Series a, std::span<Match> matches, Reach reach, Goal goal);
+// Fills in each comparison's best alignment with a. Those of like length should be adjacent.
+void align(Series a, std::span<Comparison> comparisons, Reach reach, Goal goal);
 
 // Matches that fill the widest lanes. A rough sum is the same on every instruction set only if the
-// matches come in the same groups, so they come in groups of this many.
+// comparisons come in the same groups, so they come in groups of this many.
 inline constexpr size_t kMostLanes = 16;
 
 // kRoughSum if float32 is precise enough for this pair, and so likely for its fellows; else kSum.

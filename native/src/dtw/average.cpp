@@ -17,7 +17,7 @@ template <size_t Dims>
 void add_votes(Series series, const Path& path, double* __restrict sums,
                size_t* __restrict counts) {
   const size_t dims = Dims ? Dims : series.dims;
-  const auto vote = [=](Step step) {
+  const auto vote = [=](IndexPair step) {
     double* __restrict sum = sums + step.i * dims;
     const double* __restrict point = series.values + step.j * dims;
     for (size_t d = 0; d < dims; ++d) sum[d] += point[d];

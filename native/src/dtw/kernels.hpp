@@ -51,7 +51,7 @@ struct Alignment {
 
 // A series to align with another. If that would cost more than the limit, `best` may stay infinite.
 // A path takes no limit.
-struct Match {
+struct Comparison {
   Series series;
   double limit = kInfinity;
   Alignment best = {};
@@ -88,7 +88,7 @@ struct Kernels {
   // One pair, within any band that holds a path.
   Alignment (*wavefront)(Series a, Series b, const Band& band, Goal goal);
   // One series against up to `width(goal)` others, within a window.
-  void (*lanes)(Series a, std::span<Match> matches, size_t window, Goal goal);
+  void (*lanes)(Series a, std::span<Comparison> comparisons, size_t window, Goal goal);
   // Against a query of the same length, whose values within the window lie from low to high.
   Bounds (*bounds)(Series series, const double* query, const double* low, const double* high);
   double (*largest_magnitude)(Series series);

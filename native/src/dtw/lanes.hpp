@@ -17,31 +17,32 @@ class Lanes {
   using Counts = typename V::Counts;
 
  public:
-  static void run(Series a, std::span<Match> matches, size_t window) {
-    Lanes lanes(a, matches, window);
+  static void run(Series a, std::span<Comparison> comparisons, size_t window) {
+    Lanes lanes(a, comparisons, window);
     size_t i = 0;
     for (; i + kRows <= a.size && lanes.alive(); i += kRows) lanes.fill<kRows>(i);
     for (; i < a.size && lanes.alive(); ++i) lanes.fill<1>(i);
-    if (lanes.alive()) lanes.finish(matches);
+    if (lanes.alive()) lanes.finish(comparisons);
   }
 
  private:
   // Rows filled together, to hide the latency of one.
   static constexpr int kRows = 4;
 
-  Lanes(Series a, std::span<const Match> matches, size_t window)
-      : a_(a), outer_(a.size, matches[0].series.size, window), inner_(outer_) {
+  Lanes(Series a, std::span<const Comparison> comparisons, size_t window)
+      : a_(a), outer_(a.size, comparisons[0].series.size, window), inner_(outer_) {
     for (size_t lane = 0; lane < kWidth; ++lane) {
-      const Match& match = matches[std::min(lane, matches.size() - 1)];  // spare lanes repeat
-      const Diagonals own(a.size, match.series.size, window);
+      const Comparison& comparison =
+          comparisons[std::min(lane, comparisons.size() - 1)];  // spare lanes repeat
+      const Diagonals own(a.size, comparison.series.size, window);
       lowest_[lane] = own.lowest, highest_[lane] = own.highest;
       outer_.lowest = std::min(outer_.lowest, own.lowest);
       outer_.highest = std::max(outer_.highest, own.highest);
       inner_.lowest = std::max(inner_.lowest, own.lowest);
       inner_.highest = std::min(inner_.highest, own.highest);
-      series_[lane] = &match.series;
-      limit_[lane] = match.limit;
-      size_ = std::max<int64_t>(size_, match.series.size);
+      series_[lane] = &comparison.series;
+      limit_[lane] = comparison.limit;
+      size_ = std::max<int64_t>(size_, comparison.series.size);
     }
     load_points();
     limit_ = V::min(limit_, cost_of_diagonal());
@@ -185,24 +186,24 @@ class Lanes {
     live_begin_ = begin, live_end_ = end;
   }
 
-  void finish(std::span<Match> matches) const {
-    for (size_t lane = 0; lane < matches.size(); ++lane) {
+  void finish(std::span<Comparison> comparisons) const {
+    for (size_t lane = 0; lane < comparisons.size(); ++lane) {
       const double total = total_at(series_[lane]->size - 1)[lane];
-      if (total <= matches[lane].limit) matches[lane].best.cost = total;
+      if (total <= comparisons[lane].limit) comparisons[lane].best.cost = total;
     }
-    if constexpr (goal == Goal::kPath) trace_back(matches);
+    if constexpr (goal == Goal::kPath) trace_back(comparisons);
   }
 
   // The lanes step back in turn, so that none waits for its own last step.
-  void trace_back(std::span<Match> matches) const {
+  void trace_back(std::span<Comparison> comparisons) const {
     const int64_t cells_back[] = {stride_ + 1, 1, stride_, stride_};
     const size_t room = a_.size + size_;
-    const Buffer<Step> steps(kWidth * room);
+    const Buffer<IndexPair> steps(kWidth * room);
     int64_t cell[kWidth] = {};
-    Step* step[kWidth];
-    for (size_t lane = 0; lane < matches.size(); ++lane) {
-      const Step last{static_cast<int32_t>(a_.size - 1),
-                      static_cast<int32_t>(series_[lane]->size - 1)};
+    IndexPair* step[kWidth];
+    for (size_t lane = 0; lane < comparisons.size(); ++lane) {
+      const IndexPair last{static_cast<int32_t>(a_.size - 1),
+                           static_cast<int32_t>(series_[lane]->size - 1)};
       *(step[lane] = steps.at((lane + 1) * room - 1)) = last;
       cell[lane] = last.i * stride_ + last.j;
     }
@@ -211,14 +212,14 @@ class Lanes {
       for (size_t lane = 0; lane < kWidth; ++lane) {
         if (cell[lane] == 0) continue;
         const size_t move = moves_.at(cell[lane])->of(lane);
-        const Step from = *step[lane], back = kStepsBack[move];
+        const IndexPair from = *step[lane], back = kStepsBack[move];
         *--step[lane] = {from.i - back.i, from.j - back.j};
         cell[lane] -= cells_back[move];
         walking = true;
       }
     }
-    for (size_t lane = 0; lane < matches.size(); ++lane) {
-      matches[lane].best.path.assign(step[lane], steps.at((lane + 1) * room));
+    for (size_t lane = 0; lane < comparisons.size(); ++lane) {
+      comparisons[lane].best.path.assign(step[lane], steps.at((lane + 1) * room));
     }
   }
 
@@ -237,10 +238,10 @@ class Lanes {
 };
 
 template <int Doubles>
-void lanes(Series a, std::span<Match> matches, size_t window, Goal goal) {
+void lanes(Series a, std::span<Comparison> comparisons, size_t window, Goal goal) {
   const auto run = goal == Goal::kRoughSum ? specialised<Lanes, Doubles, Goal::kRoughSum>(a.dims)
                                            : specialised<Lanes, Doubles>(a.dims, goal);
-  run(a, matches, window);
+  run(a, comparisons, window);
 }
 
 }  // namespace trodden::dtw

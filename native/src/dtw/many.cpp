@@ -58,13 +58,13 @@ class ByLength {
   // Aligns a with a group of series from the place `first`, and calls take(index, best) on each.
   template <class Take>
   void align(Series a, size_t first, size_t end, Reach reach, Goal goal, Take take) const {
-    std::vector<Match> matches;
-    matches.reserve(group_size(goal));
+    std::vector<Comparison> comparisons;
+    comparisons.reserve(group_size(goal));
     for (size_t place = first; place < std::min(end, first + group_size(goal)); ++place) {
-      matches.push_back({series_[index(place)]});
+      comparisons.push_back({series_[index(place)]});
     }
-    dtw::align(a, matches, reach, goal);
-    for (size_t k = 0; k < matches.size(); ++k) take(index(first + k), matches[k].best);
+    dtw::align(a, comparisons, reach, goal);
+    for (size_t k = 0; k < comparisons.size(); ++k) take(index(first + k), comparisons[k].best);
   }
 
  private:

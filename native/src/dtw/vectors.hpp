@@ -26,7 +26,7 @@ struct Moves {
   size_t of(size_t lane) const { return (from_above >> lane & 1) * 2 + (from_left >> lane & 1); }
 };
 
-inline constexpr Step kStepsBack[] = {{1, 1}, {0, 1}, {1, 0}, {1, 0}};
+inline constexpr IndexPair kStepsBack[] = {{1, 1}, {0, 1}, {1, 0}, {1, 0}};
 
 template <int Width, class Real = double>
 struct Vectors : Register<Real, Width> {

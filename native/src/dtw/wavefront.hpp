@@ -160,7 +160,7 @@ class Wavefront {
     auto next = path.end();
     for (size_t i = a_.size - 1, j = b_.size - 1; i > 0 || j > 0;) {
       *--next = {static_cast<int32_t>(i), static_cast<int32_t>(j)};
-      const Step back = kStepsBack[moves_at(i, j)->of(lane_of(i))];
+      const IndexPair back = kStepsBack[moves_at(i, j)->of(lane_of(i))];
       i -= back.i, j -= back.j;
     }
     path.erase(path.begin(), next - 1);

@@ -42,7 +42,7 @@ class Tallies {
 
   void add(Series series, const dtw::Path& path) {
     const double time_scale = (centre_.size - 1) / std::max(series.size - 1.0, 1.0);
-    dtw::Step before{-1, -1};
+    dtw::IndexPair before{-1, -1};
     for (size_t k = 0; k < path.size(); before = path[k++]) {
       const auto [i, j] = path[k];
       const bool last = k + 1 == path.size() || path[k + 1].i != i;

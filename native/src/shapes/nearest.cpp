@@ -98,17 +98,19 @@ Best search(Series query, SeriesList series, size_t k, double limit, Reach reach
                            candidates.begin() + std::min(candidates.size(), std::max(width, 4 * k)),
                            {}, [](const Candidate& each) { return each.bounds.upper; });
 
-  std::vector<dtw::Match> matches;
+  std::vector<dtw::Comparison> comparisons;
   std::vector<size_t> indices;
-  matches.reserve(width), indices.reserve(width);
-  for (auto next = candidates.begin(); next != candidates.end(); matches.clear(), indices.clear()) {
-    for (; next != candidates.end() && matches.size() < width; ++next) {
+  comparisons.reserve(width), indices.reserve(width);
+  for (auto next = candidates.begin(); next != candidates.end();
+       comparisons.clear(), indices.clear()) {
+    for (; next != candidates.end() && comparisons.size() < width; ++next) {
       if (hopeless(*next)) continue;
-      matches.push_back({series[next->index], best.limit()});
+      comparisons.push_back({series[next->index], best.limit()});
       indices.push_back(next->index);
     }
-    dtw::align(query, matches, reach, dtw::Goal::kSum);
-    for (size_t m = 0; m < matches.size(); ++m) best.offer(matches[m].best.cost, indices[m]);
+    dtw::align(query, comparisons, reach, dtw::Goal::kSum);
+    for (size_t m = 0; m < comparisons.size(); ++m)
+      best.offer(comparisons[m].best.cost, indices[m]);
   }
   return best;
 }

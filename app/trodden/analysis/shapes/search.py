@@ -28,7 +28,7 @@ TIME_SPAN = 12**0.5
 
 
 @dataclass(frozen=True, order=True)
-class Match:
+class ShapeMatch:
     """The points of series `index` from `start` to `end`, both included."""
 
     distance: float
@@ -58,7 +58,7 @@ def default_steps(shape: Shape, measure: Measure) -> list[Step]:
     return [*steps, AddTime(span=TIME_SPAN)] if measure.measure == "hausdorff" else steps
 
 
-def search(method: Method, query: Query, series: Collection) -> list[Match]:
+def search(method: Method, query: Query, series: Collection) -> list[ShapeMatch]:
     """The k best series, nearest first, and the earliest among equals."""
     series.check_values(gaps=fills_gaps(method.steps))
     if query.stretch is None:
@@ -73,7 +73,7 @@ def _spans(many: Many) -> Floats:
     return np.asarray((np.fmax.reduce(many, axis=1) - np.fmin.reduce(many, axis=1)).max(axis=1))
 
 
-def _whole_series(method: Method, query: Query, series: Collection) -> list[Match]:
+def _whole_series(method: Method, query: Query, series: Collection) -> list[ShapeMatch]:
     prepared, shape = method.prepared(series, query.shape.beside(series))
     metric = method.metric_for(prepared, shape)
     usable = np.ones(len(series), bool)
@@ -86,23 +86,25 @@ def _whole_series(method: Method, query: Query, series: Collection) -> list[Matc
         return []
     (places,), (distances,) = metric.nearest(shape, prepared.only(kept), query.k)
     return [
-        Match(distance, index, 0, len(series.many[index]) - 1)
+        ShapeMatch(distance, index, 0, len(series.many[index]) - 1)
         for index, distance in zip(kept[places].tolist(), distances.tolist(), strict=True)
     ]
 
 
-def _best_stretches(method: Method, query: Query, series: Collection, points: int) -> list[Match]:
+def _best_stretches(
+    method: Method, query: Query, series: Collection, points: int
+) -> list[ShapeMatch]:
     long_enough = np.flatnonzero(series.lengths >= points)
     if not len(long_enough):
         return []
     method.budget.admit(len(long_enough) * BATCH_S)
     searcher = _Searcher(method, query.shape, series.only(long_enough).mapped(FillGaps()), points)
-    best: list[Match] = []
+    best: list[ShapeMatch] = []
     for place, index in enumerate(long_enough.tolist()):
         within = best[-1].distance if len(best) == query.k else np.inf
         if found := searcher.best_in(place, within, query.min_range):
             distance, start = found
-            bisect.insort(best, Match(distance, index, start, start + points - 1))
+            bisect.insort(best, ShapeMatch(distance, index, start, start + points - 1))
             del best[query.k :]
     return best
 

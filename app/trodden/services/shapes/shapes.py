@@ -97,7 +97,7 @@ def matches(request: SearchRequest, asker: Asker) -> Answer:
     return {"items": items, "next": None}
 
 
-def _match(subjects: _Subjects, match: search.Match, shown: bool) -> Answer:
+def _match(subjects: _Subjects, match: search.ShapeMatch, shown: bool) -> Answer:
     item = {**subjects.key(match.index), "distance": match.distance}
     if subjects.stored is None:
         return {**item, "start_index": match.start, "end_index": match.end}
