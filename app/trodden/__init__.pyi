@@ -1,3 +1,4 @@
+from .analysis.recordings.summary import Summary as Summary
 from .domain.efforts import Effort as Effort
 from .domain.errors import TroddenError as TroddenError
 from .domain.matches import Match as Match
@@ -17,4 +18,5 @@ from .library.read import read_many as read_many
 from .library.repair import average as average
 from .library.repair import repair as repair
 from .library.roads import Roads as Roads
+from .library.summary import summarize as summarize
 from .library.write import write as write

@@ -30,10 +30,18 @@ double round_dot(Geocentric a, Geocentric b) {
 
 Geocentric geocentric(LonLat place) {
   const double lon = place.lon * kRadians, lat = place.lat * kRadians;
-  const double sin_lat = std::sin(lat), cos_lat = std::cos(lat);
-  const double radius = kEquatorRadiusM / std::sqrt(1 - kEccentricity2 * sin_lat * sin_lat);
-  return {radius * cos_lat * std::cos(lon), radius * cos_lat * std::sin(lon),
-          radius * (1 - kEccentricity2) * sin_lat};
+  return geocentric({std::cos(lon), std::sin(lon)}, {std::cos(lat), std::sin(lat)});
+}
+
+Geocentric geocentric(Point lon, Point lat) {
+  const double radius = kEquatorRadiusM / std::sqrt(1 - kEccentricity2 * lat.y * lat.y);
+  return {radius * lat.x * lon.x, radius * lat.x * lon.y, radius * (1 - kEccentricity2) * lat.y};
+}
+
+LonLat lon_lat(Geocentric place) {
+  const double from_axis = std::sqrt(place.x * place.x + place.y * place.y);
+  return {std::atan2(place.y, place.x) / kRadians,
+          std::atan2(place.z, (1 - kEccentricity2) * from_axis) / kRadians};
 }
 
 double distance_m(Geocentric a, Geocentric b) {
@@ -93,10 +101,7 @@ LonLat Plane::to_lon_lat(Point point) const {
   const Geocentric ray = east_ * point.x + north_ * point.y + up_ * kEyeDepthM;
   const double a = round_dot(ray, ray), b = round_dot(eye, ray);
   const double c = round_dot(eye, eye) - kEquatorRadiusM * kEquatorRadiusM;
-  const Geocentric place = eye + ray * ((std::sqrt(std::max(0.0, b * b - a * c)) - b) / a);
-  const double from_axis = std::sqrt(place.x * place.x + place.y * place.y);
-  return {std::atan2(place.y, place.x) / kRadians,
-          std::atan2(place.z, (1 - kEccentricity2) * from_axis) / kRadians};
+  return lon_lat(eye + ray * ((std::sqrt(std::max(0.0, b * b - a * c)) - b) / a));
 }
 
 std::vector<LonLat> Plane::to_lon_lat(std::span<const Point> points) const {

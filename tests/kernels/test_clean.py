@@ -1,4 +1,4 @@
-"""The cleaning of fixes and the search for spikes, against plain references."""
+"""The cleaning of fixes, against plain references."""
 
 from itertools import combinations
 
@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from trodden.kernels.clean import cleaned
-from trodden.kernels.spikes import spikes
 
 SEEDS = range(40)
 
@@ -60,19 +59,8 @@ def test_a_faulty_clock_costs_the_fewest_fixes(seed):
     assert kept_s.tolist() == time_s[rows].tolist() == sorted(set(kept_s))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_planted_spikes_are_found_at_any_latitude(seed):
-    rng = np.random.default_rng(seed)
-    lon_lat = np.column_stack([eastward(99), np.full(99, rng.uniform(-80, 80))])
-    planted = [row for start in (20, 60) for row in range(start, start + rng.integers(1, 11))]
-    lon_lat[planted, 1] += rng.uniform(0.001, 1)
-    assert spikes(lon_lat, np.arange(99.0)).tolist() == planted
-
-
 def test_arrays_that_do_not_match_are_refused():
     with pytest.raises(ValueError, match="each row"):
         mended(eastward(3), np.arange(2.0))
     with pytest.raises(ValueError, match="each row"):
         mended(eastward(3), np.arange(3.0), rpm=np.zeros(2))
-    with pytest.raises(ValueError, match="each place"):
-        spikes(np.zeros((3, 2)), np.zeros(2))

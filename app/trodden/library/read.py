@@ -7,7 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO
 
-from trodden.analysis.summary import spike_warnings, spikes_of
+from trodden.analysis.recordings.motion import real_fixes
+from trodden.analysis.recordings.summary import outlier_warnings
 from trodden.domain.track import Track
 from trodden.formats.read import read_track, read_tracks
 from trodden.formats.tracks.raw import Hints
@@ -21,7 +22,7 @@ def read(source: Source, timezone: str | None = None) -> Track:
     Times that name no zone are in `timezone`, such as "Europe/Paris", and else in UTC.
     """
     with _opened(source) as file:
-        return _with_spikes_reported(read_track(file, timezone))
+        return _with_outliers_reported(read_track(file, timezone))
 
 
 def read_many(
@@ -34,13 +35,13 @@ def read_many(
     """
     with _opened(source) as file:
         tracks = read_tracks(file, Hints.of(timezone, split_by=split_by))
-        return list(map(_with_spikes_reported, tracks))
+        return list(map(_with_outliers_reported, tracks))
 
 
 def _opened(source: Source) -> IO[bytes]:
     return io.BytesIO(source) if isinstance(source, (bytes, bytearray)) else Path(source).open("rb")
 
 
-def _with_spikes_reported(track: Track) -> Track:
-    warnings = spike_warnings(spikes_of(track))
+def _with_outliers_reported(track: Track) -> Track:
+    warnings = () if track.lon_lat is None else outlier_warnings(real_fixes(track), len(track))
     return replace(track, warnings=track.warnings + warnings) if warnings else track

@@ -31,6 +31,10 @@ struct Geocentric {
 };
 
 Geocentric geocentric(LonLat place);
+// From the cosine and the sine of each angle.
+Geocentric geocentric(Point lon, Point lat);
+// The inverse, for a point on the ground or close to it.
+LonLat lon_lat(Geocentric place);
 
 // The distance over the ground, good to a millimetre up to 10 km and to 0.01% up to 1,000 km.
 double distance_m(Geocentric a, Geocentric b);

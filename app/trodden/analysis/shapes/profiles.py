@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from trodden.analysis.recordings.motion import motion_of
+from trodden.analysis.recordings.odometer import by_speeds
 from trodden.analysis.shapes.steps import bridged
-from trodden.analysis.summary import MAX_SPEED_GAP_S, spikes_of
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.track import Track
-from trodden.kernels.geo import steps_m
 
 Quantity = Literal["elevation", "speed", "pace"]
 
@@ -44,10 +44,8 @@ def profile_of(track: Track, quantity: Quantity) -> Profile | None:
     readings = track.ele_m if quantity == "elevation" else track.time_s
     if readings is None:
         return None
-    kept = np.delete(np.arange(len(track)), spikes_of(track))
-    recording = np.diff(track.pauses.searchsorted(kept, side="right")) == 0
-    readings, steps = readings[kept], _steps_m(track, kept)
-    recording &= np.isfinite(steps)
+    kept, steps = _steps_m(track)
+    readings, recording = readings[kept], np.isfinite(steps)
     along_m = _running(np.where(recording, steps, 0))
     if quantity != "elevation":
         readings = _running(np.diff(readings) * recording)
@@ -59,12 +57,13 @@ def _running(steps: Floats) -> Floats:
     return np.append(0, steps.cumsum())
 
 
-def _steps_m(track: Track, kept: Ints) -> Floats:
-    """From positions or else from speeds, with NaN where neither tells."""
+def _steps_m(track: Track) -> tuple[Ints, Floats]:
+    """The real fixes, and the steps between them, with NaN where nothing was recorded."""
     if track.lon_lat is not None:
-        return steps_m(track.lon_lat[kept])
-    speeds = track.channels.get("speed_mps")
-    if speeds is None or track.time_s is None:
-        return np.full(len(kept) - 1, np.nan)
-    speeds, steps_s = bridged(speeds), np.diff(track.time_s)
-    return np.where(steps_s <= MAX_SPEED_GAP_S, steps_s * (speeds[1:] + speeds[:-1]) / 2, np.nan)
+        motion = motion_of(track)
+        return motion.kept, np.where(motion.broken, np.nan, np.diff(motion.along_m))
+    steps = np.full(len(track) - 1, np.nan)
+    if track.time_s is not None and "speed_mps" in track.channels:
+        steps = by_speeds(track.channels["speed_mps"], track.time_s)
+        steps[track.pauses - 1] = np.nan
+    return np.arange(len(track)), steps

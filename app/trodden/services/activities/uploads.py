@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 import shapely
 
 from trodden.analysis.duplicates import END_SLACK_S, same_recording
-from trodden.analysis.summary import summarize
+from trodden.analysis.recordings.summary import summarize
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity, Details
 from trodden.domain.errors import Conflict

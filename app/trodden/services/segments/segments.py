@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from trodden.analysis.summary import spikes_of
+from trodden.analysis.recordings.motion import real_fixes
 from trodden.domain.access import ADMIN, Scope, Visibility
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, Forbidden, InvalidInput, TooLarge
@@ -78,7 +78,7 @@ def line_along(track: Track) -> Floats:
     line = track.positions()
     if track.ele_m is not None and (known := np.flatnonzero(np.isfinite(track.ele_m))).size:
         line = np.column_stack([line, np.interp(np.arange(len(line)), known, track.ele_m[known])])
-    return np.delete(line, spikes_of(track), axis=0)
+    return line[real_fixes(track)]
 
 
 def fit_for_racing(points: Floats) -> Floats:

@@ -1,0 +1,38 @@
+from trodden.domain.arrays import Floats, Ints, Octets
+
+class Parameters:
+    """The model's numbers, which cannot be set. `recordings.hpp` gives the reason for each."""
+
+    top_mps: float
+    coarse_m: float
+    noise_m: float
+    pace_ratio: float
+    dash_mps: float
+    dash_mps2: float
+    leap_m: float
+    leap_mps2: float
+    surprise_fixes: float
+    unshared_error: float
+    max_scatter_m: float
+    agility_per_s: float
+    slowest_mps: float
+    stop_m: float
+    drift_mps: float
+    max_drift_m: float
+    gap_steps: float
+    gap_s: float
+    barometer_window_m: float
+    barometer_rise_m: float
+    elevation_window_m: float
+    elevation_rise_m: float
+    def replace(self, **changes: float) -> Parameters: ...
+
+def real_fixes(
+    lon_lat: Floats, time_s: Floats, accuracy_m: Floats, pauses: Ints, parameters: Parameters, /
+) -> Ints: ...
+def motion(
+    lon_lat: Floats, time_s: Floats, accuracy_m: Floats, pauses: Ints, parameters: Parameters, /
+) -> tuple[Ints, Floats, Floats, Floats, Octets]: ...
+def climb(
+    along_m: Floats, ele_m: Floats, barometric: bool, parameters: Parameters, /
+) -> tuple[float, float]: ...

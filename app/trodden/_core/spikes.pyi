@@ -1,3 +1,0 @@
-from trodden.domain.arrays import Floats, Ints
-
-def spikes(lon_lat: Floats, time_s: Floats, /) -> Ints: ...

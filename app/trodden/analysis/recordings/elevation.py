@@ -1,0 +1,24 @@
+"""Ascent and descent, without the noise of the readings."""
+
+import numpy as np
+
+from trodden.analysis.recordings.motion import DEFAULTS, Motion, Step
+from trodden.domain.arrays import Floats
+from trodden.kernels.recordings import Parameters, climb
+
+
+def ascent_descent(
+    along_m: Floats, ele_m: Floats, barometric: bool = False, parameters: Parameters = DEFAULTS
+) -> tuple[float, float]:
+    """Of a line, from the distance along it and the elevation of each point, which may be NaN."""
+    return climb(along_m, ele_m, barometric, parameters)
+
+
+def travelled_elevations(motion: Motion, ele_m: Floats) -> Floats:
+    """The elevation of each real fix, less what changed during stops, pauses and leaps.
+
+    The weather moves a barometer at rest, and a lift carries a recorder that is paused.
+    """
+    heights_m = ele_m[motion.kept]
+    idle = motion.broken | (motion.steps == Step.STILL.value) & (np.diff(motion.along_m) == 0)
+    return heights_m - np.append(0, np.cumsum(np.nan_to_num(np.diff(heights_m)) * idle))

@@ -1,0 +1,98 @@
+// What happened in a dirty recording: which fixes are real, where it stood still, and how far it
+// went. docs/recordings.md describes the method.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "trodden/geo.hpp"
+
+namespace trodden::recordings {
+
+struct Parameters {
+  // Outliers. No step is faster than the sport's top speed unless the steps beside it are too.
+  double top_mps = 300;
+  // A stated accuracy worse than this comes from a mast.
+  double coarse_m = 150;
+  // A step is surprising if it is longer than ordinary noise, plus a multiple of the pace beside
+  // it, plus a dash whose speed grows with the time that there was for it.
+  double noise_m = 15;
+  double pace_ratio = 3;
+  double dash_mps = 3;
+  double dash_mps2 = 0.05;
+  // It is impossible if it is this much longer again, even at the acceleration of a vehicle.
+  double leap_m = 60;
+  double leap_mps2 = 1.5;
+  // The fixes that it is worth dropping to be rid of a step e times as long as is unsurprising.
+  double surprise_fixes = 10;
+
+  // Smoothing. The share of a stated accuracy that neighbouring fixes do not have in common.
+  double unshared_error = 0.35;
+  // More scatter than this, unless it is stated, is taken for the turns between sparse fixes.
+  double max_scatter_m = 30;
+  // The variance that a second adds to the velocity, as a share of the squared pace.
+  double agility_per_s = 0.01;
+
+  // Stops. Nobody travels more slowly than this.
+  double slowest_mps = 0.3;
+  // A stop holds the fixes within this of its centre, plus their error, plus the drift so far.
+  double stop_m = 2;
+  double drift_mps = 0.1;
+  double max_drift_m = 20;
+
+  // Gaps. A silence is a gap if it lasts both this many usual steps and this long.
+  double gap_steps = 4;
+  double gap_s = 10;
+
+  // Ascent. Elevations are averaged over this length, and a smaller rise or dip is noise.
+  double barometer_window_m = 20;
+  double barometer_rise_m = 2;
+  double elevation_window_m = 60;
+  double elevation_rise_m = 3;
+};
+
+// Times never fall. They and the accuracies are each empty, or have a value for each place, with
+// NaN for an accuracy that is not stated. `pauses` are the fixes at which recording resumed,
+// rising.
+struct Fixes {
+  std::span<const LonLat> places;
+  std::span<const double> time_s{}, accuracy_m{};
+  std::span<const int64_t> pauses{};
+};
+
+// The indices of the fixes that are no outliers, rising; at least one, unless there are no fixes.
+// This is the first stage of `motion`, and much the quickest. Linear time.
+std::vector<int64_t> real_fixes(const Fixes& fixes, const Parameters& parameters = {});
+
+// What happened between two real fixes.
+enum Step : uint8_t {
+  moving,
+  still,
+  gap,    // it moved while the signal was lost
+  pause,  // the recorder was stopped
+  leap,   // nothing can have made this step, and the track does not come back
+};
+
+// A value for each real fix, and in `steps` for each but the last.
+struct Motion {
+  std::vector<int64_t> kept;
+  std::vector<LonLat> places;   // smoothed, and all at the centre during a stop
+  std::vector<double> error_m;  // the scatter of the fix as sent: one sigma on each axis
+  std::vector<double> along_m;  // pauses and leaps add nothing
+  std::vector<uint8_t> steps;
+};
+
+// Without times nothing is smoothed and nothing stops. Linear time.
+Motion motion(const Fixes& fixes, const Parameters& parameters = {});
+
+struct Climb {
+  double ascent_m, descent_m;
+};
+
+// `along_m` never falls, and has a value for each elevation, of which NaN are passed over.
+// Ascent less descent is the difference between the ends. Linear time.
+Climb climb(std::span<const double> along_m, std::span<const double> ele_m, bool barometric,
+            const Parameters& parameters = {});
+
+}  // namespace trodden::recordings

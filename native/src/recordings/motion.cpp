@@ -1,0 +1,93 @@
+#include <array>
+
+#include "samples.hpp"
+
+namespace trodden::recordings {
+namespace {
+
+// No receiver waits longer than this by design.
+constexpr double kLongestWaitS = 1800;
+
+// Planners and some exporters give every point the same time.
+bool is_timed(const Fixes& fixes) {
+  return !fixes.time_s.empty() && fixes.time_s.front() < fixes.time_s.back();
+}
+
+Samples real_samples(Fixes fixes, const Parameters& parameters) {
+  const bool timed = is_timed(fixes);
+  if (!timed) fixes.time_s = {};
+  Samples samples = samples_of(fixes);
+  drop_outliers(samples, timed, parameters);
+  return samples;
+}
+
+std::vector<int64_t> indices_of(const Samples& samples) {
+  std::vector<int64_t> indices(samples.size());
+  std::ranges::transform(samples, indices.begin(), &Sample::index);
+  return indices;
+}
+
+// The median duration of the steps around one.
+double usual_s(const Samples& samples, size_t step) {
+  std::array<double, 2 * kNeighbours> durations_s;
+  size_t count = 0;
+  const size_t end = std::min(step + kNeighbours + 1, samples.size() - 1);
+  for (size_t i = step - std::min(step, kNeighbours); i < end; ++i) {
+    if (i != step) durations_s[count++] = duration_s(samples[i], samples[i + 1]);
+  }
+  if (count == 0) return kLongestWaitS;
+  std::nth_element(&durations_s[0], &durations_s[count / 2], durations_s.data() + count);
+  return durations_s[count / 2];
+}
+
+Step kind_of(const Samples& samples, size_t step, const Parameters& p) {
+  const double took_s = duration_s(samples[step], samples[step + 1]);
+  const bool leaps = is_leap(samples, step, step + 1, p);
+  // A seam at which neither the clock nor the place breaks off is no pause.
+  if (samples[step].part != samples[step + 1].part) {
+    return leaps || took_s > std::min(2 * usual_s(samples, step), kLongestWaitS) ? pause : moving;
+  }
+  if (leaps) return leap;
+  const bool silent =
+      took_s > p.gap_s && took_s > std::min(p.gap_steps * usual_s(samples, step), kLongestWaitS);
+  return silent ? gap : moving;
+}
+
+bool breaks(uint8_t step) { return step == pause || step == leap; }
+
+}  // namespace
+
+std::vector<int64_t> real_fixes(const Fixes& fixes, const Parameters& parameters) {
+  return indices_of(real_samples(fixes, parameters));
+}
+
+Motion motion(const Fixes& fixes, const Parameters& parameters) {
+  Samples samples = real_samples(fixes, parameters);
+  const size_t count = samples.size();
+  if (count == 0) return {};
+  const bool timed = is_timed(fixes);
+  Motion found{indices_of(samples), {}, {}, std::vector(count, 0.0), {}};
+  for (size_t i = 0; i + 1 < count; ++i) {
+    const Step untimed = samples[i].part == samples[i + 1].part ? moving : pause;
+    found.steps.push_back(timed ? kind_of(samples, i, parameters) : untimed);
+  }
+  for (size_t begin = 0, end = 1; timed && begin < count; begin = end++) {
+    while (end < count && !breaks(found.steps[end - 1])) ++end;
+    const auto unbroken = std::span(samples).subspan(begin, end - begin);
+    const std::vector<double> error_m = errors_m(unbroken, parameters);
+    smooth(unbroken, error_m, parameters);
+    settle(unbroken, error_m, std::span(found.steps).subspan(begin), parameters);
+    found.error_m.insert(found.error_m.end(), error_m.begin(), error_m.end());
+  }
+  found.error_m.resize(count);
+  found.places.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    found.places.push_back(timed ? lon_lat(samples[i].place) : fixes.places[samples[i].index]);
+    if (i == 0) continue;
+    const double step_m = distance_m(samples[i - 1].place, samples[i].place);
+    found.along_m[i] = found.along_m[i - 1] + (breaks(found.steps[i - 1]) ? 0 : step_m);
+  }
+  return found;
+}
+
+}  // namespace trodden::recordings
