@@ -29,7 +29,7 @@ def checking(build):
 @cache
 def _field(kind, name):
     annotation = typing.get_type_hints(kind)[name]
-    checked = typing.Any if annotation == Ints else annotation
+    checked = typing.Any if annotation in (Ints, Ints | None) else annotation
     return annotation, TypeAdapter(checked, config=ConfigDict(arbitrary_types_allowed=True))
 
 

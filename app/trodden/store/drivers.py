@@ -93,6 +93,18 @@ vehicles = _sums("vehicle_sums", [sa.Column("vehicle", sa.Text, nullable=False, 
 
 
 @dataclass(frozen=True)
+class StoredTrip:
+    activity_id: int
+    athlete: str
+    vehicle: str
+    start_time: datetime | None
+    driving: Ints | None = None
+    engine: Ints | None = None
+    refusal_code: str | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
 class Sum:
     id: int
     athlete: str
@@ -140,14 +152,14 @@ def as_engine(totals: Ints) -> Engine:
     return Engine(cells.reshape(ENGINE_SHAPE), by_ratio.reshape(-1, RATIO_BINS))
 
 
-def add_trips(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:
-    tx.execute(trips.insert(), rows)
+def add_trips(tx: Tx, these: Sequence[StoredTrip]) -> None:
+    tx.execute(trips.insert(), [vars(trip) for trip in these])
 
 
-def take_trips(tx: Tx, activity_ids: Sequence[int]) -> list[dict[str, Any]]:
+def take_trips(tx: Tx, activity_ids: Sequence[int]) -> list[StoredTrip]:
     """Delete these, and give what they held."""
     query = trips.delete().where(among(trips.c.activity_id, activity_ids)).returning(trips)
-    return [dict(row) for row in tx.execute(query).mappings()]
+    return records.fetch(tx, StoredTrip, query)
 
 
 def sum_of(tx: Tx, table: sa.Table, key: Mapping[str, Any]) -> Ints | Literal[0]:

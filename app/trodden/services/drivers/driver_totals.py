@@ -1,7 +1,8 @@
 """Keeps the sums of drivers, months and vehicles in step with the stored drives."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, get_args
 
@@ -14,6 +15,7 @@ from trodden.domain.arrays import Ints
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
 from trodden.store import drivers
+from trodden.store.drivers import StoredTrip
 from trodden.store.postgres.database import Tx
 from trodden.store.postgres.locks import AthleteTx
 
@@ -21,9 +23,9 @@ Key = tuple[tuple[str, str | int], ...]
 
 
 def count_drives(tx: AthleteTx, added: Sequence[Activity]) -> None:
-    if rows := [_row(activity) for activity in added if activity.sport == "drive"]:
-        drivers.add_trips(tx, rows)
-        _change_sums(tx, rows, 1)
+    if trips := [_trip(activity) for activity in added if activity.sport == "drive"]:
+        drivers.add_trips(tx, trips)
+        _change_sums(tx, trips, 1)
 
 
 def uncount_drives(tx: AthleteTx, activity_ids: Sequence[int]) -> None:
@@ -41,34 +43,32 @@ def start_of(track: Track) -> datetime | None:
     return datetime.fromtimestamp(track.time_s[0], UTC)
 
 
-def _row(activity: Activity) -> dict[str, Any]:
-    row: dict[str, Any] = dict.fromkeys(drivers.trips.c.keys())
-    row |= {"activity_id": activity.id, "athlete": activity.athlete, "vehicle": activity.vehicle}
-    row["start_time"] = start_of(activity.track)
+def _trip(activity: Activity) -> StoredTrip:
+    bare = StoredTrip(activity.id, activity.athlete, activity.vehicle, start_of(activity.track))
     try:
         trip = summarise(activity.track)
     except InvalidInput as error:
-        return row | {"refusal_code": error.code, "refusal": error.detail}
-    engine = trip.engine and drivers.packed(trip.engine)
-    return row | {"driving": drivers.packed(trip.driving), "engine": engine}
+        return replace(bare, refusal_code=error.code, refusal=error.detail)
+    engine = None if trip.engine is None else drivers.packed(trip.engine)
+    return replace(bare, driving=drivers.packed(trip.driving), engine=engine)
 
 
-def _contributions(row: Mapping[str, Any]) -> Iterator[tuple[sa.Table, Key, Ints]]:
-    athlete = ("athlete", row["athlete"])
-    if row["driving"] is not None:
-        yield drivers.drivers, (athlete,), row["driving"]
-        if start := row["start_time"]:
+def _contributions(trip: StoredTrip) -> Iterator[tuple[sa.Table, Key, Ints]]:
+    athlete = ("athlete", trip.athlete)
+    if trip.driving is not None:
+        yield drivers.drivers, (athlete,), trip.driving
+        if start := trip.start_time:
             month = ("month", 100 * start.year + start.month)
-            yield drivers.months, (athlete, month), row["driving"]
-    if row["engine"] is not None:
-        yield drivers.vehicles, (athlete, ("vehicle", row["vehicle"])), row["engine"]
+            yield drivers.months, (athlete, month), trip.driving
+    if trip.engine is not None:
+        yield drivers.vehicles, (athlete, ("vehicle", trip.vehicle)), trip.engine
 
 
-def _change_sums(tx: Tx, rows: Sequence[Mapping[str, Any]], sign: int) -> None:
+def _change_sums(tx: Tx, trips: Sequence[StoredTrip], sign: int) -> None:
     """Each sum is written once, however many of the drives are in it."""
     changes: dict[tuple[sa.Table, Key], Any] = defaultdict(int)
-    for row in rows:
-        for table, key, totals in _contributions(row):
+    for trip in trips:
+        for table, key, totals in _contributions(trip):
             changes[table, key] += sign * totals
     for (table, key), change in changes.items():
         totals = drivers.sum_of(tx, table, dict(key)) + change
