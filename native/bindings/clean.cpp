@@ -21,7 +21,7 @@ std::optional<Doubles> pop(const py::dict& columns, const py::str& name) {
   return array;
 }
 
-clean::Fixes pop_fixes(const py::dict& columns, clean::Recording recording) {
+clean::Fixes pop_fixes(const py::dict& columns, clean::RawTrack recording) {
   const auto lon = pop(columns, "lon"), lat = pop(columns, "lat"), time_s = pop(columns, "time_s");
   recording.lon = column(lon, recording.rows);
   recording.lat = column(lat, recording.rows);
@@ -45,7 +45,13 @@ void bind_clean(py::module_ module) {
       auto found = without_gil([&] { return clean::readings(label, all, fixes.rows); });
       if (!found.empty()) readings[name] = to_array(std::move(found));
     }
-    for (const auto& [dirt, amount] : fixes.findings) findings[dirt] = amount;
+    if (!fixes.clock_shift_s.empty()) {
+      readings["clock_shift_s"] = to_array(std::move(fixes.clock_shift_s));
+    }
+    if (!fixes.time_error_s.empty()) {
+      readings["time_error_s"] = to_array(std::move(fixes.time_error_s));
+    }
+    for (const auto& [fault, amount] : fixes.findings) findings[fault] = amount;
     return py::make_tuple(
         fixes.places.empty() ? py::object(py::none()) : to_pairs(std::move(fixes.places)),
         fixes.time_s.empty() ? py::object(py::none()) : to_array(std::move(fixes.time_s)), readings,

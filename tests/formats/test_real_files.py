@@ -90,4 +90,4 @@ def test_a_real_ride_survives_export(format):
     again = read(write_tracks([track], format))
     np.testing.assert_allclose(again.lon_lat, track.lon_lat, atol=1e-8)
     np.testing.assert_array_equal(again.time_s, track.time_s)
-    assert again.channels.keys() == track.channels.keys()
+    assert again.channels.keys() == track.channels.keys() - {"unplaced_m"}

@@ -74,7 +74,8 @@ def recordings():
 
 
 def without_odometer(track):
-    channels = {name: values for name, values in track.channels.items() if name != "distance_m"}
+    withheld = ("distance_m", "unplaced_m")
+    channels = {name: values for name, values in track.channels.items() if name not in withheld}
     return replace(track, channels=channels)
 
 

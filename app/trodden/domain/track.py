@@ -28,7 +28,10 @@ class Track:
 
     `lon_lat` is finite and in range. `time_s` counts seconds since 1970, is finite and never falls.
     `ele_m` and the `channels` (`speed_mps`, `accuracy_m`, `rpm`, `heart_rate_bpm`,
-    `phone_activity` and so on) are NaN for a fix that lacks the reading.
+    `phone_activity` and so on) are NaN for a fix that lacks the reading. `distance_m` is the
+    device's odometer. Three channels come from the reader itself, where they are needed:
+    `clock_shift_s` is what it added to a time because the clock had stepped, `time_error_s` how
+    wrong an estimated time may be, and `unplaced_m` what the odometer counted beyond an end.
     """
 
     lon_lat: Floats | None = None

@@ -1,4 +1,4 @@
-"""Mending the ordinary dirt in a recording's fixes and readings."""
+"""Mending the ordinary faults in a recording's fixes and readings."""
 
 from trodden._core.clean import cleaned
 

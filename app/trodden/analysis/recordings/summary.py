@@ -45,7 +45,8 @@ def summarize(
             motion.along_m, heights_m, track.barometric, parameters
         )
     warnings = outlier_warnings(motion.kept, len(track)) + _leap_warnings(motion)
-    return Summary(motion.distance_m, elapsed_s, moving_s, ascent_m, descent_m, warnings)
+    distance_m = motion.distance_m + float(np.nansum(track.channels.get("unplaced_m", 0)))
+    return Summary(distance_m, elapsed_s, moving_s, ascent_m, descent_m, warnings)
 
 
 def _from_speeds(track: Track, elapsed_s: float | None, parameters: Parameters) -> Summary:

@@ -1,4 +1,4 @@
-"""From a recording to a Track: ordinary dirt is mended, and each repair is reported."""
+"""From a recording to a Track: ordinary faults are mended, and each repair is reported."""
 
 import numpy as np
 
@@ -16,6 +16,8 @@ DATES_S = (EARLIEST_DATE_S, LATEST_DATE_S)
 DURATIONS_S = (-EARLIEST_DATE_S, EARLIEST_DATE_S)
 # A car keeps near the straight line between two positions that are this close in time.
 MAX_BRIDGE_S = 10
+# Less than this is a few strides, and more is no day's travel but a faulty reading.
+MIN_UNPLACED_M, MAX_UNPLACED_M = 10, 1e6
 WARNINGS = {
     "at_zero": "Dropped {fixes} at (0, 0).",
     "off_earth": "Dropped {fixes} whose position is out of range.",
@@ -25,6 +27,8 @@ WARNINGS = {
     " impossible date.",
     "times_alike": "Dropped all times, because most fixes repeat the one before.",
     "times_rounded": "The times are rounded to {amount:g} s; those between were estimated.",
+    "clock_stepped": "The clock was set back during the recording, so the times of {fixes} were"
+    " shifted to run on.",
     "reversed": "The fixes ran newest first, and were reversed.",
     "sorted": "The fixes were out of order, and were sorted by time.",
     "not_rising": "Dropped {fixes} whose time repeats or runs backwards.",
@@ -39,13 +43,16 @@ def clean(recording: RawTrack) -> Track:
     columns, sport, warnings = recording.columns, recording.sport, list(recording.warnings)
     if sport == "drive" and recording.placed and {"speed_mps", "time_s"} <= set(columns):
         _keep_speeds(columns, warnings)
+    odometer_m = columns.get("distance_m")
     possible_s = DURATIONS_S if recording.relative else DATES_S
     lon_lat, time_s, channels, pauses, findings = cleaned(columns, recording.pauses, *possible_s)
     if "out_of_range" in findings:
         raise _out_of_range(findings)
-    for dirt, amount in findings.items():
-        if dirt in WARNINGS:
-            warnings.append(WARNINGS[dirt].format(fixes=fixes(int(amount)), amount=amount))
+    for fault, amount in findings.items():
+        if fault in WARNINGS:
+            warnings.append(WARNINGS[fault].format(fixes=fixes(int(amount)), amount=amount))
+    if odometer_m is not None and "no_position" in findings and "distance_m" in channels:
+        _keep_unplaced_distance(odometer_m, channels, warnings)
     if "untimed" in findings:
         sport = "planned"
     elif sport != "planned" and lon_lat is not None and in_watopia(lon_lat):
@@ -70,6 +77,24 @@ def _out_of_range(findings: dict[str, float]) -> UnreadableFile:
         f"Fix {findings['out_of_range'] + 1:.0f} has the {COORDINATES[axis]} {findings[axis]:.10g},"
         f" which is out of range: `{axis}` runs from -{limit} to {limit}."
     )
+
+
+def _keep_unplaced_distance(
+    odometer_m: Floats, channels: dict[str, Floats], warnings: list[str]
+) -> None:
+    """A wheel or a foot pod counts before the receiver finds its place, and after it loses it.
+
+    The first and the last fix carry those lengths, so that a crop takes them away.
+    """
+    sent_m, kept_m = (each[np.isfinite(each)] for each in (odometer_m, channels["distance_m"]))
+    ends_m = np.array([kept_m[0] - sent_m[0], sent_m[-1] - kept_m[-1]]).clip(0)
+    if MIN_UNPLACED_M < ends_m.sum() < MAX_UNPLACED_M:
+        channels["unplaced_m"] = np.zeros(len(channels["distance_m"]))
+        np.add.at(channels["unplaced_m"], [0, -1], ends_m)
+        warnings.append(
+            f"The distance includes {ends_m.sum():,.0f} m that the device counted before its first"
+            " position or after its last."
+        )
 
 
 def _keep_speeds(columns: dict[str, Floats], warnings: list[str]) -> None:

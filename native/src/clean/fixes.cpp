@@ -1,10 +1,11 @@
-#include "trodden/clean.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <limits>
 #include <numeric>
+
+#include "clock_steps.hpp"
+#include "trodden/clean.hpp"
 
 namespace trodden::clean {
 namespace {
@@ -19,8 +20,8 @@ constexpr double kMaxTickS = 60;
 // A faulty clock steps back now and then. Rows that do so more often than this were shuffled.
 constexpr double kShuffledShare = 0.25;
 
-void report(Fixes& fixes, const char* dirt, size_t count) {
-  if (count > 0) fixes.findings.push_back({dirt, static_cast<double>(count)});
+void report(Fixes& fixes, const char* fault, size_t count) {
+  if (count > 0) fixes.findings.push_back({fault, static_cast<double>(count)});
 }
 
 Rows all_rows(size_t count) {
@@ -46,7 +47,7 @@ bool rises(const Times& time_s) {
 }
 
 // The fixes with a real position, or all of them if there is none.
-Fixes placed(const Recording& recording) {
+Fixes placed(const RawTrack& recording) {
   Fixes fixes;
   const size_t count = std::min(recording.lon.size(), recording.lat.size());
   fixes.rows.reserve(count);
@@ -93,7 +94,7 @@ void interpolate(Times& time_s, const Rows& known) {
   }
 }
 
-void estimate_missing_times(Fixes& fixes, const Recording& recording) {
+void estimate_missing_times(Fixes& fixes, const RawTrack& recording) {
   Times& time_s = fixes.time_s;
   const auto possible = [&](double time) {
     return time >= recording.earliest_s && time < recording.latest_s;
@@ -107,6 +108,14 @@ void estimate_missing_times(Fixes& fixes, const Recording& recording) {
   }
   report(fixes, "times_estimated", missing);
   interpolate(time_s, known);
+  fixes.time_error_s.resize(time_s.size());
+  auto next = known.begin();
+  for (int64_t row = 0; row < std::ssize(time_s); ++row) {
+    if (*next < row && next + 1 != known.end()) ++next;
+    const int64_t previous = next == known.begin() ? *next : next[-1];
+    fixes.time_error_s[row] =
+        std::min(std::abs(time_s[*next] - time_s[row]), std::abs(time_s[row] - time_s[previous]));
+  }
 }
 
 // Whether the time stands still over most of the steps in which the position does not.
@@ -150,8 +159,10 @@ void refine_rounded_times(Fixes& fixes) {
   if (tick_s <= 1 || !mostly_repeats(fixes)) return;
   if (tick_s > kMaxTickS) {
     report(fixes, "times_alike", time_s.size());
+    fixes.time_error_s.clear();
     return time_s.clear();
   }
+  fixes.time_error_s.assign(time_s.size(), tick_s);
   fixes.findings.push_back({"times_rounded", tick_s});
   spread_over_ticks(time_s, tick_s);
 }
@@ -177,24 +188,51 @@ Rows longest_rise(const Times& time_s) {
   return rows;
 }
 
+size_t count_falls(const Times& time_s) {
+  size_t falls = 0;
+  for (size_t i = 1; i < time_s.size(); ++i) falls += time_s[i] < time_s[i - 1];
+  return falls;
+}
+
+bool is_shuffled(const Times& time_s) {
+  return count_falls(time_s) > kShuffledShare * (time_s.size() - 1);
+}
+
+Rows sorted_rows(const Times& time_s) {
+  Rows order = all_rows(time_s.size());
+  std::ranges::stable_sort(order, {}, [&](int64_t row) { return time_s[row]; });
+  return order;
+}
+
+// Sorting by a faulty clock makes a zigzag, which is longer.
+bool is_sound(const Fixes& fixes, const Rows& order) {
+  return length_m(taken(fixes.places, order)) <= 1.001 * length_m(fixes.places);
+}
+
+void mend_clock_steps(Fixes& fixes) {
+  Times& time_s = fixes.time_s;
+  if (count_falls(time_s) == 0 || is_shuffled(time_s)) return;
+  fixes.clock_shift_s = clock_shifts_s(fixes.places, time_s, is_sound(fixes, sorted_rows(time_s)));
+  size_t shifted = 0;
+  for (size_t i = 0; i < fixes.clock_shift_s.size(); ++i) {
+    time_s[i] += fixes.clock_shift_s[i];
+    shifted += fixes.clock_shift_s[i] != 0;
+  }
+  report(fixes, "clock_stepped", shifted);
+}
+
 // Rows whose times do not fall.
 Rows by_time(Fixes& fixes) {
   const Times& time_s = fixes.time_s;
   Rows order = all_rows(time_s.size());
-  size_t back = 0;
-  for (size_t i = 1; i < time_s.size(); ++i) back += time_s[i] < time_s[i - 1];
-  if (back == 0) return order;
+  if (count_falls(time_s) == 0) return order;
   if (std::ranges::is_sorted(time_s, std::greater())) {
     std::ranges::reverse(order);
     report(fixes, "reversed", order.size());
     return order;
   }
-  std::ranges::stable_sort(order, {}, [&](int64_t row) { return time_s[row]; });
-  const bool shuffled = back > kShuffledShare * (time_s.size() - 1);
-  // Sorting by a faulty clock makes a zigzag, which is longer.
-  if (!shuffled && length_m(taken(fixes.places, order)) > 1.001 * length_m(fixes.places)) {
-    return longest_rise(time_s);
-  }
+  order = sorted_rows(time_s);
+  if (!is_shuffled(time_s) && !is_sound(fixes, order)) return longest_rise(time_s);
   report(fixes, "sorted", order.size());
   return order;
 }
@@ -206,7 +244,9 @@ void make_times_rise(Fixes& fixes) {
   report(fixes, "not_rising", fixes.rows.size() - order.size());
   fixes.rows = taken(fixes.rows, order);
   fixes.places = taken(fixes.places, order);
-  fixes.time_s = taken(fixes.time_s, order);
+  for (Times* column : {&fixes.time_s, &fixes.clock_shift_s, &fixes.time_error_s}) {
+    *column = taken(*column, order);
+  }
 }
 
 // Where one of the rows follows another from a different stretch of the recording.
@@ -229,7 +269,7 @@ double lowest_reading(std::string_view name) {
 
 }  // namespace
 
-Fixes fixes(const Recording& recording) {
+Fixes fixes(const RawTrack& recording) {
   Fixes fixes = placed(recording);
   if (std::ranges::all_of(recording.time_s, [](double time) { return std::isnan(time); })) {
     report(fixes, "untimed", fixes.rows.size());
@@ -238,6 +278,7 @@ Fixes fixes(const Recording& recording) {
   }
   estimate_missing_times(fixes, recording);
   if (!rises(fixes.time_s)) refine_rounded_times(fixes);
+  if (!rises(fixes.time_s)) mend_clock_steps(fixes);
   if (!rises(fixes.time_s)) make_times_rise(fixes);
   fixes.pauses = pauses_among(fixes.rows, recording.pauses);
   return fixes;
