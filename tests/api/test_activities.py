@@ -54,9 +54,8 @@ def test_the_same_fixes_in_another_format_are_a_duplicate_for_that_athlete_alone
     api.upload(GPX, athlete="b", expect=201)
 
 
-def test_a_second_receiver_and_a_longer_recording_are_no_duplicates(api):
-    api.upload(exact_ride(road=ROAD[:150]))
-    api.upload(exact_ride(), expect=201)
+def test_a_second_receiver_is_no_duplicate(api):
+    api.upload(exact_ride())
     api.upload(ride(speed_mps=8.0), expect=201)
 
 

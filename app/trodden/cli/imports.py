@@ -20,7 +20,10 @@ def import_files(
     sport: Annotated[
         Sport | None, typer.Option(help="For all but virtual, planned and e-bike tracks.")
     ] = None,
-    visibility: Literal["private", "public"] = "private",
+    visibility: Annotated[
+        Literal["private", "public"] | None,
+        typer.Option(help="New activities are private by default."),
+    ] = None,
     vehicle: str | None = None,
     timezone: Annotated[str | None, typer.Option(help="For times that name no zone.")] = None,
     split_by: Annotated[

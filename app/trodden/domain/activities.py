@@ -13,7 +13,8 @@ class Details:
     athlete: str
     sport: Sport | None = None
     name: str | None = None
-    visibility: Visibility = "private"
+    # None makes a new activity private, and leaves one that was sent before as it is.
+    visibility: Visibility | None = None
     external_id: str | None = None
     vehicle: str | None = None
 

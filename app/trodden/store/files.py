@@ -57,12 +57,12 @@ def stream(db: Database, file_id: int) -> Iterator[bytes]:
 
 
 def delete_unused(tx: Tx, file_ids: Sequence[int]) -> None:
-    """Delete those of the files to which no table refers."""
+    """Delete those of the files that no table needs, by a key that would forbid it."""
     references = [
         key.parent
         for table in metadata.tables.values()
         for key in table.foreign_keys
-        if key.references(files) and table is not chunks
+        if key.references(files) and key.ondelete is None
     ]
     unused = [~sa.exists().where(column == files.c.id) for column in references]
     tx.execute(files.delete().where(among(files.c.id, file_ids), *unused))

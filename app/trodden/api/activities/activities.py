@@ -21,6 +21,12 @@ from trodden.store.activities.activities import Filters
 router = Router(prefix="/v1/activities", tags=["activities"])
 
 Crop = Annotated[list[Index], Field(min_length=2, max_length=2)]
+SentVisibility = Annotated[
+    Visibility | None,
+    Query(
+        description="A new activity is private by default. `private` also holds for a duplicate."
+    ),
+]
 
 
 class ActivityOut(Out):
@@ -87,7 +93,7 @@ async def _details(
     athlete: Annotated[Text | None, Query(description="An athlete's token implies it.")] = None,
     sport: Annotated[Sport | None, Query(description="By default, the file's own.")] = None,
     name: Text | None = None,
-    visibility: Visibility = "private",
+    visibility: SentVisibility = None,
     external_id: Text | None = None,
     vehicle: Text | None = None,
 ) -> Details:
@@ -98,7 +104,7 @@ async def _details(
     "",
     status_code=201,
     openapi_extra=TAKES_FILE,
-    responses={200: {"model": ActivityOut, "description": "The athlete had sent these fixes"}},
+    responses={200: {"model": ActivityOut, "description": "It joined an activity sent before"}},
 )
 def upload_activity(
     details: Annotated[Details, Depends(_details)],

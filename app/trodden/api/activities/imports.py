@@ -2,11 +2,11 @@ from typing import IO, Annotated
 
 from fastapi import Depends, Query
 
+from trodden.api.activities.activities import SentVisibility
 from trodden.api.http.files import TAKES_FILE, file_of_at_most
 from trodden.api.http.params import Caller, Db, Id, NewestFirst, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import JobOut, Out, PageOut, Text
-from trodden.domain.access import Visibility
 from trodden.domain.track import Sport
 from trodden.formats.limits import MAX_IMPORT_BYTES
 from trodden.services import jobs
@@ -28,7 +28,7 @@ async def _options(
     sport: Annotated[
         Sport | None, Query(description="For all but virtual, planned and e-bike tracks.")
     ] = None,
-    visibility: Visibility = "private",
+    visibility: SentVisibility = None,
     vehicle: Text | None = None,
     timezone: Annotated[Text | None, Query(description="For times that name no zone.")] = None,
     split_by: Annotated[
@@ -51,7 +51,8 @@ def start_import(
 ) -> JobOut:
     """An archive, or a file with many activities. The job's id is the import's.
 
-    Its result is `{imported, duplicates, skipped, failures, failed: [{file, code, detail}]}`.
+    Its result counts `imported`, `duplicates`, `updated`, `skipped` and `failures`, and lists
+    `failed: [{file, code, detail}]`.
     """
     return JobOut.of(imports.start(db, file, options))
 
@@ -77,5 +78,5 @@ def list_failures(import_id: Id, db: Db, scope: Caller, paging: Pages) -> PageOu
 
 @router.delete("/{import_id}", status_code=202)
 def undo_import(import_id: Id, db: Db, scope: Caller) -> JobOut:
-    """Stop the import, and delete it with the activities that it added."""
+    """Stop the import, and delete it with all that only it has sent."""
     return JobOut.of(imports.undo(db, scope, import_id))

@@ -6,13 +6,13 @@ from typing import Any
 
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.activities import Activity
-from trodden.domain.errors import InvalidInput
+from trodden.domain.errors import Conflict, InvalidInput
 from trodden.domain.track import Track
 from trodden.formats.write import ExportFormat, write_tracks
 from trodden.services import hooks
-from trodden.services.activities import uploads
+from trodden.services.activities import originals, recordings
 from trodden.store import events, files
-from trodden.store.activities import activities
+from trodden.store.activities import activities, fixes, receipts
 from trodden.store.activities.activities import Filters, StoredActivity
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx
@@ -60,8 +60,10 @@ def export(db: Database, scope: Scope, activity_id: int, format: ExportFormat) -
 
 
 def original(db: Database, scope: Scope, activity_id: int) -> Iterator[bytes]:
+    """The file as it was sent or, where that had to go, the whole recording as CSV."""
     with db.connect() as tx:
-        file_id = activities.get(tx, scope, activity_id).file_id
+        if (file_id := activities.get(tx, scope, activity_id).file_id) is None:
+            return iter([write_tracks([activities.whole_track(tx, activity_id)], "csv")])
     return files.stream(db, file_id)
 
 
@@ -75,31 +77,40 @@ def lock_for_change(tx: Tx, scope: Scope, activity_id: int) -> tuple[AthleteTx, 
 def update(db: Database, scope: Scope, activity_id: int, wanted: Mapping[str, Any]) -> None:
     with db.begin() as tx:
         tx, row = lock_for_change(tx, scope, activity_id)
-        changes = {name: value for name, value in wanted.items() if value != getattr(row, name)}
-        if not changes:
-            return
-        uploads.must_be_free(tx, row.athlete, changes.get("external_id"))
-        if "crop" in changes:
-            changes |= _crop(tx, row, changes["crop"])
-        if changes.keys() <= LABELS:
-            activities.update(tx, activity_id, changes)
-            _announce(tx, [(row.id, row.athlete)], "activity.saved")
-        else:
-            activities.update(tx, activity_id, {**changes, "revision": row.revision + 1})
-            if changes.keys() & {"sport", "crop"}:
-                hooks.tracks_changed.fire(tx, [activity_id])
-            hooks.activities_changed.fire(tx, activities.load(tx, ADMIN, [activity_id]))
+        if (crop := wanted.get("crop")) and not crop[0] < crop[1] < row.recorded_fixes:
+            raise InvalidInput(
+                f"A crop is a first and a later last index, each below {row.recorded_fixes}.",
+                "invalid_range",
+            )
+        if changes := row.differing(wanted):
+            change(tx, row, changes)
 
 
-def _crop(tx: Tx, row: StoredActivity, crop: Sequence[int] | None) -> dict[str, Any]:
-    if crop is not None and not crop[0] < crop[1] < row.recorded_fixes:
-        raise InvalidInput(
-            f"A crop is a first and a later last index, each below {row.recorded_fixes}.",
-            "invalid_range",
-        )
-    part = activities.cropped(activities.whole_track(tx, row.id), crop)
-    activities.reindex(tx, row.id, activities.index_shape(part))
-    return uploads.describe(part)
+def change(tx: AthleteTx, row: StoredActivity, changes: Mapping[str, Any]) -> None:
+    """Set these columns, and have all that derives from them follow."""
+    must_be_free(tx, row.athlete, changes.get("external_id"))
+    if changes.keys() <= LABELS:
+        activities.update(tx, row.id, changes)
+        _announce(tx, [(row.id, row.athlete)], "activity.saved")
+        return
+    values = {**changes, "revision": row.revision + 1}
+    if changes.keys() & {"fixes", "crop"}:
+        new = changes.get("fixes")
+        whole = fixes.decode(new) if new else activities.whole_track(tx, row.id)
+        values |= recordings.reindexed(tx, row.id, whole, changes.get("crop", row.crop))
+    activities.update(tx, row.id, values)
+    if "file_id" in changes and row.file_id is not None:
+        files.delete_unused(tx, [row.file_id])
+    if changes.keys() & {"fixes", "crop", "sport"}:
+        hooks.tracks_changed.fire(tx, [row.id])
+    hooks.activities_changed.fire(tx, activities.load(tx, ADMIN, [row.id]))
+
+
+def must_be_free(tx: Tx, athlete: str, external_id: str | None) -> None:
+    if external_id is None:
+        return
+    if taken := activities.ids(tx, ADMIN, Filters(athlete, external_id=external_id)):
+        raise Conflict(f"Activity {taken[0]} already has this `external_id`.", "external_id_taken")
 
 
 def delete(db: Database, scope: Scope, activity_id: int) -> None:
@@ -109,14 +120,16 @@ def delete(db: Database, scope: Scope, activity_id: int) -> None:
 
 
 def remove(tx: Tx, activity_ids: Sequence[int]) -> None:
-    """Delete activities, with all that derives from them and the files that only they use."""
+    """Delete activities, with all that derives from them and every file that holds them."""
     tx = locks.lock_athletes(tx, (row.athlete for row in activities.owners(tx, activity_ids)))
-    activities.lock(tx, *activity_ids)
+    file_ids = originals.of(receipts.of_activities(tx, activity_ids))
+    activities.lock(tx, *activity_ids, *activities.with_originals(tx, file_ids))
     leaving = [(row.id, row.athlete) for row in activities.owners(tx, activity_ids)]
     hooks.activities_leaving.fire(tx, [activity_id for activity_id, _ in leaving])
     _announce(tx, leaving, "activity.deleted")
     rulings.keep_only_flags(tx, activity_ids)
     activities.delete(tx, activity_ids)
+    originals.withdraw(tx, file_ids)
 
 
 def announce_saved(tx: AthleteTx, saved: Sequence[Activity]) -> None:

@@ -18,7 +18,6 @@ from trodden.formats.output.cells import spreadsheet_text
 from trodden.formats.write import ExportFormat, write_tracks
 from trodden.services.activities import activities as activity_service
 from trodden.services.segments import segment_files
-from trodden.store import files
 from trodden.store.activities import activities, athletes
 from trodden.store.postgres.database import Database
 from trodden.store.postgres.paging import Paging
@@ -38,14 +37,15 @@ def _entries(db: Database, athlete: str) -> Iterator[Entry]:
     scope, listed, originals = Scope(athlete), [], set()
     for activity in _activities(db, scope):
         with suppress(NotFound):
-            format, content = _recording(db, scope, activity["id"])
-            activity["file"] = f"activities/{activity['id']}.{format}"
-            activity["original"] = f"originals/{activity['file_id']}"
+            format, content = _recording(db, scope, activity_id := activity["id"])
+            activity["file"] = f"activities/{activity_id}.{format}"
+            file_id = activity["file_id"]
+            activity["original"] = f"originals/{file_id or f'{activity_id}.csv'}"
             listed.append(activity)
             yield activity["file"], [content]
-            if activity["file_id"] not in originals:
-                originals.add(activity["file_id"])
-                yield activity["original"], files.stream(db, activity["file_id"])
+            if activity["original"] not in originals:
+                originals.add(activity["original"])
+                yield activity["original"], activity_service.original(db, scope, activity_id)
     yield "activities.csv", [_manifest(listed)]
     yield "data/activities.jsonl", map(_as_json, listed)
     with db.connect() as tx:

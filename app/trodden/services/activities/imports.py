@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from more_itertools import chunked
 
-from trodden.domain.access import ADMIN, Scope, Visibility
+from trodden.domain.access import Scope, Visibility
 from trodden.domain.activities import Details
 from trodden.domain.errors import NotFound, TroddenError
 from trodden.domain.track import Sport, Track
@@ -21,11 +21,10 @@ from trodden.formats.limits import MB
 from trodden.formats.read import activities_in
 from trodden.formats.text import tidy_name
 from trodden.formats.tracks.raw import Hints
-from trodden.services.activities import uploads
-from trodden.services.activities.activities import remove
+from trodden.services.activities import undoing, uploads
 from trodden.services.jobs import Interrupted, Result, Run, job
 from trodden.store import files, jobs
-from trodden.store.activities import activities, imports
+from trodden.store.activities import activities, imports, receipts
 from trodden.store.activities.imports import StoredFailure
 from trodden.store.jobs import Job, Priority
 from trodden.store.postgres import locks
@@ -41,7 +40,7 @@ CHUNK_S = 2.0
 FIX_BYTES = 100
 # The job's result lists this many, and `failures` all.
 LISTED_FAILURES = 5000
-COUNTS = ("imported", "duplicates", "skipped", "failures")
+COUNTS = ("imported", "duplicates", "updated", "skipped", "failures")
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +51,7 @@ class Options:
     # What the upload is called in failures.
     name: str = "upload"
     sport: Sport | None = None
-    visibility: Visibility = "private"
+    visibility: Visibility | None = None
     vehicle: str | None = None
     timezone: str | None = None
     split_by: str = ""
@@ -205,8 +204,14 @@ class _Importer:
             locks.lock_athletes(tx, [self.options.athlete])
             # This holds the job's row, so that no cancel can free its files during the chunk.
             self.run.advance(tx)
-            for stored in uploads.store(tx, self.chunk.tracks, job_id):
+            withheld = imports.withheld(tx, job_id)
+            tracks = [
+                replace(each, original=None) if each.original in withheld else each
+                for each in self.chunk.tracks
+            ]
+            for stored in uploads.store(tx, tracks, job_id):
                 position.counts["imported" if stored.created else "duplicates"] += 1
+                position.counts["updated"] += stored.updated and not stored.created
             imports.add_failures(tx, job_id, self.chunk.failures)
             self.run.advance(tx, more, checkpoint=asdict(position))
         self.chunk = _Chunk()
@@ -237,7 +242,7 @@ def stop_import(tx: Tx, import_id: int) -> None:
 
 
 def undo(db: Database, scope: Scope, import_id: int) -> Job:
-    """Stop the import, and queue the job that deletes what it added."""
+    """Stop the import, and queue the job that deletes what only it has sent."""
     with db.begin() as tx:
         owner = _get(tx, scope, import_id).athlete
         stop_import(tx, import_id)
@@ -246,14 +251,15 @@ def undo(db: Database, scope: Scope, import_id: int) -> Job:
 
 @job("undo_import", Priority.BULK)
 def undo_import(run: Run, import_id: int) -> Result:
+    """The checkpoint counts the activities that were deleted."""
     with run.db.connect() as tx:
-        added = activities.ids(tx, ADMIN, activities.Filters(job_id=import_id))
-    total = run.job.done + len(added)
-    for chunk in chunked(added, activities.LOADED_AT_ONCE):
+        sent = receipts.activities_of_import(tx, import_id)
+    total, deleted = run.job.done + len(sent), run.job.checkpoint or 0
+    for chunk in chunked(sent, activities.LOADED_AT_ONCE):
         with run.db.begin() as tx:
-            remove(tx, chunk)
-            run.advance(tx, len(chunk), total=total)
+            deleted += undoing.take_back(tx, import_id, chunk)
+            run.advance(tx, len(chunk), total=total, checkpoint=deleted)
     with run.db.begin() as tx:
         jobs.delete(tx, import_id)
-        run.finish(tx, {"deleted": total})
+        run.finish(tx, {"deleted": deleted})
     return None

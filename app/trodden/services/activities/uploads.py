@@ -1,27 +1,34 @@
-"""Takes tracks in: one upload, or many tracks of an import in one transaction."""
+"""Takes tracks in: one upload, or many tracks of an import in one transaction.
 
-import hashlib
+No fix is stored twice. What a track shares with an activity goes to that activity, which gains
+whatever it lacked.
+"""
+
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, field, replace
 from typing import IO, Any, NamedTuple
 
 import shapely
 
-from trodden.analysis.duplicates import END_SLACK_S, same_recording
-from trodden.analysis.recordings.summary import summarize
-from trodden.domain.access import ADMIN
+from trodden.analysis.duplicates import holds_all
 from trodden.domain.activities import Activity, Details
-from trodden.domain.errors import Conflict
 from trodden.domain.track import Track
 from trodden.formats.read import read_track
 from trodden.services import hooks
+from trodden.services.activities import copies, recordings
+from trodden.services.activities.activities import change, must_be_free
+from trodden.services.activities.copies import Copy
 from trodden.store import files
-from trodden.store.activities import activities, fixes
+from trodden.store.activities import activities, receipts
+from trodden.store.activities.receipts import Receipt
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx
+from trodden.store.postgres.locks import AthleteTx
 
 MAX_NAME_CHARS = 500
+
+# The file as sent; its id where several activities share a stored one; or None if it is not kept.
+Original = bytes | IO[bytes] | int | None
 
 
 @dataclass(frozen=True)
@@ -29,16 +36,21 @@ class Prepared:
     """A track with all that can be worked out before a transaction begins."""
 
     track: Track
+    details: Details
     values: dict[str, Any]
     shape: shapely.MultiLineString | None
-    original: bytes | IO[bytes] | int
+    original: Original
     # Two vehicles of a fleet may do the same at the same time, and neither is a duplicate.
     of_a_fleet: bool
 
 
 class Stored(NamedTuple):
+    """The first activity that a track made or, if it made none, the first that it is a copy of."""
+
     id: int
-    created: bool  # False for a duplicate, whose `id` is that of the activity already stored
+    created: bool
+    # Whether it changed an activity that was there before.
+    updated: bool = False
 
 
 def upload(db: Database, file: IO[bytes], details: Details, timezone: str | None) -> Stored:
@@ -49,82 +61,99 @@ def upload(db: Database, file: IO[bytes], details: Details, timezone: str | None
         return store(tx, [prepared])[0]
 
 
-def prepare(track: Track, details: Details, original: bytes | IO[bytes] | int) -> Prepared:
-    """`original` is the file as sent, or its id where several activities share a stored one."""
-    encoded = fixes.encode(track)
-    # From here on the track is as it will be loaded, so that matching again gives the same efforts.
-    stored = fixes.decode(encoded)
+def prepare(track: Track, details: Details, original: Original) -> Prepared:
+    stored, columns = recordings.encoded(track)
     name = details.name or track.name
     values = {
         **vars(details),
         "sport": details.sport or track.sport or "other",
         "name": name and name.replace("\0", "")[:MAX_NAME_CHARS],
+        "visibility": details.visibility or "private",
         "vehicle": details.vehicle or details.athlete,
-        "first_fix_s": _start_s(stored),
-        "last_fix_s": float(stored.time_s[-1])
-        if stored.dated and stored.time_s is not None
-        else None,
-        "recorded_fixes": len(stored),
-        "digest": hashlib.sha256(encoded).digest()[:16],
-        "fixes": encoded,
         "file_warnings": list(track.warnings),
-        **describe(stored),
+        **columns,
+        **recordings.describe(stored),
     }
-    return Prepared(stored, values, activities.index_shape(stored), original, bool(track.group))
-
-
-def describe(track: Track) -> dict[str, Any]:
-    summary, start_s = summarize(track), _start_s(track)
-    return {
-        "start_time": None if start_s is None else datetime.fromtimestamp(start_s, UTC),
-        "fix_count": len(track),
-        "distance_m": summary.distance_m,
-        "elapsed_s": summary.elapsed_s,
-        "track_warnings": list(summary.warnings),
-    }
-
-
-def _start_s(track: Track) -> float | None:
-    return float(track.time_s[0]) if track.dated and track.time_s is not None else None
+    shape = activities.index_shape(stored)
+    return Prepared(stored, details, values, shape, original, bool(track.group))
 
 
 def store(tx: Tx, tracks: Sequence[Prepared], job_id: int | None = None) -> list[Stored]:
-    """Store those that are new, with their efforts. `job_id` is the import that brings them."""
-    tx = locks.lock_athletes(tx, (each.values["athlete"] for each in tracks))
-    outcomes, added = [], []
-    for each in tracks:
-        if (duplicate_id := _duplicate_of(tx, each)) is not None:
-            outcomes.append(Stored(duplicate_id, created=False))
-        else:
-            added.append(_add(tx, each, job_id))
-            outcomes.append(Stored(added[-1].id, created=True))
-    if added:
-        hooks.activities_added.fire(tx, added)
+    """Store what is new, with its efforts. `job_id` is the import that brings it."""
+    intake = _Intake(locks.lock_athletes(tx, (each.details.athlete for each in tracks)), job_id)
+    outcomes = [intake.take(each) for each in tracks]
+    intake.flush()
     return outcomes
 
 
-def _duplicate_of(tx: Tx, prepared: Prepared) -> int | None:
-    athlete, track = prepared.values["athlete"], prepared.track
-    vehicle = prepared.values["vehicle"] if prepared.of_a_fleet else None
-    for row in activities.possible_duplicates(tx, athlete, track, END_SLACK_S, vehicle):
-        if same_recording(track, fixes.decode(row.fixes)):
-            return int(row.id)
-    return None
+@dataclass
+class _Intake:
+    tx: AthleteTx
+    job_id: int | None
+    # Listeners and receipts take many at once, so these wait until an activity is to be changed.
+    added: list[Activity] = field(default_factory=list)
+    receipts: list[Receipt] = field(default_factory=list)
 
+    def take(self, sent: Prepared) -> Stored:
+        sport, vehicle = sent.values["sport"], sent.values["vehicle"] if sent.of_a_fleet else None
+        found = copies.find(self.tx, sent.details.athlete, sent.track, sport, vehicle)
+        parts = copies.divide(sent.track, sport, found)
+        if any(copy is None for copy, _ in parts):
+            sent = replace(sent, original=self._file_id(sent.original))
+        outcomes = []
+        for copy, part in sorted(parts, key=lambda each: each[0] is not None):
+            outcomes.append(
+                self._add(sent, part) if copy is None else self._merge(sent, part, copy)
+            )
+            sent = replace(sent, details=replace(sent.details, external_id=None))
+        return outcomes[0]._replace(updated=any(each.updated for each in outcomes))
 
-def _add(tx: Tx, prepared: Prepared, job_id: int | None) -> Activity:
-    values, original = prepared.values, prepared.original
-    must_be_free(tx, values["athlete"], values["external_id"])
-    file_id = original if isinstance(original, int) else files.add(tx, original)
-    activity_id = activities.add(
-        tx, {**values, "file_id": file_id, "job_id": job_id}, prepared.shape
-    )
-    about = {name: values[name] for name in ("athlete", "vehicle", "sport", "visibility")}
-    return Activity(activity_id, **about, revision=1, track=prepared.track)
+    def flush(self) -> None:
+        receipts.add(self.tx, self.receipts)
+        if self.added:
+            hooks.activities_added.fire(self.tx, self.added)
+        self.added, self.receipts = [], []
 
+    def _add(self, sent: Prepared, part: Track) -> Stored:
+        values = {**sent.values, "external_id": sent.details.external_id, "job_id": self.job_id}
+        values["file_id"], shape = sent.original, sent.shape
+        if part is not sent.track:
+            part, columns = recordings.encoded(part)
+            values |= columns | recordings.describe(part)
+            shape = activities.index_shape(part)
+        must_be_free(self.tx, values["athlete"], values["external_id"])
+        activity_id = activities.add(self.tx, values, shape)
+        about = {name: values[name] for name in ("athlete", "vehicle", "sport", "visibility")}
+        self.added.append(Activity(activity_id, **about, revision=1, track=part))
+        self._acknowledge(activity_id, part, sent.original)
+        return Stored(activity_id, created=True)
 
-def must_be_free(tx: Tx, athlete: str, external_id: str | None) -> None:
-    if external_id is None:
-        return
-    if taken := activities.ids(tx, ADMIN, activities.Filters(athlete, external_id=external_id)):
-        raise Conflict(f"Activity {taken[0]} already has this `external_id`.", "external_id_taken")
+    def _merge(self, sent: Prepared, part: Track, copy: Copy) -> Stored:
+        """What a person has set stays. A file that holds it all becomes the original."""
+        activity, whole = copy.activity, copies.merged(copy, part)
+        wanted: dict[str, Any] = {
+            "visibility": copies.visibility(copy, whole, sent.details.visibility),
+            "external_id": activity.external_id or sent.details.external_id,
+        }
+        if whole is not copy.track:
+            wanted |= copies.new_fixes(copy, whole)
+            wanted["name"] = activity.name or sent.values["name"]
+            if activity.sport == "other" and copies.spans(part, whole):
+                wanted["sport"] = sent.values["sport"]
+            if part is sent.track and holds_all(part, whole):
+                wanted["file_id"] = self._file_id(sent.original)
+                wanted["file_warnings"] = sent.values["file_warnings"]
+        if changes := activity.differing(wanted):
+            self.flush()
+            change(self.tx, activity, changes)
+        self._acknowledge(activity.id, part, wanted.get("file_id", sent.original))
+        return Stored(activity.id, created=False, updated=bool(changes))
+
+    def _file_id(self, original: Original) -> int | None:
+        if original is None or isinstance(original, int):
+            return original
+        return files.add(self.tx, original)
+
+    def _acknowledge(self, activity_id: int, part: Track, original: Original) -> None:
+        file_id = original if isinstance(original, int) else None
+        self.receipts.append(Receipt(activity_id, self.job_id, file_id, *recordings.dates_of(part)))

@@ -62,12 +62,14 @@ activities = sa.Table(
     sa.Column("recorded_fixes", sa.Integer, nullable=False),
     sa.Column("digest", sa.LargeBinary, nullable=False),
     sa.Column("fixes", sa.LargeBinary, nullable=False),
-    sa.Column("file_id", sa.ForeignKey(files.files.c.id), nullable=False, index=True),
+    # Null once the file has gone, because it also held something that was deleted.
+    sa.Column("file_id", sa.ForeignKey(files.files.c.id), index=True),
+    # The import that added it.
     sa.Column("job_id", sa.ForeignKey(jobs.c.id, ondelete="SET NULL"), index=True),
     created_at_column(),
     sa.UniqueConstraint("external_id", "athlete"),
     sa.Index("activities_athlete_idx", "athlete", "id"),
-    sa.Index("activities_twins_idx", "athlete", "first_fix_s", "recorded_fixes"),
+    sa.Index("activities_times_idx", "athlete", "last_fix_s", "first_fix_s"),
 )
 pieces = sa.Table(
     "activity_pieces",
@@ -113,10 +115,14 @@ class StoredActivity:
     first_fix_s: float | None
     last_fix_s: float | None
     recorded_fixes: int
-    file_id: int
+    file_id: int | None
     job_id: int | None
     created_at: datetime
     warnings: list[str]
+
+    def differing(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+        """Those that it is not known to have already."""
+        return {name: new for name, new in columns.items() if vars(self).get(name, ...) != new}
 
 
 @dataclass(frozen=True)
@@ -128,6 +134,8 @@ class Ownership:
 @dataclass(frozen=True)
 class StoredFixes:
     id: int
+    sport: Sport
+    crop: list[int] | None
     fixes: bytes
 
 
@@ -188,8 +196,7 @@ def _index(tx: Tx, activity_id: int, shape: shapely.MultiLineString | None) -> N
 
 
 def delete(tx: Tx, activity_ids: Sequence[int]) -> None:
-    query = activities.delete().where(among(_c.id, activity_ids)).returning(_c.file_id)
-    files.delete_unused(tx, tx.scalars(query).all())
+    tx.execute(activities.delete().where(among(_c.id, activity_ids)))
 
 
 def get(tx: Tx, scope: Scope, activity_id: int) -> StoredActivity:
@@ -254,15 +261,24 @@ def still_current(tx: Tx, loaded: Sequence[Activity]) -> list[Activity]:
 def possible_duplicates(
     tx: Tx, athlete: str, track: Track, slack_s: float, vehicle: str | None = None
 ) -> Sequence[StoredFixes]:
-    """The athlete's activities that start with this track."""
+    """The athlete's activities that overlap this track in time or, without dates, are as long."""
     if track.dated and track.time_s is not None:
-        first_s = float(track.time_s[0])
-        alike: list[Condition] = [_c.first_fix_s.between(first_s - slack_s, first_s + slack_s)]
+        first_s, last_s = track.time_s[[0, -1]].tolist()
+        alike = [_c.last_fix_s >= first_s - slack_s, _c.first_fix_s <= last_s + slack_s]
     else:
-        alike = [_c.first_fix_s.is_(None), _c.recorded_fixes == len(track)]
+        as_long = (_c.recorded_fixes == len(track)) | (_c.fix_count == len(track))
+        alike = [_c.last_fix_s.is_(None), as_long]
     alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
-    query = sa.select(_c.id, _c.fixes).where(*alike)
+    query = sa.select(_c.id, _c.sport, _c.crop, _c.fixes).where(*alike)
     return records.fetch(tx, StoredFixes, query.order_by(_c.id))
+
+
+def with_originals(tx: Tx, file_ids: Sequence[int]) -> Sequence[int]:
+    return tx.scalars(sa.select(_c.id).where(among(_c.file_id, file_ids))).all()
+
+
+def drop_originals(tx: Tx, file_ids: Sequence[int]) -> None:
+    tx.execute(activities.update().where(among(_c.file_id, file_ids)).values(file_id=None))
 
 
 def keep(tx: Tx, activity_ids: Sequence[int]) -> None:

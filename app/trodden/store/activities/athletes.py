@@ -12,6 +12,7 @@ from sqlalchemy.dialects.postgresql import JSONB, insert
 
 from trodden.domain.errors import NotFound
 from trodden.store.activities.activities import activities, pieces
+from trodden.store.activities.receipts import receipts
 from trodden.store.events import events
 from trodden.store.jobs import jobs
 from trodden.store.postgres.database import Condition, Tx, belongs_to, metadata
@@ -43,7 +44,7 @@ def must_exist(tx: Tx, athlete: str) -> None:
 
 def exported_tables() -> list[sa.Table]:
     """Activities, with their efforts, and segments are exported in forms of their own."""
-    apart = {activities, efforts, segments, pieces, events, job_subjects}
+    apart = {activities, efforts, segments, pieces, receipts, events, job_subjects}
     tables = [table for table in metadata.sorted_tables if table not in apart]
     return [table for table in tables if _theirs(table, "") is not None and _tells(table)]
 

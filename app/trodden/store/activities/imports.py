@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from trodden.store import files
-from trodden.store.postgres.database import Tx, belongs_to, id_column, metadata
+from trodden.store.postgres.database import Tx, among, belongs_to, id_column, metadata
 from trodden.store.postgres.paging import Page, Paging, paged
 
 # A row keeps its file from being deleted as unused.
@@ -15,6 +15,8 @@ held_files = sa.Table(
     metadata,
     sa.Column("file_id", sa.ForeignKey(files.files.c.id), primary_key=True),
     belongs_to("job_id", "jobs.id", index=True),
+    # Something in it has been deleted, so it must become no activity's original.
+    sa.Column("withheld", sa.Boolean, nullable=False, server_default="false"),
 )
 failures = sa.Table(
     "import_failures",
@@ -38,6 +40,17 @@ class StoredFailure:
 
 def hold(tx: Tx, job_id: int, file_id: int) -> None:
     tx.execute(held_files.insert(), {"file_id": file_id, "job_id": job_id})
+
+
+def withhold(tx: Tx, file_ids: Sequence[int]) -> None:
+    tx.execute(
+        held_files.update().where(among(held_files.c.file_id, file_ids)).values(withheld=True)
+    )
+
+
+def withheld(tx: Tx, job_id: int) -> set[int]:
+    query = sa.select(held_files.c.file_id).where(held_files.c.job_id == job_id)
+    return set(tx.scalars(query.where(held_files.c.withheld)))
 
 
 def release(tx: Tx, job_id: int) -> None:
