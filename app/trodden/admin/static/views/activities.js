@@ -64,6 +64,8 @@ function uploader(onSettled) {
     ),
   );
   options.elements.timezone.options[0].value = "";
+  // Private is the default. Sent as a choice, it would also hide the activities that are here.
+  options.elements.visibility.options[0].value = "";
   const uploads = uploadList("/v1/imports", importOutcome, onSettled);
   const take = async (files) => {
     if (files.length > 0 && !athlete.value) {
