@@ -10,11 +10,15 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
 find_package(Threads REQUIRED)
+find_package(EXPAT)
+if(NOT EXPAT_FOUND)
+  message(FATAL_ERROR "trodden needs expat's headers: install libexpat1-dev or expat-devel.")
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/src/*.cpp)
 add_library(trodden STATIC ${sources})
 target_include_directories(trodden PUBLIC native/include)
-target_link_libraries(trodden PUBLIC Threads::Threads)
+target_link_libraries(trodden PUBLIC Threads::Threads PRIVATE EXPAT::EXPAT)
 # Without fused multiply-adds, every instruction set rounds alike.
 target_compile_options(trodden PUBLIC -ffp-contract=off -Wall -Wextra -Wno-psabi)
 # These change no result, and let loops with roots and selects vectorise.

@@ -1,5 +1,5 @@
 FROM python:3.13-slim AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends g++ \
+RUN apt-get update && apt-get install --yes --no-install-recommends g++ libexpat1-dev \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /source
 COPY . .
@@ -7,7 +7,7 @@ RUN python -m venv /opt/trodden \
     && /opt/trodden/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.13-slim
-# osmium's wheel leaves expat to the system.
+# The core and osmium's wheel both leave expat to the system.
 RUN apt-get update && apt-get install --yes --no-install-recommends libexpat1 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 trodden \

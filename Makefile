@@ -1,4 +1,4 @@
-# Each target sets up what it needs in .venv. Only Python 3.11+ and a C++20 compiler are assumed.
+# Each target sets up what it needs in .venv. It assumes Python 3.11+, a C++20 compiler and expat.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt

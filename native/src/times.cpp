@@ -70,17 +70,25 @@ int offset_s(Scanner& text) {
 
 }  // namespace
 
+std::optional<double> rfc3339_time(std::string_view time) {
+  Scanner text{time};
+  int64_t whole_s = date_s(text);
+  if (!text.take(' ')) text.expect('T');
+  whole_s += clock_s(text);
+  const int part_us = fraction_us(text);
+  whole_s -= offset_s(text);
+  if (text.failed || !text.rest.empty()) return std::nullopt;
+  return (whole_s * 1'000'000 + part_us) / 1e6;
+}
+
 std::vector<double> rfc3339_seconds(std::string_view lines) {
   std::vector<double> seconds;
-  for (Scanner text{lines}; !text.rest.empty();) {
-    int64_t whole_s = date_s(text);
-    if (!text.take(' ')) text.expect('T');
-    whole_s += clock_s(text);
-    const int part_us = fraction_us(text);
-    whole_s -= offset_s(text);
-    text.expect('\n');
-    if (text.failed) return {};
-    seconds.push_back((whole_s * 1'000'000 + part_us) / 1e6);
+  while (!lines.empty()) {
+    const size_t end = lines.find('\n');
+    const auto time_s = rfc3339_time(lines.substr(0, end));
+    if (!time_s || end == lines.npos) return {};
+    seconds.push_back(*time_s);
+    lines.remove_prefix(end + 1);
   }
   return seconds;
 }

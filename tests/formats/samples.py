@@ -1,9 +1,13 @@
 """Made-up rides, as the files that devices write."""
 
 import io
+import json
 import struct
 import zipfile
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import reduce
+from operator import xor
 
 import numpy as np
 from fitdecode.utils import compute_crc
@@ -83,6 +87,59 @@ def as_kml(track):
     whens = "".join(f"<when>{time}</when>" for time in time_cells(track))
     coords = "".join(f"<gx:coord>{lon} {lat} 0</gx:coord>" for lon, lat in track.lon_lat)
     return f"<kml><Placemark><gx:Track>{whens}{coords}</gx:Track></Placemark></kml>".encode()
+
+
+def as_records(track):
+    fixes = zip(time_cells(track), np.round(track.lon_lat * 1e7).tolist(), strict=True)
+    records = [{"timestamp": t, "longitudeE7": x, "latitudeE7": y} for t, (x, y) in fixes]
+    return json.dumps({"locations": records}).encode()
+
+
+def sentence(body):
+    return f"${body}*{reduce(xor, body.encode()):02X}\r\n"
+
+
+def with_minutes(degrees, digits, hemispheres):
+    whole, minutes = divmod(abs(degrees) * 60, 60)
+    return f"{whole:0{digits}.0f}{minutes:09.6f}", hemispheres[int(degrees < 0)]
+
+
+def logged_fixes(track):
+    for time_s, (lon, lat), ele_m in zip(track.time_s, track.lon_lat, track.ele_m, strict=True):
+        moment = datetime.fromtimestamp(time_s, UTC)
+        yield moment, *with_minutes(lat, 2, "NS"), *with_minutes(lon, 3, "EW"), ele_m
+
+
+def as_nmea(track):
+    return "".join(
+        sentence(f"GNGGA,{at:%H%M%S}.00,{','.join(place)},1,08,0.9,{ele_m},M,46.9,M,,")
+        + sentence("GPGSV,1,1,01,03,40,083,46")
+        + sentence(f"GNRMC,{at:%H%M%S}.00,A,{','.join(place)},10.0,84.4,{at:%d%m%y},,,A")
+        for at, *place, ele_m in logged_fixes(track)
+    ).encode()
+
+
+def as_igc(track):
+    """With three further decimals of each coordinate, and a barometer that reads 40 m low."""
+    head = f"AXXX001\r\nHFDTEDATE:{next(logged_fixes(track))[0]:%d%m%y},01\r\n"
+    records = "".join(
+        f"B{at:%H%M%S}{lat[:4]}{lat[5:8]}{north}{lon[:5]}{lon[6:9]}{east}A"
+        f"{ele_m - 40:05.0f}{ele_m:05.0f}012{lat[8:]}{lon[9:]}\r\n"
+        for at, lat, north, lon, east, ele_m in logged_fixes(track)
+    )
+    return f"{head}I033638FXA3941LAD4244LOD\r\n{records}GABCDEF\r\n".encode()
+
+
+def owntracks_messages(track, **more):
+    return [
+        {"_type": "location", "lon": lon, "lat": lat, "tst": int(time_s), "vel": 36, **more}
+        for time_s, (lon, lat) in zip(track.time_s, track.lon_lat.tolist(), strict=True)
+    ]
+
+
+def as_owntracks(track):
+    lines = zip(time_cells(track), map(json.dumps, owntracks_messages(track)), strict=True)
+    return "".join(f"{time}\t*                 \t{message}\n" for time, message in lines).encode()
 
 
 def zipped(files):

@@ -1,12 +1,16 @@
 import gzip
 import io
+import json
+import re
 
 import pytest
 
-from tests.formats.samples import as_fit, as_tcx, ride, zipped
-from trodden.domain.errors import TooLarge, UnreadableFile
+from tests.formats.samples import as_fit, as_records, as_tcx, ride, zipped
+from trodden.domain.errors import NoPositions, TooLarge, UnreadableFile
 from trodden.formats import limits
 from trodden.formats.archives import archive
+from trodden.formats.read import activities_in
+from trodden.formats.tracks.raw import Hints
 from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 
@@ -44,6 +48,46 @@ def test_a_garmin_export_gives_the_activities_in_its_nested_zips_and_nothing_els
     assert [len(track) for track in read_many(export)] == [60]
 
 
+def health_export(index, name="export.xml"):
+    files = {f"workout-routes/route_{n}.gpx": GPX for n in range(4)}
+    files |= {name: index, "export_cda.xml": "<a/><b/>", "electrocardiograms/e.csv": "Name,A\n"}
+    return zipped({f"apple_health_export/{path}": content for path, content in files.items()})
+
+
+@pytest.mark.parametrize("name", ["export.xml", "exportar.xml"])
+@pytest.mark.parametrize("chunk_bytes", [61, 2**20])
+def test_a_health_export_gives_each_route_its_workouts_sport(monkeypatch, name, chunk_bytes):
+    monkeypatch.setattr(archive, "CHUNK_BYTES", chunk_bytes)
+    workout = (
+        '<Workout sourceName="W\x0b" workoutActivityType="HKWorkoutActivityType{}">\n'
+        '<WorkoutStatistics startDate="1" startDate="2"/>{}</Workout>\n'
+    ).format
+    route = '<WorkoutRoute><FileReference path="/workout-routes/route_{}.gpx"/></WorkoutRoute>'
+    kinds = enumerate(["Running", "Cycling", "Rowing", "Other"])
+    workouts = "".join(workout("Yoga", "") + workout(kind, route.format(n)) for n, kind in kinds)
+    index = f"<!DOCTYPE HealthData [<!ATTLIST Me <!ELEMENT>]><HealthData>{workouts}</HealthData>"
+    sports = [track.sport for track in read_many(health_export(index, name))]
+    assert sports == ["run", "ride", "other", None]
+
+
+def test_a_gym_session_is_skipped_in_an_export_and_explained_on_its_own():
+    gym = re.sub(rb"<Position>.*?</Position>", b"", as_tcx(RIDE))
+    members = archive.members(io.BytesIO(zipped({"gym.tcx": gym, "ride.gpx": GPX})))
+    assert [len(activities_in(member, Hints())) for member in members] == [0, 1]
+    with pytest.raises(NoPositions):
+        read_many(gym)
+
+
+def test_a_takeouts_summaries_count_only_where_its_raw_records_are_missing():
+    place = {"latitudeE7": 450_000_000, "longitudeE7": 50_000_000}
+    visit = {"location": place, "duration": {"startTimestamp": "2024-05-01T08:00:00Z"}}
+    month = json.dumps({"timelineObjects": [{"placeVisit": visit}]})
+    files = {"Takeout/History/Semantic/2024/2024_MAY.json": month, "Takeout/Fit/a.csv": "Steps\n1"}
+    assert list(map(len, read_many(zipped(files)))) == [1]
+    files["Takeout/History/Records.json"] = as_records(RIDE)
+    assert list(map(len, read_many(zipped(files)))) == [60]
+
+
 def test_a_bad_member_is_named():
     with pytest.raises(UnreadableFile, match=r"in\.zip/b\.gpx: The XML is cut short"):
         read_many(zipped({"in.zip": zipped({"a.gpx": GPX, "b.gpx": GPX[:500]})}))
@@ -71,9 +115,8 @@ def nested(pack, data, depth):
         (lambda: nested(lambda data: zipped({"a": data}), GPX, 9), "nested"),
         (lambda: nested(gzip.compress, GPX, 9), "nested"),
         (lambda: b"<gpx>" + b"<a>" * 10**5, "nesting"),
-        (lambda: b"<gpx><trkseg><trkpt>" + b"<a>1</a>" * 10**6, "one point"),
-        (lambda: b"<!-- <gpx> " + b"<a>1</a>" * 10**6, "one point"),
-        (lambda: b"<gpx/>" + b"<?a?>" * 10**6, "instructions"),
+        (lambda: b"<gpx><trkseg><trkpt><ele>" + b"1" * 11 * 2**20, "one text"),
+        (lambda: b"<!-- <gpx> " + b"<a>1</a>" * 10**6, "one tag or comment"),
         (lambda: b'{"features":' + b"[" * 10**5 + b"]" * 10**5 + b"}", "nesting"),
         (lambda: b'{"locations":' + b"[" * 10**5, "nesting"),
         (lambda: b'{"locations":[[' + b"1," * 3 * 10**6, "one entry"),

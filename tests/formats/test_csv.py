@@ -8,6 +8,7 @@ from tests.formats.samples import FIT_EPOCH_S, assert_same_fixes, fleet_csv, rid
 from trodden.domain.errors import InvalidInput, NoPositions, UnreadableFile
 from trodden.domain.track import PHONE_ACTIVITIES
 from trodden.formats.read import read_track
+from trodden.formats.tracks.raw import Hints
 from trodden.formats.write import write_tracks
 from trodden.library.read import read, read_many
 
@@ -161,7 +162,7 @@ def test_only_a_drive_may_have_speeds_and_no_positions():
     assert (track.sport, track.lon_lat) == ("drive", None)
     assert track.channels["rpm"].tolist() == [1200, 1300]
     with pytest.raises(NoPositions):
-        read_track(data, sport="ride")
+        read_track(data, Hints(sport="ride"))
 
 
 def test_an_obd_log_with_one_reading_a_row_is_put_side_by_side():
@@ -249,8 +250,9 @@ def test_times_that_a_spreadsheet_made_all_alike_are_dropped_and_the_fixes_kept(
 def test_a_stray_quotation_mark_swallows_no_rows_but_a_note_may_have_several_lines():
     data = table("time,lon,lat,note", more=["x"])
     assert_same_fixes(read(data.replace(b"x", b'"one,\ntwo"', 1)), RIDE)
+    assert_same_fixes(read(data.replace(b"x", b'"one', 1)), RIDE)
     with pytest.raises(UnreadableFile, match="Line 2 opens a quotation mark"):
-        read(data.replace(b"x", b'"one', 1))
+        read(data.replace(b"x", b'"one\ntwo', 1))
 
 
 @pytest.mark.parametrize("split_by", [(), "vehicle"])
@@ -262,3 +264,39 @@ def test_a_header_alone_is_no_track(split_by):
 def test_radians_and_centimetres_are_converted():
     track = read(b"lon (rad),lat (rad),alt (cm)\n0.5,0.25,1234\n")
     np.testing.assert_allclose([*track.lon_lat[0], *track.ele_m], [28.64789, 14.323945, 12.34])
+
+
+@pytest.mark.parametrize("title", ["timestamp_epoch", "unixMillis", "loc_ts", "x"])
+@pytest.mark.parametrize("per_second", [1, 10**3, 10**9])
+def test_counts_since_1970_are_times_under_any_name(title, per_second):
+    track = read(table(f"{title},lon,lat", lambda t: int(t.timestamp()) * per_second))
+    assert_same_fixes(track, RIDE)
+    assert track.warnings == (("Took the column 'x' for the times.",) if title == "x" else ())
+
+
+def test_counts_since_1970_beat_seconds_from_the_start_but_a_trips_start_or_an_id_does_not():
+    def spelled(second):
+        return lambda t: f"{t.timestamp() - RIDE.time_s[0]},{second(t.timestamp()):.0f}"
+
+    assert_same_fixes(read(table("t_s,fix_epoch,lon,lat", spelled(float))), RIDE)
+    assert not read(table("t_s,start_epoch,lon,lat", spelled(lambda s: s // 30 * 30))).dated
+    assert not read(table("t_s,node,lon,lat", spelled(float))).dated
+
+
+def test_a_column_that_looks_like_times_is_never_passed_over_in_silence():
+    track = read(table("week_time,lon,lat", lambda t: t.timestamp() % 604_800))
+    assert "no times from the column 'week_time'" in track.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("title", "unit", "speed_mps"),
+    [("speed", "mph", 4.4704), ("speed", "km/h", 10 / 3.6), ("speed_mps", "mph", 10)],
+)
+def test_a_given_speed_unit_is_for_a_column_that_names_none(title, unit, speed_mps):
+    for data in f"t_s,{title}\n0,10\n1,10\n".encode(), table(f"time,lon,lat,{title}", more=["10"]):
+        assert read(data, speed_unit=unit).channels["speed_mps"] == pytest.approx(speed_mps)
+
+
+def test_an_unknown_speed_unit_is_refused():
+    with pytest.raises(InvalidInput, match="'furlongs' is none of"):
+        read_many(table(), speed_unit="furlongs")

@@ -10,18 +10,22 @@ from lxml import etree
 
 from tests.formats.samples import (
     as_fit,
+    as_igc,
     as_kml,
+    as_nmea,
+    as_owntracks,
+    as_records,
     as_tcx,
     assert_same_fixes,
     fit_message,
     ride,
     zipped,
 )
-from trodden.domain.errors import NoPositions, TroddenError, UnreadableFile
+from trodden.domain.errors import TroddenError, UnreadableFile
 from trodden.domain.track import Track
 from trodden.formats import json_stream
 from trodden.formats.output.cells import number_cells, time_cells
-from trodden.formats.read import read_track
+from trodden.formats.read import read_sports, read_track
 from trodden.formats.tracks import raw
 from trodden.formats.tracks.sports import sport_named
 from trodden.formats.write import write_tracks
@@ -31,12 +35,6 @@ RIDE = ride(name="Früh", sport="ride", pauses=np.array([20]))
 GPX = write_tracks([RIDE], "gpx")
 
 
-def as_records(track):
-    fixes = zip(time_cells(track), np.round(track.lon_lat * 1e7).tolist(), strict=True)
-    records = [{"timestamp": t, "longitudeE7": x, "latitudeE7": y} for t, (x, y) in fixes]
-    return json.dumps({"locations": records}).encode()
-
-
 TEXTS = {
     "gpx": GPX,
     "tcx": as_tcx(RIDE),
@@ -44,6 +42,9 @@ TEXTS = {
     "geojson": write_tracks([RIDE], "geojson"),
     "csv": write_tracks([RIDE], "csv"),
     "records": as_records(RIDE),
+    "nmea": as_nmea(RIDE),
+    "igc": as_igc(RIDE),
+    "owntracks": as_owntracks(RIDE),
 }
 FILES = TEXTS | {"fit": as_fit(RIDE), "kmz": zipped({"doc.kml": as_kml(RIDE), "a.png": b""})}
 
@@ -100,9 +101,8 @@ def test_a_name_stays_text_in_each_export():
         (gzip.compress(GPX)[:-99], "cut short"),
         (FILES["kmz"][:-99], "cut short"),
         (b'<!DOCTYPE gpx [<!ENTITY a "1">]><gpx>&a;</gpx>', "entities"),
-        (re.sub(rb'lat="[^"]*', b'lat="NaN', GPX, count=1), "latitude of fix 1 is 'NaN'"),
         (re.sub(rb'lon="[^"]*', b'lon="181', GPX), "longitude 181, which is out of range"),
-        (re.sub(rb'lon="[^"]*', b'lon="east', GPX, count=1), "'east' is not a number"),
+        (re.sub(rb'lon="[^"]*', b'lon="east', GPX), "'east' is not a number"),
         (b'{"type": "LineStrng", "coordinates": [[1, 2]]}', "`type` of a geometry is 'LineStrng'"),
         (zipped({"xl/workbook.xml": "<a/>"}), "Save it as CSV"),
         (b'{"type": "LineString", "coordinates": [[1]]}', r"not \[longitude, latitude\]"),
@@ -112,6 +112,47 @@ def test_a_name_stays_text_in_each_export():
 def test_a_bad_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(UnreadableFile, match=cause):
         read(data)
+
+
+NUMBER = re.compile(rb"\d[\d.:TZ+-]*")
+
+
+@pytest.mark.parametrize("garbage", [b"?x", b"NaN", b"999999", b"0", b"", b"1,2,3"])
+@pytest.mark.parametrize("format", TEXTS)
+def test_one_bad_number_in_a_point_never_refuses_a_file(format, garbage):
+    data = TEXTS[format]
+    # Quoted where JSON needs it. The numbers tried are the first point's and a later one's.
+    in_json = format in ("geojson", "records")
+    values = [
+        found
+        for found in NUMBER.finditer(data)
+        if len(found[0]) > 2 and not re.search(rb"http\S*$|version=.$", data[: found.start()][-80:])
+    ]
+    for found in values[:5] + values[100:105]:
+        bare = in_json and data[found.start() - 1] != ord('"')
+        cell = b'"%b"' % garbage if bare else garbage
+        track = read(data[: found.start()] + cell + data[found.end() :])
+        assert len(track) >= len(RIDE) - 1, found
+        assert track.dated or found.start() < data.find(b"\nB"), found
+
+
+def test_a_bad_reading_is_named_and_costs_no_fix():
+    track = read(re.sub(rb"<ele>[^<]*", b"<ele>high", GPX, count=1))
+    assert (len(track), np.isnan(track.ele_m).sum()) == (60, 1)
+    assert track.warnings == ("Ignored the `ele_m` of 1 fix: 'high' is not a number.",)
+
+
+def test_a_file_with_several_sports_is_cut_where_the_sport_changes():
+    rows = np.arange(60).reshape(4, 15)
+    sports = ["run", None, "ride", "run"]
+    parts = [replace(RIDE.taken(r), sport=sport) for r, sport in zip(rows, sports, strict=True)]
+    data = write_tracks([*parts[::-1], replace(parts[3], sport="walk")], "gpx")
+    found = read_sports(data, raw.Hints())
+    assert [(len(t), t.sport) for t in found][:2] == [(30, "run"), (15, "ride")]
+    assert len(found) == 3
+    [whole] = read_sports(data, raw.Hints(sport="hike"))
+    assert (len(whole), whole.sport) == (60, "hike")
+    assert "several sports (run, ride)" in whole.warnings[-1]
 
 
 @pytest.mark.parametrize("format", FILES)
@@ -195,7 +236,7 @@ def test_what_would_spoil_a_leaderboard_is_recognised(data, sport):
 
 
 def test_the_callers_sport_wins_with_a_warning():
-    track = read_track(as_fit(RIDE, [(0, 2, 58)]), sport="ride")
+    track = read_track(as_fit(RIDE, [(0, 2, 58)]), raw.Hints(sport="ride"))
     assert track.sport == "ride"
     assert "virtual" in track.warnings[0]
 
@@ -213,7 +254,18 @@ def test_the_callers_sport_wins_with_a_warning():
         ("hike", "Hike,Wandern,Randonnée,Senderismo"),
         ("walk", "Walk,Spaziergang,Marche,Caminata,Wandeling"),
         ("other", "Swim,Schwimmen,Nordic Ski,Skilanglauf,Eislaufen,Kayaking,Canoe,Patinage"),
-        (None, "unknown,Other,"),
+        (
+            "ride",
+            "touringbicycle,racebike,mtb_easy,MountainBikeRide,GravelRide,Morning Ride,Rennrad",
+        ),
+        ("ebike", "e_touringbicycle,e_racebike,e_mtb,eMTB,ebiking,e-cycling,elcykel,S-Pedelec"),
+        (
+            "drive",
+            "motorbike,motorcycling_v2,Motorradfahrt,motocicleta,dirt_biking,bromfiets,car ride",
+        ),
+        ("drive", "Motorfiets,ciclomotor,vélomoteur,sepeda motor,摩托车骑行,quad bike,taxi_ride"),
+        ("other", "train ride,bus_ride,e_scooter,horse riding,HandCycling,ski run,snowmobile ride"),
+        (None, "unknown,Other,,shuttle ride,brunch,development,override,velocity,Verlauf"),
     ],
 )
 def test_sports_are_known_in_many_languages(sport, labels):
@@ -222,62 +274,7 @@ def test_sports_are_known_in_many_languages(sport, labels):
     )
 
 
-def test_a_history_is_cut_into_days_and_a_night_drive_stays_whole():
-    time_s = 1_714_521_600 + 8 * 3600 + np.arange(0, 60 * 3600, 300.0)
-    hour = (time_s - 1_714_521_600) / 3600
-    driving = (hour > 26) & (hour < 29)
-    lon_lat = np.column_stack([np.full(len(hour), 0.1), 45 + np.cumsum(driving) * 0.05])
-    days = read_many(as_records(Track(lon_lat, time_s)))
-    assert sum(map(len, days)) == len(time_s)
-    assert sorted(round(np.ptp(day.lon_lat[:, 1]), 2) for day in days) == [0, 0, 1.75]
-
-
-def test_a_record_with_no_position_is_dropped_with_a_warning():
-    track = read(TEXTS["records"].replace(b"longitudeE7", b"other", 1))
-    assert (len(track), track.warnings) == (59, ("Dropped 1 fix with no position.",))
-    with pytest.raises(NoPositions):
-        read(b'{"locations": [{"deviceTag": 1, "timestampMs": "1714521600000"}]}')
-
-
 @pytest.mark.parametrize("format", ["geojson", "kml"])
 def test_a_lines_readings_stay_with_their_fixes_from_batch_to_batch(monkeypatch, format):
     monkeypatch.setattr(raw, "BATCH_ROWS", 7)
     assert_same_fixes(read(TEXTS[format]), RIDE)
-
-
-def test_a_phones_timeline_gives_paths_visits_and_signals():
-    timeline = {
-        "semanticSegments": [
-            {"timelinePath": [{"point": "-33.9°, 151.2°", "time": "2024-02-01T10:05:00+11:00"}]},
-            {
-                "startTime": "2024-02-01T09:00:00+11:00",
-                "endTime": "2024-02-01T10:00:00+11:00",
-                "visit": {"topCandidate": {"placeLocation": {"latLng": "-33.8°, 151.2°"}}},
-            },
-        ],
-        "rawSignals": [
-            {"position": {"LatLng": "-33.95°, 151.2°", "timestamp": "2024-01-31T23:10:00Z"}},
-            {"wifiScan": {}},
-        ],
-    }
-    assert read(json.dumps(timeline).encode()).lon_lat[:, 1].tolist() == [
-        -33.8,
-        -33.8,
-        -33.9,
-        -33.95,
-    ]
-
-
-def test_a_tablet_at_home_does_not_pull_the_phones_track_back_there():
-    phone = ride(fixes=300)
-    tablet = Track(np.tile(phone.lon_lat[0] + 0.1, (600, 1)), phone.time_s[0] + np.arange(600) / 2)
-    next_day = replace(tablet, time_s=tablet.time_s + 86_400)
-    records = [
-        record | {"deviceTag": tag}
-        for tag, track in [(-5, tablet), (7, phone), (-5, next_day)]
-        for record in json.loads(as_records(track))["locations"]
-    ]
-    first, second = read_many(json.dumps({"locations": records}).encode())
-    assert_same_fixes(first, phone)
-    assert_same_fixes(second, next_day)
-    assert "600 fixes of devices that were left behind" in first.warnings[0]

@@ -1,6 +1,6 @@
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -17,6 +17,7 @@ from trodden.domain.track import Track
 from trodden.formats import limits, markup
 from trodden.formats.tracks import raw
 from trodden.formats.write import write_tracks
+from trodden.kernels.xml import Scanner, Schema
 from trodden.library.read import read, read_many
 
 RIDE = ride(name="Früh", sport="ride", pauses=np.array([20]))
@@ -97,15 +98,64 @@ def test_a_file_with_very_many_names_is_refused():
         read(with_names("many", 2 * limits.MAX_XML_NAMES))
 
 
-def test_the_names_of_many_files_do_not_pile_up_in_a_thread():
-    def names_kept():
-        for number in range(8):
-            assert_same_fixes(read(with_names(f"file{number}", limits.MAX_XML_NAMES // 2)), RIDE)
-        return etree.memory_debugger.dict_size()
+@pytest.mark.parametrize("cut", ["<?mark?>", "<!-- note -->", "<![CDATA[]]>", "<b/>"])
+def test_nothing_in_the_middle_of_a_text_cuts_it_short(cut):
+    line = f"<name>A{cut}&amp;B</name><LineString><coordinates>5,45 6,45 {cut} 7,45</coordinates>"
+    track = read(f"<kml><Placemark>{line}</LineString></Placemark></kml>".encode())
+    assert (track.name, len(track)) == ("A&B", 3)
+    point = f'<trkpt lat="45" lon="5"><ele>12{cut}34</ele></trkpt>'
+    assert read(f"<gpx><trk>{point}</trk></gpx>".encode()).ele_m.tolist() == [1234]
 
-    with ThreadPoolExecutor(1) as thread:
-        before = thread.submit(etree.memory_debugger.dict_size).result()
-        assert thread.submit(names_kept).result() - before < 2 * limits.MAX_XML_NAMES
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_scanner_agrees_with_a_tree_however_the_document_is_cut(seed):
+    rng = np.random.default_rng(seed)
+    cells = ["1.5", "-2e3", " 7\n", "", "1,5", "nan", "é"]
+    points = "".join(
+        f'<p x="{rng.choice(cells)}"><q><n:Y>{rng.choice(cells)}</n:Y></q></p>'
+        + rng.choice(["", "<t>é&lt;</t>", "<y>9</y>"])
+        for _ in range(20)
+    )
+    data = f'<r xmlns:n="n">{points}</r>'.encode()
+    expected = [
+        each.text if each.tag == "t" else [each.get("x").strip(), (each[0][0].text or "").strip()]
+        for each in etree.fromstring(data)
+        if each.tag != "y"
+    ]
+    schema = Schema(frozenset(), frozenset("t"), frozenset("p"), {"x": "x", "y": "y"})
+    scanner, found = Scanner(schema, markup.LIMITS), []
+    spelled = {1.5: "1.5", -2e3: "-2e3", 7: "7"}
+    for start, stop in pairwise([0, *np.sort(rng.integers(len(data), size=9)), None]):
+        batch = scanner.feed(data[start:stop], stop is None)
+        rows = [["", ""] for _ in range(batch.rows)]
+        for name, (values, unparsed) in batch.columns.items():
+            for row, value in enumerate(values):
+                rows[row]["xy".index(name)] = dict(unparsed).get(row) or spelled.get(value, "")
+        for element in reversed(batch.elements):
+            rows.insert(element.row, element.text)
+        found += rows
+    assert found == expected
+
+
+def test_a_garmin_route_keeps_the_road_between_its_points():
+    road = '<extensions><gpxx:rpt lat="45" lon="6"/><gpxx:rpt lat="45" lon="7"/></extensions>'
+    points = f'<rtept lat="45" lon="5"><name>A</name>{road}</rtept><rtept lat="45" lon="8"/>'
+    track = read(f"<gpx><rte><name>Tour</name>{points}</rte></gpx>".encode())
+    assert (track.name, track.lon_lat[:, 0].tolist()) == ("Tour", [5, 6, 7, 8])
+
+
+def test_a_kml_point_without_its_time_shifts_no_other():
+    pairs = zip(
+        re.findall(rb"<when>.*?</when>", KML), re.findall(rb"<gx:c.*?rd>.*?rd>", KML), strict=True
+    )
+    points = b"".join(
+        coord if row == 30 else when + coord for row, (when, coord) in enumerate(pairs)
+    )
+    track = read(b"<kml><Placemark><gx:Track>" + points + b"</gx:Track></Placemark></kml>")
+    assert_same_fixes(track, RIDE)
+    assert (
+        "59 times for its 60" in read(re.sub(rb"<when>.*?</when>", b"", KML, count=1)).warnings[0]
+    )
 
 
 def test_the_author_of_a_tcx_file_speaks_for_all_its_activities():

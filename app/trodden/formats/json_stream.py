@@ -1,7 +1,8 @@
 """The items of a list in a JSON file of any size, in flat memory."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
+from functools import partial
 from typing import IO, Any
 
 import ijson
@@ -13,16 +14,36 @@ from trodden.formats import limits
 from trodden.formats.text import as_text, utf8_chunks
 
 CHUNK_CHARS = 2**16
+# The list that `objects` walks may lie this deep. Anything deeper is one entry, with a size limit.
+MAX_LIST_DEPTH = 4
 ESCAPE = re.compile(rb"\\.", re.S)
 NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def items(file: IO[bytes], path: str) -> Iterator[Any]:
     """`path` is in ijson's notation, such as "locations.item"."""
+    return _parsed(file, partial(ijson.items_coro, prefix=path), path.count(".") + 1)
+
+
+def objects(file: IO[bytes], keys: Container[str]) -> Iterator[dict[str, Any]]:
+    """Each object at any depth, as it ends, with those of the keys that hold plain values."""
+    unfinished: list[dict[str, Any]] = []
+    key = None
+    for event, value in _parsed(file, ijson.basic_parse_coro, MAX_LIST_DEPTH):
+        if event == "start_map":
+            unfinished.append({})
+        elif event == "end_map":
+            yield unfinished.pop()
+        elif key is not None and value is not None:
+            unfinished[-1][key] = value
+        key = value if event == "map_key" and value in keys else None
+
+
+def _parsed(file: IO[bytes], coroutine: Callable[..., Any], item_depth: int) -> Iterator[Any]:
     parsed = ijson.sendable_list()
-    parser = ijson.items_coro(parsed, path, use_float=True)
+    parser = coroutine(parsed, use_float=True)
     try:
-        for chunk in _shallow_chunks(file, path.count(".") + 1):
+        for chunk in _shallow_chunks(file, item_depth):
             parser.send(chunk)
             yield from parsed
             parsed.clear()

@@ -14,7 +14,11 @@ MAX_XML_BYTES = 256 * MB
 MAX_XML_ELEMENTS = 3_000_000
 # Different names of elements and attributes. A real file has a hundred or two.
 MAX_XML_NAMES = 10_000
-MAX_XML_INSTRUCTIONS = 10_000
+MAX_XML_DEPTH = 256
+# A KML line has all its points in one text.
+MAX_XML_TEXT_BYTES = 10 * MB
+# NMEA and IGC. 48 hours of NMEA, with the satellites in view, take 90 MB.
+MAX_LOG_BYTES = 256 * MB
 MAX_GEOJSON_BYTES = 128 * MB
 # GeoJSON is parsed whole, at up to 100 bytes of memory for each value.
 MAX_GEOJSON_VALUES = 6_000_000
@@ -25,8 +29,9 @@ MAX_TABLE_BYTES = 2 * GB
 MAX_TRACKS = 100_000
 MAX_SESSIONS = 1_000
 MAX_RESTARTS = 10_000
+MAX_LINE_CHARS = 2**16
 MAX_JSON_DEPTH = 64
-# One point of an XML file, or one entry of a location history.
+# One tag of an XML file, or one entry of a location history.
 MAX_ENTRY_BYTES = 4 * MB
 
 MAX_IMPORT_BYTES = 8 * GB

@@ -1,6 +1,7 @@
 """Any file to its tracks. The content tells the format."""
 
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -12,18 +13,20 @@ from trodden.formats import limits, markup
 from trodden.formats.archives import archive
 from trodden.formats.archives.archive import Member
 from trodden.formats.tables import csv
+from trodden.formats.tables.table import has_header
 from trodden.formats.text import as_text, head_of, quoted
-from trodden.formats.times import zone_named
-from trodden.formats.tracks import fit, geojson, google, gpx, kml, tcx
+from trodden.formats.tracks import fit, geojson, google, gpx, igc, kml, nmea, owntracks, tcx
 from trodden.formats.tracks.clean import clean
 from trodden.formats.tracks.days import days
-from trodden.formats.tracks.join import join, outings
+from trodden.formats.tracks.join import by_sport, join, outings
 from trodden.formats.tracks.raw import Hints, NotATrack, RawTrack
 from trodden.formats.tracks.sports import UNREAL_SPORTS
 
 HEAD_CHARS = 2**14
 # In an archive, a file with one of these endings is meant to be a track, so its failure is news.
-TRACK_SUFFIXES = (".gpx", ".tcx", ".kml", ".geojson", ".fit", ".csv")
+TRACK_SUFFIXES = (".gpx", ".tcx", ".kml", ".geojson", ".fit", ".csv", ".nmea", ".igc", ".rec")
+# The exports of Google and Garmin have tables of every kind, which are no failed tracks.
+OTHER_TABLE = re.compile(r"(^|/)(takeout|di_connect)/.*\.csv$", re.S)
 
 
 class Format(NamedTuple):
@@ -38,8 +41,10 @@ class Format(NamedTuple):
 FIT = Format(fit.read, limits.MAX_FIT_BYTES)
 GEOJSON = Format(geojson.read, limits.MAX_GEOJSON_BYTES)
 CSV = Format(csv.read, limits.MAX_TABLE_BYTES, has_obd=True)
+NMEA = Format(nmea.read, limits.MAX_LOG_BYTES)
+IGC = Format(igc.read, limits.MAX_LOG_BYTES)
 XML_BY_ROOT = {
-    root: Format(partial(markup.read, reader), limits.MAX_XML_BYTES)
+    root: Format(reader, limits.MAX_XML_BYTES)
     for root, reader in {
         "gpx": gpx.read,
         "kml": kml.read,
@@ -48,19 +53,20 @@ XML_BY_ROOT = {
 }
 
 
-def read_track(
-    data: bytes | IO[bytes], timezone: str | None = None, sport: Sport | None = None
-) -> Track:
-    """All of a file as one clean track. Times that name no zone are in `timezone`.
+def read_track(data: bytes | IO[bytes], hints: Hints | None = None) -> Track:
+    """All of a file as one clean track. The hints' sport replaces the file's own.
 
-    `sport` replaces the file's own. Only a drive may lack positions.
+    Only a drive may lack positions.
     """
-    tracks, count = [], 0
-    for track in _in_upload(data, Hints(zone_named(timezone), sport), split=False):
-        count += len(track)
-        limits.check(count, limits.MAX_ACTIVITY_FIXES, "fixes in one activity")
-        tracks.append(track)
-    return _as_sport(join(tracks), sport)
+    hints = hints or Hints()
+    return _as_sport(join(_of_one_activity(data, hints)), hints.sport)
+
+
+def read_sports(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
+    """As `read_track`, but cut wherever the file changes its sport, unless a sport is given."""
+    if hints.sport:
+        return [read_track(data, hints)]
+    return list(map(join, by_sport(_of_one_activity(data, hints))))
 
 
 def read_tracks(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
@@ -71,6 +77,15 @@ def read_tracks(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
 def activities_in(member: Member, hints: Hints) -> list[Track]:
     """The activities of one member; none if it is some other kind of file in an archive."""
     return _as_sports(_in_member(member, hints, split=True), hints.sport)
+
+
+def _of_one_activity(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
+    tracks, count = [], 0
+    for track in _in_upload(data, hints, split=False):
+        count += len(track)
+        limits.check(count, limits.MAX_ACTIVITY_FIXES, "fixes in one activity")
+        tracks.append(track)
+    return tracks
 
 
 def _in_upload(data: bytes | IO[bytes], hints: Hints, split: bool) -> Iterable[Track]:
@@ -88,8 +103,7 @@ def _in_archive(file: IO[bytes], hints: Hints, split: bool) -> Iterator[Track]:
         except TroddenError as error:
             if not member.path:
                 raise
-            if not isinstance(error, NoPositions):
-                raise type(error)(f"{member.path}: {error.detail}", error.code) from None
+            raise type(error)(f"{member.path}: {error.detail}", error.code) from None
     if not found:
         raise NoPositions("The archive has no file with a track in it.")
 
@@ -98,12 +112,17 @@ def _in_member(member: Member, hints: Hints, split: bool) -> list[Track]:
     try:
         with member.open() as sent, archive.gunzipped(sent, member.budget) as file:
             tracks = _in_file(file, hints, split)
-    except NotATrack as error:
-        meant = member.path.lower().removesuffix(".gz").endswith(TRACK_SUFFIXES)
-        if not member.path or (meant and not isinstance(error, fit.NotAnActivity)):
+    except (NotATrack, NoPositions) as error:
+        if not member.path or _is_a_failure(member.path.lower(), error):
             raise
         return []
     return list(member.label.put_on(tracks)) if member.label else tracks
+
+
+def _is_a_failure(path: str, error: TroddenError) -> bool:
+    """In an archive, a gym session or a file of health data is sound, and merely has no track."""
+    meant = path.removesuffix(".gz").endswith(TRACK_SUFFIXES) and not OTHER_TABLE.search(path)
+    return meant and not isinstance(error, NoPositions | fit.NotAnActivity)
 
 
 def _in_file(file: IO[bytes], hints: Hints, split: bool) -> list[Track]:
@@ -149,11 +168,29 @@ def _format(file: IO[bytes]) -> Format:
     if not head:
         raise NotATrack("The file is empty, or begins with nothing but spaces.")
     if head.startswith("<"):
-        if not (root := markup.ROOT.search(head)):
-            raise NotATrack(f"The file is XML, but not GPX, TCX or KML. It begins {quoted(head)}.")
-        return XML_BY_ROOT[root[1].lower()]
-    if head.startswith(("{", "[")) and geojson.SIGNATURE.search(head):
+        return _xml_format(head)
+    is_json = head.startswith(("{", "["))
+    if is_json and geojson.SIGNATURE.search(head):
         return GEOJSON
-    if head.startswith(("{", "[")) and google.SIGNATURE.search(head):
-        return Format(partial(google.read, head=head), limits.MAX_TABLE_BYTES, is_history=True)
+    if owntracks.SIGNATURE.search(head):
+        return _history(partial(owntracks.read, head=head))
+    if is_json and google.SIGNATURE.search(head):
+        return _history(partial(google.read, head=head))
+    if igc.SIGNATURE.search(head):
+        return IGC
+    # A table may keep each fix's sentence in a column.
+    if nmea.SIGNATURE.search(head) and not has_header(head):
+        return NMEA
     return CSV
+
+
+def _xml_format(head: str) -> Format:
+    if root := markup.ROOT.search(head):
+        return XML_BY_ROOT[root[1].lower()]
+    if "HealthData" in head:
+        raise NotATrack("The file is the index of an Apple Health export. Import the whole zip.")
+    raise NotATrack(f"The file is XML, but not GPX, TCX or KML. It begins {quoted(head)}.")
+
+
+def _history(read: Callable[[IO[bytes], Hints], Iterable[RawTrack]]) -> Format:
+    return Format(read, limits.MAX_TABLE_BYTES, is_history=True)

@@ -12,7 +12,10 @@ from typing import IO, Any
 import numpy as np
 
 from trodden.domain.arrays import Floats
-from trodden.domain.errors import UnreadableFile
+from trodden.formats import limits
+
+# Numbers, or cells as a file spells them.
+Cells = Floats | Sequence[Any]
 
 MAX_NAME_LENGTH = 200
 # How loggers and spreadsheets write "no value".
@@ -40,6 +43,13 @@ def as_text(file: IO[bytes], encoding: str | None = None) -> IO[str]:
 
 def utf8_chunks(text: IO[str], chars: int) -> Iterator[bytes]:
     return map(str.encode, iter(partial(text.read, chars), ""))
+
+
+def lines(text: IO[str], max_chars: int = limits.MAX_LINE_CHARS) -> Iterator[str]:
+    while line := text.readline(max_chars + 1):
+        if len(line) > max_chars:
+            raise limits.passed(max_chars, "characters in a line")
+        yield line
 
 
 def head_of(file: IO[bytes], count: int) -> bytes:
@@ -72,30 +82,29 @@ def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and cell.strip().lower() in BLANKS)
 
 
-def numbers(cells: Sequence[Any], what: str, decimal_mark: str | None = None) -> Floats:
-    """The cells as numbers, NaN where blank.
+def numbers(cells: Cells, decimal_mark: str | None = None) -> tuple[Floats, list[Any]]:
+    """The cells as numbers, NaN where blank or unreadable; and the cells that are unreadable.
 
     With a `decimal_mark`, the other mark may group thousands. Without, either is a decimal mark.
     """
+    if isinstance(cells, np.ndarray):
+        return cells, []
     if decimal_mark != ",":
         for plain in cells, (None if cell == "" else cell for cell in cells):
             try:
-                return np.fromiter(plain, np.float64, len(cells))
+                return np.fromiter(plain, np.float64, len(cells)), []
             except (TypeError, ValueError, OverflowError):
                 continue
-    try:
-        read = {cell: _number(cell, what, decimal_mark) for cell in dict.fromkeys(cells)}
-    except TypeError:
-        raise UnreadableFile(
-            f"The {what} holds a list or an object in place of a number."
-        ) from None
-    return np.fromiter(map(read.__getitem__, cells), np.float64, len(cells))
+    texts = list(map(str, cells))
+    read = {text: _number(text, decimal_mark) for text in set(texts)}
+    values = np.array(list(map(read.__getitem__, texts)), np.float64)
+    return values, [text for text in texts if read[text] is None] if None in read.values() else []
 
 
-def _number(cell: object, what: str, decimal_mark: str | None) -> float:
+def _number(cell: str, decimal_mark: str | None) -> float | None:
     if is_blank(cell):
         return math.nan
-    text = "".join(unicodedata.normalize("NFKC", str(cell)).split()).replace("−", "-")
+    text = "".join(unicodedata.normalize("NFKC", cell).split()).replace("−", "-")
     if decimal_mark and (grouped := GROUPED[decimal_mark].fullmatch(text)):
         text = text.replace(grouped[1][0], "")
     text = text.replace(",", ".")
@@ -103,7 +112,7 @@ def _number(cell: object, what: str, decimal_mark: str | None) -> float:
         return float(text)
     except ValueError:
         if not (angle := DEGREES.fullmatch(text.upper())):
-            raise UnreadableFile(f"The {what} {quoted(cell)} is not a number.") from None
+            return None
     before, degrees, minutes, seconds, after = angle.groups()
     size = float(degrees) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
     return -size if before + after in ("S", "W") else size

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -15,11 +15,13 @@ from trodden.domain.errors import InvalidInput, UnreadableFile
 from trodden.domain.track import EARLIEST_DATE_S
 from trodden.formats import limits
 from trodden.formats.spellings import TIME_OF_DAY, day_comes_first, parse, with_plain_clock
-from trodden.formats.text import is_blank, numbers, quoted
+from trodden.formats.text import Cells, is_blank, numbers, quoted
 from trodden.kernels.times import rfc3339_seconds
 
 HOUR_S = 3600
 DAY_S = 86_400
+# Nanoseconds, microseconds, milliseconds and seconds. Recent dates tell them apart by their size.
+EPOCH_UNITS_PER_S = (1e9, 1e6, 1e3, 1.0)
 # The days from a spreadsheet's day 0 to 1970.
 SPREADSHEET_EPOCH_DAYS = 25_569
 # Each different hour costs a call of the slow parser. This is over twenty years of them.
@@ -48,6 +50,19 @@ def zone_named(name: str | None) -> tzinfo | None:
         ) from None
 
 
+def dated(clock_s: Floats, midnight_s: Floats) -> Floats:
+    """Times of day as seconds since 1970, given the start of the day for some of them.
+
+    The others follow on from the last that has it, past midnight too. With none, they stay undated.
+    """
+    running_s: Floats = np.unwrap(clock_s, period=DAY_S)
+    known = np.flatnonzero(np.isfinite(midnight_s))
+    if not len(known):
+        return running_s - DAY_S * math.floor(running_s.min(initial=0) / DAY_S)
+    anchors: Ints = known[(known.searchsorted(np.arange(len(clock_s)), "right") - 1).clip(0)]
+    return running_s + (midnight_s + clock_s - running_s)[anchors]
+
+
 class TimeColumn:
     """Takes the cells of a column in batches, and gives their seconds once it has seen them all.
 
@@ -74,21 +89,25 @@ class TimeColumn:
     def __len__(self) -> int:
         return self._count
 
-    def add(self, cells: Sequence[Any]) -> None:
+    def add(self, cells: Cells) -> None:
+        """An array holds seconds since 1970 already."""
         self._count += len(cells)
-        first = next((cell for cell in cells if not is_blank(cell)), None)
-        if self._first is None and first is not None:
-            self._first = str(first)
-            self._stopwatch = _is_stopwatch(self._first)
+        if isinstance(cells, np.ndarray):
+            self._batches.append((cells, None))
+            return
+        typical = _typical(cells)
+        if self._first is None and typical is not None:
+            self._first = typical
+            self._stopwatch = _is_stopwatch(typical)
         if self._stopwatch:
             self._batches.append((np.array(list(map(_stopwatch_s, cells))), None))
-        elif first is None or (NUMBER.fullmatch(str(first)) and not RUN_ON.fullmatch(str(first))):
-            self._numeric |= first is not None
-            self._batches.append((numbers(cells, "time", self._decimal_mark), None))
+        elif typical is None or _is_number(typical):
+            self._numeric |= typical is not None
+            self._batches.append((numbers(cells, self._decimal_mark)[0], None))
         elif (seconds := rfc3339_seconds(cells)) is not None:
             self._batches.append((seconds, None))
         else:
-            if with_plain_clock(str(first)) != str(first).strip():
+            if with_plain_clock(typical) != typical.strip():
                 cells = [cell and with_plain_clock(str(cell)[:MAX_CHARS]) for cell in cells]
             within, hours = zip(*map(self._split, cells), strict=True)
             limits.check(len(self._hours), MAX_HOURS, "different hours in a file")
@@ -115,9 +134,9 @@ class TimeColumn:
         return within, self._hours.setdefault(text, len(self._hours))
 
     def _from_hours(self, index: Ints, within: Floats) -> Floats:
-        clocks = [hour for text in self._hours if (hour := CLOCK_HOUR.fullmatch(text))]
-        if len(clocks) == len(self._hours):
-            hours_s = HOUR_S * np.array(list(map(_hour_of_day, clocks)))
+        clocks = list(map(CLOCK_HOUR.fullmatch, self._hours))
+        hours_s = HOUR_S * np.array([_hour_of_day(c) if c else np.nan for c in [*clocks, None]])
+        if 2 * np.isfinite(hours_s[index]).sum() > (index >= 0).sum():
             return self._running_on(hours_s[index] + within, DAY_S)
         day_first = day_comes_first(list(self._hours))
         if not any(parse(hour, day_first) for hour in islice(self._hours, 100)):
@@ -157,7 +176,7 @@ class TimeColumn:
         values = np.clip(values, -1e20, 1e20)
         known = np.sort(values[np.isfinite(values)])
         middle = float(known[len(known) // 2]) if len(known) else 0.0
-        for per_second in (1e9, 1e6, 1e3, 1):
+        for per_second in EPOCH_UNITS_PER_S:
             if middle / per_second >= EARLIEST_DATE_S:
                 self.bare_numbers = per_second == 1
                 return values / per_second
@@ -178,6 +197,17 @@ class TimeColumn:
         seconds = again.seconds()
         self.warnings += again.warnings
         return seconds
+
+
+def _typical(cells: Sequence[Any]) -> str | None:
+    """One of the first few cells that is spelled as most of them are. Any one may be garbage."""
+    sample = [str(cell)[:MAX_CHARS] for cell in islice(filterfalse(is_blank, cells), 5)]
+    shapes = [re.sub(r"[.,]\d+|\d+", "", cell) for cell in sample]
+    return sample[shapes.index(max(shapes, key=shapes.count))] if sample else None
+
+
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell)) and not RUN_ON.fullmatch(cell)
 
 
 def _is_stopwatch(cell: str) -> bool:

@@ -16,17 +16,21 @@ from trodden.formats.tracks.raw import Hints
 Source = bytes | str | PathLike[str]
 
 
-def read(source: Source, timezone: str | None = None) -> Track:
+def read(source: Source, timezone: str | None = None, speed_unit: str | None = None) -> Track:
     """The file at a path, or in some bytes, as one track.
 
     Times that name no zone are in `timezone`, such as "Europe/Paris", and else in UTC.
+    `speed_unit`, such as "km/h" or "mph", is for a table whose speed column names none.
     """
     with _opened(source) as file:
-        return _with_outliers_reported(read_track(file, timezone))
+        return _with_outliers_reported(read_track(file, Hints.of(timezone, speed_unit=speed_unit)))
 
 
 def read_many(
-    source: Source, split_by: str | Sequence[str] = (), timezone: str | None = None
+    source: Source,
+    split_by: str | Sequence[str] = (),
+    timezone: str | None = None,
+    speed_unit: str | None = None,
 ) -> list[Track]:
     """Each activity in a file or an archive: a triathlon's sports, a location history's days.
 
@@ -34,7 +38,7 @@ def read_many(
     Each track's values of them are in its `group`.
     """
     with _opened(source) as file:
-        tracks = read_tracks(file, Hints.of(timezone, split_by=split_by))
+        tracks = read_tracks(file, Hints.of(timezone, split_by=split_by, speed_unit=speed_unit))
         return list(map(_with_outliers_reported, tracks))
 
 

@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from xml.etree import ElementTree
 
 import numpy as np
-from lxml import etree
 
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
@@ -42,24 +42,24 @@ class Drawing:
 
     def osm(self) -> bytes:
         """The content of an .osm file."""
-        root = etree.Element("osm", version="0.6")
+        root = ElementTree.Element("osm", version="0.6")
 
-        def add(kind: str, number: int, tags: Tags, **attributes: str) -> etree._Element:
-            element = etree.SubElement(root, kind, {"id": str(number), **attributes})
+        def add(kind: str, number: int, tags: Tags, **attributes: str) -> ElementTree.Element:
+            element = ElementTree.SubElement(root, kind, {"id": str(number), **attributes})
             for key, value in tags.items():
-                etree.SubElement(element, "tag", k=key, v=value)
+                ElementTree.SubElement(element, "tag", k=key, v=value)
             return element
 
         for number, (xy, tags) in enumerate(self.nodes, 1):
             lon, lat = self.plane.to_lon_lat(np.array([xy]))[0]
             add("node", number, tags, lon=f"{lon:.7f}", lat=f"{lat:.7f}")
         for number, (nodes, tags) in enumerate(self.ways, 1):
-            add("way", number, tags).extend([etree.Element("nd", ref=str(n)) for n in nodes])
+            add("way", number, tags).extend([ElementTree.Element("nd", ref=str(n)) for n in nodes])
         for number, (members, tags) in enumerate(self.relations, 1):
             relation = add("relation", number, tags)
             for kind, member, role in members:
-                etree.SubElement(relation, "member", type=kind, ref=str(member), role=role)
-        return etree.tostring(root, encoding="utf-8", xml_declaration=True)
+                ElementTree.SubElement(relation, "member", type=kind, ref=str(member), role=role)
+        return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
 def town(

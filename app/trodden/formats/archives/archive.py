@@ -15,8 +15,8 @@ from typing import IO, NoReturn, cast
 
 from trodden.domain.errors import TooLarge, TroddenError, UnreadableFile
 from trodden.formats import limits
-from trodden.formats.archives import strava
-from trodden.formats.archives.strava import Label
+from trodden.formats.archives import apple, strava, takeout
+from trodden.formats.archives.labels import Contents, Label
 from trodden.formats.text import head_of
 
 # Larger files are unpacked to disk.
@@ -61,6 +61,11 @@ class Budget:
         if self._members < 0:
             raise Bomb(f"The archive has more than {limits.MAX_ARCHIVE_MEMBERS:,} files.")
 
+    def spent_on(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self.spend(len(chunk))
+            yield chunk
+
 
 @dataclass(frozen=True)
 class Member:
@@ -98,7 +103,7 @@ def gunzipped(file: IO[bytes], budget: Budget) -> Iterator[IO[bytes]]:
             if head_of(file, 2) != GZIP:
                 yield file
                 return
-            file = stack.enter_context(_spooled(_gzip_chunks(file), budget))
+            file = stack.enter_context(_spooled(budget.spent_on(_gzip_chunks(file))))
     raise _too_deep()
 
 
@@ -126,22 +131,28 @@ def _within(outer: Member, start: float, depth: int) -> Iterator[Member]:
 
 def _listed(archive: zipfile.ZipFile, outer: Member, start: float, depth: int) -> Iterator[Member]:
     def opener(entry: zipfile.ZipInfo) -> AbstractContextManager[IO[bytes]]:
-        return _spooled(_entry_chunks(archive, entry, CHUNK_BYTES), outer.budget)
+        return _spooled(chunks(entry))
+
+    def chunks(entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        return outer.budget.spent_on(_entry_chunks(archive, entry, CHUNK_BYTES))
 
     outer.budget.spend(0, len(archive.infolist()))
     if depth == 1 and "xl/workbook.xml" in archive.namelist():
         raise UnreadableFile("The file is an Excel workbook. Save it as CSV.")
     entries = list(filter(_worth_reading, archive.infolist()))
-    export = strava.Export.of(entries, opener)
+    contents = Contents()
+    strava.describe(contents, entries, chunks)
+    apple.describe(contents, entries, chunks)
+    takeout.describe(contents, entries)
     share = (outer.progress - start) / max(1, sum(entry.compress_size + 1 for entry in entries))
     for entry in entries:
         path = f"{outer.path}/{entry.filename}" if outer.path else entry.filename
         end = start + share * (entry.compress_size + 1)
-        label = export.label(entry.filename)
+        label = contents.labels.get(entry.filename)
         member = Member(path, partial(opener, entry), outer.budget, label, end)
         if _is_zip(_entry_head(archive, entry)):
             yield from _within(member, start, depth + 1)
-        elif not export.is_bookkeeping(entry.filename):
+        elif entry.filename not in contents.ignored:
             yield member
         start = end
 
@@ -222,10 +233,9 @@ def _gzip_chunks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 @contextmanager
-def _spooled(chunks: Iterator[bytes], budget: Budget) -> Iterator[IO[bytes]]:
+def _spooled(chunks: Iterator[bytes]) -> Iterator[IO[bytes]]:
     with SpooledTemporaryFile(IN_MEMORY_BYTES) as file:
         for chunk in chunks:
-            budget.spend(len(chunk))
             file.write(chunk)
         file.seek(0)
         yield file

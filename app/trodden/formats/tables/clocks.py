@@ -9,15 +9,25 @@ import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import UnreadableFile
+from trodden.domain.track import EARLIEST_DATE_S
 from trodden.formats.spellings import TIME_OF_DAY
+from trodden.formats.tables import headers
 from trodden.formats.tables.headers import Column
-from trodden.formats.text import quoted
-from trodden.formats.times import DAY_S, TimeColumn
+from trodden.formats.text import is_blank, numbers, quoted
+from trodden.formats.times import DAY_S, EPOCH_UNITS_PER_S, HOUR_S, TimeColumn
 from trodden.formats.tracks.raw import RawTrack
 
 # Such as 08.30.00, 083000, or 83000 once a spreadsheet has stripped the zero.
 RUN_ON_CLOCK = re.compile(r"([0-2]?\d)([.-]?)([0-5]\d)\2([0-5]\d(?:\.\d+)?)")
 YEAR = re.compile(r"\b(19|20)\d\d\b")
+# Words in a title that hint at a time.
+TIMELY = re.compile(
+    r"time(?!_?zone)|stamp|epoch|unix|utc|date|clock|millis|zeit|(\b|_)tst?(\b|_)", re.I
+)
+# Columns that are taken for times by their cells rank after all the usual names.
+UNNAMED_RANK = 1000
+MAX_UNNAMED = 4
+SAMPLE_ROWS = 50
 # Steps this long may as well be milliseconds as seconds.
 DOUBTFUL_STEP = 100
 # FIT counts from the last day of 1989, and tools that turn it into a table often keep its numbers.
@@ -26,11 +36,9 @@ FIT_TITLES = re.compile(r"semicircles|position_?(lat|long)|^fit.?time", re.I)
 
 
 def cells_of_times(
-    header: list[str], rows: list[list[str]], times: list[Column], dates: list[Column]
+    rows: list[list[str]], times: list[Column], dates: list[Column]
 ) -> Iterator[tuple[Column, list[str]]]:
     """Each column that may hold the time, with the date put before a mere time of day."""
-    if not times and not dates:
-        dates = _dates_by_their_look(header, rows)
     for column in dates[:1]:
         cells = [row[column.index] for row in rows]
         if not times or any(map(TIME_OF_DAY.search, cells[:1])):
@@ -47,7 +55,7 @@ def cells_of_times(
 def set_times(
     recording: RawTrack, clocks: Sequence[tuple[Column, TimeColumn]], header: list[str]
 ) -> None:
-    """Takes the best clock: dates beat seconds, then a known zone, then the more trusted name."""
+    """Takes the best clock: dates beat seconds, then a known name, a known zone, a trusted name."""
     options, errors = [], []
     for column, clock in clocks:
         try:
@@ -56,28 +64,68 @@ def set_times(
             errors.append(error)
             continue
         if not np.isnan(seconds).all():
-            options.append(((clock.relative, bool(clock.warnings), column.rank), seconds, clock))
+            doubts = (
+                clock.relative,
+                column.rank >= UNNAMED_RANK,
+                bool(clock.warnings),
+                column.rank,
+            )
+            options.append((doubts, seconds, column, clock))
     if options:
-        _, recording.columns["time_s"], clock = min(options, key=lambda option: option[0])
+        _, recording.columns["time_s"], column, clock = min(options, key=lambda option: option[0])
+        if column.rank >= UNNAMED_RANK and not TIMELY.search(column.title):
+            recording.warnings.append(f"Took the column {quoted(column.title)} for the times.")
         recording.relative = clock.relative
         recording.warnings += clock.warnings
     elif errors:
         raise errors[0]
+    elif unread := next(filter(TIMELY.search, header), None):
+        recording.warnings.append(
+            f"Read no times from the column {quoted(unread)}. If it holds them, name it `time`."
+        )
 
 
-def _dates_by_their_look(header: list[str], rows: list[list[str]]) -> list[Column]:
+def clocks_by_their_look(header: list[str], rows: list[list[str]]) -> list[Column]:
     """Times go by too many names to list, and a ride without them would pass for a plan."""
-    return [
-        Column(index, header[index], "date", 0, None)
-        for row in rows[:1]
-        for index, cell in enumerate(row)
-        if TIME_OF_DAY.search(cell) and YEAR.search(cell)
-        if len(rows) == 1 or cell != rows[-1][index]
-    ]
+    meanings = headers.recognise(header)
+    known = {column.index for columns in meanings.values() for column in columns}
+    has_clock = bool(meanings.keys() & {"time_s", "date"})
+    found = []
+    for index, title in enumerate(header):
+        cells = [row[index] for row in rows[:SAMPLE_ROWS] if not is_blank(row[index])]
+        # Beside a clock with a usual name, a trip's start or an id must not pass for a better one.
+        varies = 2 * len(set(cells)) > len(cells) or (not has_clock and _changes(rows, index))
+        if index in known or not varies:
+            continue
+        if _hold_dates(cells) or _hold_epoch_counts(cells, bool(TIMELY.search(title)), has_clock):
+            found.append(Column(index, title, "time_s", UNNAMED_RANK + index, None))
+    return found[:MAX_UNNAMED]
+
+
+def _changes(rows: list[list[str]], index: int) -> bool:
+    return rows[0][index] != rows[-1][index]
+
+
+def _hold_dates(cells: list[str]) -> bool:
+    return 2 * sum(bool(TIME_OF_DAY.search(c) and YEAR.search(c)) for c in cells) > len(cells)
+
+
+def _hold_epoch_counts(cells: list[str], timely_title: bool, has_clock: bool) -> bool:
+    """Ids can be as large as a count since 1970. So the title must hint at time, or else the
+    numbers must be the table's only clock, and mostly step as one does."""
+    counts = numbers(cells)[0]
+    for per_second in EPOCH_UNITS_PER_S:
+        seconds = counts / per_second
+        seconds = seconds[(seconds >= EARLIEST_DATE_S) & (seconds <= time.time() + DAY_S)]
+        if 2 * len(seconds) > len(cells):
+            steps_s = np.diff(seconds)
+            rising = 2 * np.count_nonzero((steps_s >= 0) & (steps_s <= HOUR_S)) > len(steps_s)
+            return timely_title or bool(rising and not has_clock)
+    return False
 
 
 def _with_colons(times: list[str]) -> list[str]:
-    if all(RUN_ON_CLOCK.fullmatch(cell) for cell in times if cell):
+    if 2 * sum(map(bool, map(RUN_ON_CLOCK.fullmatch, times))) > sum(map(bool, times)):
         return [RUN_ON_CLOCK.sub(r"\1:\3:\4", cell) for cell in times]
     return times
 

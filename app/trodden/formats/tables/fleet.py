@@ -122,12 +122,12 @@ def refuse_mixture(whole: RawTrack, codes: Ints | None = None) -> None:
 def _tangle(whole: RawTrack, codes: Ints, order: Ints | None = None) -> float:
     """The share of steps that no one vehicle could make. Without positions: that take no time."""
     columns = whole.columns
-    # Cleaning names a latitude that is out of range, which is the better clue.
-    if "time_s" not in columns or np.any(np.abs(columns.get("lat", 0.0)) > 90):
+    if "time_s" not in columns:
         return 0.0
     order = _by_time(whole, codes) if order is None else order
     if whole.placed:
-        order = order[np.abs(columns["lon"][order]) + np.abs(columns["lat"][order]) > 0]
+        lon, lat = np.abs(columns["lon"][order]), np.abs(columns["lat"][order])
+        order = order[(lon + lat > 0) & (lon <= 180) & (lat <= 90)]
     steps_s = np.abs(np.diff(columns["time_s"][order]))
     if whole.placed:
         steps = steps_m(np.column_stack([columns["lon"][order], columns["lat"][order]]))

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from trodden.domain.errors import UnreadableFile
+from trodden.domain.errors import InvalidInput, UnreadableFile
 from trodden.formats.text import quoted
 
 # Each column's usual names, the most trusted first, without spaces, units or accented letters.
@@ -99,6 +99,18 @@ class Column:
 
 def plain(title: str) -> str:
     return re.sub(r"[^a-z0-9]", "", title.lower().replace("µ", "u").replace("μ", "u"))
+
+
+def speed_unit_named(name: str | None) -> float | None:
+    """Its size in m/s, for any spelling that a header may have."""
+    if name is None:
+        return None
+    if plain(name) not in UNITS["speed_mps"]:
+        raise InvalidInput(
+            f"The speed unit {quoted(name)} is none of m/s, km/h, mph and knots.",
+            "invalid_speed_unit",
+        )
+    return UNITS["speed_mps"][plain(name)]
 
 
 def recognise(header: list[str]) -> dict[str, list[Column]]:

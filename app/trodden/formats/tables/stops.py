@@ -82,8 +82,8 @@ def _kind(cell: str) -> StopKind:
 
 
 def _stops(rows: Sequence[tuple[str, str, StopKind, str]]) -> Iterator[Stop]:
-    lons = numbers([row[0] for row in rows], "longitude").tolist()
-    lats = numbers([row[1] for row in rows], "latitude").tolist()
+    lons = _numbers([row[0] for row in rows], "longitude")
+    lats = _numbers([row[1] for row in rows], "latitude")
     for lon, lat, (lon_text, lat_text, kind, name) in zip(lons, lats, rows, strict=True):
         if not (abs(lon) <= 180 and abs(lat) <= 90):
             raise UnreadableFile(
@@ -123,7 +123,7 @@ def _from_gtfs(file: IO[bytes]) -> Iterator[Stop]:
 
 
 def _route_kind(cell: str) -> StopKind | None:
-    (code,) = numbers([cell], "route_type").tolist()
+    (code,) = _numbers([cell], "route_type")
     return ROUTE_TYPES.get(code if code < 100 else code - code % 100)
 
 
@@ -152,3 +152,10 @@ def _rows(file: IO[bytes], name: str, *columns: str) -> Iterator[tuple[str, Iter
 
 def _name(member: Member) -> str:
     return PurePosixPath(member.path).name.lower()
+
+
+def _numbers(cells: list[str], what: str) -> list[float]:
+    values, bad = numbers(cells)
+    if bad:
+        raise UnreadableFile(f"The {what} {quoted(bad[0])} is not a number.")
+    return list(values.tolist())

@@ -5,21 +5,23 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import IO
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import limits
+from trodden.formats.limits import MAX_LINE_CHARS
 from trodden.formats.tables import headers, obd
-from trodden.formats.text import as_text, quoted
+from trodden.formats.text import as_text, lines, quoted
 from trodden.formats.times import NUMBER
 from trodden.formats.tracks.raw import BATCH_ROWS, NotATrack
 
+LINE_END = re.compile(r"\r\n?|\n")
 SEPARATORS = ",;\t| "
 # Loggers put up to a few dozen lines about the session above the header.
 MAX_TITLE_LINES = 100
-MAX_LINE_CHARS = 2**16
 BATCH_CELLS = 200_000
+MAX_WIDE_SHARE = 0.02
 # The first cell of a row that a spreadsheet adds below a table.
 TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
 
@@ -40,6 +42,7 @@ class Table:
         header, rows = self._below_units()
         batch: list[list[str]] = []
         title, width, shrank, restarts = self.header[0].strip().lower(), 0, False, 0
+        too_wide, count = [], 0
         for count, (line, row) in enumerate(rows):
             if len(batch) == BATCH_ROWS or len(batch) * len(header) > BATCH_CELLS:
                 limits.check(count, limits.MAX_FILE_FIXES, "rows")
@@ -53,7 +56,13 @@ class Table:
                 header, batch, shrank = row, [], False
             elif first not in TOTALS and not first.startswith("# "):
                 width, shrank = len(row), len(row) < width
-                batch.append(row if width == len(header) else _fitted(row, header, line))
+                if width > len(header) and any(map(str.strip, row[len(header) :])):
+                    # Any of its cells may have slipped, so none is believed.
+                    too_wide.append(f"Line {line} has {width} cells, and the header {len(header)}.")
+                    _refuse_wide_rows(too_wide, count + BATCH_ROWS)
+                    row, width = [], len(header)
+                batch.append(row if len(row) == len(header) else _fitted(row, header))
+        _refuse_wide_rows(too_wide, count + 1)
         if shrank and batch and not self._ends_its_last_line():
             # The file ends inside this row, and half a number is a wrong one.
             batch[-1] = [""] * len(header)
@@ -73,8 +82,10 @@ class Table:
         return _with_units(self.header, first[0][1]), chain(data, rows)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        lines = islice(_lines(as_text(self.file)), self.header_line + 1, None)
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        below = islice(lines(as_text(self.file)), self.header_line + 1, None)
+        reader = csv.reader(
+            self._without_stray_quotes(below), delimiter=self.separator, skipinitialspace=True
+        )
         line = self.header_line + 1
         try:
             for row in reader:
@@ -90,39 +101,59 @@ class Table:
             line = self.header_line + 1 + reader.line_num
             raise UnreadableFile(f"The CSV is broken at line {line}: {error}.") from None
 
+    def _without_stray_quotes(self, below: Iterator[str]) -> Iterator[str]:
+        """A quoted note may run over several lines, but they do not look like rows."""
+        opening = re.compile(rf'(?:^|(?<={re.escape(self.separator)})) *"(?=[^"]*$)')
+        in_note = False
+        for line, following in pairwise(chain(below, [""])):
+            if '"' in line and line.count('"') % 2:
+                if in_note:
+                    in_note = False
+                elif self._looks_like_a_row(following):
+                    line = opening.sub("", line)
+                else:
+                    in_note = bool(opening.search(line))
+            yield line
+
     def _refuse_swallowed_rows(self, row: list[str], line: int) -> None:
-        """A note may run over several lines, but they do not look like rows."""
-        for inner in (inner for cell in row for inner in cell.splitlines()[1:]):
-            cells = inner.split(self.separator)
-            if len(cells) >= len(self.header) and sum(map(bool, map(NUMBER.fullmatch, cells))) > 1:
-                raise UnreadableFile(f"Line {line} opens a quotation mark and does not close it.")
+        if any(self._looks_like_a_row(inner) for cell in row for inner in cell.splitlines()[1:]):
+            raise UnreadableFile(f"Line {line} opens a quotation mark and does not close it.")
+
+    def _looks_like_a_row(self, line: str) -> bool:
+        cells = line.split(self.separator)
+        return len(cells) >= len(self.header) and sum(map(bool, map(NUMBER.fullmatch, cells))) > 1
 
 
 def find_table(file: IO[bytes]) -> Table:
-    lines = re.split(r"\r\n?|\n", as_text(file).read(4 * MAX_LINE_CHARS), maxsplit=MAX_TITLE_LINES)
-    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+    head = as_text(file).read(4 * MAX_LINE_CHARS)
+    if found := _header(head):
+        return Table(file, *found)
+    raise NotATrack(
+        "The file is not GPX, TCX, FIT, KML, GeoJSON, NMEA, IGC or a location history, nor CSV with"
+        " a header that names `lon` and `lat`, or `time` and `speed_mps`."
+        f" It begins {quoted(LINE_END.split(head, maxsplit=1)[0])}."
+    )
+
+
+def has_header(head: str) -> bool:
+    return _header(head) is not None
+
+
+def _header(head: str) -> tuple[str, list[str], int] | None:
+    """The separator, the titles and the number of their line."""
+    for number, line in enumerate(LINE_END.split(head, MAX_TITLE_LINES)[:MAX_TITLE_LINES]):
         for separator in SEPARATORS:
             if 0 < line.count(separator) < 2000 and len(line) < MAX_LINE_CHARS:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
                 known = headers.is_header(cells) or obd.is_one_reading_a_row(cells)
                 if known and (separator != " " or _all_known(cells)):
-                    return Table(file, separator, cells, number)
-    raise NotATrack(
-        "The file is not GPX, TCX, FIT, KML, GeoJSON or a location history, nor CSV with a header"
-        f" that names `lon` and `lat`, or `time` and `speed_mps`. It begins {quoted(lines[0])}."
-    )
+                    return separator, cells, number
+    return None
 
 
 def _all_known(words: list[str]) -> bool:
     """Tells a header that spaces separate from a title such as "Speed over time"."""
     return sum(map(len, headers.recognise(words).values())) > 0.7 * len(words)
-
-
-def _lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(MAX_LINE_CHARS + 1):
-        if len(line) > MAX_LINE_CHARS:
-            raise limits.passed(MAX_LINE_CHARS, "characters in a line")
-        yield line
 
 
 def _with_units(header: list[str], units: list[str]) -> list[str]:
@@ -133,10 +164,14 @@ def _with_units(header: list[str], units: list[str]) -> list[str]:
     ]
 
 
-def _fitted(row: list[str], header: list[str], line: int) -> list[str]:
-    if any(cell.strip() for cell in row[len(header) :]):
+def _refuse_wide_rows(too_wide: list[str], rows: int) -> None:
+    """A few are damaged rows. More are a fault of the whole table."""
+    if len(too_wide) > max(rows > 1, MAX_WIDE_SHARE * rows):
         raise UnreadableFile(
-            f"Line {line} has {len(row)} cells, and the header {len(header)}. If commas are both"
-            " separators and decimal marks, the columns are ambiguous: separate with semicolons."
+            f"{too_wide[0]} If commas are both separators and decimal marks, the columns are"
+            " ambiguous: separate with semicolons."
         )
+
+
+def _fitted(row: list[str], header: list[str]) -> list[str]:
     return (row + [""] * len(header))[: len(header)]

@@ -112,15 +112,19 @@ def _lowered(node: Any) -> Json:
 
 
 def _listed(coordinates: Any) -> list[Any]:
-    if not isinstance(coordinates, list):
+    """A line with null for its coordinates is an empty one."""
+    if not isinstance(coordinates, list | None):
         raise UnreadableFile(f"The coordinates {quoted(coordinates)} are not a list.")
-    return coordinates
+    return coordinates or []
 
 
 def _position(point: Any) -> list[Any]:
-    if not isinstance(point, list) or len(point) < 2 or point[0] is None or point[1] is None:
-        raise UnreadableFile(f"The position {quoted(point)} is not [longitude, latitude].")
-    return point
+    """What is no position counts as a missing one."""
+    return point if _is_position(point) else [None, None]
+
+
+def _is_position(point: Any) -> bool:
+    return isinstance(point, list) and len(point) >= 2
 
 
 def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> RawTrack:
@@ -134,7 +138,10 @@ def _line(rows: Rows, parts: list[list[Any]], properties: Json) -> RawTrack:
                 readings[READINGS[key]] = flat
             else:
                 rows.recording.warnings.append(f"Ignored `{key}`, which has not one value a fix.")
-    rows.add_line(AXES, map(_position, chain.from_iterable(parts)), readings)
+    points = list(chain.from_iterable(parts))
+    if points and not any(map(_is_position, points)):
+        raise UnreadableFile(f"The position {quoted(points[0])} is not [longitude, latitude].")
+    rows.add_line(AXES, map(_position, points), readings)
     rows.recording.pauses = list(accumulate(map(len, parts)))
     recording = rows.finish()
     if recording.relative and "t_s" not in properties:

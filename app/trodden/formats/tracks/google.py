@@ -1,78 +1,57 @@
-"""Google's location history: Takeout's Records, and the Timeline that a phone exports."""
+"""Google's location history: Takeout's Records and Semantic Location History, and the Timeline."""
 
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import IO, Any
-
-import numpy as np
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import json_stream, limits
-from trodden.formats.text import fixes
-from trodden.formats.tracks.devices import left_behind
+from trodden.formats.tracks import history
 from trodden.formats.tracks.raw import Hints, RawTrack, Rows
 from trodden.formats.tracks.sports import phone_activity_named
 
-SIGNATURE = re.compile(r'"(locations|semanticSegments|rawSignals|timelinePath)"\s*:|"geo:-?\d')
+SIGNATURE = re.compile(
+    r'"(locations|semanticSegments|rawSignals|timelinePath|timelineObjects)"\s*:|"geo:-?\d'
+)
 LAT_LON = re.compile(r"(?:geo:)?\s*(-?[\d.]+)\D?\s*,\s*(-?[\d.]+)")
 
 Fix = dict[str, Any]
+Json = dict[str, Any]
 
 
 def read(file: IO[bytes], hints: Hints, head: str) -> Iterator[RawTrack]:
     """All of it as one recording, read as a stream."""
-    rows = Rows(hints.zone, limits.MAX_FILE_FIXES)
-    lists: dict[str, Callable[[Any], Iterator[Fix]]]
-    if head.startswith("["):
-        lists = {"item": _segment}
-    elif '"locations"' in head:
-        lists = {"locations.item": _record}
-    else:
-        lists = {"semanticSegments.item": _segment, "rawSignals.item": _signal}
-    for path, fixes_of in lists.items():
+    rows, damaged = Rows(hints.zone, limits.MAX_FILE_FIXES), 0
+    for path, fixes_of in _lists(head).items():
         for item in json_stream.items(file, path):
             try:
                 found = list(fixes_of(item))
-            except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
-                raise UnreadableFile(
-                    f"The location history has an entry of unknown form after fix {len(rows)}."
-                ) from error
+            except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+                found, damaged = [], damaged + 1
             for fix in found:
                 rows.add(fix)
-    yield _of_one_person(_in_time_order(rows.finish()))
+    if damaged > len(rows):
+        raise UnreadableFile("Most entries of the location history are of an unknown form.")
+    recording = history.of_one_person(rows.finish())
+    recording.warnings += history.skipped(damaged)
+    yield recording
 
 
-def _in_time_order(recording: RawTrack) -> RawTrack:
-    """Paths, visits and signals are listed apart, so their order is no fault to report."""
-    if (time_s := recording.columns.get("time_s")) is not None:
-        order = np.argsort(time_s, kind="stable")
-        for name, values in recording.columns.items():
-            recording.columns[name] = values[order]
-    return recording
+def _lists(head: str) -> dict[str, Callable[[Any], Iterator[Fix]]]:
+    """Where the file's entries are, and how to read one."""
+    if head.startswith("["):
+        return {"item": _segment}
+    if '"timelineObjects"' in head:
+        return {"timelineObjects.item": _timeline_object}
+    if '"locations"' in head:
+        return {"locations.item": _record}
+    return {"semanticSegments.item": _segment, "rawSignals.item": _signal}
 
 
-def _of_one_person(recording: RawTrack) -> RawTrack:
-    """Records.json interleaves every device of the account."""
-    columns = recording.columns
-    if (device := columns.pop("device", None)) is None or not recording.placed:
-        return recording
-    lon, lat, time_s = (columns[name] for name in ("lon", "lat", "time_s"))
-    rows = np.flatnonzero(np.isfinite(lon + lat + time_s + device) & (lat != 0))
-    if len(rows):
-        rows = rows[left_behind(np.column_stack([lon, lat])[rows], time_s[rows], device[rows])]
-    if len(rows):
-        recording.warnings.append(f"Dropped {fixes(len(rows))} of devices that were left behind.")
-        for name, values in columns.items():
-            columns[name] = np.delete(values, rows)
-    return recording
-
-
-def _record(record: dict[str, Any]) -> Iterator[Fix]:
-    fix = {
-        "lon": _degrees(record.get("longitudeE7")),
-        "lat": _degrees(record.get("latitudeE7")),
-        "time_s": record.get("timestamp") or record.get("timestampMs"),
+def _record(record: Json) -> Iterator[Fix]:
+    fix = _e7_fix(record, record.get("timestamp") or record.get("timestampMs")) | {
         "ele_m": record.get("altitude"),
         "speed_mps": record.get("velocity"),
         "accuracy_m": record.get("accuracy"),
@@ -84,6 +63,39 @@ def _record(record: dict[str, Any]) -> Iterator[Fix]:
     yield fix
 
 
+def _timeline_object(entry: Json) -> Iterator[Fix]:
+    """Both ends of a visit or a movement, and the fixes on its way.
+
+    Its waypoints and transit stops are Google's guess at a route, with no times, and are left out.
+    """
+    part = entry.get("activitySegment") or entry.get("placeVisit") or {}
+    for point in part.get("simplifiedRawPath", {}).get("points", []):
+        fix = _e7_fix(point, _time(point, "timestamp"))
+        yield fix | {"accuracy_m": point.get("accuracyMeters")}
+    centre = {"latE7": part.get("centerLatE7"), "lngE7": part.get("centerLngE7")}
+    for end in "start", "end":
+        time = _time(part.get("duration", {}), f"{end}Timestamp")
+        places = part.get(f"{end}Location", {}), part.get("location", {}), centre
+        found = (_e7_fix(place, time) for place in places if time)
+        if fix := next((fix for fix in found if fix["lat"] is not None), {}):
+            yield fix
+
+
+def _time(entry: Json, key: str) -> Any:
+    """Entries from before 2022 count milliseconds."""
+    if key in entry or f"{key}Ms" not in entry:
+        return entry.get(key)
+    return _after("1970-01-01T00:00:00Z", timedelta(milliseconds=float(entry[f"{key}Ms"])))
+
+
+def _e7_fix(place: Json, time: Any) -> Fix:
+    return {
+        "lon": _degrees(place.get("longitudeE7", place.get("lngE7"))),
+        "lat": _degrees(place.get("latitudeE7", place.get("latE7"))),
+        "time_s": time,
+    }
+
+
 def _degrees(cell: Any) -> float | None:
     """Some exports write negative numbers as unsigned ones."""
     if cell is None:
@@ -92,15 +104,15 @@ def _degrees(cell: Any) -> float | None:
     return (e7 - 2**32 if e7 > 2**31 else e7) / 1e7
 
 
-def _segment(segment: dict[str, Any]) -> Iterator[Fix]:
+def _segment(segment: Json) -> Iterator[Fix]:
     """A path's points, or both ends of a visit or a movement."""
     start, end = segment.get("startTime"), segment.get("endTime")
-    for step in segment.get("timelinePath", []):
-        time = step.get("time")
-        if time is None:
-            offset = timedelta(minutes=float(step["durationMinutesOffsetFromStartTime"]))
-            time = (datetime.fromisoformat(segment["startTime"]) + offset).isoformat()
-        yield _fix(step["point"], time)
+    for minute, group in groupby(segment.get("timelinePath", []), lambda step: _at(step, segment)):
+        # A path's times are whole minutes, and a minute may have several points.
+        steps = list(group)
+        for number, step in enumerate(steps):
+            later = timedelta(minutes=number / len(steps))
+            yield _fix(step.get("point"), _after(minute, later) if number else minute)
     visited = segment.get("visit", {}).get("topCandidate", {}).get("placeLocation")
     moved = segment.get("activity", {})
     for place, time in (visited or moved.get("start"), start), (visited or moved.get("end"), end):
@@ -108,7 +120,18 @@ def _segment(segment: dict[str, Any]) -> Iterator[Fix]:
             yield _fix(place, time)
 
 
-def _signal(signal: dict[str, Any]) -> Iterator[Fix]:
+def _at(step: Json, segment: Json) -> str:
+    if time := step.get("time"):
+        return str(time)
+    minutes = float(step["durationMinutesOffsetFromStartTime"])
+    return _after(segment["startTime"], timedelta(minutes=minutes))
+
+
+def _after(time: str, offset: timedelta) -> str:
+    return (datetime.fromisoformat(time) + offset).isoformat()
+
+
+def _signal(signal: Json) -> Iterator[Fix]:
     if position := signal.get("position"):
         yield _fix(position.get("LatLng") or position["latLng"], position["timestamp"]) | {
             "ele_m": position.get("altitudeMeters"),
@@ -118,7 +141,5 @@ def _signal(signal: dict[str, Any]) -> Iterator[Fix]:
 
 
 def _fix(place: Any, time: str) -> Fix:
-    found = LAT_LON.match(place["latLng"] if isinstance(place, dict) else place)
-    if found is None:
-        raise ValueError(place)
-    return {"lon": found[2], "lat": found[1], "time_s": time}
+    found = LAT_LON.match(str(place.get("latLng") if isinstance(place, dict) else place))
+    return {"lon": found[2] if found else place, "lat": found and found[1], "time_s": time}

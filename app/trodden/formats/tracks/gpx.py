@@ -1,35 +1,42 @@
 """GPX 1.0 and 1.1."""
 
 from collections.abc import Sequence
-from typing import IO, Any
+from typing import IO
 from xml.sax.saxutils import escape
 
 import numpy as np
 
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
-from trodden.formats.markup import Run, elements, parent_name
+from trodden.formats.markup import scan
 from trodden.formats.output.cells import number_cells, stretches, time_cells
 from trodden.formats.text import tidy_name
 from trodden.formats.tracks import sports
-from trodden.formats.tracks.points import columns_of
 from trodden.formats.tracks.raw import Hints, RawTrack, Tracks
+from trodden.kernels.xml import Element, Schema
 
-# The children of a point, and of the extensions of Garmin, Cluetrust, Apple and OpenTracks.
+# A point's own readings, and those of the extensions of Garmin, Cluetrust, Apple and OpenTracks.
 READINGS = {
+    "lon": "lon",
+    "lat": "lat",
     "ele": "ele_m",
     "time": "time_s",
     "speed": "speed_mps",
     **dict.fromkeys(["hr", "heartrate"], "heart_rate_bpm"),
     **dict.fromkeys(["cad", "cadence"], "cadence_rpm"),
-    **dict.fromkeys(["power", "PowerInWatts"], "power_w"),
-    **dict.fromkeys(["atemp", "temp", "Temperature"], "temperature_c"),
-    **dict.fromkeys(["hAcc", "accuracy", "accuracy_horizontal"], "accuracy_m"),
+    **dict.fromkeys(["power", "powerinwatts"], "power_w"),
+    **dict.fromkeys(["atemp", "temp", "temperature"], "temperature_c"),
+    **dict.fromkeys(["hacc", "accuracy", "accuracy_horizontal"], "accuracy_m"),
     "rpm": "rpm",
-    "deviceDistance": "distance_m",
+    "devicedistance": "distance_m",
 }
-# Garmin's route planner keeps the road between two route points as `rpt`.
-POINTS = {"trkpt", "rtept", "rpt"}
+SCHEMA = Schema(
+    containers=frozenset({"gpx", "metadata", "trk", "rte", "trkseg"}),
+    texts=frozenset({"name", "type", "activity"}),
+    # Garmin's route planner keeps the road between two route points as `rpt`.
+    points=frozenset({"trkpt", "rtept", "rpt"}),
+    readings=READINGS,
+)
 
 HEAD = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx version="1.1" creator="{creator}" xmlns="http://www.topografix.com/GPX/1/1" \
@@ -55,39 +62,32 @@ def read(file: IO[bytes], hints: Hints) -> list[RawTrack]:
     """The tracks, or the routes if there is none. A route is a plan."""
     tracks = Tracks(hints.zone)
     rows, creator, title, activity = tracks.begin(), "", None, None
-    point: dict[str, Any] = {}
-    for name, element in elements(file, "trkseg"):
-        if isinstance(element, Run):
-            rows.extend(columns_of(element, "trkpt", READINGS, "lon", "lat"))
-        elif name in READINGS:
-            point[READINGS[name]] = element.text
-        elif name in POINTS:
-            place = {key.lower(): value for key, value in element.items()}
-            point = rows.add({"lon": place.get("lon"), "lat": place.get("lat")})
-        elif name == "name":
-            if (parent := parent_name(element)) in ("metadata", "gpx"):
-                title = element.text
-            elif parent in ("trk", "rte"):
-                rows.recording.name = element.text
-        elif name == "type" and parent_name(element) == "trk":
-            rows.recording.sport = sports.sport_named(element.text)
-        elif name == "activity":  # OsmAnd's and Locus's extension.
-            activity = sports.sport_named(element.text)
-        elif name == "gpx":
-            creator = element.get("creator", "")
-        elif name in ("trk", "rte"):
-            rows, point = tracks.begin(), {}
-            rows.recording.sport = "planned" if name == "rte" else None
-        elif name in ("trkseg", "wpt"):
-            rows.pause()
-            point = {}
-    found = tracks.finish()
-    found = [track for track in found if track.sport != "planned"] or found
-    for recording in found:
+    for found in scan(file, SCHEMA):
+        match found:
+            case dict():
+                rows.extend(found)
+            case Element("gpx"):
+                creator = found.attributes.get("creator", "")
+            case Element("trk" | "rte"):
+                rows = tracks.begin()
+                rows.recording.sport = "planned" if found.name == "rte" else None
+            case Element("trkseg"):
+                rows.pause()
+            case Element("name", "metadata" | "gpx", text):
+                title = text
+            case Element("name", "trk" | "rte", text):
+                rows.recording.name = text
+            case Element("type", "trk", text):
+                rows.recording.sport = sports.sport_named(text)
+            case Element("activity", _, text):  # OsmAnd's and Locus's extension.
+                activity = sports.sport_named(text)
+    lines = tracks.finish()
+    lines = [track for track in lines if track.sport != "planned"] or lines
+    for recording in lines:
         recording.name = recording.name or title
         recording.sport = recording.sport or activity
         sports.note_creator(recording, creator)
-    return found
+    return lines
 
 
 def write(tracks: Sequence[Track]) -> bytes:

@@ -22,15 +22,15 @@ def join(tracks: Sequence[Track]) -> Track:
     if len(tracks) == 1:
         return tracks[0]
     warnings = [warning for track in tracks for warning in track.warnings]
-    recorded = [track for track in tracks if track.sport != "planned"] or tracks
-    chosen = [track for track in recorded if track.lon_lat is not None] or recorded
-    chosen = [track for track in chosen if track.time_s is not None] or chosen
+    chosen = _recorded(tracks)
     if left_out := sum(map(len, tracks)) - sum(map(len, chosen)):
         warnings.append(f"Left out {fixes(left_out)} of lines that are plans or have no times.")
     parts = list(_without_copies(chosen)) if chosen[0].time_s is not None else chosen
     if copies := sum(map(len, chosen)) - sum(map(len, parts)):
         warnings.append(f"Dropped {fixes(copies)} that another track of the file holds too.")
     joined = _end_to_end(parts)
+    if len(sports := dict.fromkeys(track.sport for track in parts if track.sport)) > 1:
+        warnings.append(f"The file has several sports ({', '.join(sports)}), joined as one track.")
     if joined.time_s is not None and (np.diff(joined.time_s) < 0).any():
         joined = joined.taken(np.argsort(joined.time_s, kind="stable"))
         warnings.append(
@@ -38,6 +38,36 @@ def join(tracks: Sequence[Track]) -> Track:
             " at each change. Import the file to keep them apart."
         )
     return replace(joined, warnings=tuple(dict.fromkeys(warnings)))
+
+
+def by_sport(tracks: Sequence[Track]) -> list[list[Track]]:
+    """The tracks in runs of one sport, in order of time, each of which `join` makes one.
+
+    A track with no sport goes with the one before. So does one that overlaps it, such as a copy.
+    """
+    timed = [(track.time_s, track) for track in _recorded(tracks) if track.time_s is not None]
+    runs: list[list[Track]] = [[]]
+    sport, end_s = None, -np.inf
+    for time_s, track in sorted(timed, key=lambda pair: pair[0][0]):
+        follows = time_s[len(time_s) // 2] > end_s
+        if sport and track.sport and track.sport != sport and follows:
+            runs.append([])
+            sport = None
+        runs[-1].append(track)
+        sport, end_s = sport or track.sport, max(end_s, time_s[-1])
+    if len(runs) == 1:
+        return [list(tracks)]
+    # `join` tells of those that it leaves out.
+    placed = {track for run in runs for track in run}
+    runs[0] += [track for track in tracks if track not in placed]
+    return runs
+
+
+def _recorded(tracks: Sequence[Track]) -> Sequence[Track]:
+    """Those that are no plans and have positions and times, as far as there are any."""
+    chosen = [track for track in tracks if track.sport != "planned"] or tracks
+    chosen = [track for track in chosen if track.lon_lat is not None] or chosen
+    return [track for track in chosen if track.time_s is not None] or chosen
 
 
 def outings(tracks: Iterable[Track]) -> Iterator[Track]:

@@ -13,7 +13,8 @@ from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.track import Sport
 from trodden.formats import limits
-from trodden.formats.text import numbers, quoted
+from trodden.formats.tables.headers import speed_unit_named
+from trodden.formats.text import Cells, fixes, numbers, quoted
 from trodden.formats.times import TimeColumn, zone_named
 
 # Cells are turned into arrays this often, which bounds the memory that their strings take.
@@ -31,13 +32,20 @@ class Hints(NamedTuple):
     zone: tzinfo | None = None
     sport: Sport | None = None
     split_by: tuple[str, ...] = ()
+    # The size in m/s of the unit of a speed column that names none.
+    speed_unit_mps: float | None = None
 
     @classmethod
     def of(
-        cls, timezone: str | None, sport: Sport | None = None, split_by: str | Sequence[str] = ()
+        cls,
+        timezone: str | None,
+        sport: Sport | None = None,
+        split_by: str | Sequence[str] = (),
+        speed_unit: str | None = None,
     ) -> Self:
         titles = split_by.split(",") if isinstance(split_by, str) else split_by
-        return cls(zone_named(timezone), sport, tuple(filter(None, map(str.strip, titles))))
+        columns = tuple(filter(None, map(str.strip, titles)))
+        return cls(zone_named(timezone), sport, columns, speed_unit_named(speed_unit))
 
 
 @dataclass
@@ -79,6 +87,28 @@ def gathered(batches: list[tuple[int, Floats]], count: int) -> Floats:
     return column
 
 
+@dataclass
+class BadCells:
+    """The cells of one column that are no numbers. They count as missing readings."""
+
+    what: str
+    count: int = 0
+    first: str = ""
+
+    def add(self, cells: Sequence[Any]) -> None:
+        if cells:
+            self.first = self.first or quoted(cells[0])
+            self.count += len(cells)
+
+    def warnings(self, rows: int, needed: bool) -> list[str]:
+        """A column that the track cannot do without is refused if most of it is unreadable."""
+        if needed and 2 * self.count > rows:
+            raise UnreadableFile(f"The {self.what} {self.first} is not a number.")
+        if not self.count:
+            return []
+        return [f"Ignored the {self.what} of {fixes(self.count)}: {self.first} is not a number."]
+
+
 class Rows:
     """Collects fixes, by row or by column, from cells as the file spells them."""
 
@@ -90,6 +120,7 @@ class Rows:
         self._converted = 0
         self._columns: dict[str, list[tuple[int, Floats]]] = {}
         self._times = TimeColumn(zone)
+        self._bad: dict[str, BadCells] = {}
 
     def __len__(self) -> int:
         return self._converted + len(self._rows)
@@ -116,6 +147,7 @@ class Rows:
     def pause(self) -> None:
         if self.recording.pauses[-1:] != [len(self)]:
             self.recording.pauses.append(len(self))
+            limits.check(len(self.recording.pauses), limits.MAX_TRACKS, "lists of points")
 
     def finish(self) -> RawTrack:
         self.convert()
@@ -126,35 +158,28 @@ class Rows:
             recording.columns["time_s"] = self._times.seconds()
             recording.relative = self._times.relative
             recording.warnings += self._times.warnings
+        while self._bad:
+            name, bad = self._bad.popitem()
+            recording.warnings += bad.warnings(len(self), needed=name in COORDINATES)
         return recording
 
-    def extend(self, columns: Mapping[str, Sequence[Any]]) -> None:
-        """Adds many fixes at once."""
+    def extend(self, columns: Mapping[str, Cells]) -> None:
+        """Adds many fixes at once. An array of times holds seconds since 1970."""
         self.convert()
         count = max(map(len, columns.values()), default=0)
         limits.check(self._earlier + len(self) + count, self._limit, "fixes")
-        self._times.add(columns.get("time_s") or [None] * count)
+        self._times.add(columns["time_s"] if "time_s" in columns else np.full(count, np.nan))
         for name in sorted(columns.keys() - {"time_s"}):
-            if all(cell is None for cell in columns[name]):
-                continue
-            values = numbers(columns[name], COORDINATES.get(name, name))
-            if name in COORDINATES:
-                self._refuse_nan(COORDINATES[name], columns[name], values)
+            values, bad = numbers(columns[name])
             self._columns.setdefault(name, []).append((self._converted, values))
+            if bad:
+                self._bad.setdefault(name, BadCells(COORDINATES.get(name, f"`{name}`"))).add(bad)
         self._converted += count
 
     def convert(self) -> None:
         rows, self._rows = self._rows, []
         if rows:
             self.extend({name: [row.get(name) for row in rows] for name in {"time_s"}.union(*rows)})
-
-    def _refuse_nan(self, what: str, cells: Sequence[Any], values: Floats) -> None:
-        for index in np.isnan(values).nonzero()[0].tolist():
-            if cells[index]:
-                raise UnreadableFile(
-                    f"The {what} of fix {self._converted + index + 1} is {quoted(cells[index])},"
-                    " which is not a finite number."
-                )
 
 
 class Tracks:
@@ -164,6 +189,7 @@ class Tracks:
         self._zone = zone
         self._all: list[Rows] = []
         self._fixes = 0
+        self._pauses = 0
 
     def begin(self) -> Rows:
         if self._all and not len(self._all[-1]):
@@ -171,6 +197,8 @@ class Tracks:
         elif self._all:
             self._all[-1].convert()
             self._fixes += len(self._all[-1])
+            self._pauses += len(self._all[-1].recording.pauses)
+            limits.check(self._pauses, limits.MAX_TRACKS, "lists of points")
         self._all.append(Rows(self._zone, limits.MAX_ACTIVITY_FIXES, self._fixes))
         limits.check(len(self._all), limits.MAX_TRACKS, "tracks in a file")
         return self._all[-1]

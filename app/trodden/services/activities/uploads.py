@@ -14,6 +14,7 @@ from trodden.analysis.duplicates import holds_all
 from trodden.domain.activities import Activity, Details
 from trodden.domain.track import Track
 from trodden.formats.read import read_track
+from trodden.formats.tracks.raw import Hints
 from trodden.services import hooks
 from trodden.services.activities import copies, recordings
 from trodden.services.activities.activities import change, must_be_free
@@ -54,7 +55,7 @@ class Stored(NamedTuple):
 
 
 def upload(db: Database, file: IO[bytes], details: Details, timezone: str | None) -> Stored:
-    track = read_track(file, timezone, details.sport)
+    track = read_track(file, Hints.of(timezone, details.sport))
     file.seek(0)
     prepared = prepare(track, details, file)
     with db.begin() as tx:
