@@ -36,8 +36,7 @@ py::tuple tally(const py::object& time_s, const py::object& speed_mps, Clean cle
       array_of(std::move(signal.time_s), time_s), array_of(std::move(signal.speed_mps), speed_mps),
       shaped<double>(std::move(driving.seconds), {kSpeedAxis.bins, kAccelerationAxis.bins}),
       shaped<double>(std::move(driving.events), {events, sizeof(Event) / sizeof(double)}),
-      driving.distance_m, driving.sparse_s, driving.too_fast_s, driving.too_strong_s,
-      engine_arrays);
+      driving.distance_m, driving.sparse_s, driving.too_fast_s, engine_arrays);
 }
 
 py::tuple described(const Axis& axis) { return py::make_tuple(axis.low, axis.high, axis.bins); }

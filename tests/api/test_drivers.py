@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from tests.drivers.test_trips import eastward, emergency_stop, in_style
-from trodden.analysis.drivers import units
+from trodden.analysis.drivers import trips
 from trodden.analysis.drivers.denoise import hellinger
 from trodden.domain.errors import InvalidInput
 from trodden.formats.write import write_tracks
@@ -161,11 +161,11 @@ def test_training_passes_over_a_counted_drive_that_stricter_checks_refuse(api, m
     for style in STYLES:
         send(api, styled(style), athlete=style)
 
-    def slow_only(speed_mps, _tally):
-        if speed_mps.max() > 27:
+    def slow_only(tally):
+        if tally.speed_mps.max() > 27:
             raise InvalidInput("Too fast: this leaves out the two highway styles.")
 
-    monkeypatch.setattr(units, "check_plausible", slow_only)
+    monkeypatch.setattr(trips, "_refuse_too_fast", slow_only)
     assert api.wait(api.post("/v1/driver-models"))["result"]["drivers"] == 3
 
 

@@ -121,6 +121,5 @@ def tally_speeds(time_s, speed, rpm=None):
         v @ counted_s,
         counted_s[step_s > 6].sum(),
         step_s[~np.isnan(a) & ~counted].sum(),
-        counted_s[v * a > 100].sum(),
         None if rpm is None else engine(time_s, speed, rpm, counted),
     )

@@ -100,44 +100,14 @@ def test_dates_count_as_seconds_in_any_unit():
     assert drivers.trip(emergency_stop(np.arange(200)), dates).events[0].offset_s == 100
 
 
-@pytest.mark.parametrize("style", ["impatient town", "steady highway"])
-def test_kmh_are_refused(style):
-    with pytest.raises(InvalidInput, match="cannot be a car's in m/s"):
-        drivers.trip(3.6 * in_style(style))
-
-
-@needs_real_data
-def test_real_drives_in_kmh_or_mph_are_refused_or_doubted_and_none_in_mps():
-    def verdict(frame, speed):
-        try:
-            trip = drivers.trip(speed, frame["t_s"], rpm=frame["rpm"])
-        except InvalidInput:
-            return "refused"
-        return "doubted" if drivers.profile(trip).habits.warnings else "taken"
-
-    sets = [real.frames(name) for name in ("cmap", "cycles", "polidriving")]
-    frames = [frame for each in sets for own in each.values() for frame in own if len(frame) > 200]
-
-    def share(wanted, factor, decimals):
-        found = [verdict(f, (factor * f["speed_mps"]).round(decimals)) for f in frames]
-        return found.count(wanted) / len(found)
-
-    assert share("taken", 1, 2) == share("taken", 1, 0) == 1
-    assert share("refused", 3.6, 2) > 0.95
-    assert share("refused", 2.237, 2) > 0.4
-    assert share("taken", 2.237, 2) < 0.15
-
-
-@pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("step_mps", [0.01, 1 / 3.6, 0.44704])
-def test_no_style_is_refused_in_mps_however_it_was_rounded(style, step_mps):
-    speed = np.round(in_style(style) / step_mps) * step_mps
-    assert drivers.trip(speed).driving.distance_m == pytest.approx(speed.sum(), rel=0.01)
+def test_a_drive_beyond_the_histogram_is_refused():
+    with pytest.raises(InvalidInput, match="of the moving time is above 70"):
+        drivers.trip(3.6 * in_style("steady highway"))
 
 
 @pytest.mark.parametrize("decimals", [0, 2])
-@pytest.mark.parametrize("power_w_per_kg", [50, 85])
-def test_full_throttle_to_150_kmh_and_a_hard_stop_are_not_refused(power_w_per_kg, decimals):
+@pytest.mark.parametrize("power_w_per_kg", [50, 85, 250])
+def test_the_speeds_of_a_day_on_a_race_track_are_believed(power_w_per_kg, decimals):
     rising = [0.0]
     for _ in range(60):
         # The tyres limit it at first, and then the engine.
@@ -146,31 +116,9 @@ def test_full_throttle_to_150_kmh_and_a_hard_stop_are_not_refused(power_w_per_kg
     assert drivers.trip(speed).driving.hard_brakes == 3
 
 
-def test_a_car_s_whole_kmh_logged_as_mph_are_refused_however_gentle():
-    mph = (np.round(3.6 * in_style("jammed")) / 1.609344).round(1)
-    with pytest.raises(InvalidInput, match=r"steps of 0\.62"):
-        drivers.trip(mph)
-
-
-def test_rpm_shows_up_kmh_that_are_too_sparse_to_show_their_accelerations():
-    speed, time_s = in_style("calm town", 3600)[::30], np.arange(0, 3600, 30)
-    kmh = np.round(3.6 * speed)
-    assert drivers.trip(kmh, time_s).driving.trips == 1
-    with pytest.raises(InvalidInput, match="higher than any gear gives"):
-        drivers.trip(kmh, time_s, rpm=np.maximum(800, 122 * speed))
-
-
-def test_positions_vouch_for_driving_that_would_be_refused_without_them():
-    speed = 1.5 * in_style("racing highway")
-    with pytest.raises(InvalidInput, match="above 38"):
-        drivers.trip(speed)
-    assert drivers.trip(speed, lon_lat=eastward(speed)).driving.trips == 1
-
-
-def test_mph_are_refused_where_positions_show_it():
-    speed = in_style("calm town")
-    with pytest.raises(InvalidInput, match=r"2\.2 times what the positions show"):
-        drivers.trip(2.237 * speed, lon_lat=eastward(speed))
+def test_driving_that_is_hardly_credible_gets_a_profile_with_a_warning():
+    profile = drivers.profile(drivers.trip(1.5 * in_style("racing highway")))
+    assert "Check that the speeds are m/s" in profile.habits.warnings[0]
 
 
 @pytest.mark.parametrize(

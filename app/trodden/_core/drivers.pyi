@@ -8,7 +8,7 @@ RPM_AXIS: tuple[float, float, int]
 LOG_RATIO_AXIS: tuple[float, float, int]
 
 _Tally: TypeAlias = tuple[
-    Floats, Floats, Floats, Floats, float, float, float, float, tuple[Floats, Floats] | None
+    Floats, Floats, Floats, Floats, float, float, float, tuple[Floats, Floats] | None
 ]
 
 def tally_speeds(time_s: Floats, speed_mps: Floats, rpm: Floats | None, /) -> _Tally: ...

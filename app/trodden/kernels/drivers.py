@@ -35,7 +35,6 @@ class Tally(NamedTuple):
     distance_m: float
     sparse_s: float
     too_fast_s: float
-    too_strong_s: float
     engine: tuple[Floats, Floats] | None  # seconds [speed][rpm], and the sums by ratio
 
 

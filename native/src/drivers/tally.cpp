@@ -14,8 +14,6 @@ namespace {
 
 // 252 km/h, where most fast cars are governed.
 constexpr double kFastestMps = 70.0;
-// Full throttle in a quick car. The harshest test cycle, US06, asks for about half.
-constexpr double kStrongestWPerKg = 100.0;
 
 // A brisk start or stop is over in about this long.
 constexpr double kSparseStepS = 6.0;
@@ -143,8 +141,7 @@ bool count_driving(Driving& driving, const Steps& steps) {
     cells[i] = kSpeedAxis.bin(v) * kAccelerationAxis.bins + kAccelerationAxis.bin(a);
     counted_s[i] = steps.counts(i) ? step_s : 0;
     covered_m[i] = steps.counts(i) ? v * step_s : 0;
-    const bool extreme = (std::abs(a) >= kHardMps2) | (v * a > kStrongestWPerKg) |
-                         (v > kFastestMps) | (step_s > kSparseStepS);
+    const bool extreme = (std::abs(a) >= kHardMps2) | (v > kFastestMps) | (step_s > kSparseStepS);
     extremes += extreme ? 1 : 0;
   }
   double distance_m = 0;
@@ -172,7 +169,6 @@ TRODDEN_ALSO_AVX2 Driving tally_driving(const Signal& signal) {
         driving.too_fast_s += step_s;
         continue;
       }
-      if (steps.mean_mps(i) * a > kStrongestWPerKg) driving.too_strong_s += step_s;
       if (step_s > kSparseStepS) driving.sparse_s += step_s;
       if (std::abs(a) >= kHardMps2) hard.push_back(first + i);
     }

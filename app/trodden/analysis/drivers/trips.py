@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from trodden.analysis.drivers import units
 from trodden.analysis.drivers.traits import moving_s
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Driving, Engine, Event, EventKind, Trip
@@ -10,13 +9,17 @@ from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
 from trodden.kernels.drivers import Tally, tally_positions, tally_speeds
 
+# A stuck sensor or a burst of noise takes less of the moving time than this, or only seconds.
+MOST_TOO_FAST_SHARE = 0.1
+MOST_TOO_FAST_S = 10.0
+
 
 def summarise(track: Track) -> Trip:
-    """Raises InvalidInput if the track has no speeds, or speeds that cannot be m/s."""
+    """Raises InvalidInput if the track has no speeds, or speeds that no profile can hold."""
     if track.time_s is None or len(track) == 0:
         raise InvalidInput("The track has no times, so its speeds are unknown.", "no_speeds")
     tally = _best_tally(track, track.time_s)
-    units.check_possible(tally)
+    _refuse_too_fast(tally)
     events = [_event(track.time_s, track.lon_lat, *row) for row in tally.events.tolist()]
     brakes = sum(event.kind == "hard_brake" for event in events)
     driving = Driving(
@@ -26,6 +29,17 @@ def summarise(track: Track) -> Trip:
     return Trip(tally.time_s, tally.speed_mps, driving, engine, events)
 
 
+def _refuse_too_fast(tally: Tally) -> None:
+    """Time above 70 m/s is in no bin, so a profile would describe only the rest of the drive."""
+    total_s = moving_s(tally.seconds) + tally.too_fast_s
+    if tally.too_fast_s > max(MOST_TOO_FAST_S, MOST_TOO_FAST_SHARE * total_s):
+        raise InvalidInput(
+            f"The speeds cannot be a car's in m/s: {tally.too_fast_s / total_s:.0%} of the moving"
+            " time is above 70. Divide km/h by 3.6, or mph by 2.237.",
+            "implausible_speeds",
+        )
+
+
 def _best_tally(track: Track, time_s: Floats) -> Tally:
     """Measured speeds are the less noisy, unless they miss most of the drive."""
     if (speed_mps := track.channels.get("speed_mps")) is None:
@@ -33,8 +47,6 @@ def _best_tally(track: Track, time_s: Floats) -> Tally:
             raise InvalidInput("The track has neither speeds nor positions.", "no_speeds")
         return tally_positions(time_s, track.lon_lat)
     measured = tally_speeds(time_s, speed_mps, track.channels.get("rpm"))
-    if track.lon_lat is None or not units.check_against_ground(time_s, speed_mps, track.lon_lat):
-        units.check_plausible(speed_mps, measured)
     if track.lon_lat is None:
         return measured
     measured_s = moving_s(measured.seconds) + measured.too_fast_s

@@ -40,9 +40,8 @@ struct Driving {
   double distance_m = 0;
   // Time in steps that are too long to show how hard the pedals were pressed.
   double sparse_s = 0;
-  // Signs of a wrong unit: time faster than cars go, which is in no bin, and time gaining speed
-  // with more power than they have.
-  double too_fast_s = 0, too_strong_s = 0;
+  // Time faster than cars go, which is in no bin.
+  double too_fast_s = 0;
 };
 
 Driving tally_driving(const Signal& signal);
