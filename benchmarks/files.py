@@ -1,4 +1,4 @@
-"""Reading files, beside gpxpy (which parses through lxml too) and fitdecode."""
+"""Reading files, beside gpxpy (which parses through lxml) and fitdecode."""
 
 import gzip
 import io
@@ -42,7 +42,7 @@ def by_fitdecode(data):
         return list(fitdecode.FitReader(io.BytesIO(data)))
 
 
-GPX_TARGET, FIT_TARGET = (">=", 5), (">=", 100)
+GPX_TARGET, FIT_TARGET = (">=", 10), (">=", 100)
 REAL_FILES = [
     ("gpx/opentracks_offset.gpx", gpxpy.parse, GPX_TARGET),
     ("gpx/zero_fixes.gpx", gpxpy.parse, GPX_TARGET),

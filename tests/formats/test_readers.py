@@ -136,6 +136,15 @@ def test_one_bad_number_in_a_point_never_refuses_a_file(format, garbage):
         assert track.dated or found.start() < data.find(b"\nB"), found
 
 
+@pytest.mark.parametrize("word", [b"NaN", b"-Infinity"])
+@pytest.mark.parametrize("format", ["geojson", "records", "owntracks"])
+def test_a_number_that_json_cannot_spell_costs_only_its_fix(monkeypatch, format, word):
+    monkeypatch.setattr(json_stream, "CHUNK_CHARS", 9)
+    longitude = rb'(\[\[\[|E7": |"lon": )[\d.]+'
+    track = read(re.sub(longitude, rb"\1" + word, TEXTS[format], count=1))
+    assert_same_fixes(track, RIDE.taken(np.arange(1, 60)))
+
+
 def test_a_bad_reading_is_named_and_costs_no_fix():
     track = read(re.sub(rb"<ele>[^<]*", b"<ele>high", GPX, count=1))
     assert (len(track), np.isnan(track.ele_m).sum()) == (60, 1)

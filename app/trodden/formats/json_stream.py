@@ -1,4 +1,4 @@
-"""The items of a list in a JSON file of any size, in flat memory."""
+"""JSON: a small document whole, or the items of one of any size in flat memory."""
 
 import re
 from collections.abc import Callable, Container, Iterator
@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import ijson
 import numpy as np
+import orjson
 
 from trodden.domain.arrays import Ints
 from trodden.domain.errors import UnreadableFile
@@ -39,6 +40,21 @@ def objects(file: IO[bytes], keys: Container[str]) -> Iterator[dict[str, Any]]:
         key = value if event == "map_key" and value in keys else None
 
 
+def loads(json: bytes) -> Any:
+    """A whole document. Raises orjson's error."""
+    try:
+        return orjson.loads(json)
+    except orjson.JSONDecodeError:
+        return orjson.loads(_with_nulls(json))
+
+
+def _with_nulls(json: bytes) -> bytes:
+    """Python and others write NaN for a missing number, which JSON lacks. Strings change too."""
+    return (
+        json.replace(b"NaN", b"null").replace(b"-Infinity", b"null").replace(b"Infinity", b"null")
+    )
+
+
 def _parsed(file: IO[bytes], coroutine: Callable[..., Any], item_depth: int) -> Iterator[Any]:
     parsed = ijson.sendable_list()
     parser = coroutine(parsed, use_float=True)
@@ -56,7 +72,7 @@ def _parsed(file: IO[bytes], coroutine: Callable[..., Any], item_depth: int) -> 
 def _shallow_chunks(file: IO[bytes], item_depth: int) -> Iterator[bytes]:
     """The file as UTF-8. ijson sets no limits, so this refuses deep nesting and huge items."""
     depth, item_bytes, unclosed = 0, 0, b""
-    for chunk in utf8_chunks(as_text(file), CHUNK_CHARS):
+    for chunk in map(_with_nulls, _between_words(utf8_chunks(as_text(file), CHUNK_CHARS))):
         steps, unclosed = _nesting(unclosed + chunk)
         depths = depth + np.cumsum(steps, dtype=np.int64)
         limits.check(depths.max(initial=0), limits.MAX_JSON_DEPTH, "levels of nesting")
@@ -64,6 +80,19 @@ def _shallow_chunks(file: IO[bytes], item_depth: int) -> Iterator[bytes]:
         limits.check(item_bytes, limits.MAX_ENTRY_BYTES, "bytes in one entry")
         depth += int(steps.sum())
         yield chunk
+
+
+def _between_words(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Cut so that no word of `_with_nulls` is cut. None is empty, which would end ijson's input."""
+    held = b""
+    for chunk in chunks:
+        text = held + chunk
+        cut = max(len(text.rstrip(b"-InfinityNaN")), len(text) - len(b"-Infinity"))
+        if cut:
+            yield text[:cut]
+        held = text[cut:]
+    if held:
+        yield held
 
 
 def _nesting(json: bytes) -> tuple[Ints, bytes]:

@@ -89,17 +89,22 @@ def clocks_by_their_look(header: list[str], rows: list[list[str]]) -> list[Colum
     """Times go by too many names to list, and a ride without them would pass for a plan."""
     meanings = headers.recognise(header)
     known = {column.index for columns in meanings.values() for column in columns}
-    has_clock = bool(meanings.keys() & {"time_s", "date"})
+    named = meanings.get("time_s", []) + meanings.get("date", [])
+    for cells in (_sample(rows, column.index) for column in named):
+        if _hold_dates(cells) or len(_epoch_seconds(cells)):
+            return []
     found = []
     for index, title in enumerate(header):
-        cells = [row[index] for row in rows[:SAMPLE_ROWS] if not is_blank(row[index])]
-        # Beside a clock with a usual name, a trip's start or an id must not pass for a better one.
-        varies = 2 * len(set(cells)) > len(cells) or (not has_clock and _changes(rows, index))
-        if index in known or not varies:
-            continue
-        if _hold_dates(cells) or _hold_epoch_counts(cells, bool(TIMELY.search(title)), has_clock):
+        cells = [] if index in known else _sample(rows, index)
+        # Beside a clock with a usual name, a trip's start must not pass for a better one.
+        varies = 2 * len(set(cells)) > len(cells) or (not named and _changes(rows, index))
+        if varies and (_hold_dates(cells) or _hold_epoch_counts(title, cells, not named)):
             found.append(Column(index, title, "time_s", UNNAMED_RANK + index, None))
     return found[:MAX_UNNAMED]
+
+
+def _sample(rows: list[list[str]], index: int) -> list[str]:
+    return [row[index] for row in rows[:SAMPLE_ROWS] if not is_blank(row[index])]
 
 
 def _changes(rows: list[list[str]], index: int) -> bool:
@@ -110,18 +115,23 @@ def _hold_dates(cells: list[str]) -> bool:
     return 2 * sum(bool(TIME_OF_DAY.search(c) and YEAR.search(c)) for c in cells) > len(cells)
 
 
-def _hold_epoch_counts(cells: list[str], timely_title: bool, has_clock: bool) -> bool:
-    """Ids can be as large as a count since 1970. So the title must hint at time, or else the
-    numbers must be the table's only clock, and mostly step as one does."""
+def _hold_epoch_counts(title: str, cells: list[str], only_clock: bool) -> bool:
+    """Ids can be as large, so the title must hint at time, or the numbers step as time does."""
+    seconds = _epoch_seconds(cells)
+    steps_s = np.diff(seconds)
+    rising = 2 * np.count_nonzero((steps_s >= 0) & (steps_s <= HOUR_S)) > len(steps_s)
+    return len(seconds) > 0 and bool(TIMELY.search(title) or (rising and only_clock))
+
+
+def _epoch_seconds(cells: list[str]) -> Floats:
+    """The cells as past dates, if most are such in one of the units that count from 1970."""
     counts = numbers(cells)[0]
     for per_second in EPOCH_UNITS_PER_S:
         seconds = counts / per_second
         seconds = seconds[(seconds >= EARLIEST_DATE_S) & (seconds <= time.time() + DAY_S)]
         if 2 * len(seconds) > len(cells):
-            steps_s = np.diff(seconds)
-            rising = 2 * np.count_nonzero((steps_s >= 0) & (steps_s <= HOUR_S)) > len(steps_s)
-            return timely_title or bool(rising and not has_clock)
-    return False
+            return seconds
+    return np.empty(0)
 
 
 def _with_colons(times: list[str]) -> list[str]:

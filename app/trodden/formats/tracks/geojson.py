@@ -10,7 +10,7 @@ import orjson
 
 from trodden.domain.errors import TooLarge, UnreadableFile
 from trodden.domain.track import Track
-from trodden.formats import limits
+from trodden.formats import json_stream, limits
 from trodden.formats.output.cells import stretches, time_cells, titled
 from trodden.formats.tables import fleet
 from trodden.formats.text import as_text, quoted, utf8_chunks
@@ -73,7 +73,7 @@ def _document(file: IO[bytes]) -> Any:
     values = content.count(b",") + content.count(b"[") + OBJECT_VALUES * content.count(b"{")
     limits.check(values, limits.MAX_GEOJSON_VALUES, "values in GeoJSON")
     try:
-        return orjson.loads(content)
+        return json_stream.loads(content)
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg or "memory" in error.msg:
             raise TooLarge(f"The JSON is past a limit of nesting or size: {error.msg}.") from None

@@ -96,11 +96,12 @@ def _e7_fix(place: Json, time: Any) -> Fix:
     }
 
 
-def _degrees(cell: Any) -> float | None:
-    """Some exports write negative numbers as unsigned ones."""
-    if cell is None:
-        return None
-    e7 = float(cell)
+def _degrees(cell: Any) -> Any:
+    """Some exports write negative numbers as unsigned ones. What is no number is reported later."""
+    try:
+        e7 = float(cell)
+    except (TypeError, ValueError):
+        return cell
     return (e7 - 2**32 if e7 > 2**31 else e7) / 1e7
 
 

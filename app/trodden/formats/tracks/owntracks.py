@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import orjson
 
+from trodden.domain.errors import UnreadableFile
 from trodden.formats import json_stream, limits
 from trodden.formats.text import as_text, lines
 from trodden.formats.tracks import history
@@ -15,7 +16,18 @@ from trodden.formats.tracks.raw import Hints, RawTrack, Rows
 SIGNATURE = re.compile(r'"tst"\s*:')
 # A .rec file has a time and a topic before each message.
 ONE_A_LINE = re.compile(r"[^{\[]|\{[^\r\n]*\}\s*\{")
-KEYS = {"_type", "lon", "lat", "tst", "alt", "acc", "vel", "topic", "username", "device", "tid"}
+KEYS = {
+    "_type",
+    "lon",
+    "lat",
+    "tst",
+    "alt",
+    "acc",
+    "vel",
+    "topic",
+    "username",
+    "device",
+}
 MAX_USERS = 1_000
 
 Message = dict[str, Any]
@@ -29,12 +41,13 @@ def read(file: IO[bytes], hints: Hints, head: str) -> Iterator[RawTrack]:
     for message in _by_line(file) if ONE_A_LINE.match(head) else json_stream.objects(file, KEYS):
         if message is None:
             damaged += 1
-        # Waypoints and transitions have positions too, which are those of regions.
-        elif message.get("_type", "location") == "location" and "tst" in message:
+        elif _is_fix(message):
             user, device = _sender(message)
             users[user].add(_fix(message) | {"device": devices.setdefault(device, len(devices))})
             limits.check(count := count + 1, limits.MAX_FILE_FIXES, "fixes")
             limits.check(len(users) + len(devices), MAX_USERS, "users and devices")
+    if damaged > count:
+        raise UnreadableFile("Most lines of the OwnTracks file hold broken JSON.")
     for user, rows in users.items():
         recording = history.of_one_person(rows.finish())
         if "speed_mps" in recording.columns:
@@ -49,9 +62,15 @@ def _by_line(file: IO[bytes]) -> Iterator[Message | None]:
     for line in lines(as_text(file), limits.MAX_ENTRY_BYTES):
         if (start := line.find("{")) >= 0:
             try:
-                yield orjson.loads(line[start:])
+                yield json_stream.loads(line[start:].encode())
             except orjson.JSONDecodeError:
                 yield None
+
+
+def _is_fix(message: Message) -> bool:
+    """A waypoint has a position and a time too, but they are a region's and those of its making."""
+    placed = "lat" in message or "lon" in message
+    return placed and "waypoint" not in str(message.get("_type")).lower()
 
 
 def _sender(message: Message) -> tuple[str, str]:
@@ -64,7 +83,7 @@ def _fix(message: Message) -> dict[str, Any]:
     return {
         "lon": message.get("lon"),
         "lat": message.get("lat"),
-        "time_s": message["tst"],
+        "time_s": message.get("tst"),
         "ele_m": message.get("alt"),
         "speed_mps": message.get("vel"),  # In km/h, until all are read.
         "accuracy_m": message.get("acc"),
