@@ -50,4 +50,4 @@ def _upload(db: Database, rng: np.random.Generator, athlete: str, xy: Floats, da
     start_s = MAY_MORNING_S + day * 86_400
     track = record(rng, xy, speed_mps=1.4, every_s=3, start_s=start_s)
     details = Details(athlete, "walk", "Walk in town", "public")
-    uploads.upload(db, io.BytesIO(write_tracks([track], "gpx")), details, None)
+    uploads.upload(db, io.BytesIO(write_tracks([track], "gpx")), details)

@@ -28,6 +28,8 @@ MAX_FILE_FIXES = 6_000_000
 MAX_TABLE_BYTES = 2 * GB
 MAX_TRACKS = 100_000
 MAX_SESSIONS = 1_000
+# One upload stores them all in one transaction. A swimrun changes its sport about 50 times.
+MAX_UPLOAD_PARTS = 200
 MAX_RESTARTS = 10_000
 MAX_LINE_CHARS = 2**16
 MAX_JSON_DEPTH = 64

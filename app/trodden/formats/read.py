@@ -66,7 +66,12 @@ def read_sports(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
     """As `read_track`, but cut wherever the file changes its sport, unless a sport is given."""
     if hints.sport:
         return [read_track(data, hints)]
-    return list(map(join, by_sport(_of_one_activity(data, hints))))
+    parts = list(map(join, by_sport(_of_one_activity(data, hints))))
+    limits.check(len(parts), limits.MAX_UPLOAD_PARTS, "sports in one upload")
+    if len(parts) == 1:
+        return parts
+    news = f"The file has {len(parts)} parts in different sports, and each is an activity."
+    return [replace(part, warnings=(*part.warnings, news)) for part in parts]
 
 
 def read_tracks(data: bytes | IO[bytes], hints: Hints) -> list[Track]:

@@ -58,7 +58,8 @@ def dated(clock_s: Floats, midnight_s: Floats) -> Floats:
     running_s: Floats = np.unwrap(clock_s, period=DAY_S)
     known = np.flatnonzero(np.isfinite(midnight_s))
     if not len(known):
-        return running_s - DAY_S * math.floor(running_s.min(initial=0) / DAY_S)
+        running_s -= DAY_S * math.floor(running_s.min(initial=0) / DAY_S)
+        return running_s
     anchors: Ints = known[(known.searchsorted(np.arange(len(clock_s)), "right") - 1).clip(0)]
     return running_s + (midnight_s + clock_s - running_s)[anchors]
 

@@ -27,6 +27,10 @@ SentVisibility = Annotated[
         description="A new activity is private by default. `private` also holds for a duplicate."
     ),
 ]
+SpeedUnit = Annotated[
+    Text | None,
+    Query(description="`m/s`, `km/h`, `mph` or `knots`, for a CSV whose header names none."),
+]
 
 
 class ActivityOut(Out):
@@ -44,6 +48,14 @@ class ActivityOut(Out):
     crop: Crop | None
     warnings: list[str]
     efforts: list[EffortOut]
+
+
+class UploadOut(ActivityOut):
+    other_parts: list[ActivityOut] = Field(
+        default=[],
+        exclude_if=lambda parts: not parts,
+        description="Only for a file with several sports: its other activities, in order of time.",
+    )
 
 
 class ActivityChanges(In):
@@ -104,7 +116,7 @@ async def _details(
     "",
     status_code=201,
     openapi_extra=TAKES_FILE,
-    responses={200: {"model": ActivityOut, "description": "It joined an activity sent before"}},
+    responses={200: {"model": UploadOut, "description": "It joined an activity sent before"}},
 )
 def upload_activity(
     details: Annotated[Details, Depends(_details)],
@@ -113,11 +125,20 @@ def upload_activity(
     db: Db,
     scope: Caller,
     timezone: Annotated[Text | None, Query(description="For times that name no zone.")] = None,
-) -> ActivityOut:
-    """One file becomes one activity, and the answer has its efforts."""
-    stored = uploads.upload(db, file, details, timezone)
-    response.status_code = 201 if stored.created else 200
-    return ActivityOut.of(activities.get(db, scope, stored.id))
+    speed_unit: SpeedUnit = None,
+) -> UploadOut:
+    """One file becomes one activity, and the answer has its efforts.
+
+    A file with several sports becomes one for each, unless `sport` is given. The answer is then the
+    longest, with the rest in `other_parts`.
+    """
+    parts = uploads.upload(db, file, details, timezone, speed_unit)
+    response.status_code = 201 if any(part.created for part in parts) else 200
+    ids = dict.fromkeys(part.id for part in parts)
+    main, *others = (activities.get(db, scope, activity_id) for activity_id in ids)
+    answer = UploadOut.of(main)
+    answer.other_parts = list(map(ActivityOut.of, others))
+    return answer
 
 
 @router.get("")

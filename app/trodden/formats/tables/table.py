@@ -103,7 +103,7 @@ class Table:
 
     def _without_stray_quotes(self, below: Iterator[str]) -> Iterator[str]:
         """A quoted note may run over several lines, but they do not look like rows."""
-        opening = re.compile(rf'(?:^|(?<={re.escape(self.separator)})) *"(?=[^"]*$)')
+        opening = re.compile(rf'(?:^|(?<={re.escape(self.separator)})) ?"(?=[^"]*$)')
         in_note = False
         for line, following in pairwise(chain(below, [""])):
             if '"' in line and line.count('"') % 2:

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import shapely
 
 from trodden.analysis.duplicates import holds_all
 from trodden.domain.activities import Activity, Details
 from trodden.domain.track import Track
-from trodden.formats.read import read_track
+from trodden.formats.read import read_sports
 from trodden.formats.tracks.raw import Hints
 from trodden.services import hooks
 from trodden.services.activities import copies, recordings
@@ -54,12 +55,27 @@ class Stored(NamedTuple):
     updated: bool = False
 
 
-def upload(db: Database, file: IO[bytes], details: Details, timezone: str | None) -> Stored:
-    track = read_track(file, Hints.of(timezone, details.sport))
+def upload(
+    db: Database,
+    file: IO[bytes],
+    details: Details,
+    timezone: str | None = None,
+    speed_unit: str | None = None,
+) -> list[Stored]:
+    """An activity for each sport of the file. The longest comes first, and has the external id."""
+    tracks = read_sports(file, Hints.of(timezone, details.sport, speed_unit=speed_unit))
     file.seek(0)
-    prepared = prepare(track, details, file)
+    main = max(tracks, key=lambda track: 0 if track.time_s is None else np.ptp(track.time_s))
+    unnamed = replace(details, external_id=None)
+    parts = [prepare(main, details, file)]
+    parts += [prepare(track, unnamed, file) for track in tracks if track is not main]
     with db.begin() as tx:
-        return store(tx, [prepared])[0]
+        if len(parts) == 1:
+            return store(tx, parts)
+        file_id = files.add(tx, file)
+        outcomes = store(tx, [replace(part, original=file_id) for part in parts])
+        files.delete_unused(tx, [file_id])
+        return outcomes
 
 
 def prepare(track: Track, details: Details, original: Original) -> Prepared:
