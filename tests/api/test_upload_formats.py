@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pytest
 import sqlalchemy as sa
 
 from tests.formats.samples import as_fit, as_tcx, ride, zipped
