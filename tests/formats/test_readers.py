@@ -145,6 +145,20 @@ def test_a_number_that_json_cannot_spell_costs_only_its_fix(monkeypatch, format,
     assert_same_fixes(track, RIDE.taken(np.arange(1, 60)))
 
 
+@pytest.mark.parametrize(("latitudes", "warned"), [(["100", "200"], True), (["north"], False)])
+def test_a_track_of_nothing_but_bad_points_costs_no_other(latitudes, warned):
+    points = "".join(f'<trkpt lat="{lat}" lon="5"/>' for lat in latitudes)
+    track = read(GPX.replace(b"<trk>", f"<trk>{points}</trk><trk>".encode()))
+    assert_same_fixes(track, RIDE)
+    assert any("Left out 2 fixes" in warning for warning in track.warnings) == warned
+
+
+def test_a_geojson_point_of_no_known_type_is_left_out():
+    points = [*as_points(RIDE), feature("Pont", [5, 45])]
+    track = read(json.dumps({"features": points}).encode())
+    assert (len(track), track.warnings) == (60, ("Left out geometries of the type 'Pont'.",))
+
+
 def test_a_bad_reading_is_named_and_costs_no_fix():
     track = read(re.sub(rb"<ele>[^<]*", b"<ele>high", GPX, count=1))
     assert (len(track), np.isnan(track.ele_m).sum()) == (60, 1)

@@ -62,9 +62,12 @@ def test_the_fit_decoder_agrees_with_fitdecode_fix_for_fix(path):
         np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9, err_msg=ours)
 
 
-def test_heartbeats_that_a_strap_stored_give_the_averages_that_the_watch_states():
-    _, ride, run = read_many(FILES / "fit/triathlon_chained.fit")
-    assert [round(part.channels["heart_rate_bpm"].mean()) for part in (ride, run)] == [172, 176]
+def test_heartbeats_that_a_strap_stored_under_water_give_what_the_watch_states_for_the_swim():
+    part = read_many(FILES / "fit/triathlon_chained.fit")[0]
+    # The swim's records have no heart rate of their own. Its session says 165 and at most 175.
+    swim = part.channels["heart_rate_bpm"][part.time_s < part.time_s[0] + 1987]
+    assert swim.mean() == pytest.approx(165, abs=3)
+    assert swim.max() <= 175
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, NamedTuple
 
-from trodden.domain.errors import NoPositions, TroddenError
+from trodden.domain.errors import NoPositions, TroddenError, UnreadableFile
 from trodden.domain.track import Sport, Track
 from trodden.formats import limits, markup
 from trodden.formats.archives import archive
 from trodden.formats.archives.archive import Member
 from trodden.formats.tables import csv
 from trodden.formats.tables.table import has_header
-from trodden.formats.text import as_text, head_of, quoted
+from trodden.formats.text import as_text, fixes, head_of, quoted
 from trodden.formats.tracks import fit, geojson, google, gpx, igc, kml, nmea, owntracks, tcx
 from trodden.formats.tracks.clean import clean
 from trodden.formats.tracks.days import days
@@ -136,7 +136,7 @@ def _in_file(file: IO[bytes], hints: Hints, split: bool) -> list[Track]:
     limits.check(archive.size_of(file), format.max_bytes, "bytes in a file of this format")
     tracks = [
         track
-        for track in map(clean, format.read(file, hints))
+        for track in _cleaned(format.read(file, hints))
         if track.lon_lat is not None or (format.has_obd and _is_drive(track, hints.sport))
     ]
     if not tracks:
@@ -144,6 +144,24 @@ def _in_file(file: IO[bytes], hints: Hints, split: bool) -> list[Track]:
     if split and format.is_history:
         return [day for track in tracks for day in days(track, hints.zone)]
     return list(outings(tracks)) if split else tracks
+
+
+def _cleaned(recordings: Iterable[RawTrack]) -> list[Track]:
+    """A track that is all bad points is left out, unless such tracks are most of the file."""
+    tracks, errors, lost = [], [], 0
+    for recording in recordings:
+        count = len(recording)
+        try:
+            tracks.append(clean(recording))
+        except UnreadableFile as error:
+            errors.append(error)
+            lost += count
+    if lost > sum(map(len, tracks)):
+        raise errors[0]
+    if errors:
+        warning = f"Left out {fixes(lost)} of tracks that could not be read. {errors[0].detail}"
+        tracks[0] = replace(tracks[0], warnings=(*tracks[0].warnings, warning))
+    return tracks
 
 
 def _is_drive(track: Track, sport: Sport | None) -> bool:

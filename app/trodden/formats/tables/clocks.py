@@ -48,7 +48,9 @@ def cells_of_times(
         if dates:
             # Loggers write a date and a time in UTC, and both again in local time.
             date = next((each for each in dates if each.in_utc == column.in_utc), dates[0])
-            cells = list(map(_dated, (row[date.index] for row in rows), _with_colons(cells)))
+            days = [row[date.index] for row in rows]
+            _refuse_short_dates(days)
+            cells = list(map(_dated, days, _with_colons(cells)))
         yield column, cells
 
 
@@ -140,12 +142,16 @@ def _with_colons(times: list[str]) -> list[str]:
     return times
 
 
-def _dated(date: str, clock: str) -> str:
-    if re.fullmatch(r"\d{6}", date):
+def _refuse_short_dates(dates: list[str]) -> None:
+    short = [date for date in dates if len(date) == 6 and date.isdecimal()]
+    if 2 * len(short) > len(dates):
         raise UnreadableFile(
-            f"The date {quoted(date)} is ambiguous: the year or the day may come first."
+            f"The date {quoted(short[0])} is ambiguous: the year or the day may come first."
             " Write dates as YYYY-MM-DD."
         )
+
+
+def _dated(date: str, clock: str) -> str:
     # A spreadsheet shows a date as its midnight.
     return f"{date.removesuffix(' 00:00:00')} {clock}" if TIME_OF_DAY.match(clock) else clock
 

@@ -40,6 +40,19 @@ Json = dict[str, Any]
 def read(file: IO[bytes], hints: Hints) -> Iterator[RawTrack]:
     """Each feature's lines, or else the points that have times, as one track."""
     features = list(_features(_document(file)))
+    unknown = [kind for kind, _, _ in features if kind not in (*LINES, "point")]
+    if 2 * len(unknown) > len(features):
+        raise NotATrack(
+            f"The `type` of a geometry is {quoted(unknown[0])}, which GeoJSON lacks."
+            " A track is a LineString or a MultiLineString."
+        )
+    for recording in _recordings(features, hints):
+        if unknown:
+            recording.warnings.append(f"Left out geometries of the type {quoted(unknown[0])}.")
+        yield recording
+
+
+def _recordings(features: list[tuple[str, Any, Json]], hints: Hints) -> Iterator[RawTrack]:
     tracks, lines = Tracks(hints.zone), []
     for kind, coordinates, properties in features:
         if kind in LINES:
@@ -87,7 +100,7 @@ def _document(file: IO[bytes]) -> Any:
 def _features(
     node: Any, properties: Json | None = None, depth: int = 0
 ) -> Iterator[tuple[str, Any, Json]]:
-    """The kind, coordinates and properties of each line and point."""
+    """The kind, coordinates and properties of each geometry but polygons."""
     limits.check(depth, limits.MAX_JSON_DEPTH, "levels of nesting")
     if isinstance(node, list):
         for member in node:
@@ -98,10 +111,7 @@ def _features(
         if kind in (*LINES, "point"):
             yield kind, found.get("coordinates"), properties
         elif "coordinates" in found and kind not in ("polygon", "multipolygon"):
-            raise NotATrack(
-                f"The `type` of a geometry is {quoted(found.get('type'))}, which GeoJSON lacks."
-                " A track is a LineString or a MultiLineString."
-            )
+            yield str(found.get("type")), None, properties
         # Overland and the servers that it feeds list their features as `locations`.
         for key in sorted(found.keys() & {"features", "geometry", "geometries", "locations"}):
             yield from _features(found[key], properties, depth + 1)

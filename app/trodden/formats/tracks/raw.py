@@ -102,7 +102,7 @@ class BadCells:
 
     def warnings(self, rows: int, needed: bool) -> list[str]:
         """A column that the track cannot do without is refused if most of it is unreadable."""
-        if needed and 2 * self.count > rows:
+        if needed and self.count > max(1, rows / 2):
             raise UnreadableFile(f"The {self.what} {self.first} is not a number.")
         if not self.count:
             return []
