@@ -189,6 +189,14 @@ def test_an_undo_leaves_what_was_also_uploaded_or_imported_again(api):
     assert (undo(api, second), len(fix_counts(api))) == (1, 1)
 
 
+def test_the_file_of_an_undone_import_stays_and_goes_with_its_activity(api):
+    job = imported(api, written(RIDE))
+    made = api.upload(RIDE, expect=200)
+    assert (undo(api, job), original(api, made)) == (0, written(RIDE))
+    api.delete(f"/v1/activities/{made['id']}")
+    assert stored_files(api) == 0
+
+
 def test_an_undo_takes_back_the_fixes_that_only_its_import_brought(api):
     segment = api.segment(LINE)
     made = api.upload(part(RIDE, 60, 100))
