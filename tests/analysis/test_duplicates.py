@@ -48,6 +48,15 @@ def test_a_barometers_heights_replace_a_receivers():
         assert union.barometric and union.ele_m.tolist() == measured.ele_m.tolist()
 
 
+def test_a_copy_with_doubtful_times_casts_no_doubt_on_exact_ones():
+    doubtful = replace(
+        WHOLE, channels={**WHOLE.channels, "time_error_s": np.full(len(WHOLE), 60.0)}
+    )
+    assert merged(WHOLE, doubtful) is WHOLE
+    union = merged(part(0, 120), part(80, 200, track=doubtful))
+    assert union.channels["time_error_s"].tolist() == [0] * 120 + [60] * 80
+
+
 def test_what_is_no_copy():
     assert not same_recording(part(0, 101), part(100, 200)), "one begins where the other ends"
     moved = replace(WHOLE, lon_lat=WHOLE.lon_lat + 3e-5)

@@ -26,6 +26,9 @@ PLACE_TOLERANCE_M = 1.5
 SPEED_TOLERANCE_MPS = 0.15
 # Readers mend invalid fixes differently, so a few may disagree.
 AGREEING_SHARE = 0.95
+# These tell how a copy's own times were mended, and are zero where they were not. They are no
+# sensor's readings, and stay with those times.
+ABOUT_THE_CLOCK = {"clock_shift_s", "time_error_s"}
 
 Span = tuple[float, float]
 
@@ -69,7 +72,7 @@ def merged(stored: Track, sent: Track) -> Track:
     """All the fixes and readings of two copies. It is `stored` itself if `sent` adds nothing."""
     other, base = sorted(
         (sent, stored),
-        key=lambda each: (_count_in_common_time(each, stored, sent), len(_columns(each))),
+        key=lambda each: (_count_in_common_time(each, stored, sent), len(_readings(each))),
     )
     pairs = _pairs(other, base) or Pairs(np.empty(0, np.int64), np.empty(0, np.int64), 0.0)
     joined = _with_fixes(_with_readings(base, other, pairs), other, pairs.shift_s)
@@ -78,11 +81,11 @@ def merged(stored: Track, sent: Track) -> Track:
 
 def holds_all(copy: Track, whole: Track) -> bool:
     """Whether a copy has as many fixes, and readings of each kind, as the track that holds it."""
-    own = {name: np.isfinite(values).sum() for name, values in _columns(copy).items()}
+    own = {name: np.isfinite(values).sum() for name, values in _readings(copy).items()}
     return (
         len(copy) >= len(whole)
         and copy.barometric >= whole.barometric
-        and all(own.get(name, 0) >= np.isfinite(v).sum() for name, v in _columns(whole).items())
+        and all(own.get(name, 0) >= np.isfinite(v).sum() for name, v in _readings(whole).items())
     )
 
 
@@ -186,6 +189,10 @@ def _columns(track: Track) -> dict[str, Floats]:
     return {**track.channels, **({} if track.ele_m is None else {"ele_m": track.ele_m})}
 
 
+def _readings(track: Track) -> dict[str, Floats]:
+    return {name: v for name, v in _columns(track).items() if name not in ABOUT_THE_CLOCK}
+
+
 def _with_columns(track: Track, columns: dict[str, Floats]) -> Track:
     return replace(track, ele_m=columns.pop("ele_m", None), channels=columns)
 
@@ -193,7 +200,7 @@ def _with_columns(track: Track, columns: dict[str, Floats]) -> Track:
 def _with_readings(base: Track, other: Track, pairs: Pairs) -> Track:
     """The other's readings fill the gaps. A barometer's heights replace a receiver's."""
     columns = _columns(base)
-    for name, values in _columns(other).items():
+    for name, values in _readings(other).items():
         theirs = np.full(len(base), np.nan)
         theirs[pairs.other_rows] = values[pairs.rows]
         ours = columns.get(name, theirs)
@@ -213,12 +220,16 @@ def _with_fixes(base: Track, other: Track, shift_s: float) -> Track:
         return base
     order = np.argsort(np.concatenate([base_s, other_s[new]]), kind="stable")
 
-    def joined(ours: Floats, theirs: Floats | None) -> Floats:
-        added = np.full(len(new), np.nan) if theirs is None else theirs[new]
-        return np.concatenate([ours, added])[order]
+    def joined(ours: Floats | None, theirs: Floats | None, absent: float = np.nan) -> Floats:
+        kept = np.full(len(base), absent) if ours is None else ours
+        added = np.full(len(new), absent) if theirs is None else theirs[new]
+        return np.concatenate([kept, added])[order]
 
-    theirs = _columns(other)
-    columns = {name: joined(values, theirs.get(name)) for name, values in _columns(base).items()}
+    ours, theirs = _columns(base), _columns(other)
+    columns = {
+        name: joined(ours.get(name), theirs.get(name), 0 if name in ABOUT_THE_CLOCK else np.nan)
+        for name in ours | theirs
+    }
     resumes = np.concatenate([np.isin(range(len(base)), base.pauses), np.isin(new, other.pauses)])
     # A pause that has been filled is none.
     resumes = resumes[order]
