@@ -61,7 +61,6 @@ def fields(text, plane, athlete):
         "shape": [0, 1, 0],
         "series": [[0, 1, 0], [1, 0, 1]],
         "source": {"kind": "activity_speed"},
-        "choices": [{"shape": [0, 1], "best": 0}],
     }
 
 
@@ -87,6 +86,8 @@ def writes(api, given, about_stored_things=True):
 
 
 def _write(api, method, path, operation, schemas, given):
+    given = {**given, "external_id": f"{given['external_id']} {method} {path}"}
+
     def ids(name):
         found = (each["id"] for url in world.LISTS[name] for each in api.all(url))
         return sorted(found, reverse=True)
@@ -94,6 +95,8 @@ def _write(api, method, path, operation, schemas, given):
     def value(name, schema):
         if name == "geometry":
             return given["Polygon" if "Polygon" in str(schema) else "LineString"]
+        if name == "choices":
+            return [{"shape": [0, 1], "best": max(ids("activity_id"), default=0)}]
         if name == "ids":
             return ids(path.split("/")[2].removesuffix("s") + "_id")[:1]
         return ids(name)[0] if name in world.LISTS else given[name]
