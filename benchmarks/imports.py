@@ -59,7 +59,7 @@ def peers_s(formats):
 def timed_import(api, path, athlete):
     """The job, the seconds from the first byte sent, and the peak megabytes of the service."""
     parent = psutil.Process(api.process.pid)
-    processes = [parent, *(p for p in parent.children() if "postgres" not in p.name())]
+    processes = [parent, *(p for p in parent.children(True) if "postgres" not in p.name())]
     start, peak = time.perf_counter(), 0
     with path.open("rb") as file:
         job = api.raw("POST", f"/v1/imports?athlete={athlete}", content=file).json()

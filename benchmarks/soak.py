@@ -30,7 +30,7 @@ def one_round(api, number):
 
 def resident_mb(api):
     parent = psutil.Process(api.process.pid)
-    ours = [parent, *(each for each in parent.children() if each.name() != "postgres")]
+    ours = [parent, *(each for each in parent.children(True) if each.name() != "postgres")]
     return sum(each.memory_info().rss for each in ours) / 2**20
 
 

@@ -1,5 +1,6 @@
 """Clients of the service, for tests and benchmarks: one in this process, and a real `serve`."""
 
+import math
 import os
 import signal
 import subprocess
@@ -113,14 +114,18 @@ class Client:
         while self.db is not None and self.step():
             pass
 
-    def step(self, leaving=None):
-        """Make one attempt at the next job in the queue. False if there is none."""
-        first = "SELECT id, args FROM procrastinate_jobs ORDER BY priority DESC, id LIMIT 1"
+    def step(self, leaving=None, slice_s=math.inf):
+        """Make one attempt at the next job in the queues. False if there is none."""
+        first = (
+            "SELECT id, task_name, args FROM procrastinate_jobs"
+            " ORDER BY queue_name <> 'AWAITED', queue_name = 'BULK', priority DESC, id LIMIT 1"
+        )
         with self.db.connect() as tx:
             entry = tx.execute(sa.text(first)).first()
         if entry is None:
             return False
-        jobs.attempt(self.db, registry.JOBS, entry.args["job_id"], leaving or threading.Event())
+        kind, leaving = registry.JOBS[entry.task_name], leaving or threading.Event()
+        jobs.attempt(self.db, kind, entry.args["job_id"], leaving, slice_s)
         with self.db.begin() as tx:
             tx.execute(sa.text("DELETE FROM procrastinate_jobs WHERE id = :id"), {"id": entry.id})
         return True

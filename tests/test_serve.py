@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import httpx
 import pytest
@@ -56,7 +57,11 @@ def test_data_outlives_a_stop_a_kill_and_the_death_of_the_database(tmp_path):
     ("stopper", "moment"),
     [(signal.SIGTERM, "alive.lock"), (signal.SIGHUP, "postgres"), (signal.SIGINT, None)],
 )
-def test_signals_while_it_starts_leave_no_server_and_no_trace(tmp_path, stopper, moment):
+def test_signals_while_it_starts_leave_no_server_and_no_trace(tmp_path, request, stopper, moment):
+    # Under nohup, `serve` would inherit that SIGHUP is ignored, and rightly run on.
+    request.addfinalizer(
+        partial(signal.signal, stopper, signal.signal(stopper, signal.default_int_handler))
+    )
     data_dir = tmp_path / "a,b"
     with command("serve", "--port", "0", data_dir=data_dir, stderr=subprocess.PIPE) as serve:
         eventually((data_dir / moment).exists if moment else serve.stdout.readline)

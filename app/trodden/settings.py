@@ -28,6 +28,8 @@ class Settings(BaseSettings):
     postgres_bin: Path | None = None
     admin_token: SecretStr | None = Field(None, min_length=1)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    keep_jobs_days: int = Field(30, ge=1, le=36_500)
+    keep_events_days: int = Field(30, ge=1, le=36_500)
     tile_url: str | None = None
     tile_attribution: str = ""
     # A mode that is left out keeps its default factor.

@@ -7,8 +7,11 @@ from tests.data import DATA, needs_real_data
 from tests.maps import draw
 from tests.rides import DAY_S
 from tests.towns import ALTONA_WALK_M, backwards, box_area, import_network
+from trodden.domain.activities import Details
 from trodden.kernels.geo import Plane, length_m
 from trodden.library.read import read
+from trodden.services.activities import uploads
+from trodden.services.coverage import stored_matches
 from trodden.simulate.tracks import MAY_MORNING_S
 from trodden.store.networks.matches import matches
 
@@ -255,3 +258,38 @@ def test_a_street_across_the_antimeridian_is_only_there(api, west, east, total_m
     area = api.post("/v1/areas", {"name": "Taveuni", "geometry": outline})["id"]
     answer = api.get("/v1/athletes/ann/coverage", area_id=area)
     assert [answer["covered_m"], answer["total_m"]] == pytest.approx([total_m] * 2, abs=10)
+
+
+def test_a_match_that_fails_is_logged_and_shown_until_it_succeeds(town, monkeypatch, caplog):
+    api, found = town.api, stored_matches._found
+    broken, _ = town.go("ABC"), town.go("DEF", day=1)
+
+    def fail_one(graph, activity, version):
+        return 1 / 0 if activity.id == broken else found(graph, activity, version)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stored_matches, "_found", fail_one)
+        assert town.streets() == {"DEF": 1000}
+    [warning], none = (each["warnings"] for each in api.all("/v1/activities"))
+    assert "could not be matched" in warning and none == []
+    assert [record.fields["activity_id"] for record in caplog.records] == [broken]
+    api.wait(api.post(f"/v1/networks/{town.get()['network_id']}/matches"))
+    assert api.get(f"/v1/activities/{broken}")["warnings"] == []
+
+
+def test_a_change_of_visibility_counts_at_once_and_runs_no_matcher(town, monkeypatch):
+    path = f"/v1/activities/{town.go('ABC')}"
+    assert town.ranking() == []
+    monkeypatch.delattr(stored_matches, "_outcome")
+    town.api.patch(path, {"visibility": "public"})
+    assert not town.api.step()
+    assert town.ranking() == [(1, "ann", 1000)]
+
+
+def test_a_network_that_arrives_during_an_upload_matches_it(api):
+    track = TOWN.travel("ABC", 0, speed_mps=2, every_s=2, noise_m=2, start_s=MAY_MORNING_S)
+    with api.db.begin() as tx:
+        uploads.store(tx, [uploads.prepare(track, Details("ann", "walk"), b"file")])
+        api.post("/v1/networks", TOWN.osm())
+        api.step()
+    assert Town(api).streets() == {"ABC": 1000}

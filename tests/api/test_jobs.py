@@ -1,10 +1,12 @@
+import math
 import threading
+from dataclasses import replace
 
 import pytest
 
 from trodden.domain.access import ADMIN
 from trodden.domain.errors import InvalidInput
-from trodden.services.jobs import MAX_STRIKES, attempt, cancel, job
+from trodden.services.jobs import MAX_CRASHES, attempt, cancel, job
 from trodden.services.registry import JOBS
 from trodden.store.jobs import Priority
 from trodden.store.postgres.database import OUTAGES
@@ -17,6 +19,7 @@ def count(run, up_to, cancel_at=None):
             cancel(run.db, ADMIN, run.job.id)
         with run.db.begin() as tx:
             run.advance(tx, 1, checkpoint=number + 1)
+        run.give_way()
     return {"counted": up_to}
 
 
@@ -106,9 +109,9 @@ def test_a_part_cannot_be_cancelled_from_under_its_job(api):
 
 def test_a_job_that_always_kills_its_worker_ends_as_failed(api):
     job_id = queue(api, fail, how="death")
-    for _ in range(MAX_STRIKES):
+    for _ in range(MAX_CRASHES):
         with pytest.raises(SystemExit):
-            attempt(api.db, JOBS, job_id, threading.Event())
+            attempt(api.db, fail, job_id, threading.Event())
     assert api.wait(job_id, "failed")["error"]["code"] == "worker_died"
 
 
@@ -117,3 +120,27 @@ def test_an_athlete_sees_only_their_own_jobs(api):
     athlete = api.as_athlete("a")
     assert [each["id"] for each in athlete.all("/v1/jobs")] == [theirs]
     athlete.post(f"/v1/jobs/{admins}/cancel", expect=404)
+
+
+def order_of_ending(api, steps=math.inf):
+    ended = []
+    while len(ended) < steps and api.step():
+        ended += [j["id"] for j in api.all("/v1/jobs", state="done") if j["id"] not in ended]
+    return ended
+
+
+def test_athletes_take_turns_however_long_the_backlog_has_been_there(api):
+    a = [queue(api, count, owner="a", up_to=1) for _ in range(5)]
+    assert order_of_ending(api, steps=2) == a[:2]
+    b = [queue(api, count, owner="b", up_to=1) for _ in range(4)]
+    c = queue(api, count, owner="c", up_to=1)
+    assert order_of_ending(api)[2:] == [a[2], b[0], c, a[3], b[1], a[4], b[2], b[3]]
+
+
+def test_a_short_job_that_proves_long_gives_way_and_goes_on_from_its_checkpoint(api):
+    awaited = replace(count, priority=Priority.AWAITED)
+    long, short = queue(api, awaited, up_to=3), queue(api, awaited, up_to=1)
+    api.step(slice_s=0)
+    assert api.get(f"/v1/jobs/{long}")["done"] == 1
+    assert order_of_ending(api) == [short, long]
+    assert api.get(f"/v1/jobs/{long}")["done"] == 3

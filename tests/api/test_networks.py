@@ -1,11 +1,12 @@
 import threading
+import weakref
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
 from tests.maps import draw
-from tests.service import line_string
+from tests.service import eventually, line_string
 from tests.towns import import_network
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
@@ -165,3 +166,14 @@ def test_a_track_far_from_any_road_gets_a_clear_answer(api):
     assert api.post("/v1/match", line, expect=422)["code"] == "no_network"
     [part] = api.post("/v1/match", line, network_id=network_id)["parts"]
     assert part["kind"] == "off_road"
+
+
+def test_a_process_frees_a_network_that_another_has_deleted(api, monkeypatch):
+    monkeypatch.setattr(graphs, "CHECK_EVERY_S", 0.01)
+    network_id = import_network(api, OLD.osm())
+    graphs._loaded.clear()
+    names(api)
+    [network] = (weakref.ref(graph.network) for graph in graphs._loaded.values())
+    # No job runs here, so this process has only its own checks to go by.
+    api.delete(f"/v1/networks/{network_id}")
+    eventually(lambda: network() is None)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zipfile
 
 import pytest
 
@@ -9,6 +10,8 @@ from tests import world
 from tests.releases.record import FOLDER, answer
 from tests.rides import ride
 from tests.service import serving, trodden
+from trodden.store.postgres import backups
+from trodden.store.postgres.database import connect
 
 BACKUPS = sorted(FOLDER.glob("*.backup"))
 
@@ -34,3 +37,36 @@ def test_a_released_database_opens_whole(new_database, tmp_path, backup):
         assert api.get("/v1/activities/5/match")["parts"][0]["kind"] == "road"
         world.read_everything(api, world.parameters(api))
         assert api.upload(ride(77))["efforts"]
+
+
+# As a release left them: an import that was never started, a batch that waits for its part, and
+# that part, whose worker was killed.
+UNFINISHED_JOBS = """
+    WITH import AS (
+        INSERT INTO jobs (kind, athlete, priority, args)
+        SELECT 'import', 'late', 0,
+            jsonb_build_object('file_id', file_id, 'options', '{"athlete": "late"}'::jsonb)
+        FROM activities WHERE id = 1 RETURNING id, args
+    )
+    INSERT INTO import_files (file_id, job_id) SELECT (args ->> 'file_id')::bigint, id FROM import;
+    UPDATE jobs SET state = 'running', finished_at = NULL, done = 0, result = NULL,
+        checkpoint = CASE kind WHEN 'batch_repair' THEN '{}'::jsonb END
+    WHERE kind IN ('batch_repair', 'test_segments');
+    INSERT INTO procrastinate_jobs (queue_name, task_name, args, status)
+    SELECT 'BULK', 'run_job', jsonb_build_object('job_id', id),
+        CASE state WHEN 'running' THEN 'doing' ELSE 'todo' END::procrastinate_job_status
+    FROM jobs WHERE finished_at IS NULL AND kind <> 'batch_repair'
+"""
+
+
+@pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.stem)
+def test_the_unfinished_jobs_of_a_released_database_finish(new_database, tmp_path, backup):
+    with zipfile.ZipFile(backup) as archive, connect(url := new_database()).begin() as tx:
+        manifest = json.loads(archive.read(backups.MANIFEST))
+        backups._prepare(tx, manifest["revision"])
+        backups._fill(tx, archive, manifest)
+        tx.exec_driver_sql(UNFINISHED_JOBS)
+    with serving(database_url=url, data_dir=tmp_path) as api:
+        api.settle()
+        assert {job["state"] for job in api.all("/v1/jobs")} == {"done"}
+        assert len(api.all("/v1/activities", athlete="late")) == 1

@@ -110,3 +110,10 @@ def test_a_backup_moves_to_the_systems_postgresql_and_back(api, new_database, tm
     with TestClient(create_app(url, ADMIN_TOKEN)) as http:
         for path in ("/v1/activities", f"/v1/segments/{segment['id']}"):
             assert Client(http).get(path) == api.get(path)
+
+
+def test_pgoptions_reaches_the_server(new_database, monkeypatch):
+    monkeypatch.setenv("PGOPTIONS", "-c work_mem=7MB -c jit=on")
+    with connect(new_database()).connect() as tx:
+        shown = [tx.exec_driver_sql(f"SHOW {name}").scalar() for name in ("work_mem", "jit")]
+    assert shown == ["7MB", "off"]

@@ -71,12 +71,17 @@ class FeedOut(Out):
 def list_events(
     db: Db,
     _: Admin,
-    after: Annotated[int, Query(ge=0, le=MAX_ID)] = 0,
+    after: Annotated[
+        int | None, Query(ge=0, le=MAX_ID, description="By default, the oldest kept.")
+    ] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> FeedOut:
-    """What changed, in order. No event ever appears before one that has been read."""
-    rows = events.after(db, after, limit)
-    cursor = str(rows[-1].position if rows else after)
+    """What changed, in order. No event ever appears before one that has been read.
+
+    A cursor whose next events have been pruned gets a 410, `cursor_expired`.
+    """
+    rows, position = events.after(db, after, limit)
+    cursor = str(position)
     return FeedOut.of(
         {"items": rows, "next": cursor if len(rows) == limit else None, "cursor": cursor}
     )

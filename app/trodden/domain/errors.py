@@ -51,3 +51,7 @@ class TooManyRequests(TroddenError):
 
 class Unavailable(TroddenError):
     code = "unavailable"
+
+
+class Gone(TroddenError):
+    code = "gone"

@@ -1,23 +1,28 @@
 """Long work: how a service declares and queues it, and how one attempt at it runs."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from trodden.domain.access import ADMIN, Scope
-from trodden.domain.errors import Conflict, TroddenError
+from trodden.domain.errors import Conflict, NotFound, TroddenError
 from trodden.services.hooks import job_given_up
+from trodden.settings import Settings
 from trodden.store import jobs
 from trodden.store.jobs import Job, Priority
-from trodden.store.postgres import regions
+from trodden.store.postgres import queue, regions
 from trodden.store.postgres.database import BEYOND_LIMITS, OUTAGES, Database, Tx, transactional
 from trodden.store.postgres.paging import Paging
 
 # A job that takes its worker down this often, with no checkpoint in between, has failed.
-MAX_STRIKES = 5
+MAX_CRASHES = 5
+# A job that runs longer than this in a queue goes on in the next slower one.
+TIME_SLICES_S = {Priority.AWAITED: 1.0, Priority.FOLLOW_UP: 10.0}
 FOLLOW_EVERY_S = 0.05
 
 Result = Mapping[str, Any] | None
@@ -29,8 +34,8 @@ class Interrupted(Exception):
     """This attempt must stop: the job is cancelled, another has it, or the worker is leaving."""
 
 
-class _Waiting(Exception):
-    """The job goes on when its parts have ended."""
+class _Requeued(Interrupted):
+    """The job goes on in a slower queue, or when its parts have ended."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Run:
     db: Database
     job: Job
     leaving: threading.Event
+    # By `time.monotonic`.
+    slice_ends_s: float = math.inf
 
     def advance(
         self, tx: Tx, done: int = 0, *, total: int | None = None, checkpoint: Any = None
@@ -51,7 +58,7 @@ class Run:
         values: dict[str, Any] = {} if total is None else {"total": total}
         if checkpoint is not None:
             # A job that starts over may count up each time, and still always die at one step.
-            values |= {"checkpoint": checkpoint, "strikes": 0}
+            values |= {"checkpoint": checkpoint, "crash_count": 0}
         if self.leaving.is_set() or not jobs.record(tx, self.job, add_done=done, **values):
             raise Interrupted
 
@@ -60,11 +67,19 @@ class Run:
         if not jobs.succeed(tx, self.job, result, total):
             raise Interrupted
 
+    def give_way(self) -> None:
+        """Call this between steps. A job that has proved long leaves its queue to short ones."""
+        if time.monotonic() > self.slice_ends_s:
+            with self.db.begin() as tx:
+                jobs.demote(tx, self.job)
+            raise _Requeued
+
     def wait_for_writers(self, where: regions.Regions) -> None:
         """Wait for the transactions that are now writing activities there, and for no later one."""
         with self.db.connect() as tx:
             writers = regions.writers(tx, where)
         while writers:
+            self.give_way()
             if self.leaving.wait(FOLLOW_EVERY_S):
                 raise Interrupted
             with self.db.connect() as tx:
@@ -81,7 +96,7 @@ class Run:
             self.advance(tx, total=total, checkpoint={})
             for args in parts:
                 jobs.add(tx, kind.name, args, kind.priority, parent_id=self.job.id)
-        raise _Waiting
+        raise _Requeued
 
 
 @dataclass(frozen=True)
@@ -89,38 +104,50 @@ class JobKind:
     name: str
     priority: Priority
     handler: Callable[..., Result]
+    # For an admin's job that needs so much memory that two should not run at once.
+    one_at_a_time: bool = False
 
     def queue(
         self, tx: Tx, *, owner: str | None = None, total: int | None = None, **args: Any
     ) -> Job:
         """`owner` is the athlete who may see the job. `args` must be JSON."""
-        return jobs.add(tx, self.name, args, self.priority, athlete=owner, total=total)
+        return jobs.add(
+            tx,
+            self.name,
+            args,
+            self.priority,
+            athlete=owner,
+            total=total,
+            one_at_a_time=self.one_at_a_time,
+        )
 
 
-def job(name: str, priority: Priority) -> Callable[[Callable[..., Result]], JobKind]:
+def job(
+    name: str, priority: Priority, *, one_at_a_time: bool = False
+) -> Callable[[Callable[..., Result]], JobKind]:
     """Declare `handler(run, **args)`. What it returns is the result; a TroddenError fails it."""
 
     def declare(handler: Callable[..., Result]) -> JobKind:
-        return JobKind(name, priority, handler)
+        return JobKind(name, priority, handler, one_at_a_time)
 
     return declare
 
 
 def attempt(
-    db: Database, kinds: Mapping[str, JobKind], job_id: int, leaving: threading.Event
+    db: Database, kind: JobKind, job_id: int, leaving: threading.Event, slice_s: float = math.inf
 ) -> None:
-    """Run a job to its end, or raise if it has to be attempted again."""
-    with jobs.held(db, job_id) as session:
+    """Run a job until it ends or is queued anew, or raise if it has to be attempted again."""
+    with queue.running_alone(db, job_id) as session:
         if (claimed := jobs.claim(session, job_id)) is None:
             return
         try:
-            _run_to_end(Run(db, claimed, leaving), kinds[claimed.kind], session)
-        except _Waiting:
+            _run_to_end(Run(db, claimed, leaving, time.monotonic() + slice_s), kind, session)
+        except _Requeued:
             pass
         except (Interrupted, *OUTAGES):
             with db.begin() as tx:
-                # Neither is the job's own fault, so its strikes are cleared.
-                jobs.record(tx, claimed, strikes=0)
+                # Neither is the job's own fault, so neither counts as a crash.
+                jobs.record(tx, claimed, crash_count=0)
                 unfinished = jobs.is_unfinished(tx, job_id)
             if unfinished:
                 raise
@@ -130,12 +157,12 @@ def is_transient(error: Exception) -> bool:
     """Whether another attempt may get further, so that the error is not the job's own."""
     if isinstance(getattr(error, "orig", error), BEYOND_LIMITS):
         return False
-    return isinstance(error, (_Waiting, Interrupted, *OUTAGES))
+    return isinstance(error, (Interrupted, *OUTAGES))
 
 
 def _run_to_end(run: Run, kind: JobKind, session: Tx) -> None:
-    if run.job.strikes > MAX_STRIKES:
-        _fail(run, "worker_died", f"The job's worker died {MAX_STRIKES} times in a row.")
+    if run.job.crash_count > MAX_CRASHES:
+        _fail(run, "worker_died", f"The job's worker died {MAX_CRASHES} times in a row.")
         return
     try:
         result = kind.handler(run, **run.job.args)
@@ -163,6 +190,17 @@ def _fail(run: Run, code: str, detail: str) -> None:
 
 get = transactional(jobs.get)
 page = transactional(jobs.page)
+
+
+def get_undoable(tx: Tx, scope: Scope, kind: JobKind, job_id: int, noun: str) -> Job:
+    """A job of this kind. `noun` is what users call it."""
+    with suppress(NotFound):
+        if (found := jobs.get(tx, scope, job_id)).kind == kind.name:
+            return found
+    raise NotFound(
+        f"There is no {noun} {job_id}. One can be read and undone until its job is deleted, which"
+        f" happens by itself {Settings.read().keep_jobs_days} days after it has ended."
+    )
 
 
 def follow(db: Database, job_id: int) -> Iterator[Job]:
@@ -199,4 +237,6 @@ def delete(db: Database, scope: Scope, job_id: int) -> None:
     with db.begin() as tx:
         if jobs.get(tx, scope, job_id).state in jobs.UNFINISHED:
             raise Conflict(f"Job {job_id} has not ended. Cancel it first.", "job_unfinished")
+        if jobs.is_being_undone(tx, job_id):
+            raise Conflict(f"Job {job_id} is being undone. Wait for that.", "job_unfinished")
         jobs.delete(tx, job_id)

@@ -7,12 +7,13 @@ that has been read.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
+from trodden.store import retention
 from trodden.store.postgres import locks, records
 from trodden.store.postgres.database import Query, Tx, created_at_column, id_column, metadata
 
@@ -81,6 +82,22 @@ def after(tx: Tx, position: int, limit: int) -> Sequence[Event]:
     return records.fetch(
         tx, Event, query.where(_c.position > position).order_by(_c.position).limit(limit)
     )
+
+
+def prune(tx: Tx, age: timedelta, most: int) -> int:
+    """Delete the first events, as far as they are that old, and count them."""
+    locks.lock(tx, "events")
+    first = sa.select(_c.id).order_by(_c.id).limit(most)
+    old = events.delete().where(_c.id.in_(first), _c.created_at < sa.func.now() - age)
+    if pruned := tx.scalars(old.returning(_c.position)).all():
+        # An event with no position yet has been missed by every reader.
+        last = (
+            tx.execute(sa.select(positions.next_value())).scalar_one()
+            if None in pruned
+            else max(pruned)
+        )
+        retention.set_oldest_cursor(tx, max(last, retention.oldest_cursor(tx)))
+    return len(pruned)
 
 
 def forget(tx: Tx, athlete: str, staying_segment_ids: Sequence[int]) -> None:

@@ -1,29 +1,27 @@
 """Jobs: our own table of owner, progress and result, and procrastinate's queue beside it.
 
-Each unfinished job has an entry in the queue, or unfinished parts that do. The process that runs
-a job holds an advisory lock on it, so a job under way without that lock has lost its worker.
+Each unfinished job has an entry in the queue, or unfinished parts that do. Each priority has a
+queue of its own, in which an athlete's jobs run one at a time and athletes take turns.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import IntEnum
 from typing import Any, Literal
 
-import procrastinate
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from trodden.domain.access import Scope
-from trodden.store.postgres import records
+from trodden.store.postgres import queue, records
 from trodden.store.postgres.database import (
-    Database,
+    Condition,
     Query,
     Tx,
-    autocommit,
+    among,
     created_at_column,
-    driver,
     equal_where_given,
     id_column,
     metadata,
@@ -33,16 +31,14 @@ from trodden.store.postgres.paging import Page, Paging, paged
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")
-TASK = "run_job"
-# A job's advisory lock has two keys of 32 bits: this, and its id modulo LOCK_KEYS.
-LOCK_CLASS = 1
-LOCK_KEYS = 2**31
 
 
 class Priority(IntEnum):
+    """Each names a queue."""
+
     BULK = 0  # may take hours
-    FOLLOW_UP = 1  # short, but nobody asked for it
-    AWAITED = 2  # short, and someone is waiting
+    FOLLOW_UP = 1  # seconds, and nobody is watching
+    AWAITED = 2  # about as long as a request, and someone is waiting
 
 
 jobs = sa.Table(
@@ -60,12 +56,36 @@ jobs = sa.Table(
     sa.Column("total", sa.BigInteger),
     sa.Column("result", JSONB(none_as_null=True)),
     sa.Column("error", JSONB(none_as_null=True)),
-    # How often it has been started, in all and since its last checkpoint.
+    # Its place in its queue: see `_NEXT_TURN`.
+    sa.Column("turn", sa.Integer, nullable=False, server_default="0"),
+    # Whether an admin's job waits for others of its kind, as an athlete's does for their others.
+    sa.Column("one_at_a_time", sa.Boolean, nullable=False, server_default="false"),
+    # How often it has been started, and how many starts since its last checkpoint came to no end.
     sa.Column("attempt", sa.Integer, nullable=False, server_default="0"),
-    sa.Column("strikes", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("crash_count", sa.Integer, nullable=False, server_default="0"),
     created_at_column(),
     sa.Column("finished_at", sa.DateTime(timezone=True)),
     sa.Index("jobs_state_idx", "state", "id"),
+)
+_open = jobs.c.finished_at.is_(None)
+# An admin's jobs take turns by kind, so that a batch of a million parts is in nobody's way.
+_flow = sa.func.coalesce(jobs.c.athlete, jobs.c.kind)
+sa.Index("jobs_turns_idx", jobs.c.priority, jobs.c.state, jobs.c.turn, postgresql_where=_open)
+sa.Index("jobs_flows_idx", jobs.c.priority, _flow, jobs.c.turn, postgresql_where=_open)
+
+
+def _turn(which: sa.ColumnElement[int], these: Condition) -> sa.ScalarSelect[int]:
+    in_queue = jobs.c.priority == sa.bindparam("queue")
+    return sa.select(which).where(_open, in_queue, these).correlate(None).scalar_subquery()
+
+
+# Fair queuing: a job joins the turn that its queue has reached, or the one after its owner's last.
+# So a newcomer waits for at most one job of each backlog, and a backlog is never starved.
+_NEXT_TURN = sa.func.greatest(
+    0,
+    _turn(sa.func.min(jobs.c.turn), jobs.c.state == "queued"),
+    _turn(sa.func.max(jobs.c.turn), jobs.c.state == "running"),
+    _turn(sa.func.max(jobs.c.turn) + 1, _flow == sa.bindparam("flow")),
 )
 _part = jobs.alias()
 _this_job = jobs.c.id == sa.bindparam("job_id")
@@ -78,24 +98,25 @@ _has_open_parts = sa.exists().where(
     _part.c.parent_id == sa.bindparam("job_id"), _part.c.state.in_(UNFINISHED)
 )
 # Every job runs these, and building a statement takes longer than running it.
-_ADD = jobs.insert().returning(jobs)
+_ADD = jobs.insert().values(turn=_NEXT_TURN).returning(jobs)
+_DEMOTE = (
+    jobs.update()
+    .where(_this_job, _this_attempt)
+    .values(priority=sa.bindparam("queue"), turn=_NEXT_TURN, crash_count=0)
+    .returning(jobs)
+)
 _CLAIM = (
     jobs.update()
     .where(_this_job, _unfinished, ~_has_open_parts)
-    .values(state="running", attempt=jobs.c.attempt + 1, strikes=jobs.c.strikes + 1)
+    .values(state="running", attempt=jobs.c.attempt + 1, crash_count=jobs.c.crash_count + 1)
     .returning(jobs)
 )
 _COUNT = jobs.update().where(_this_job).values(done=jobs.c.done + sa.bindparam("add_done"))
 _RECORD = _COUNT.where(_this_attempt)
-_END = jobs.update().where(_this_job, _this_attempt).values(finished_at=sa.func.now())
+_END = jobs.update().where(_this_job, _this_attempt).values(finished_at=sa.func.now(), turn=0)
 _SUCCEED = _END.values(state="done", done=_final_total, total=_final_total)
 _FAIL = _END.values(state="failed")
 _IS_UNFINISHED = sa.select(sa.exists().where(_this_job, _unfinished))
-_LOCK = sa.text(f"SELECT pg_advisory_lock({LOCK_CLASS}, :key)")
-_UNLOCK = sa.text(f"SELECT pg_advisory_unlock({LOCK_CLASS}, :key)")
-
-# It never opens a connection of its own: each entry joins the caller's transaction.
-_queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
 
 
 @dataclass(frozen=True)
@@ -112,8 +133,10 @@ class Job:
     total: int | None
     result: dict[str, Any] | None
     error: dict[str, str] | None
+    turn: int
+    one_at_a_time: bool
     attempt: int
-    strikes: int
+    crash_count: int
     created_at: datetime
     finished_at: datetime | None
 
@@ -127,26 +150,34 @@ def add(
     athlete: str | None = None,
     total: int | None = None,
     parent_id: int | None = None,
+    one_at_a_time: bool = False,
 ) -> Job:
     """Queue a job, which starts only if the transaction commits."""
     values = {"kind": kind, "args": args, "priority": int(priority), "athlete": athlete}
-    job = records.only(tx, Job, _ADD, {**values, "total": total, "parent_id": parent_id})
+    values |= {"total": total, "parent_id": parent_id, "one_at_a_time": one_at_a_time}
+    job = records.only(tx, Job, _ADD, {**values, "queue": int(priority), "flow": athlete or kind})
     _enqueue(tx, job)
     return job
 
 
 def _enqueue(tx: Tx, job: Job) -> None:
-    entry = _queue.configure_task(
-        TASK, queue=Priority(job.priority).name, priority=job.priority, connection=driver(tx)
-    )
-    try:
-        entry.defer(job_id=job.id)
-    except procrastinate.exceptions.ConnectorException as error:
-        # Only the driver's own error tells callers an outage from a fault.
-        raise error.__cause__ or error from None
+    name, lock = Priority(job.priority).name, None
+    if job.athlete is not None or job.one_at_a_time:
+        # Hashed, since an entry outlasts its athlete's deletion until a worker has taken it.
+        lock = f"{name}:{hashlib.sha256((job.athlete or job.kind).encode()).hexdigest()}"
+    queue.defer(tx, job.kind, job.id, queue=name, priority=-job.turn, lock=lock)
+
+
+def demote(tx: Tx, job: Job) -> None:
+    """End this attempt, and let the job go on in the next slower queue."""
+    about = {"queue": job.priority - 1, "flow": job.athlete or job.kind}
+    keys = {"job_id": job.id, "job_attempt": job.attempt}
+    if demoted := records.first(tx, Job, _DEMOTE, about | keys):
+        _enqueue(tx, demoted)
 
 
 def requeue_unfinished(tx: Tx) -> None:
+    """A backup holds no entries. A job that a migration has queued too still runs only once."""
     for job in records.fetch(tx, Job, jobs.select().where(_unfinished).order_by(jobs.c.id)):
         _enqueue(tx, job)
 
@@ -171,34 +202,30 @@ def cancel(tx: Tx, job_id: int) -> None:
     # The parent's row is always locked before those of its parts.
     for these in (jobs.c.id == job_id, jobs.c.parent_id == job_id):
         query = jobs.update().where(these, _unfinished)
-        tx.execute(query.values(state="cancelled", finished_at=sa.func.now()))
+        tx.execute(query.values(state="cancelled", finished_at=sa.func.now(), turn=0))
 
 
 def delete(tx: Tx, job_id: int) -> None:
     tx.execute(jobs.delete().where(jobs.c.id == job_id))
 
 
-@contextmanager
-def held(db: Database, job_id: int) -> Iterator[Tx]:
-    """Hold the job's lock, on a connection that commits each statement at once."""
-    key = {"key": job_id % LOCK_KEYS}
-    with autocommit(db) as session:
-        session.execute(_LOCK, key)
-        try:
-            yield session
-        finally:
-            session.execute(_UNLOCK, key)
+def _is_being_undone() -> Condition:
+    undo = jobs.alias().c
+    undone = sa.func.coalesce(undo.args["import_id"], undo.args["batch_id"]).cast(sa.BigInteger)
+    return sa.exists().where(undo.finished_at.is_(None), undone == jobs.c.id)
 
 
-def unheld_entries(tx: Tx) -> set[int]:
-    """The queue's entries that a worker has taken, but whose job nobody holds."""
-    # Not a condition: PostgreSQL may test those in any order, and would lock waiting jobs too.
-    query = sa.text(
-        f"SELECT id, pg_try_advisory_xact_lock({LOCK_CLASS},"
-        f" mod((args ->> 'job_id')::bigint, {LOCK_KEYS})::integer)"
-        " FROM procrastinate_jobs WHERE status = 'doing'"
+def is_being_undone(tx: Tx, job_id: int) -> bool:
+    return bool(tx.scalar(sa.select(_is_being_undone()).where(jobs.c.id == job_id)))
+
+
+def prune(tx: Tx, age: timedelta, most: int) -> int:
+    """Delete jobs that ended that long ago, with their parts, and count them."""
+    old = sa.select(jobs.c.id).where(
+        jobs.c.finished_at < sa.func.now() - age, jobs.c.parent_id.is_(None), ~_is_being_undone()
     )
-    return {entry for entry, was_free in tx.execute(query) if was_free}
+    ids = tx.scalars(old.order_by(jobs.c.id).limit(most)).all()
+    return tx.execute(jobs.delete().where(among(jobs.c.id, ids))).rowcount
 
 
 def claim(tx: Tx, job_id: int) -> Job | None:

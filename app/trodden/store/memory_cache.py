@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import cachetools
 
@@ -13,12 +13,22 @@ Loaded = TypeVar("Loaded")
 # Of each kind.
 MOST_KEPT = 8
 
+_caches: list[cachetools.LRUCache[Hashable, Any]] = []
+_lock = Lock()
+
 
 def cached(
     load: Callable[Concatenate[Tx, Key], Loaded], most: int = MOST_KEPT
 ) -> Callable[Concatenate[Tx, Key], Loaded]:
     """Like `lru_cache`, by database and key. A miss uses the caller's own connection."""
-    return cachetools.cached(cachetools.LRUCache(most), key=_key, lock=Lock())(load)
+    _caches.append(cachetools.LRUCache(most))
+    return cachetools.cached(_caches[-1], key=_key, lock=_lock)(load)
+
+
+def clear() -> None:
+    with _lock:
+        for cache in _caches:
+            cache.clear()
 
 
 def _key(tx: Tx, *key: Hashable) -> Hashable:

@@ -24,6 +24,7 @@ STATUSES: dict[type[errors.TroddenError], int] = {
     errors.Forbidden: 403,
     errors.NotFound: 404,
     errors.Conflict: 409,
+    errors.Gone: 410,
     errors.TooLarge: 413,
     errors.InvalidInput: 422,
     errors.TooManyRequests: 429,

@@ -11,9 +11,9 @@ from typing import IO, Any
 
 from more_itertools import chunked
 
-from trodden.domain.access import Scope, Visibility
+from trodden.domain.access import ADMIN, Scope, Visibility
 from trodden.domain.activities import Details
-from trodden.domain.errors import NotFound, TroddenError
+from trodden.domain.errors import TroddenError
 from trodden.domain.track import Sport, Track
 from trodden.formats.archives import archive
 from trodden.formats.archives.archive import Bomb, Member
@@ -22,7 +22,7 @@ from trodden.formats.read import activities_in
 from trodden.formats.text import tidy_name
 from trodden.formats.tracks.raw import Hints
 from trodden.services.activities import undoing, uploads
-from trodden.services.jobs import Interrupted, Result, Run, job
+from trodden.services.jobs import Interrupted, Result, Run, get_undoable, job
 from trodden.store import files, jobs
 from trodden.store.activities import activities, imports, receipts
 from trodden.store.activities.imports import StoredFailure
@@ -36,6 +36,8 @@ from trodden.store.postgres.paging import Page, Paging
 CHUNK_TRACKS = 50
 CHUNK_BYTES = 12 * MB
 CHUNK_S = 2.0
+# An upload of this size may well be done within a second, so it starts among the short jobs.
+SMALL_BYTES = 8 * MB
 # What a fix takes in memory, with its readings.
 FIX_BYTES = 100
 # The job's result lists this many, and `failures` all.
@@ -71,7 +73,8 @@ def start(db: Database, file: IO[bytes], options: Options) -> Job:
     file.seek(0)
     with db.begin() as tx:
         file_id = files.add(tx, file)
-        queued = import_files.queue(
+        priority = Priority.AWAITED if size <= SMALL_BYTES else Priority.BULK
+        queued = replace(import_files, priority=priority).queue(
             tx, owner=options.athlete, total=size, file_id=file_id, options=asdict(options)
         )
         imports.hold(tx, queued.id, file_id)
@@ -195,6 +198,7 @@ class _Importer:
     def _commit_if_full(self) -> None:
         if self.chunk.full:
             self._commit()
+            self.run.give_way()
 
     def _commit(self) -> None:
         position, job_id = self.position, self.run.job.id
@@ -222,10 +226,7 @@ def _storable(text: str) -> str:
 
 
 def _get(tx: Tx, scope: Scope, import_id: int) -> Job:
-    found = jobs.get(tx, scope, import_id)
-    if found.kind != import_files.name:
-        raise NotFound(f"There is no import {import_id}.")
-    return found
+    return get_undoable(tx, scope, import_files, import_id, "import")
 
 
 get = transactional(_get)
@@ -249,13 +250,15 @@ def undo(db: Database, scope: Scope, import_id: int) -> Job:
         return undo_import.queue(tx, owner=owner, import_id=import_id)
 
 
-@job("undo_import", Priority.BULK)
+@job("undo_import", Priority.AWAITED)
 def undo_import(run: Run, import_id: int) -> Result:
     """The checkpoint counts the activities that were deleted."""
     with run.db.connect() as tx:
+        _get(tx, ADMIN, import_id)
         sent = receipts.activities_of_import(tx, import_id)
     total, deleted = run.job.done + len(sent), run.job.checkpoint or 0
     for chunk in chunked(sent, activities.LOADED_AT_ONCE):
+        run.give_way()
         with run.db.begin() as tx:
             deleted += undoing.take_back(tx, import_id, chunk)
             run.advance(tx, len(chunk), total=total, checkpoint=deleted)

@@ -1,5 +1,6 @@
 """Keeps stored matches, and the coverage that they add up to, in step with activities and maps."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,15 +15,16 @@ from trodden.analysis.travellers import profile_of
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats, Ints
-from trodden.domain.errors import TooLarge, Unavailable
+from trodden.domain.errors import TroddenError, Unavailable
 from trodden.domain.matches import Match
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.services.jobs import Result, Run, job
 from trodden.services.networks import graphs
 from trodden.store.activities import activities
 from trodden.store.jobs import Job, Priority
-from trodden.store.networks import coverage, matches, networks
+from trodden.store.networks import coverage, match_failures, matches, networks
 from trodden.store.networks.coverage import Owner
+from trodden.store.networks.match_failures import MatchFailure
 from trodden.store.networks.matches import MatchedTiles
 from trodden.store.networks.networks import NetworkVersion, VersionInUse
 from trodden.store.postgres import locks, regions
@@ -32,6 +34,8 @@ from trodden.store.postgres.locks import AthleteTx, NetworksTx
 # Each is held in memory, and committed, with this many others.
 ACTIVITIES_PER_CHUNK = 50
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Found:
@@ -40,6 +44,13 @@ class Found:
     match: Match
     credit: Ints
     off_road: list[Floats]
+
+    @property
+    def version_id(self) -> int:
+        return self.owner.version_id
+
+
+Outcome = Found | MatchFailure
 
 
 def match_later(tx: AthleteTx, added: Sequence[Activity]) -> None:
@@ -70,6 +81,7 @@ def count_again(tx: AthleteTx, changed: Sequence[Activity]) -> None:
 
 def take_back(tx: AthleteTx, activity_ids: Sequence[int]) -> None:
     versions = networks.hold_versions_in_use(tx)
+    match_failures.delete(tx, activity_ids)
     _add_up_again(tx, matches.delete(tx, activity_ids), versions)
 
 
@@ -137,6 +149,7 @@ def _versions(tx: Tx, only_id: int | None) -> list[VersionInUse]:
 def _match_stored(run: Run, activity_ids: Sequence[int], only_version_id: int | None) -> None:
     waiting = [each for each in activity_ids if each > (run.job.checkpoint or 0)]
     for chunk in chunked(waiting, ACTIVITIES_PER_CHUNK):
+        run.give_way()
         with run.db.connect() as tx:
             if not (versions := _versions(tx, only_version_id)):
                 return
@@ -153,10 +166,10 @@ def _match_stored(run: Run, activity_ids: Sequence[int], only_version_id: int | 
             run.advance(tx, len(chunk), total=run.job.done + len(waiting), checkpoint=chunk[-1])
 
 
-def _still_current(tx: Tx, loaded: Sequence[Activity], found: Sequence[Found]) -> list[Found]:
+def _still_current(tx: Tx, loaded: Sequence[Activity], found: Sequence[Outcome]) -> list[Outcome]:
     unchanged = {activity.id for activity in activities.still_current(tx, loaded)}
     in_use = {version.version_id for version in networks.hold_versions_in_use(tx)}
-    return [f for f in found if f.activity_id in unchanged and f.owner.version_id in in_use]
+    return [f for f in found if f.activity_id in unchanged and f.version_id in in_use]
 
 
 def _regions(version: NetworkVersion) -> regions.Regions:
@@ -180,13 +193,27 @@ def _enters(activity: Activity, version: NetworkVersion) -> bool:
 
 def _match(
     db: Database, loaded: Sequence[Activity], versions: Sequence[NetworkVersion]
-) -> Iterator[Found]:
+) -> Iterator[Outcome]:
     for activity in loaded:
         for version in (each for each in versions if _enters(activity, each)):
-            # Neither a track that leaps about too much, nor a version that has just been
-            # deleted, may stop the other matches.
-            with suppress(TooLarge, Unavailable):
-                yield _found(graphs.load(db, version), activity, version)
+            # A version that has just been deleted is Unavailable, and needs no match.
+            with suppress(Unavailable):
+                yield _outcome(graphs.load(db, version), activity, version)
+
+
+def _outcome(graph: graphs.Graph, activity: Activity, version: NetworkVersion) -> Outcome:
+    """No fault in one match, not even trodden's own, stops the others."""
+    fields: dict[str, object] = {"activity_id": activity.id, "version_id": version.version_id}
+    try:
+        return _found(graph, activity, version)
+    except TroddenError as error:
+        log.warning("A match failed", extra={"fields": {**fields, "code": error.code}})
+        cause = error.detail
+    except Exception:
+        log.exception("A match failed", extra={"fields": fields})
+        cause = "The match met a fault in trodden; the log has its trace."
+    detail = f"It could not be matched to the roads, and adds nothing to coverage. {cause}"
+    return MatchFailure(activity.id, version.version_id, detail)
 
 
 def _found(graph: graphs.Graph, activity: Activity, version: NetworkVersion) -> Found:
@@ -204,13 +231,17 @@ def _found(graph: graphs.Graph, activity: Activity, version: NetworkVersion) -> 
     )
 
 
-def _store(tx: AthleteTx, found: Sequence[Found]) -> None:
+def _store(tx: AthleteTx, found: Sequence[Outcome]) -> None:
     added: defaultdict[Owner, list[int]] = defaultdict(list)
     for each in found:
+        if isinstance(each, MatchFailure):
+            match_failures.add(tx, each)
+            continue
         key = {"activity_id": each.activity_id, "version_id": each.owner.version_id}
         if matches.add(tx, key, each.owner.profile, each.match, each.credit, each.off_road):
             added[each.owner].append(each.activity_id)
     for owner, activity_ids in added.items():
+        match_failures.delete(tx, activity_ids, owner.version_id)
         credits = matches.credits_of(tx, owner.version_id, activity_ids)
         numbers = sorted({tile for each in credits for tile in each.spans[:, 2].tolist()})
         coverage.save(tx, owner, credit.add_up(coverage.load(tx, owner, numbers), credits, numbers))

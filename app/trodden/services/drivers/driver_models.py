@@ -38,7 +38,7 @@ def queue(db: Database, seed: int) -> Job:
         return train_driver_model.queue(tx, seed=seed)
 
 
-@job("train_driver_model", Priority.BULK)
+@job("train_driver_model", Priority.BULK, one_at_a_time=True)
 def train_driver_model(run: Run, seed: int) -> Result:
     with run.db.begin() as tx:
         athletes = drivers.sample_of(tx, drivers.drivers.c.athlete, MOST_DRIVERS)

@@ -17,7 +17,7 @@ def queue(db: Database, method: Method) -> Job:
         return train_mode_model.queue(tx, method=method)
 
 
-@job("train_mode_model", Priority.BULK)
+@job("train_mode_model", Priority.BULK, one_at_a_time=True)
 def train_mode_model(run: Run, method: Method) -> Result:
     """Corrections score the model, and are not learnt from."""
     result: Result = run.job.checkpoint

@@ -37,7 +37,7 @@ def upload(db: Database, file: IO[bytes], name: str | None) -> Job:
         return import_stops.queue(tx, upload_id=files.add(tx, file), name=name)
 
 
-@job("import_stops", Priority.BULK)
+@job("import_stops", Priority.BULK, one_at_a_time=True)
 def import_stops(run: Run, upload_id: int, name: str | None) -> Result:
     with TemporaryFile() as file:
         file.writelines(files.stream(run.db, upload_id))

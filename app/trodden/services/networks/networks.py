@@ -44,7 +44,7 @@ def upload(db: Database, file: IO[bytes], name: str | None, network_id: int | No
         )
 
 
-@job("import_network", Priority.BULK)
+@job("import_network", Priority.BULK, one_at_a_time=True)
 def import_network(
     run: Run, upload_id: int, version_id: int, name: str | None, network_id: int | None
 ) -> Result:

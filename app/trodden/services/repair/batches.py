@@ -13,7 +13,7 @@ from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.errors import Conflict, InvalidInput, NotFound, TooLarge
 from trodden.domain.repair import AverageMethod, Repair
-from trodden.services.jobs import Result, Run, is_transient, job
+from trodden.services.jobs import Result, Run, get_undoable, is_transient, job
 from trodden.services.repair import repairs as single
 from trodden.services.segments.previews import preview
 from trodden.services.segments.segments import restore
@@ -182,10 +182,7 @@ def _counts(tx: Tx, batch: Job, applied: bool) -> Result:
 
 def get(db: Database, batch_id: int) -> Job:
     with db.connect() as tx:
-        batch = jobs.get(tx, ADMIN, batch_id)
-    if batch.kind != batch_repair.name:
-        raise NotFound(f"Job {batch_id} is no batch repair.")
-    return batch
+        return get_undoable(tx, ADMIN, batch_repair, batch_id, "batch repair")
 
 
 def start_undo(db: Database, batch_id: int) -> Job:
@@ -201,6 +198,7 @@ def undo_batch(run: Run, batch_id: int) -> Result:
 
     The result tells of the whole batch, so undoing it again gives the same.
     """
+    get(run.db, batch_id)
     with run.db.connect() as tx:
         applied = sorted(_applied(repairs.of_batch(tx, batch_id)), key=lambda row: row.id)
     for proposal in (row for row in applied if row.id > (run.job.checkpoint or [0])[0]):

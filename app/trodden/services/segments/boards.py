@@ -66,6 +66,7 @@ def match_segment(run: Run, segment_id: int, version: int) -> Result:
         total = len(candidates) if counts else None
         waiting = [each for each in candidates if each > (run.job.checkpoint or 0)]
         for chunk in chunked(waiting, LOADED_AT_ONCE):
+            run.give_way()
             timings = _timed(run, segment, chunk)
             with run.db.begin() as tx:
                 _store(tx, segment, timings)
@@ -121,6 +122,7 @@ def announce_board(run: Run, segment_id: int) -> Result:
         activity_ids = sorted(set(efforts.activity_ids(tx, segment_id)))
     waiting = [each for each in activity_ids if each > (run.job.checkpoint or 0)]
     for chunk in chunked(waiting, ANNOUNCED_AT_ONCE):
+        run.give_way()
         with run.db.begin() as tx:
             activities.keep(tx, chunk)
             segments.hold(tx, [segment_id])

@@ -58,7 +58,7 @@ def _sources(tx: Tx, filters: activities.Filters) -> Sequence[SourceActivity]:
     return sorted(sources, key=lambda row: row.sport)
 
 
-@job("find_suggestions", Priority.FOLLOW_UP)
+@job("find_suggestions", Priority.BULK)
 def find_suggestions(run: Run, activity_ids: list[int], sport: Sport | None, most: int) -> Result:
     owner = run.job.athlete
     paths, revisions = _read(run, activity_ids)

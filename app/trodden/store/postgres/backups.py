@@ -23,8 +23,7 @@ from trodden.store.postgres.database import Database, Tx, driver
 
 MANIFEST = "manifest.json"
 BLOCK_BYTES = 1 << 20
-# PGDATESTYLE overrides the session's options, and could swap the days and months that COPY writes.
-FOR_COPYING = "SET LOCAL DateStyle = ISO; SET LOCAL statement_timeout = 0"
+FOR_COPYING = "SET LOCAL statement_timeout = 0"
 # The statements that drop and make each plain index and foreign key of some tables.
 _INDEXES_AND_KEYS = sa.text("""
     SELECT format('DROP INDEX %s', indexrelid::regclass), pg_get_indexdef(indexrelid), indexrelid

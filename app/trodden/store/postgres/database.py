@@ -26,13 +26,14 @@ OUTAGES = (sa.exc.OperationalError, sa.exc.TimeoutError, psycopg.OperationalErro
 # Counted among those by the driver, though trying again never helps.
 BEYOND_LIMITS = psycopg.errors.ProgramLimitExceeded
 
-SESSION_OPTIONS = (
+# Set after connecting. PgBouncer refuses them as start-up options, which would also hide PGOPTIONS.
+SESSION_SETTINGS = (
     # Whatever the server's own, so that psycopg can read dates, and floats arrive whole.
-    "-c datestyle=ISO -c extra_float_digits=3"
+    "SET timezone = 'UTC'; SET datestyle = ISO; SET extra_float_digits = 3;"
     # Compiling a query never pays at our sizes.
-    " -c jit=off"
+    " SET jit = off;"
     # These free a lost machine's locks.
-    " -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5"
+    " SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5"
 )
 # Seconds, so that a database whose machine is lost is given up within a minute.
 PATIENCE: dict[str, Any] = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5}
@@ -83,8 +84,7 @@ def connection_string(url: str) -> str:
         raise InvalidInput(
             "TRODDEN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE."
         ) from None
-    options = f"{given.get('options', '')} {SESSION_OPTIONS}"
-    return make_conninfo("", **{**PATIENCE, **given, "options": options, "client_encoding": "UTF8"})
+    return make_conninfo("", **{**PATIENCE, **given, "client_encoding": "UTF8"})
 
 
 def connect(url: str) -> Database:
@@ -100,13 +100,12 @@ def connect(url: str) -> Database:
         json_serializer=lambda value: orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY),
         json_deserializer=orjson.loads,
     )
-    sa.event.listen(db, "connect", _use_utc)
+    sa.event.listen(db, "connect", _set_up_session)
     return db
 
 
-def _use_utc(connection: psycopg.Connection[Any], _: object) -> None:
-    """Not among the session's options, which the variable PGTZ would override."""
-    connection.execute("SET timezone = 'UTC'")
+def _set_up_session(connection: psycopg.Connection[Any], _: object) -> None:
+    connection.execute(SESSION_SETTINGS)
     connection.commit()
 
 

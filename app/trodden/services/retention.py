@@ -1,0 +1,25 @@
+"""Deletes ended jobs and events once they are older than the settings allow."""
+
+import threading
+from datetime import timedelta
+
+from trodden.settings import Settings
+from trodden.store import events, jobs, retention
+from trodden.store.postgres.database import Database
+
+# Deleting an import's job updates each of its activities, which stay locked until the commit.
+JOBS_AT_ONCE = 100
+EVENTS_AT_ONCE = 10_000
+
+
+def prune(db: Database, leaving: threading.Event) -> None:
+    settings = Settings.read()
+    for delete, days, at_once in (
+        (jobs.prune, settings.keep_jobs_days, JOBS_AT_ONCE),
+        (events.prune, settings.keep_events_days, EVENTS_AT_ONCE),
+    ):
+        age = timedelta(days=days)
+        while not leaving.is_set():
+            with db.begin() as tx:
+                if retention.was_upgraded_within(tx, age) or delete(tx, age, at_once) < at_once:
+                    break
