@@ -211,7 +211,8 @@ def test_each_real_file_gives_its_outcome_count_and_ends_by_upload_and_by_import
             assert row["outcome"] in (sent["code"], "either"), row["path"]
             continue
         assert row["outcome"] != "no_positions", row["path"]
-        check_expected(row, *fixes_of(api, [sent]))
+        parts = sorted([sent, *sent.get("other_parts", [])], key=lambda part: part["start_time"])
+        check_expected(row, *fixes_of(api, parts))
         check_expected(row, *fixes_of(api, api.all("/v1/activities", athlete=f"in{number}")))
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import sqlalchemy as sa
 
 from tests.formats.samples import as_fit, as_tcx, ride, zipped
@@ -35,6 +36,17 @@ def test_each_sport_of_one_upload_is_stored_and_timed_in_its_own(api):
     whole = api.upload(data, athlete="b", sport="hike")
     assert whole == api.get(f"/v1/activities/{whole['id']}")
     assert (whole["sport"], whole["fix_count"]) == ("hike", len(RIDE) + len(run))
+
+
+def test_bare_speeds_need_a_unit_in_an_upload_and_in_an_import(api):
+    assert "`speed_unit`" in api.upload(BARE_SPEEDS, sport="drive", expect=422)["detail"]
+    for path in "/v1/activities", "/v1/imports":
+        refusal = api.post(path, BARE_SPEEDS, athlete="a", speed_unit="warp", expect=422)
+        assert refusal["code"] == "invalid_speed_unit"
+    api.upload(BARE_SPEEDS, sport="drive", speed_unit="mph")
+    api.wait(api.post("/v1/imports", BARE_SPEEDS, athlete="b", speed_unit="km/h"))
+    distances_m = [each["distance_m"] for each in api.all("/v1/activities")]
+    assert distances_m == pytest.approx([99 * 50 * 0.44704, 99 * 50 / 3.6], rel=1e-3)
 
 
 def test_a_gym_session_in_an_export_is_skipped(api):

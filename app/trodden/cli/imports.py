@@ -29,6 +29,9 @@ def import_files(
     split_by: Annotated[
         str, typer.Option(help="The columns that tell a CSV's tracks apart, the vehicle's first.")
     ] = "",
+    speed_unit: Annotated[
+        str | None, typer.Option(help="m/s, km/h, mph or knots, for a CSV whose header names none.")
+    ] = None,
 ) -> None:
     """Import files, folders and archives. Running it again adds only what is missing.
 
@@ -41,7 +44,9 @@ def import_files(
         from trodden.services.activities import imports
 
         name = tidy_name(paths[0].name) or "upload"
-        options = imports.Options(athlete, name, sport, visibility, vehicle, timezone, split_by)
+        options = imports.Options(
+            athlete, name, sport, visibility, vehicle, timezone, split_by, speed_unit
+        )
         with as_one_file(paths) as file:
             job = imports.start(db, file, options)
         result = shown_to_its_end(db, job.id, "Importing").result or {}

@@ -2,7 +2,7 @@ from typing import IO, Annotated
 
 from fastapi import Depends, Query
 
-from trodden.api.activities.activities import SentVisibility
+from trodden.api.activities.activities import SentVisibility, SpeedUnit
 from trodden.api.http.files import TAKES_FILE, file_of_at_most
 from trodden.api.http.params import Caller, Db, Id, NewestFirst, Pages
 from trodden.api.http.routing import Router
@@ -35,10 +35,11 @@ async def _options(
         list[Text] | None,
         Query(description="The columns that tell a CSV's tracks apart, the vehicle's first."),
     ] = None,
+    speed_unit: SpeedUnit = None,
 ) -> imports.Options:
     columns = ",".join(split_by or [])
     return imports.Options(
-        scope.acting_as(athlete), name, sport, visibility, vehicle, timezone, columns
+        scope.acting_as(athlete), name, sport, visibility, vehicle, timezone, columns, speed_unit
     )
 
 

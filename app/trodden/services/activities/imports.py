@@ -57,9 +57,10 @@ class Options:
     vehicle: str | None = None
     timezone: str | None = None
     split_by: str = ""
+    speed_unit: str | None = None
 
     def hints(self) -> Hints:
-        return Hints.of(self.timezone, self.sport, self.split_by)
+        return Hints.of(self.timezone, self.sport, self.split_by, self.speed_unit)
 
     def details_of(self, track: Track) -> Details:
         """In a fleet's table, the first column of `split_by` names the vehicle."""
@@ -68,7 +69,7 @@ class Options:
 
 
 def start(db: Database, file: IO[bytes], options: Options) -> Job:
-    options.hints()  # A wrong timezone is refused now, and not in the job.
+    options.hints()  # A wrong timezone or unit is refused now, and not in the job.
     size = archive.size_of(file)
     file.seek(0)
     with db.begin() as tx:

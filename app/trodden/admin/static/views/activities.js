@@ -50,6 +50,8 @@ const columns = (suffix) => [
   { title: "Visibility", cell: (each) => badge(format.words(each.visibility)), numeric: true },
 ];
 
+const SPEED_UNITS = [["", "Not given"], "m/s", "km/h", "mph", "knots"];
+
 function uploader(onSettled) {
   const athlete = input("athlete", { required: true, placeholder: "Whose files?" });
   const options = h(
@@ -62,6 +64,7 @@ function uploader(onSettled) {
       "Time zone, if the file has none",
       select("timezone", ["UTC", ...Intl.supportedValuesOf("timeZone")]),
     ),
+    field("Speed unit, if a CSV names none", select("speed_unit", SPEED_UNITS)),
   );
   options.elements.timezone.options[0].value = "";
   // Private is the default. Sent as a choice, it would also hide the activities that are here.
@@ -75,7 +78,8 @@ function uploader(onSettled) {
     }
     files.forEach((file) => uploads.send(file, { ...valuesOf(options), name: file.name }));
   };
-  const kinds = "FIT, GPX, TCX, KML, GeoJSON or CSV, or a whole export as a zip";
+  const kinds = "FIT, GPX, TCX, KML, GeoJSON, CSV, NMEA, IGC or a location history, " +
+    "or a whole export from Strava, Garmin, Google or Apple Health as a zip";
   const zone = controls.dropZone("Drop files here, or choose them", kinds, take);
   return card("Upload", options, zone, uploads);
 }
