@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import trodden
 from tests import examples
 from tests.service import ADMIN_TOKEN, environment, serving
 from trodden.api.http.problems import HTTP_CODES
@@ -74,6 +75,15 @@ def test_the_walkthrough_does_what_it_says(new_database, tmp_path):
         b"accept"
     )
     assert (tmp_path / "repaired.geojson").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_import_only_what_is_public(page):
+    text = page.read_text()
+    imported = re.findall(r"^(?:from|import) trodden\.(\S+)", text, re.M)
+    for names in re.findall(r"^from trodden import (.*)", text, re.M):
+        imported += [name.split()[0] for name in names.split(",")]
+    assert set(imported) <= set(trodden.__all__)
 
 
 def codes_in(source):

@@ -8,13 +8,13 @@ import numpy as np
 from trodden.analysis.modes.transit import MAP_REACH_M, TransitMap
 from trodden.domain.arrays import Floats
 from trodden.formats.tables.stops import read_stops
+from trodden.kernels.geo import degrees
 from trodden.services.jobs import Result, Run, job
 from trodden.store import files
 from trodden.store.jobs import Job, Priority
 from trodden.store.memory_cache import cached
 from trodden.store.networks import transit
 from trodden.store.networks.transit import Feed
-from trodden.store.postgres import geometry
 from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.postgres.geometry import Box
 
@@ -75,7 +75,7 @@ def _map(tx: Tx, _sources: str, squares: frozenset[Square]) -> TransitMap:
 
 def _squares(lon_lat: Floats) -> frozenset[Square]:
     """Those that come within the map's reach of a fix."""
-    reach = min(SQUARE_DEGREES, geometry.degrees(MAP_REACH_M, lon_lat))
+    reach = min(SQUARE_DEGREES, degrees(MAP_REACH_M, lon_lat))
     spans = (np.hstack([lon_lat - reach, lon_lat + reach]) // SQUARE_DEGREES).astype(int)
     changes = np.diff(spans, axis=0).any(axis=1)
     return frozenset(

@@ -11,7 +11,6 @@ from geoalchemy2 import Geometry
 from trodden.domain import antimeridian
 from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.geo import Plane, simplify, steps_m
-from trodden.kernels.geo import degrees as degrees
 from trodden.store.postgres.database import Condition
 
 # A flight gets longer pieces, so that no track fills the index.

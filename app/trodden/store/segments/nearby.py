@@ -11,11 +11,12 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from trodden.domain.access import Scope, Visibility
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
+from trodden.kernels.geo import degrees
 from trodden.store.activities import zones
 from trodden.store.activities.activities import activities, pieces
 from trodden.store.postgres import records
 from trodden.store.postgres.database import Query, Tx, among
-from trodden.store.postgres.geometry import Shape, degrees
+from trodden.store.postgres.geometry import Shape
 from trodden.store.segments import segments
 
 # A chord between fixes 30 s apart can miss a corner by this much.
