@@ -90,7 +90,7 @@ def variables():
 
 def give_suggestions_something_to_find(api):
     for number, plane in enumerate([Plane(6, 46), Plane(7, 46)] * 3):
-        api.upload(ride(number, plane=plane), f"regular-{number}")
+        api.upload(ride(number, plane=plane), f"regular-{number}", visibility="public")
 
 
 def _drive(rng, day=0):

@@ -6,7 +6,7 @@ from tests.rides import ROAD, ride
 def test_suggestions_are_found_shown_dismissed_and_accepted(tab, live):
     for day, athlete in enumerate("abc"):
         for n, road in enumerate((ROAD, ROAD[::-1], ROAD + 400)):
-            live.upload(ride(10 * n + day, road), athlete)
+            live.upload(ride(10 * n + day, road), athlete, visibility="public")
     page = tab.open("/suggestions")
     expect(page.get_by_text("No suggestions")).to_be_visible()
     page.get_by_role("button", name="Search").click()

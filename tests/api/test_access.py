@@ -6,12 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests import world
-from tests.rides import LINE, ride
-from tests.service import Client, line_string
+from tests.service import Client
 
 WITHOUT_TOKEN = {"GET /healthz", "GET /readyz"}
 OPEN_TO_ATHLETES = set(Path(__file__).with_name("open_to_athletes.txt").read_text().splitlines())
-SOURCES = [{"kind": "segment_elevation"}, {"kind": "activity_speed"}, {"kind": "weekly_distance"}]
 
 
 def test_a_route_is_closed_until_it_is_declared_open(api):
@@ -26,46 +24,6 @@ def test_a_route_is_closed_until_it_is_declared_open(api):
             # One of these routes deletes the athlete, and the token with them.
             athlete = api.as_athlete("a") if method == "DELETE" else athlete
     assert opened == OPEN_TO_ATHLETES
-
-
-def seen_by(athlete, values):
-    answers = world.read_everything(athlete, values)
-    for url, (status, body) in answers.items():
-        if "/leaderboard" in url:
-            answers[url] = status, re.sub(rb'"hidden":\d+', b"", body)
-    for source in SOURCES:
-        search = {"shape": [0, 1], "source": source, "k": 100}
-        answers[source["kind"]] = athlete.post("/v1/shapes/search", search)
-    return answers
-
-
-@pytest.mark.parametrize("visibility", ["private", "public"])
-def test_drawing_a_segment_tells_nothing_of_who_went_there_in_private(api, visibility):
-    curious = api.as_athlete("curious")
-    curious.upload(ride(1), "curious")
-
-    def learnt(line):
-        body = {"name": "A drive", "sport": "ride", "geometry": line_string(line)}
-        segment = curious.post("/v1/segments", body | {"visibility": visibility})
-        job = curious.wait(segment["job_id"])
-        board = curious.get(f"/v1/segments/{segment['id']}/leaderboard")
-        return job["done"], job["total"], job["result"], board["hidden"]
-
-    alone = learnt(LINE)
-    api.upload(ride(2), "shy")
-    assert learnt(LINE) == alone == (*learnt(LINE + 1)[:3], 1)
-
-
-def test_an_athletes_private_data_changes_nothing_that_another_can_read(api):
-    world.add_shared(api)
-    world.add_private(api)
-    other, values = api.as_athlete("other"), world.parameters(api)
-    other.upload(ride(10), "other", external_id="secret", expect=201)
-    api.settle()
-    beside_it = seen_by(other, values)
-    api.delete(f"/v1/athletes/{world.OWNER}")
-    api.settle()
-    assert seen_by(other, values) == beside_it
 
 
 def test_an_athlete_can_change_nothing_of_anothers(api):

@@ -48,7 +48,9 @@ def test_geopandas_reads_the_same_from_both_formats_however_they_are_cut(
     for table, count in zip(TABLES, (fixes, 2, 3, 6, 4), strict=True):
         frames = []
         for format in ("csv", "geojson"):
-            (path := tmp_path / f"{table}.{format}").write_bytes(fetch(town, table, format=format))
+            (path := tmp_path / f"{table}.{format}").write_bytes(
+                fetch(town, table, format=format, raw=True)
+            )
             frames.append(geopandas.read_file(path))
         as_csv, as_geojson = frames
         assert len(as_csv) == len(as_geojson) == count, table
@@ -57,7 +59,7 @@ def test_geopandas_reads_the_same_from_both_formats_however_they_are_cut(
 
 
 def test_traffic_has_counts_and_speeds_for_each_direction_as_its_view_has(town):
-    traffic = rows(town, "edge-traffic")
+    traffic = rows(town, "edge-traffic", raw=True)
     assert traffic.passes.tolist() == traffic.athletes.tolist() == [1, 2, 1, 2]
     assert traffic.median_speed_mps.tolist() == pytest.approx([5] * 4, abs=0.3)
     with town.db.connect() as tx:
@@ -65,6 +67,19 @@ def test_traffic_has_counts_and_speeds_for_each_direction_as_its_view_has(town):
         for name, count in {"activities": 3, "segments": 1, "edges": 3}.items():
             assert tx.scalar(sa.text(f"SELECT count(geom) FROM gis_{name}")) == count
     pandas.testing.assert_frame_equal(view.iloc[:, :-1], traffic.iloc[:, :-1], check_dtype=False)
+
+
+def test_traffic_leaves_out_quiet_edges_and_privacy_zones(town):
+    assert rows(town, "edge-traffic").empty
+    for seed, athlete in enumerate("cdef", 3):
+        town.upload(TOWN.travel("A2", seed, speed_mps=5, every_s=1, noise_m=1), athlete)
+    town.settle()
+    assert rows(town, "edge-traffic").athletes.tolist() == [6, 6]
+    lon, lat = TOWN.at("A")[0]
+    town.post("/v1/privacy-zones", {"athlete": "c", "lon": lon, "lat": lat, "radius_m": 50})
+    [far_from_it] = geopandas.GeoSeries.from_wkt(rows(town, "edge-traffic").wkt)
+    assert np.array(far_from_it.coords)[[0, -1]] == pytest.approx(TOWN.at("BC"), abs=1e-4)
+    assert rows(town, "edge-traffic", raw=True).athletes.tolist() == [1, 6, 1, 6]
 
 
 def test_a_matched_edge_is_cut_to_the_part_travelled_and_runs_its_way(town):

@@ -189,24 +189,33 @@ def test_the_ranking_counts_only_public_activities_outside_privacy_zones(town):
     town.go("ABCB", athlete="cy")
     assert town.ranking(limit=1) == [(1, "ann", 1000), (2, "bob", 700)]
     lon, lat = TOWN.at("C")[0]
-    town.api.post("/v1/privacy-zones", {"athlete": "ann", "lon": lon, "lat": lat, "radius_m": 50})
+    town.api.post("/v1/privacy-zones", {"athlete": "ann", "lon": lon, "lat": lat, "radius_m": 10})
     assert town.ranking() == [(1, "bob", 700), (2, "ann", 500)]
     town.api.patch(f"/v1/activities/{shown}", {"visibility": "private"})
     assert town.ranking() == [(1, "bob", 700)]
     assert town.streets() == {"ABC": 1000, "DEF": 1000}
 
 
+def test_a_walk_inside_a_privacy_zone_does_not_turn_the_ranking_to_walking(town):
+    town.go("ABC", athlete="bob", sport="ride", visibility="public")
+    town.go("AD", visibility="public")
+    lon, lat = TOWN.at("A")[0]
+    town.api.post("/v1/privacy-zones", {"athlete": "ann", "lon": lon, "lat": lat})
+    assert town.ranking() == [(1, "bob", 1000)]
+
+
 @pytest.mark.parametrize("part", ["", "/lines", "/activities", "/progress", "/nearest"])
 def test_an_athletes_coverage_is_their_own(town, part):
-    path = f"/v1/athletes/ann/coverage{part}?area_id={town.area}&lon=0&lat=0"
+    place = "&lon=0&lat=0" if part == "/nearest" else ""
+    path = f"/v1/athletes/ann/coverage{part}?area_id={town.area}{place}"
     town.api.as_athlete("ann").get(path)
     town.api.as_athlete("bob").get(path, expect=404)
 
 
 def test_a_short_cut_of_five_athletes_is_suggested_but_gives_no_secret_away(town):
-    def suggested(client):
+    def suggested(client, **params):
         town.api.settle()
-        return client.all(f"/v1/areas/{town.area}/suggested-paths")
+        return client.all(f"/v1/areas/{town.area}/suggested-paths", **params)
 
     api, eve = town.api, town.api.as_athlete("eve")
     for day in range(6):
@@ -214,14 +223,15 @@ def test_a_short_cut_of_five_athletes_is_suggested_but_gives_no_secret_away(town
     assert suggested(api) == [], "four athletes are too few"
     assert town.get(athlete="athlete 0")["covered_m"] < 850, "the short cut earns nothing"
     fifth = town.go("DAEF", 9, "ann")
-    [path] = suggested(api)
-    assert (path["athlete_count"], suggested(eve)) == (5, [])
+    [path] = suggested(api, raw=True)
+    assert (path["athlete_count"], suggested(api), suggested(eve)) == (5, [], [])
+    eve.get(f"/v1/areas/{town.area}/suggested-paths", raw=True, expect=403)
     assert path["length_m"] == pytest.approx(np.hypot(500, 200), rel=0.25)
     api.patch(f"/v1/activities/{fifth}", {"visibility": "public"})
-    assert suggested(eve) == [path]
+    assert suggested(eve) == suggested(api) == [path]
     lon, lat = TOWN.at("AE").mean(axis=0)
     api.post("/v1/privacy-zones", {"athlete": "ann", "lon": lon, "lat": lat, "radius_m": 30})
-    assert suggested(eve) == []
+    assert suggested(eve) == suggested(api) == []
 
 
 def test_matched_edges_are_kept_with_their_times(town):

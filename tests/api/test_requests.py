@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import re
 from contextlib import AsyncExitStack
 
 import httpx
 import numpy as np
 
+from tests import world
 from tests.rides import LINE
 from tests.service import ADMIN_TOKEN, line_string
 from trodden.api.http import bodies, overload
@@ -31,6 +33,20 @@ def test_an_empty_parameter_is_left_out_unless_it_says_whose(api):
     assert api.get("/v1/events", after="")["items"]
     api.get("/v1/activities", athlete="", expect=422)
     api.get("/v1/activities", external_id="", expect=422)
+
+
+def test_every_route_refuses_an_unknown_query_parameter(api):
+    for method, path, _ in world.operations(api):
+        if not path.startswith(("/match/", "/nearest/")):
+            refusal = api.call(method, re.sub(r"{\w+}", "1", path), athelete="x", expect=422)
+            assert "no query parameter `athelete`" in refusal["detail"], (method, path)
+    refusal = api.post("/v1/activities", b"<gpx/>", athlete="a", visiblity="public", expect=422)
+    assert "Did you mean `visibility`?" in refusal["detail"]
+
+
+def test_an_unknown_osrm_option_is_refused_as_osrm_does_it(api):
+    refusal = api.get("/match/v1/driving/5.72,45.19;5.73,45.19", radius="5;5", expect=400)
+    assert refusal["code"] == "InvalidQuery"
 
 
 def test_json_needs_no_content_type_and_unused_parts_of_geojson_are_ignored(api):

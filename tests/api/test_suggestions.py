@@ -49,10 +49,10 @@ def test_an_admin_with_one_athletes_export_gets_that_athletes_private_suggestion
 
 
 def test_a_public_suggestion_needs_three_athletes_outside_their_zones(api):
-    upload(api, "aaab")
+    upload(api, "aaab", visibility="public")
     assert "3 athletes" in api.wait(api.post(PATH, {}))["result"]["note"]
     assert api.all(PATH) == []
-    upload(api, "c", 10)
+    upload(api, "c", 10, visibility="public")
     (found,) = search(api)
     assert (found["athlete"], found["athletes"], found["activities"]) == (None, 3, 5)
     api.as_athlete("a").get(f"{PATH}/{found['id']}", expect=404)
@@ -92,8 +92,8 @@ def test_a_public_suggestion_that_has_lost_its_third_athlete_cannot_be_accepted(
 
 
 def test_a_public_suggestion_outlasts_changes_that_leave_it_three_athletes(api):
-    upload(api, "abcd")
-    zone_on_the_road(api, "a", point=200, radius_m=200)
+    upload(api, "abcd", visibility="public")
+    zone_on_the_road(api, "a", point=-1, radius_m=10)
     (found,) = search(api)
     zone_on_the_road(api, "stranger")
     api.patch(activity_of(api, "b"), {"name": "Renamed"})
@@ -125,7 +125,7 @@ def test_sports_are_searched_apart_and_accepted_together(api):
 
 
 def test_a_dismissed_suggestion_stays_away_until_it_is_deleted(api):
-    upload(api, "abc")
+    upload(api, "abc", visibility="public")
     search(api)
     (found,) = search(api)
     api.patch(f"{PATH}/{found['id']}", {"state": "dismissed"})

@@ -1,6 +1,7 @@
 from itertools import chain
+from typing import Annotated
 
-from fastapi import Response
+from fastapi import Query, Response
 
 from trodden.api.activities.activities import ChosenActivities
 from trodden.api.http.files import download, gives
@@ -26,9 +27,12 @@ def export_table(
     scope: Caller,
     filters: ChosenActivities,
     format: BulkFormat = "csv",
+    raw: Annotated[
+        bool, Query(description="Keep zones and quiet edges in `edge-traffic`.")
+    ] = False,
 ) -> Response:
     """All rows of the activities that the filters choose, streamed."""
-    content = exports.export(db, scope, filters, table, format)
+    content = exports.export(db, scope, filters, table, format, raw=raw)
     # Taken here, so that the counting of traffic runs in this request's turn and can still fail it.
     first = next(content)
     return download(chain([first], content), f"{table}.{format}", MEDIA_TYPES[format])

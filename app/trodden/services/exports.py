@@ -15,7 +15,7 @@ from trodden.store import exports
 from trodden.store.activities import activities
 from trodden.store.activities.activities import Filters
 from trodden.store.exports import Listing, Notation
-from trodden.store.postgres.database import Database
+from trodden.store.postgres.database import Database, Query
 
 Table = Literal["fixes", Listing, "edge-traffic"]
 
@@ -25,12 +25,14 @@ NOTATIONS: dict[BulkFormat, Notation] = {"csv": "ST_AsText", "geojson": "ST_AsGe
 
 
 def export(
-    db: Database, scope: Scope, filters: Filters, table: Table, format: BulkFormat
+    db: Database, scope: Scope, filters: Filters, table: Table, format: BulkFormat, *, raw: bool
 ) -> Iterator[bytes]:
+    """Only an admin's `edge-traffic` has a form that is not `raw`."""
     if table == "fixes":
         return written(FIX_TITLES, _fixes(db, scope, filters), format)
     if table == "edge-traffic":
-        return _traffic(db, scope, filters, format)
+        query = exports.traffic(scope, filters, NOTATIONS[format], raw=raw or not scope.is_admin)
+        return _traffic(db, query, format)
     if table == "legs":
         modes.label_now(db, scope, filters)
     titles = exports.titles(exports.listed(table, scope, [], NOTATIONS[format]))
@@ -68,9 +70,8 @@ def _listed(
         yield from map(Batch.of_rows, chunked(rows, exports.ROWS_AT_ONCE))
 
 
-def _traffic(db: Database, scope: Scope, filters: Filters, format: BulkFormat) -> Iterator[bytes]:
+def _traffic(db: Database, query: Query, format: BulkFormat) -> Iterator[bytes]:
     """It is one statement over all the activities, so its answer waits in a file."""
-    query = exports.traffic(scope, filters, NOTATIONS[format])
     with TemporaryFile() as file:
         with db.connect() as tx:
             batches = map(Batch.of_rows, exports.batches(tx, query))

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from trodden.domain.access import Scope
+from trodden.domain.access import MIN_ATHLETES_AVERAGED, Scope
+from trodden.store.activities import zones
 from trodden.store.activities.activities import Filters, activities, chosen
 from trodden.store.postgres import records
 from trodden.store.postgres.database import Query, Tx, among
@@ -87,11 +88,15 @@ def listed(listing: Listing, scope: Scope, ids: Sequence[int], notation: Notatio
     return query.order_by(c.activity_id, *c[_ORDER[listing]])
 
 
-def traffic(scope: Scope, filters: Filters, notation: Notation) -> Query:
-    """The view `gis_edge_traffic`, of the chosen activities alone."""
+def traffic(scope: Scope, filters: Filters, notation: Notation, *, raw: bool) -> Query:
+    """The view `gis_edge_traffic`, of the chosen activities alone.
+
+    Unless `raw`, it is fit to publish: nobody counts on an edge that enters a privacy zone of
+    theirs, and no row has few athletes.
+    """
     c, edge = _VIEWS["matched-edges"].c, _EDGES.c
     keys = (c.network_id, c.edge, c.forward, c.profile)
-    totals = (
+    counting = (
         sa.select(
             *keys,
             sa.func.count().label("passes"),
@@ -101,8 +106,12 @@ def traffic(scope: Scope, filters: Filters, notation: Notation) -> Query:
         )
         .where(c.activity_id.in_(sa.select(activities.c.id).where(*chosen(scope, filters))))
         .group_by(*keys)
-        .subquery()
     )
+    if not raw:
+        passed = (edge.network_id == c.network_id) & (edge.edge == c.edge)
+        counting = counting.where(passed, ~zones.touches(c.athlete, edge.geom))
+        counting = counting.having(sa.func.count(c.athlete.distinct()) >= MIN_ATHLETES_AVERAGED)
+    totals = counting.subquery()
     same = (edge.network_id == totals.c.network_id) & (edge.edge == totals.c.edge)
     query = sa.select(totals, *(_written(column, notation) for column in list(edge)[2:]))
     query = query.join_from(totals, _EDGES, same).order_by(*list(totals.c)[: len(keys)])

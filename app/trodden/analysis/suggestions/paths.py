@@ -1,6 +1,6 @@
 """What is kept of an activity: evenly spaced points, away from places that could be a home."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,23 +43,31 @@ class Path:
 
 
 def paths_of(
-    activity_id: int, athlete: str, track: Track, zones: Iterable[Floats] = ()
+    activity_id: int, athlete: str, track: Track, zones: Sequence[Floats] = ()
 ) -> Iterator[Path]:
     """The track between its gaps, without its ends, its spikes and all that is in the zones.
 
     A zone is a longitude, a latitude and a radius.
     """
+    clear = outside(track.positions(), zones, ZONE_MARGIN_M)
+    # A doorstep round a home inside a zone could stick out of it, and its rim would give it away.
+    doors = clear[[0, -1]]
+    if clear.sum() < 2:
+        return
+    if not clear.all():
+        track = track.taken(np.flatnonzero(clear))
     spikes = spikes_of(track)
     fixes = np.delete(track.positions(), spikes, axis=0)
     heights = None if track.ele_m is None else np.delete(track.ele_m, spikes)
     steps = steps_m(fixes)
-    breaks = steps > MAX_STEP_M
+    cuts_so_far = np.delete(np.cumsum(~clear)[clear], spikes)
+    breaks = (steps > MAX_STEP_M) | (np.diff(cuts_so_far) > 0)
     along = np.concatenate([[0], np.cumsum(np.where(breaks, 2 * STEP_M, steps))])
     at = np.arange(0, along[-1], STEP_M)
     lon_lat = _placed(fixes, along, at)
     usable = ~breaks[np.searchsorted(along, at, side="right") - 1]
     usable &= outside(lon_lat, zones, ZONE_MARGIN_M)
-    for lon, lat in fixes[[0, -1]].tolist():
+    for lon, lat in fixes[[0, -1]][doors].tolist():
         # Only on the way out and in: a circuit may well pass its start again.
         near = _distances_m(lon_lat, lon, lat) < DOORSTEP_M
         usable &= ~(np.logical_and.accumulate(near) | np.logical_and.accumulate(near[::-1])[::-1])

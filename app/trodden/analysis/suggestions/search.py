@@ -13,7 +13,7 @@ from trodden.domain.arrays import Floats
 from trodden.domain.suggestions import Kind, Suggestion
 from trodden.domain.track import Sport
 
-# Fewer are a coincidence and, where the voters are athletes, could be one person's private route.
+# Fewer are a coincidence.
 MIN_VOTERS = 3
 # About ten minutes' worth. A climb is as long as it is, up to the longest that roads have.
 MAX_STRETCH_M: dict[Sport, float] = {"run": 2000, "walk": 1000, "hike": 1000, "drive": 10_000}
@@ -26,10 +26,12 @@ SEEDS_PER_SUGGESTION = 20
 class Search:
     """Over paths of one sport. Each activity has a vote or, if `shared`, each athlete."""
 
-    def __init__(self, paths: Sequence[Path], sport: Sport, *, shared: bool) -> None:
-        self._paths, self._shared = paths, shared
+    def __init__(
+        self, paths: Sequence[Path], sport: Sport, *, shared: bool, min_voters: int = MIN_VOTERS
+    ) -> None:
+        self._paths, self._shared, self._min_voters = paths, shared, min_voters
         self._max_stretch_m = MAX_STRETCH_M.get(sport, OTHER_MAX_STRETCH_M)
-        names = [path.athlete if shared else path.activity_id for path in paths]
+        names = [self._voter(path) for path in paths]
         voters = np.unique(names, return_inverse=True)[1]
         whole = [(n, slice(0, len(path.lon_lat))) for n, path in enumerate(paths)]
         uphill = [(n, part) for n, path in enumerate(paths) for part in climbs(path)]
@@ -50,9 +52,12 @@ class Search:
     def votes(self, found: Suggestion) -> int:
         return found.athletes if self._shared else found.activities
 
+    def _voter(self, path: Path) -> str | int:
+        return path.athlete if self._shared else path.activity_id
+
     def _grown(self, kind: Kind, visits: Visits, most: int) -> Iterator[Suggestion]:
         tried: set[int] = set()
-        busiest = map(int, visits.busiest(MIN_VOTERS))
+        busiest = map(int, visits.busiest(self._min_voters))
         seeds = (cell for cell in busiest if cell not in self._taken and cell not in tried)
         for cell in islice(seeds, SEEDS_PER_SUGGESTION * most):
             draft = self._draft(kind, visits, cell)
@@ -73,9 +78,9 @@ class Search:
             return guide
         company = Company.of(visits, guide, seed // STRIDE)
         if kind == "climb":
-            first, last = company.climb(MIN_VOTERS)
+            first, last = company.climb(self._min_voters)
         else:
-            first, last = company.stretch(MIN_VOTERS, self._max_stretch_m)
+            first, last = company.stretch(self._min_voters, self._max_stretch_m)
         return guide[first * STRIDE : last * STRIDE + 1]
 
     def _free_part(self, guide: Floats, seed: int) -> tuple[Floats, int]:
@@ -87,13 +92,16 @@ class Search:
 
     def _confirmed(self, draft: Floats) -> Suggestion | None:
         """The average of the draft's passes, if the matcher finds enough voters on all of it."""
-        if len(draft) * STEP_M <= MIN_LENGTH_M or len(passes := self._passes(draft)) < MIN_VOTERS:
+        if len(draft) * STEP_M <= MIN_LENGTH_M:
+            return None
+        passes = self._passes(draft)
+        if len({self._voter(each) for each in passes}) < self._min_voters:
             return None
         line = lines.averaged(passes)
         found = lines.described(line, self._passes(line))
         # Noise lengthens the draft, and so the average may fall a little short of it.
         long_enough = found.length_m >= 0.9 * MIN_LENGTH_M
-        return found if long_enough and self.votes(found) >= MIN_VOTERS else None
+        return found if long_enough and self.votes(found) >= self._min_voters else None
 
     def _passes(self, line: Floats) -> list[Path]:
         visits = self._everywhere

@@ -172,11 +172,16 @@ def list_coverage_ranking(
 
 @router.get("/areas/{area_id}/suggested-paths")
 def list_suggested_paths(
-    area_id: Id, db: Db, scope: Caller, paging: Pages, network_id: OptionalId = None
+    area_id: Id,
+    db: Db,
+    scope: Caller,
+    paging: Pages,
+    network_id: OptionalId = None,
+    raw: Annotated[bool, Query(description="Draw on all activities. For admins.")] = False,
 ) -> PageOut[SuggestedPathOut]:
     """Lines along which five or more athletes leave the mapped roads.
 
-    For an athlete, only public activities count, and nothing that enters a privacy zone.
+    Only public activities count, and nothing that enters a privacy zone.
     """
     asked = coverage.Asked(scope, area_id, None, network_id)
-    return PageOut[SuggestedPathOut].of(coverage.suggested_paths(db, asked, paging))
+    return PageOut[SuggestedPathOut].of(coverage.suggested_paths(db, asked, paging, raw=raw))

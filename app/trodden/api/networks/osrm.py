@@ -5,13 +5,13 @@ from pydantic import Field
 
 from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Caller, Db
-from trodden.api.http.routing import Router, unchecked_json
+from trodden.api.http.routing import SelfCheckingRouter, unchecked_json
 from trodden.api.http.schemas import Out
 from trodden.domain.errors import InvalidInput
 from trodden.formats.osrm.request import LISTS, OPTIONS
 from trodden.services.networks import osrm
 
-router = Router(prefix="/match", tags=["map matching"])
+router = SelfCheckingRouter(prefix="/match", tags=["map matching"])
 
 
 class OsrmMatchOut(Out):

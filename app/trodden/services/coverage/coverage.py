@@ -15,7 +15,7 @@ from trodden.analysis.coverage.goals import Goal
 from trodden.domain.access import Scope
 from trodden.domain.arrays import Ints
 from trodden.domain.coverage import MissingStreet, State, Stretch, SuggestedPath
-from trodden.domain.errors import InvalidInput
+from trodden.domain.errors import Forbidden, InvalidInput
 from trodden.domain.profiles import Profile
 from trodden.services.coverage import districts
 from trodden.services.coverage.districts import District
@@ -52,7 +52,7 @@ class _Read:
     rows: Ints
 
 
-def _profile(tx: Tx, asked: Asked, district: District, athlete: str | None) -> Profile:
+def _profile(tx: Tx, asked: Asked, district: District, athlete: str) -> Profile:
     if asked.profile is not None:
         return asked.profile
     used = coverage.profiles(tx, district.version.version_id, district.tiles, athlete)
@@ -147,26 +147,39 @@ def progress(
 def ranking(db: Database, asked: Asked, paging: Paging) -> Page[Json]:
     """By public activities outside privacy zones, whoever asks."""
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
-        profile = _profile(tx, asked, district, athlete=None)
-        shown = coverage.public(tx, district.version.version_id, profile, district.tiles)
-        circles = zones.hidden_circles(tx, list(shown))
-    goal = district.goal(db, profile)
-    metres = {who: goal.shown_m(covered, circles.get(who)) for who, covered in shown.items()}
-    ranked = sorted((who for who in metres if metres[who]), key=lambda who: (-metres[who], who))
+        for profile in [asked.profile] if asked.profile else PREFERRED:
+            if metres := _shown_m(tx, district, profile):
+                break
+    ranked = sorted(metres, key=lambda who: (-metres[who], who))
     # Those who tie share the first of their places.
     ranks: dict[float, int] = {}
     items = [
         {"rank": ranks.setdefault(metres[who], place), "athlete": who, "profile": profile}
-        | _share(metres[who], goal.total_m)
+        | _share(metres[who], district.goal(db, profile).total_m)
         for place, who in enumerate(ranked, 1)
     ]
     return _page(items, paging)
 
 
-def suggested_paths(db: Database, asked: Asked, paging: Paging) -> Page[SuggestedPath]:
+def _shown_m(tx: Tx, district: District, profile: Profile) -> dict[str, float]:
+    """The metres of each athlete who has any to show."""
+    shown = coverage.public(tx, district.version.version_id, profile, district.tiles)
+    circles = zones.hidden_circles(tx, list(shown))
+    metres = {
+        who: district.goal(tx.engine, profile).shown_m(covered, circles.get(who))
+        for who, covered in shown.items()
+    }
+    return {who: shown_m for who, shown_m in metres.items() if shown_m}
+
+
+def suggested_paths(
+    db: Database, asked: Asked, paging: Paging, *, raw: bool = False
+) -> Page[SuggestedPath]:
+    if raw and not asked.scope.is_admin:
+        raise Forbidden("`raw` needs an admin's token.")
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
         version_id = district.version.version_id
-        rows = matches.off_road_in(tx, asked.scope, version_id, district.outline, MAX_OFF_ROAD_M)
+        rows = matches.off_road_in(tx, version_id, district.outline, MAX_OFF_ROAD_M, raw=raw)
     found = paths.suggest(
         [row.athlete for row in rows], [shapely.get_coordinates(row.line) for row in rows]
     )

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from more_itertools import chunked
 
 from trodden.analysis.suggestions import MIN_VOTERS, Path, Search, paths_of
-from trodden.domain.access import ADMIN, Scope
+from trodden.domain.access import ADMIN, MIN_ATHLETES_AVERAGED, Scope
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, NotFound, TooLarge
 from trodden.domain.suggestions import Suggestion
@@ -29,6 +30,8 @@ from trodden.store.segments.suggestions import SourceActivity, StoredSuggestion
 # A search holds about 6 kB for each kilometre of one sport.
 MAX_DISTANCE_M = 250_000_000.0
 MAX_ACTIVITIES = 50_000
+
+ENOUGH = f"{MIN_VOTERS} athletes with public activities, or {MIN_ATHLETES_AVERAGED} with any"
 
 
 def start(db: Database, scope: Scope, filters: activities.Filters, most: int) -> Job:
@@ -61,25 +64,34 @@ def _sources(tx: Tx, filters: activities.Filters) -> Sequence[SourceActivity]:
 @job("find_suggestions", Priority.BULK)
 def find_suggestions(run: Run, activity_ids: list[int], sport: Sport | None, most: int) -> Result:
     owner = run.job.athlete
-    paths, revisions = _read(run, activity_ids)
+    paths, revisions, public_ids = _read(run, activity_ids)
     athletes = {path.athlete for some in paths.values() for path in some}
-    found = {each: _search(run, paths.pop(each), each, most) for each in list(paths)}
+    found = {each: _search(run, paths.pop(each), public_ids, each, most) for each in list(paths)}
     result = {"suggestions": sum(map(len, found.values())), "activities": len(activity_ids)}
     with run.db.begin() as tx:
         suggestions.delete_proposed(tx, owner, sport)
         for its_sport, best in found.items():
             for rank, each in enumerate(best, 1):
                 suggestions.add(tx, owner, its_sport, _name(each, rank), each, revisions)
-        too_few = owner is None and 0 < len(athletes) < MIN_VOTERS
-        note = f"Public suggestions need {MIN_VOTERS} athletes. Name an `athlete` for their own."
-        run.finish(tx, {**result, "athlete": owner, "note": note if too_few else None})
+        too_few = owner is None and 0 < len(athletes) < MIN_ATHLETES_AVERAGED
+        note = f"Public suggestions need {ENOUGH}. Name an `athlete` for their own."
+        run.finish(
+            tx,
+            {
+                **result,
+                "athlete": owner,
+                "note": note if too_few and not any(found.values()) else None,
+            },
+        )
     return None
 
 
-def _read(run: Run, activity_ids: Sequence[int]) -> tuple[dict[Sport, list[Path]], dict[int, int]]:
-    """The paths of each sport, and the revision of each activity."""
+def _read(
+    run: Run, activity_ids: Sequence[int]
+) -> tuple[dict[Sport, list[Path]], dict[int, int], set[int]]:
+    """The paths of each sport, the revision of each activity, and which ones are public."""
     paths: defaultdict[Sport, list[Path]] = defaultdict(list)
-    revisions = {}
+    revisions, public_ids = {}, set()
     with run.db.begin() as tx:
         run.advance(tx, -run.job.done)
     for part in chunked(activity_ids, activities.LOADED_AT_ONCE):
@@ -93,18 +105,32 @@ def _read(run: Run, activity_ids: Sequence[int]) -> tuple[dict[Sport, list[Path]
                 each.id, each.athlete, each.track, circles.get(each.athlete, ())
             )
             revisions[each.id] = each.revision
-    return {sport: some for sport, some in paths.items() if some}, revisions
+            if each.visibility == "public":
+                public_ids.add(each.id)
+    return {sport: some for sport, some in paths.items() if some}, revisions, public_ids
 
 
-def _search(run: Run, paths: Sequence[Path], sport: Sport, most: int) -> list[Suggestion]:
-    search = Search(paths, sport, shared=run.job.athlete is None)
-    for line in _settled_lines(run.db, run.job.athlete, sport, _box_around(paths)):
-        search.exclude(line)
-    found = []
-    for each in search.suggestions(most):
-        found.append(each)
-        with run.db.begin() as tx:
-            run.advance(tx)
+def _search(
+    run: Run, paths: Sequence[Path], public_ids: set[int], sport: Sport, most: int
+) -> list[Suggestion]:
+    """For everybody, private paths count only in a crowd, and public ones are searched again."""
+    owner = run.job.athlete
+    public = [path for path in paths if path.activity_id in public_ids]
+    rounds = [(paths, MIN_VOTERS)]
+    if owner is None and len(public) < len(paths):
+        rounds = [(paths, MIN_ATHLETES_AVERAGED), (public, MIN_VOTERS)]
+    found: list[Suggestion] = []
+    for some, min_voters in rounds:
+        if not some or len(found) >= most:
+            break
+        search = Search(some, sport, shared=owner is None, min_voters=min_voters)
+        settled = _settled_lines(run.db, owner, sport, _box_around(some))
+        for line in chain(settled, [each.line for each in found]):
+            search.exclude(line)
+        for each in search.suggestions(most):
+            found.append(each)
+            with run.db.begin() as tx:
+                run.advance(tx)
     return sorted(found, key=lambda each: (-each.athletes, -each.activities))[:most]
 
 
@@ -160,8 +186,8 @@ def accept(db: Database, scope: Scope, ids: Sequence[int]) -> list[Segment]:
     with db.begin() as tx:
         if outdated := suggestions.outdated(tx, scope, ids, MIN_VOTERS):
             raise Conflict(
-                f"Suggestion {outdated[0]} is no longer known to have {MIN_VOTERS} athletes behind"
-                " it, as activities or privacy zones may have changed. Search again.",
+                f"Suggestion {outdated[0]} is no longer known to have behind it {ENOUGH}."
+                " Activities or privacy zones may have changed. Search again.",
                 "suggestion_outdated",
             )
         return [

@@ -64,9 +64,9 @@ def read(tx: Tx, owner: Owner, numbers: Sequence[int], name: Literal["covered", 
     return unpacked(b"".join(found), _COLUMNS[name])
 
 
-def profiles(tx: Tx, version_id: int, numbers: Sequence[int], athlete: str | None) -> Sequence[str]:
-    """Those in which the athlete has coverage or, with none named, in which anyone shows some."""
-    whose = sa.func.length(_c.public) > 0 if athlete is None else _c.athlete == athlete
+def profiles(tx: Tx, version_id: int, numbers: Sequence[int], athlete: str) -> Sequence[str]:
+    """Those in which the athlete has coverage."""
+    whose = _c.athlete == athlete
     query = sa.select(_c.profile).where(_c.version_id == version_id, among(_c.tile, numbers), whose)
     return tx.scalars(query.distinct()).all()
 

@@ -9,7 +9,6 @@ import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
-from trodden.domain.access import Scope
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.coverage import Credit
 from trodden.domain.matches import Match
@@ -138,9 +137,9 @@ def unmatched(
 
 
 def off_road_in(
-    tx: Tx, scope: Scope, version_id: int, outline: shapely.Geometry, most_m: float
+    tx: Tx, version_id: int, outline: shapely.Geometry, most_m: float, *, raw: bool
 ) -> Sequence[OffRoadLine]:
-    """The newest, up to a length. An athlete gets nobody's secrets."""
+    """The newest, up to a length. Unless `raw`, only public ones outside privacy zones."""
     line = off_road.c.line
     newest = (_a.id.desc(), sa.func.ST_AsBinary(line))
     so_far_m = sa.func.sum(sa.func.ST_Length(sa.func.geography(line))).over(order_by=newest)
@@ -149,7 +148,7 @@ def off_road_in(
         off_road.c.version_id == version_id,
         sa.func.ST_Intersects(line, sa.literal(outline, Shape())),
     )
-    if not scope.is_admin:
+    if not raw:
         query = query.where(_a.visibility == "public", ~zones.touches(_a.athlete, line))
     found = query.subquery()
     within = sa.select(found.c.athlete, found.c.line).where(found.c.so_far_m <= most_m)

@@ -96,12 +96,14 @@ _ADD = _adding()
 def new_ids(tx: Tx, keys: Sequence[str]) -> list[int]:
     """An unused id for each key, from its hash. A counter's gaps would tell of private efforts."""
     ids = [_hashed(key) for key in keys]
-    taken = set(tx.scalars(sa.select(_c.id).where(among(_c.id, ids))))
-    for index, each in enumerate(ids):
-        if each in taken:
-            [ids[index]] = new_ids(tx, [f"{keys[index]}+"])
-        taken.add(ids[index])
-    return ids
+    while True:
+        taken, clashed = set(tx.scalars(sa.select(_c.id).where(among(_c.id, ids)))), False
+        for index, each in enumerate(ids):
+            if each in taken:
+                ids[index], clashed = (each + 1) % ID_RANGE, True
+            taken.add(each)
+        if not clashed:
+            return ids
 
 
 def _hashed(key: str) -> int:

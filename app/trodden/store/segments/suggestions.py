@@ -9,7 +9,7 @@ import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from trodden.domain.access import Scope
+from trodden.domain.access import MIN_ATHLETES_AVERAGED, Scope
 from trodden.domain.suggestions import Kind, State, Suggestion
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport
 from trodden.store.activities import activities, zones
@@ -140,17 +140,23 @@ def take(tx: Tx, scope: Scope, ids: Sequence[int]) -> Sequence[StoredSuggestion]
 
 
 def outdated(tx: Tx, scope: Scope, ids: Sequence[int], min_athletes: int) -> Sequence[int]:
-    """The public ones that too few athletes still back, with a source unchanged and no zone."""
+    """The public ones that too few athletes still back, with a source unchanged and no zone.
+
+    `min_athletes` are enough only where no source is private.
+    """
     a = activities.activities.c
+    is_source = a.id == sa.any_(_c.source_ids)
+    any_private = sa.exists().where(is_source, a.visibility != "public")
+    needed = sa.case((any_private, MIN_ATHLETES_AVERAGED), else_=min_athletes)
     athletes = sa.select(sa.func.count(a.athlete.distinct())).where(
-        a.id == sa.any_(_c.source_ids),
+        is_source,
         a.revision == _c.source_revisions[sa.func.array_position(_c.source_ids, a.id)],
         ~zones.touches(a.athlete, _c.line),
     )
     query = sa.select(_c.id).where(
         among(_c.id, ids), owned(_c.athlete, scope), _c.athlete.is_(None)
     )
-    return tx.scalars(query.where(athletes.scalar_subquery() < min_athletes).order_by(_c.id)).all()
+    return tx.scalars(query.where(athletes.scalar_subquery() < needed).order_by(_c.id)).all()
 
 
 def _in_state(state: State, athlete: str | None, sport: Sport | None) -> list[Condition]:

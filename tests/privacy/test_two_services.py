@@ -1,0 +1,209 @@
+"""Two services that differ only in private data give another athlete the same answers.
+
+The athlete's requests come from the OpenAPI schema, so a new route is covered without being listed.
+"""
+
+import io
+import re
+import zipfile
+from datetime import UTC, datetime
+
+import numpy as np
+import sqlalchemy as sa
+
+from tests import world
+from tests.conftest import _emptied
+from tests.rides import BULGED, DAY_S, LINE, ROAD, ride
+from tests.service import line_string
+from trodden.domain.track import Track
+from trodden.formats.write import write_tracks
+from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record, with_bulge
+from trodden.store.activities import zones
+from trodden.store.postgres.database import metadata
+
+# Their zone covers the town and ROAD. They leave it along the highway, in public.
+NEIGHBOURS = [f"neighbour-{n}" for n in range(6)]
+ZONE = {"lon": FOOTHILLS.lon, "lat": FOOTHILLS.lat, "radius_m": 1500}
+HIGHWAY = np.column_stack([np.arange(1400.0, 3200, 5), np.zeros(360)])
+BAD_HIGHWAY = FOOTHILLS.to_lon_lat(with_bulge(HIGHWAY[140:340], 400, 200, 20))
+RING = FOOTHILLS.to_lon_lat(2000.0 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]))
+# The values to try for the fields of a body. A required field that is missing here fails the test.
+FIELDS = {
+    "athletes": [[world.OWNER, *NEIGHBOURS]],
+    "choices": [[{"shape": "rise", "best": 0}]],
+    "geometry": [line_string(BULGED), {"type": "Polygon", "coordinates": [RING.tolist()]}],
+    "ids": [[1]],
+    "lat": [0],
+    "lines": [[line_string(LINE), line_string(BULGED)]],
+    "lon": [0],
+    "mode": ["car"],
+    "name": ["Mine"],
+    "series": [[[0, 1, 0], [1, 0, 1], [0, 0, 1]]],
+    "shape": [[0, 1, 0]],
+    "source": [{"kind": k} for k in ("segment_elevation", "activity_speed", "weekly_distance")],
+    "sport": ["ride"],
+    "version": [1],
+}
+
+
+class Counters:
+    """Most ids count all that a service stores, so each stage starts them at a round number."""
+
+    def __init__(self, db):
+        self.db = db
+        self.tables = [t.name for t in metadata.sorted_tables if "id" in t.c and t.c.id.identity]
+        self.first = max(self._each("nextval(pg_get_serial_sequence(:table, 'id'))"))
+
+    def start(self, stage):
+        self._each(f"setval(pg_get_serial_sequence(:table, 'id'), {self.first + 10_000 * stage})")
+
+    def _each(self, call):
+        with self.db.begin() as tx:
+            return [tx.scalar(sa.text(f"SELECT {call}"), {"table": each}) for each in self.tables]
+
+
+def ride_from_home(day, secrets):
+    """The services differ in where it begins, and in how it gets to the highway."""
+    out = ride(day, HIGHWAY)
+    way = np.vstack([ROAD, HIGHWAY[0]]) if secrets else np.array([(1000.0, 50), HIGHWAY[0]])
+    before = ride(day, way)
+    time_s = before.time_s - before.time_s[-1] + out.time_s[0] - 1
+    return Track(np.vstack([before.lon_lat, out.lon_lat]), np.concatenate([time_s, out.time_s]))
+
+
+def add_public(api, curious, secrets):
+    with api.db.begin() as tx:
+        tx.execute(zones.secret.insert().values(id=1, secret=b"the same in both"))
+    world.add_shared(api)
+    curious.upload(ride(10), "curious", external_id="secret")
+    curious.post("/v1/areas", {"name": "Town", "geometry": FIELDS["geometry"][1]})
+    for athlete in NEIGHBOURS:
+        api.post("/v1/privacy-zones", {**ZONE, "athlete": athlete, "name": f"{secrets}"})
+    for day, athlete in enumerate(NEIGHBOURS * 2, 20):
+        api.upload(ride_from_home(day, secrets), athlete, visibility="public", name=f"{secrets}")
+    api.settle()
+
+
+def add_secrets(api):
+    world.add_private(api)
+    street, rng = np.array([(0.0, 0), (500, 0)]), np.random.default_rng(2)
+    walk = record(rng, street, speed_mps=1.4, every_s=5, start_s=MAY_MORNING_S - DAY_S)
+    api.upload(walk, NEIGHBOURS[0], "walk", visibility="public")
+    api.settle()
+
+
+def draw_and_repair(api, curious, secrets):
+    """The athlete draws bad lines, and the admins repair all that they can."""
+    curious.segment(BULGED)
+    highway = curious.segment(BAD_HIGHWAY, visibility="public")
+    effort = api.all(f"/v1/segments/{highway['id']}/efforts")[0]
+    api.patch(f"/v1/efforts/{effort['id']}", {"flag": "Drunk" if secrets else "Towed"})
+    for segment in curious.all("/v1/segments"):
+        repair = api.post(f"/v1/segments/{segment['id']}/repairs")
+        if repair["best"]:
+            api.post(f"/v1/repairs/{repair['id']}/accept")
+        api.settle()
+        api.post(f"/v1/segments/{segment['id']}/repairs")
+    assert curious.get(f"/v1/segments/{highway['id']}")["version"] == 2
+
+
+def bodies(operation, schemas):
+    """Each value of each field is in one of them. A route that takes a file gets a ride."""
+    if not (model := re.search(r"schemas/([\w-]+)", str(operation.get("requestBody")))):
+        return [{"content": write_tracks([ride(9)], "gpx")} if "requestBody" in operation else {}]
+    schema = schemas[model[1]]
+    names = {*schema.get("required", ()), *(FIELDS.keys() & schema["properties"].keys())}
+    if "source" in names:
+        names.discard("series")
+    count = max((len(FIELDS[name]) for name in names), default=1)
+    return [
+        {"json": {name: FIELDS[name][n % len(FIELDS[name])] for name in sorted(names)}}
+        for n in range(count)
+    ]
+
+
+def options(operation, values):
+    """Each value of each optional query parameter whose values can be listed."""
+    for each in operation.get("parameters", []):
+        if each["in"] == "query" and not each["required"]:
+            schema = each["schema"].get("anyOf", [each["schema"]])[0]
+            truths = ["true", "false"] if schema.get("type") == "boolean" else []
+            for value in schema.get("enum") or truths or values.get(each["name"], [])[:3]:
+                yield f"{each['name']}={value}"
+
+
+def ask_everything(curious, values):
+    """Reads first, then writes, reads again and deletes."""
+    schemas, answers = curious.get("/openapi.json")["components"]["schemas"], []
+
+    def ask(method, url, **body):
+        answer = curious.raw(method, url, **body)
+        assert not answer.is_server_error, (method, url)
+        answers.append((method, url, answer.status_code, comparable(answer.content)))
+        return answer.is_success
+
+    operations = [each for each in world.operations(curious) if "AnyToken" in str(each[2])]
+    for method, path, operation in operations:
+        for url in world.urls(path, operation, values) if method == "GET" else []:
+            if ask(method, url):
+                for option in options(operation, values):
+                    ask(method, f"{url}{'&' if '?' in url else '?'}{option}")
+    for method, path, operation in operations:
+        for url in world.urls(path, operation, values) if method not in ("GET", "DELETE") else []:
+            for body in bodies(operation, schemas):
+                ask(method, url, **body)
+            curious.settle()
+    for last in ("GET", "DELETE"):
+        for method, path, operation in operations:
+            if method == last and (last == "DELETE" or "{" not in path):
+                for url in world.urls(path, operation, values):
+                    ask(method, url)
+    return answers
+
+
+def comparable(content):
+    """Without the times at which the test stored things."""
+    if content.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        content = b"\n".join(name.encode() + archive.read(name) for name in archive.namelist())
+    this_year = str(datetime.now(UTC).year).encode()
+    return re.sub(this_year + rb"-\d\d-\d\dT[\d:.]+", b"", content)
+
+
+def one_of_each(api, path, *fields):
+    """Ids that stand for all that is listed, as trying every one would take long."""
+    kinds = {tuple(str(each[name])[:5] for name in fields): each["id"] for each in api.all(path)}
+    return list(kinds.values())
+
+
+def without_count(answers, admins_segment):
+    """On a segment that no athlete chose, the number of private efforts may differ."""
+    board = f"/v1/segments/{admins_segment}/leaderboard"
+    return [
+        (method, url, status, re.sub(rb'"hidden":\d+', b"", body) if board in url else body)
+        for method, url, status, body in answers
+    ]
+
+
+def test_private_data_changes_nothing_that_another_athlete_can_learn(api):
+    counters, values, seen = Counters(api.db), None, []
+    for secrets in (True, False):
+        _emptied(api.db)
+        counters.start(1)
+        curious = api.as_athlete("curious")
+        add_public(api, curious, secrets)
+        if secrets:
+            add_secrets(api)
+        counters.start(2)
+        draw_and_repair(api, curious, secrets)
+        counters.start(3)
+        values = values or world.parameters(api) | {
+            "athlete": [world.OWNER, NEIGHBOURS[0], "curious"],
+            "activity_id": one_of_each(api, "/v1/activities", "athlete", "sport"),
+            "effort_id": one_of_each(api, "/v1/efforts", "segment_id", "public", "flag"),
+            "job_id": one_of_each(api, "/v1/jobs", "kind"),
+        }
+        seen.append(without_count(ask_everything(curious, values), values["segment_id"][0]))
+    counters.start(4)
+    for with_secrets, without in zip(*seen, strict=True):
+        assert with_secrets == without
