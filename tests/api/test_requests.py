@@ -40,6 +40,7 @@ def test_every_route_refuses_an_unknown_query_parameter(api):
         if not path.startswith(("/match/", "/nearest/")):
             refusal = api.call(method, re.sub(r"{\w+}", "1", path), athelete="x", expect=422)
             assert "no query parameter `athelete`" in refusal["detail"], (method, path)
+    api.get("/v1/activities", athelete="", expect=422)
     refusal = api.post("/v1/activities", b"<gpx/>", athlete="a", visiblity="public", expect=422)
     assert "Did you mean `visibility`?" in refusal["detail"]
 

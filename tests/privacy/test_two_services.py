@@ -7,6 +7,7 @@ import io
 import re
 import zipfile
 from datetime import UTC, datetime
+from itertools import zip_longest
 
 import numpy as np
 import sqlalchemy as sa
@@ -205,5 +206,7 @@ def test_private_data_changes_nothing_that_another_athlete_can_learn(api):
         }
         seen.append(without_count(ask_everything(curious, values), values["segment_id"][0]))
     counters.start(4)
-    for with_secrets, without in zip(*seen, strict=True):
-        assert with_secrets == without
+    for (*asked, with_secrets), (*asked_too, without) in zip(*seen, strict=True):
+        assert asked == asked_too
+        for line, other in zip_longest(with_secrets.splitlines(), without.splitlines()):
+            assert line == other, asked

@@ -30,8 +30,6 @@ OPEN_PATHS = ("/", "/healthz", "/readyz", "/docs", "/openapi.json", "/admin", "/
 OPEN_FOLDERS = ("/admin/", "/docs/")
 # OSRM's clients cannot all send a header.
 TOKEN_IN_URL_FOLDER = "/match/"
-# Clients write a null as `after=`. But a search for nobody's data must not find everybody's.
-EMPTY_PARAMETER = re.compile(rb"(?:^|&)(?!athletes?=|external_id=|vehicle=)\w+=(?=&|$)")
 # What curl and urllib call any body. No route takes such a form.
 UNMEANT_TYPE = (b"content-type", b"application/x-www-form-urlencoded")
 REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -86,7 +84,6 @@ class RequestMiddleware:
 
 def _tidy(connection: Connection) -> None:
     """Drop what clients send without meaning it."""
-    connection["query_string"] = EMPTY_PARAMETER.sub(b"", connection["query_string"])
     connection["headers"] = [each for each in connection["headers"] if each != UNMEANT_TYPE]
 
 

@@ -1,5 +1,6 @@
 """What all routes share: no unknown query parameter, and JSON several times as fast as Python's."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Coroutine
 from difflib import get_close_matches
@@ -16,6 +17,9 @@ from starlette.exceptions import HTTPException
 
 from trodden.domain.errors import InvalidInput
 
+# Clients write a null as `after=`. But a search for nobody's data must not find everybody's.
+EMPTY_PARAMETER = re.compile(rb"(?:^|&)(?!athletes?=|external_id=|vehicle=)\w+=(?=&|$)")
+
 
 class _JsonRequest(Request):
     async def json(self) -> Any:
@@ -30,6 +34,7 @@ class _JsonRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def handle_json(request: Request) -> Response:
+            request.scope["query_string"] = EMPTY_PARAMETER.sub(b"", request.scope["query_string"])
             return await handle(_JsonRequest(request.scope, request.receive))
 
         return handle_json

@@ -12,6 +12,7 @@ from sqlalchemy.dialects.postgresql import JSONB, insert
 
 from trodden.domain.errors import NotFound
 from trodden.store.activities.activities import activities, pieces
+from trodden.store.activities.zones import zones
 from trodden.store.activities.receipts import receipts
 from trodden.store.events import events
 from trodden.store.jobs import jobs
@@ -27,6 +28,9 @@ job_subjects = sa.Table(
     belongs_to("job_id", "jobs.id", primary_key=True),
     sa.Column("athlete", sa.Text, primary_key=True, index=True),
 )
+
+# A job's checkpoint may be the id of somebody else's private activity.
+_SECRET = {jobs.c.checkpoint, zones.c.hidden_lon, zones.c.hidden_lat, zones.c.hidden_radius_m}
 
 
 def add_subjects(tx: Tx, job_id: int, athletes: Iterable[str | None]) -> None:
@@ -50,8 +54,8 @@ def exported_tables() -> list[sa.Table]:
 
 
 def _readable(table: sa.Table) -> list[sa.Column[Any]]:
-    """All but the binary columns, which hold tokens' digests and derived arrays."""
-    kinds = {c: getattr(c.type, "impl_instance", c.type) for c in table.c}
+    """All but the binary columns, which hold tokens' digests and derived arrays, and secrets."""
+    kinds = {c: getattr(c.type, "impl_instance", c.type) for c in table.c if c not in _SECRET}
     return [c for c, kind in kinds.items() if not isinstance(kind, sa.LargeBinary)]
 
 
