@@ -9,7 +9,7 @@ import httpx
 import numpy as np
 
 from tests import world
-from tests.rides import LINE
+from tests.rides import LINE, ride
 from tests.service import ADMIN_TOKEN, line_string
 from trodden.api.http import bodies, overload
 
@@ -43,6 +43,11 @@ def test_every_route_refuses_an_unknown_query_parameter(api):
     api.get("/v1/activities", athelete="", expect=422)
     refusal = api.post("/v1/activities", b"<gpx/>", athlete="a", visiblity="public", expect=422)
     assert "Did you mean `visibility`?" in refusal["detail"]
+
+
+def test_a_list_that_comes_whole_takes_the_parameters_of_any_list(api):
+    path = f"/v1/activities/{api.upload(ride())['id']}/near-misses"
+    assert api.get(path, limit=1000, after="") == {"items": [], "next": None}
 
 
 def test_an_unknown_osrm_option_is_refused_as_osrm_does_it(api):

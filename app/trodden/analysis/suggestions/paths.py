@@ -43,7 +43,7 @@ class Path:
 
 
 def paths_of(
-    activity_id: int, athlete: str, track: Track, zones: Sequence[Floats] = ()
+    activity_id: int, athlete: str, track: Track, zones: Floats | Sequence[Floats] = ()
 ) -> Iterator[Path]:
     """The track between its gaps, without its ends, its spikes and all that is in the zones.
 

@@ -47,6 +47,9 @@ class _CheckedRoute(_JsonRoute):
         handle = super().get_route_handler()
         fields = get_flat_params(self.dependant)
         known = {field.alias for field in fields if isinstance(field.field_info, Query)}
+        # A client pages through every list alike, even through one that always comes whole.
+        if "items" in getattr(self.response_model, "model_fields", ()):
+            known |= {"limit", "after"}
 
         async def handle_known(request: Request) -> Response:
             if unknown := [name for name in request.query_params if name not in known]:
