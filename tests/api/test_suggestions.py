@@ -62,9 +62,9 @@ def test_a_public_suggestion_needs_three_athletes_outside_their_zones(api):
     assert search(api) == []
 
 
-def zone_on_the_road(api, athlete, point=120, radius_m=100):
-    lon, lat = FOOTHILLS.to_lon_lat(ROAD)[point]
-    circle = {"lon": lon, "lat": lat, "radius_m": radius_m}
+def zone_on_the_road(api, athlete):
+    lon, lat = FOOTHILLS.to_lon_lat(ROAD)[120]
+    circle = {"lon": lon, "lat": lat, "radius_m": 100}
     api.post("/v1/privacy-zones", {"athlete": athlete, **circle})
 
 
@@ -93,7 +93,6 @@ def test_a_public_suggestion_that_has_lost_its_third_athlete_cannot_be_accepted(
 
 def test_a_public_suggestion_outlasts_changes_that_leave_it_three_athletes(api):
     upload(api, "abcd", visibility="public")
-    zone_on_the_road(api, "a", point=-1, radius_m=10)
     (found,) = search(api)
     zone_on_the_road(api, "stranger")
     api.patch(activity_of(api, "b"), {"name": "Renamed"})

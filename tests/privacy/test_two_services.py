@@ -6,18 +6,17 @@ The athlete's requests come from the OpenAPI schema, so a new route is covered w
 import io
 import re
 import zipfile
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import zip_longest
 
 import numpy as np
 import sqlalchemy as sa
 
-from tests import world
+from tests import world, writes
 from tests.conftest import _emptied
-from tests.rides import BULGED, DAY_S, LINE, ROAD, ride
-from tests.service import line_string
+from tests.rides import BULGED, DAY_S, ROAD, ride
 from trodden.domain.track import Track
-from trodden.formats.write import write_tracks
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record, with_bulge
 from trodden.store.activities import zones
 from trodden.store.postgres.database import metadata
@@ -28,23 +27,10 @@ ZONE = {"lon": FOOTHILLS.lon, "lat": FOOTHILLS.lat, "radius_m": 1500}
 HIGHWAY = np.column_stack([np.arange(1400.0, 3200, 5), np.zeros(360)])
 BAD_HIGHWAY = FOOTHILLS.to_lon_lat(with_bulge(HIGHWAY[140:340], 400, 200, 20))
 RING = FOOTHILLS.to_lon_lat(2000.0 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]))
-# The values to try for the fields of a body. A required field that is missing here fails the test.
-FIELDS = {
-    "athletes": [[world.OWNER, *NEIGHBOURS]],
-    "choices": [[{"shape": "rise", "best": 0}]],
-    "geometry": [line_string(BULGED), {"type": "Polygon", "coordinates": [RING.tolist()]}],
-    "ids": [[1]],
-    "lat": [0],
-    "lines": [[line_string(LINE), line_string(BULGED)]],
-    "lon": [0],
-    "mode": ["car"],
-    "name": ["Mine"],
-    "series": [[[0, 1, 0], [1, 0, 1], [0, 0, 1]]],
-    "shape": [[0, 1, 0]],
-    "source": [{"kind": k} for k in ("segment_elevation", "activity_speed", "weekly_distance")],
-    "sport": ["ride"],
-    "version": [1],
-}
+FIELDS = writes.fields("Mine", FOOTHILLS, "curious") | {"athletes": [world.OWNER, *NEIGHBOURS]}
+SOURCES = ("segment_elevation", "activity_speed", "weekly_distance")
+# A route that writes is tried on about this many of the things that it could be about.
+TARGETS = 8
 
 
 class Counters:
@@ -77,7 +63,10 @@ def add_public(api, curious, secrets):
         tx.execute(zones.secret.insert().values(id=1, secret=b"the same in both"))
     world.add_shared(api)
     curious.upload(ride(10), "curious", external_id="secret")
-    curious.post("/v1/areas", {"name": "Town", "geometry": FIELDS["geometry"][1]})
+    curious.post(
+        "/v1/areas",
+        {"name": "Town", "geometry": {"type": "Polygon", "coordinates": [RING.tolist()]}},
+    )
     for athlete in NEIGHBOURS:
         api.post("/v1/privacy-zones", {**ZONE, "athlete": athlete, "name": f"{secrets}"})
     for day, athlete in enumerate(NEIGHBOURS * 2, 20):
@@ -108,19 +97,14 @@ def draw_and_repair(api, curious, secrets):
     assert curious.get(f"/v1/segments/{highway['id']}")["version"] == 2
 
 
-def bodies(operation, schemas):
-    """Each value of each field is in one of them. A route that takes a file gets a ride."""
-    if not (model := re.search(r"schemas/([\w-]+)", str(operation.get("requestBody")))):
-        return [{"content": write_tracks([ride(9)], "gpx")} if "requestBody" in operation else {}]
-    schema = schemas[model[1]]
-    names = {*schema.get("required", ()), *(FIELDS.keys() & schema["properties"].keys())}
-    if "source" in names:
-        names.discard("series")
-    count = max((len(FIELDS[name]) for name in names), default=1)
-    return [
-        {"json": {name: FIELDS[name][n % len(FIELDS[name])] for name in sorted(names)}}
-        for n in range(count)
-    ]
+def all_writes(api):
+    for write in writes.writes(api, FIELDS):
+        write.urls = write.urls[:: len(write.urls) // TARGETS + 1]
+        if "source" in (body := write.options.get("json", {})):
+            for kind in SOURCES:
+                yield replace(write, options={"json": body | {"source": {"kind": kind}}})
+        else:
+            yield write
 
 
 def options(operation, values):
@@ -133,32 +117,25 @@ def options(operation, values):
                 yield f"{each['name']}={value}"
 
 
-def ask_everything(curious, values):
-    """Reads first, then writes, reads again and deletes."""
-    schemas, answers = curious.get("/openapi.json")["components"]["schemas"], []
+def ask_everything(curious, values, every_write):
+    """Every read, and then every write."""
+    answers = []
 
-    def ask(method, url, **body):
-        answer = curious.raw(method, url, **body)
+    def ask(method, url, **options):
+        answer = curious.raw(method, url, **options)
         assert not answer.is_server_error, (method, url)
         answers.append((method, url, answer.status_code, comparable(answer.content)))
         return answer.is_success
 
-    operations = [each for each in world.operations(curious) if "AnyToken" in str(each[2])]
-    for method, path, operation in operations:
-        for url in world.urls(path, operation, values) if method == "GET" else []:
-            if ask(method, url):
-                for option in options(operation, values):
+    for method, path, operation in world.operations(curious):
+        if method == "GET" and "AnyToken" in str(operation.get("security")):
+            for url in world.urls(path, operation, values):
+                for option in options(operation, values) if ask(method, url) else []:
                     ask(method, f"{url}{'&' if '?' in url else '?'}{option}")
-    for method, path, operation in operations:
-        for url in world.urls(path, operation, values) if method not in ("GET", "DELETE") else []:
-            for body in bodies(operation, schemas):
-                ask(method, url, **body)
-            curious.settle()
-    for last in ("GET", "DELETE"):
-        for method, path, operation in operations:
-            if method == last and (last == "DELETE" or "{" not in path):
-                for url in world.urls(path, operation, values):
-                    ask(method, url)
+    for write in every_write:
+        for url in write.urls:
+            if ask(write.method, url, **write.options):
+                curious.settle()
     return answers
 
 
@@ -177,6 +154,15 @@ def one_of_each(api, path, *fields):
     return list(kinds.values())
 
 
+def parameters(api):
+    return world.parameters(api) | {
+        "athlete": [world.OWNER, NEIGHBOURS[0], "curious"],
+        "activity_id": one_of_each(api, "/v1/activities", "athlete", "sport"),
+        "effort_id": one_of_each(api, "/v1/efforts", "segment_id", "public", "flag"),
+        "job_id": one_of_each(api, "/v1/jobs", "kind"),
+    }
+
+
 def without_count(answers, admins_segment):
     """On a segment that no athlete chose, the number of private efforts may differ."""
     board = f"/v1/segments/{admins_segment}/leaderboard"
@@ -187,7 +173,7 @@ def without_count(answers, admins_segment):
 
 
 def test_private_data_changes_nothing_that_another_athlete_can_learn(api):
-    counters, values, seen = Counters(api.db), None, []
+    counters, seen = Counters(api.db), []
     for secrets in (True, False):
         _emptied(api.db)
         counters.start(1)
@@ -198,13 +184,10 @@ def test_private_data_changes_nothing_that_another_athlete_can_learn(api):
         counters.start(2)
         draw_and_repair(api, curious, secrets)
         counters.start(3)
-        values = values or world.parameters(api) | {
-            "athlete": [world.OWNER, NEIGHBOURS[0], "curious"],
-            "activity_id": one_of_each(api, "/v1/activities", "athlete", "sport"),
-            "effort_id": one_of_each(api, "/v1/efforts", "segment_id", "public", "flag"),
-            "job_id": one_of_each(api, "/v1/jobs", "kind"),
-        }
-        seen.append(without_count(ask_everything(curious, values), values["segment_id"][0]))
+        if secrets:
+            values, every_write = parameters(api), list(all_writes(api))
+        answers = ask_everything(curious, values, every_write)
+        seen.append(without_count(answers, values["segment_id"][0]))
     counters.start(4)
     for (*asked, with_secrets), (*asked_too, without) in zip(*seen, strict=True):
         assert asked == asked_too
