@@ -12,8 +12,8 @@ from sqlalchemy.dialects.postgresql import JSONB, insert
 
 from trodden.domain.errors import NotFound
 from trodden.store.activities.activities import activities, pieces
-from trodden.store.activities.zones import zones
 from trodden.store.activities.receipts import receipts
+from trodden.store.activities.zones import zones
 from trodden.store.events import events
 from trodden.store.jobs import jobs
 from trodden.store.postgres.database import Condition, Tx, belongs_to, metadata
