@@ -18,7 +18,7 @@ from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
 from trodden.simulate.tracks import record, winding_road
 
-SEGMENTS, IMPORTED = 2000, 100
+SEGMENTS, IMPORTED = 2000, 30
 ROUNDS = 15
 ANOTHER_CONTINENT = Plane(-71.5, -33.5)
 COPY_SEGMENT = """

@@ -1,6 +1,7 @@
 """Years of history in one go: an archive, or a file that holds many activities."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -36,6 +37,9 @@ from trodden.store.postgres.paging import Page, Paging
 CHUNK_TRACKS = 50
 CHUNK_BYTES = 12 * MB
 CHUNK_S = 2.0
+# Storing is slow among many segments, so chunks start small, and are sized to take this long.
+FIRST_CHUNK_TRACKS = 4
+STORING_S = 0.5
 # An upload of this size may well be done within a second, so it starts among the short jobs.
 SMALL_BYTES = 8 * MB
 # What a fix takes in memory, with its readings.
@@ -116,13 +120,15 @@ class _Position:
 class _Chunk:
     tracks: list[uploads.Prepared] = field(default_factory=list)
     failures: list[dict[str, str]] = field(default_factory=list)
+    most_tracks: int = FIRST_CHUNK_TRACKS
     size: int = 0
     began: float = field(default_factory=time.monotonic)
 
     @property
     def full(self) -> bool:
         old = time.monotonic() - self.began > CHUNK_S
-        return old or len(self.tracks) >= CHUNK_TRACKS or self.size > CHUNK_BYTES
+        many = len(self.tracks) >= min(self.most_tracks, CHUNK_TRACKS)
+        return old or many or self.size > CHUNK_BYTES
 
 
 @dataclass
@@ -209,6 +215,7 @@ class _Importer:
             locks.lock_athletes(tx, [self.options.athlete])
             # This holds the job's row, so that no cancel can free its files during the chunk.
             self.run.advance(tx)
+            began = time.monotonic()
             withheld = imports.withheld(tx, job_id)
             tracks = [
                 replace(each, original=None) if each.original in withheld else each
@@ -219,7 +226,8 @@ class _Importer:
                 position.counts["updated"] += stored.updated and not stored.created
             imports.add_failures(tx, job_id, self.chunk.failures)
             self.run.advance(tx, more, checkpoint=asdict(position))
-        self.chunk = _Chunk()
+        tracks_per_s = max(1, len(tracks)) / (time.monotonic() - began)
+        self.chunk = _Chunk(most_tracks=math.ceil(STORING_S * tracks_per_s))
 
 
 def _storable(text: str) -> str:
