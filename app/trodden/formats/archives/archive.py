@@ -167,9 +167,9 @@ def _too_deep() -> TooLarge:
 
 def _worth_reading(entry: zipfile.ZipInfo) -> bool:
     path = PurePosixPath(entry.filename)
-    # macOS adds a "._" twin to each file.
-    twin = path.name.startswith("._")
-    return bool(path.name) and not (entry.is_dir() or twin or path.suffix.lower() in MEDIA)
+    # macOS adds a "._" file of metadata beside each file.
+    metadata = path.name.startswith("._")
+    return bool(path.name) and not (entry.is_dir() or metadata or path.suffix.lower() in MEDIA)
 
 
 class _ShortReads:
