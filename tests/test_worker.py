@@ -10,12 +10,13 @@ from pathlib import Path
 import pytest
 
 from tests.rides import LINE, ride
-from tests.service import eventually, line_string
+from tests.service import command, eventually, line_string
 from trodden.formats.write import write_tracks
 from trodden.services.activities.imports import SMALL_BYTES
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks, regions
 from trodden.store.postgres.database import connect
+from trodden.store.postgres.migrate import migrate
 from trodden.worker.runner import BACKGROUND
 
 
@@ -113,3 +114,20 @@ def test_a_job_that_is_taken_for_stalled_while_its_worker_lives_runs_once(live, 
         eventually(was_retried)
     assert live.wait(job)["result"]["imported"] == 1
     assert attempts(db, job) == 1
+
+
+def test_a_worker_prunes_by_itself(new_database, tmp_path):
+    def events():
+        with db.connect() as tx:
+            return tx.exec_driver_sql("SELECT count(*) FROM events").scalar()
+
+    migrate(db := connect(url := new_database()))
+    with db.begin() as tx:
+        tx.exec_driver_sql(
+            "INSERT INTO events (kind, data, created_at)"
+            " SELECT 'activity.saved', '{}', now() - days * interval '1 day'"
+            " FROM unnest(ARRAY[3, 1]) AS days"
+        )
+    with command("worker", database_url=url, data_dir=tmp_path, keep_events_days=2):
+        eventually(lambda: events() < 2)
+    assert events() == 1
