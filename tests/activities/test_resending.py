@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from tests.api.test_imports import LeavingAfter, stored_files
+from tests.activities.test_imports import LeavingAfter, stored_files
 from tests.formats import samples
 from tests.rides import DAY_S, LINE, ROAD, ride
 from trodden.formats.output.cells import time_cells
