@@ -54,4 +54,4 @@ class Unavailable(TroddenError):
 
 
 class Gone(TroddenError):
-    code = "gone"
+    code = "cursor_expired"

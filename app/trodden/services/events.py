@@ -18,8 +18,7 @@ def after(db: Database, cursor: int | None, limit: int) -> tuple[Sequence[Event]
         elif cursor < oldest:
             raise Gone(
                 f"Some events after {cursor} are no longer kept. Read the lists that you mirror"
-                f" again, and go on with `after={oldest}`.",
-                "cursor_expired",
+                f" again, and go on with `after={oldest}`."
             )
         found = events.after(tx, cursor, limit)
     return found, found[-1].position if found else cursor
