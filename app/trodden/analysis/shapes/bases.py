@@ -11,8 +11,8 @@ from pydantic import Field, PrivateAttr
 from trodden.analysis.shapes.steps import (
     LevelStep,
     Points,
+    PreparationStep,
     Standardise,
-    Step,
     sums_up_to,
 )
 from trodden.domain.arrays import Floats
@@ -36,7 +36,7 @@ class Paa(LevelStep):
         return np.asarray(np.diff(at_edges) * (self.pieces / points))
 
 
-class Sax(Step):
+class Sax(PreparationStep):
     """Symbolic aggregate approximation: standardise, PAA, then a symbol from 0 for each mean."""
 
     step: Literal["sax"] = "sax"
@@ -56,7 +56,7 @@ class Sax(Step):
         return np.searchsorted(self.breakpoints, means, side="right").astype(np.float64)
 
 
-class Basis(Step):
+class Basis(PreparationStep):
     """Its first coefficient is the series' level, and the others do not depend on that."""
 
     def __call__(self, block: Floats) -> Floats:
@@ -128,7 +128,7 @@ def principal_axes(rows: Floats) -> tuple[Floats, Floats, Floats]:
     return rows[0] + middle, axes[real], spreads[real] / np.sqrt(max(len(rows) - 1, 1))
 
 
-class Pca(Step):
+class Pca(PreparationStep):
     """The scores on the series' first principal components. They must be of one length."""
 
     step: Literal["pca"] = "pca"

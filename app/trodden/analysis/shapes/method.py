@@ -9,7 +9,7 @@ from trodden.analysis.shapes.budget import Budget
 from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.metric import Measure, MeasureName, Metric
 from trodden.analysis.shapes.preparation import Preparation
-from trodden.analysis.shapes.steps import Step
+from trodden.analysis.shapes.steps import PreparationStep
 from trodden.domain.arrays import Floats
 
 METRICS: dict[MeasureName, type[Metric]] = {
@@ -29,7 +29,7 @@ METRICS: dict[MeasureName, type[Metric]] = {
 
 @dataclass(frozen=True)
 class Method:
-    steps: Sequence[Step]
+    steps: Sequence[PreparationStep]
     measure: Measure
     budget: Budget
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from trodden.analysis.shapes import bases, smoothing, steps
 from trodden.analysis.shapes.budget import Budget
 from trodden.analysis.shapes.collection import Collection
-from trodden.analysis.shapes.steps import Step
+from trodden.analysis.shapes.steps import PreparationStep
 from trodden.domain.errors import InvalidInput
 
 
@@ -21,7 +21,7 @@ def or_its_name(field: str, schema: Any) -> BeforeValidator:
     )
 
 
-StepLike: TypeAlias = str | Mapping[str, Any] | Step
+StepLike: TypeAlias = str | Mapping[str, Any] | PreparationStep
 
 _Options: TypeAlias = Annotated[
     steps.FillGaps
@@ -55,15 +55,15 @@ SHAPE_ONLY = (steps.FillGaps(), steps.Resample(), steps.Standardise())
 class Preparation:
     """Steps that know what they need of a collection, and treat any other series the same way."""
 
-    steps: Sequence[Step]
+    steps: Sequence[PreparationStep]
     budget: Budget
 
     @classmethod
     def fit(
-        cls, given: Sequence[Step], series: Collection, budget: Budget
+        cls, given: Sequence[PreparationStep], series: Collection, budget: Budget
     ) -> tuple[Self, Collection]:
         """Also gives the prepared series."""
-        fitted: list[Step] = []
+        fitted: list[PreparationStep] = []
         series.check_values(gaps=fills_gaps(given))
         for step in given:
             if isinstance(step, steps.Resample):
@@ -83,11 +83,11 @@ class Preparation:
         return series
 
 
-def fills_gaps(given: Sequence[Step]) -> bool:
+def fills_gaps(given: Sequence[PreparationStep]) -> bool:
     return bool(given) and isinstance(given[0], steps.FillGaps)
 
 
-def _run(step: Step, series: Collection, budget: Budget) -> Collection:
+def _run(step: PreparationStep, series: Collection, budget: Budget) -> Collection:
     lengths = series.lengths
     if lengths.min() < step.fewest_points:
         raise InvalidInput(

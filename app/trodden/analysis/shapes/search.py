@@ -14,7 +14,7 @@ from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.method import Method
 from trodden.analysis.shapes.metric import Measure
 from trodden.analysis.shapes.preparation import SHAPE_ONLY, Preparation, fills_gaps
-from trodden.analysis.shapes.steps import AddTime, Centre, FillGaps, Step
+from trodden.analysis.shapes.steps import AddTime, Centre, FillGaps, PreparationStep
 from trodden.domain.arrays import Floats, Ints
 
 # Numbers in the stretches that are prepared together: they stay in the cache.
@@ -49,7 +49,7 @@ class Query:
     skip_undefined: bool = False
 
 
-def default_steps(shape: Shape, measure: Measure) -> list[Step]:
+def default_steps(shape: Shape, measure: Measure) -> list[PreparationStep]:
     """Those that leave only the shape, changed where they would leave nothing to go by."""
     *evening, scaling = SHAPE_ONLY
     # Every standardised series is equally far from a level line.

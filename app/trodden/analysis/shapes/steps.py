@@ -18,7 +18,7 @@ Weight = Annotated[float, Field(gt=0, le=1)]
 ROUNDING = 4 * np.finfo(np.float64).eps
 
 
-class Step(BaseModel):
+class PreparationStep(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     step: str
@@ -36,7 +36,7 @@ class Step(BaseModel):
     def __call__(self, block: Floats) -> Floats: ...
 
 
-class LevelStep(Step):
+class LevelStep(PreparationStep):
     """It works on the changes from the first point, so that a large offset costs no precision and
     a constant series stays exactly constant."""
 
@@ -75,7 +75,7 @@ def unit_changes(block: Floats) -> tuple[Floats, Bools]:
     return changes, constant
 
 
-class FillGaps(Step):
+class FillGaps(PreparationStep):
     """Bridges missing values with a straight line, and holds the ends level."""
 
     step: Literal["fill_gaps"] = "fill_gaps"
@@ -89,7 +89,7 @@ class FillGaps(Step):
         return filled
 
 
-class Difference(Step):
+class Difference(PreparationStep):
     """The change from each point to the next: slopes in place of levels."""
 
     step: Literal["difference"] = "difference"
@@ -103,7 +103,7 @@ class Difference(Step):
         return np.diff(block, self.order)
 
 
-class Centre(Step):
+class Centre(PreparationStep):
     """Takes away the mean, and keeps the unit."""
 
     step: Literal["centre", "center"] = "centre"
@@ -114,7 +114,7 @@ class Centre(Step):
         return changes
 
 
-class Standardise(Step):
+class Standardise(PreparationStep):
     """Mean 0 and standard deviation 1. A constant series becomes zeros."""
 
     step: Literal["standardise", "standardize"] = "standardise"
@@ -128,7 +128,7 @@ class Standardise(Step):
         return changes
 
 
-class Normalise(Step):
+class Normalise(PreparationStep):
     """From 0 to 1. A constant series becomes zeros."""
 
     step: Literal["normalise", "normalize"] = "normalise"
@@ -140,7 +140,7 @@ class Normalise(Step):
         return changes
 
 
-class Resample(Step):
+class Resample(PreparationStep):
     """Evenly spaced points, with both ends."""
 
     step: Literal["resample"] = "resample"
@@ -166,7 +166,7 @@ class Resample(Step):
         return interpolated(block, np.linspace(0, points - 1, self.points_after(points)))
 
 
-class AddTime(Step):
+class AddTime(PreparationStep):
     """Adds a dimension from 0 to `span`, so that a series is a curve in a plane."""
 
     step: Literal["add_time"] = "add_time"

@@ -13,7 +13,7 @@ from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.method import METRICS, Method
 from trodden.analysis.shapes.metric import Measure, MeasureName
 from trodden.analysis.shapes.preparation import or_its_name
-from trodden.analysis.shapes.steps import Step
+from trodden.analysis.shapes.steps import PreparationStep
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
 
@@ -21,7 +21,7 @@ AnyMeasure: TypeAlias = Annotated[Measure, or_its_name("measure", MeasureName | 
 
 _EVEN = (steps.FillGaps(), steps.Resample(points=64))
 # The plainest come first, and win a tie.
-PREPARATIONS: Sequence[Sequence[Step]] = [
+PREPARATIONS: Sequence[Sequence[PreparationStep]] = [
     (*_EVEN, steps.Standardise()),
     (*_EVEN, steps.Normalise()),
     (*_EVEN, steps.Centre()),
@@ -48,7 +48,7 @@ class Choice:
 class Score:
     """Where the method cannot compare the series, `error` says why and both scores are 0."""
 
-    prepare: Sequence[Step]
+    prepare: Sequence[PreparationStep]
     measure: Measure
     # The share of choices that come first. A tie of n counts as 1/n, as if settled by lot.
     agreement: float
@@ -60,7 +60,7 @@ class Score:
 def tune(
     series: Collection,
     choices: Sequence[Choice],
-    preparations: Sequence[Sequence[Step]],
+    preparations: Sequence[Sequence[PreparationStep]],
     measures: Sequence[Measure],
     budget: Budget,
 ) -> list[Score]:

@@ -13,7 +13,7 @@ from trodden.domain.arrays import Bools, Floats, Ints
 STRIDE = 3
 STATION_M = STRIDE * STEP_M
 # Noise can hide a pass for so many stations, and one that turns off still shows for so many.
-SLACK = 2
+UNSURE_STATIONS = 2
 # A stretch is doubled if 71% of its voters stay.
 LENGTH_POWER = 0.5
 # A guide that is in a square again after this many stations has turned back or begun another lap.
@@ -67,7 +67,7 @@ class Company:
         returns = np.full(len(self.stations), -1)
         for station, square in enumerate((cells_of(self.stations) // HEADINGS).tolist()):
             if station - seen.get(square, station) >= RETURN_STATIONS:
-                returns[station] = seen[square] + SLACK
+                returns[station] = seen[square] + UNSURE_STATIONS
             seen[square] = station
         return np.maximum.accumulate(returns)
 
@@ -76,7 +76,7 @@ def _reach(present: Bools) -> Ints:
     """For each row, the last column that it surely follows from the first one."""
     columns = np.arange(present.shape[1])
     last_seen = np.maximum.accumulate(present * columns, axis=1)
-    lost = np.logical_or.accumulate(columns - last_seen > SLACK, axis=1)
+    lost = np.logical_or.accumulate(columns - last_seen > UNSURE_STATIONS, axis=1)
     reach = (last_seen * ~lost).max(axis=1)
-    sure: Ints = np.where(reach == columns[-1], reach, np.maximum(reach - SLACK, 0))
+    sure: Ints = np.where(reach == columns[-1], reach, np.maximum(reach - UNSURE_STATIONS, 0))
     return sure
