@@ -36,12 +36,14 @@ std::span<const modes::Step> steps_over(const Doubles& array, std::span<const Lo
 }  // namespace
 
 void bind_modes(py::module_ module) {
-  module.def("resample", [](const Doubles& lon_lat, const Doubles& time_s, const Doubles& accuracy,
-                            const Doubles& speed, const Doubles& phone) {
-    const modes::Fixes fixes{pairs<LonLat>(lon_lat), values(time_s), values(accuracy),
-                             values(speed), values(phone)};
-    require(fixes.time_s.size() == fixes.places.size(), "expected one time for each fix");
-    for (const auto channel : {fixes.accuracy_m, fixes.speed_mps, fixes.phone_activity}) {
+  module.def("resample", [](const Doubles& lon_lat, const Doubles& time_s, const Doubles& error_m,
+                            const Doubles& part, const Doubles& speed, const Doubles& phone) {
+    const modes::Fixes fixes{pairs<LonLat>(lon_lat), values(time_s), values(error_m),
+                             values(part),           values(speed),  values(phone)};
+    for (const auto column : {fixes.time_s, fixes.error_m, fixes.part}) {
+      require(column.size() == fixes.places.size(), "expected one value for each fix");
+    }
+    for (const auto channel : {fixes.speed_mps, fixes.phone_activity}) {
       require(channel.empty() || channel.size() == fixes.places.size(),
               "expected one reading for each fix");
     }

@@ -13,28 +13,13 @@ using recordings::Parameters;
 
 #define FIELD(name) {#name, &Parameters::name}
 const std::map<std::string, double Parameters::*> kFields = {
-    FIELD(top_mps),
-    FIELD(coarse_m),
-    FIELD(noise_m),
-    FIELD(pace_ratio),
-    FIELD(dash_mps),
-    FIELD(dash_mps2),
-    FIELD(leap_m),
-    FIELD(leap_mps2),
-    FIELD(surprise_fixes),
-    FIELD(unshared_error),
-    FIELD(max_scatter_m),
-    FIELD(agility_per_s),
-    FIELD(slowest_mps),
-    FIELD(stop_m),
-    FIELD(drift_mps),
-    FIELD(max_drift_m),
-    FIELD(gap_steps),
-    FIELD(gap_s),
-    FIELD(barometer_window_m),
-    FIELD(barometer_rise_m),
-    FIELD(elevation_window_m),
-    FIELD(elevation_rise_m),
+    FIELD(top_mps),        FIELD(coarse_m),       FIELD(noise_m),          FIELD(pace_ratio),
+    FIELD(dash_mps),       FIELD(dash_mps2),      FIELD(leap_m),           FIELD(leap_mps2),
+    FIELD(surprise_fixes), FIELD(unshared_error), FIELD(max_scatter_m),    FIELD(sparse_s),
+    FIELD(usual_error_m),  FIELD(agility_per_s),  FIELD(smoothing_errors), FIELD(slowest_mps),
+    FIELD(stop_m),         FIELD(drift_mps),      FIELD(max_drift_m),      FIELD(stay_s),
+    FIELD(gap_steps),      FIELD(gap_s),          FIELD(climb_window_m),   FIELD(rise_m),
+    FIELD(rise_errors),
 };
 #undef FIELD
 
@@ -78,14 +63,12 @@ void bind_recordings(py::module_ module) {
     auto found = without_gil([&] { return recordings::motion(fixes, p); });
     return py::make_tuple(to_array(std::move(found.kept)), to_pairs(std::move(found.places)),
                           to_array(std::move(found.error_m)), to_array(std::move(found.along_m)),
-                          to_array(std::move(found.steps)));
+                          to_array(std::move(found.steps)), to_array(std::move(found.staying)));
   });
-  module.def("climb", [](const Doubles& along_m, const Doubles& ele_m, bool barometric,
-                         const Parameters& p) {
+  module.def("climb", [](const Doubles& along_m, const Doubles& ele_m, const Parameters& p) {
     const auto along = values(along_m), heights = values(ele_m);
     if (along.size() != heights.size()) throw py::value_error("expected a value for each place");
-    const auto found =
-        without_gil([&] { return recordings::climb(along, heights, barometric, p); });
+    const auto found = without_gil([&] { return recordings::climb(along, heights, p); });
     return py::make_tuple(found.ascent_m, found.descent_m);
   });
 }

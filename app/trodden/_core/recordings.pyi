@@ -14,17 +14,20 @@ class Parameters:
     surprise_fixes: float
     unshared_error: float
     max_scatter_m: float
+    sparse_s: float
+    usual_error_m: float
     agility_per_s: float
+    smoothing_errors: float
     slowest_mps: float
     stop_m: float
     drift_mps: float
     max_drift_m: float
+    stay_s: float
     gap_steps: float
     gap_s: float
-    barometer_window_m: float
-    barometer_rise_m: float
-    elevation_window_m: float
-    elevation_rise_m: float
+    climb_window_m: float
+    rise_m: float
+    rise_errors: float
     def replace(self, **changes: float) -> Parameters: ...
 
 def real_fixes(
@@ -32,7 +35,5 @@ def real_fixes(
 ) -> Ints: ...
 def motion(
     lon_lat: Floats, time_s: Floats, accuracy_m: Floats, pauses: Ints, parameters: Parameters, /
-) -> tuple[Ints, Floats, Floats, Floats, Octets]: ...
-def climb(
-    along_m: Floats, ele_m: Floats, barometric: bool, parameters: Parameters, /
-) -> tuple[float, float]: ...
+) -> tuple[Ints, Floats, Floats, Floats, Octets, Octets]: ...
+def climb(along_m: Floats, ele_m: Floats, parameters: Parameters, /) -> tuple[float, float]: ...

@@ -9,10 +9,13 @@
 
 namespace trodden::modes {
 
-// Times never fall. A channel is empty, or has one value per fix with NaN for a missing reading.
+// The real fixes, as `recordings::motion` finds them. The last two channels may be empty, and have
+// NaN for a missing reading.
 struct Fixes {
   std::span<const LonLat> places;
-  std::span<const double> time_s, accuracy_m, speed_mps;
+  std::span<const double> time_s, error_m;
+  std::span<const double> part;  // how many pauses and leaps lie before the fix
+  std::span<const double> speed_mps;
   std::span<const double> phone_activity;  // unknown, still, walking, running, cycling, automotive
 };
 
@@ -28,7 +31,7 @@ struct Step {
   double still, walking, running, cycling, automotive;  // shares of the time, says the phone
 };
 
-// Drops stray and stale fixes, and thins the rest until motion outweighs their noise.
+// Thins the fixes until motion outweighs their noise.
 std::vector<Step> resample(const Fixes& fixes);
 
 enum Kind : int64_t { stay, foot, ride };

@@ -14,7 +14,7 @@ struct Parameters {
   // Outliers. No step is faster than the sport's top speed unless the steps beside it are too.
   double top_mps = 300;
   // A stated accuracy worse than this comes from a mast.
-  double coarse_m = 150;
+  double coarse_m = 250;
   // A step is surprising if it is longer than ordinary noise, plus a multiple of the pace beside
   // it, plus a dash whose speed grows with the time that there was for it.
   double noise_m = 15;
@@ -30,9 +30,14 @@ struct Parameters {
   // Smoothing. The share of a stated accuracy that neighbouring fixes do not have in common.
   double unshared_error = 0.35;
   // More scatter than this, unless it is stated, is taken for the turns between sparse fixes.
-  double max_scatter_m = 30;
-  // The variance that a second adds to the velocity, as a share of the squared pace.
-  double agility_per_s = 0.01;
+  double max_scatter_m = 50;
+  // Fixes this sparse hide their scatter while they move, so it is held near the usual one.
+  double sparse_s = 15;
+  double usual_error_m = 5;
+  // The usual acceleration, as the share of the pace by which the velocity changes in a second.
+  double agility_per_s = 0.1;
+  // Jitter adds little to a length of this many errors, so to smooth further only cuts corners.
+  double smoothing_errors = 4;
 
   // Stops. Nobody travels more slowly than this.
   double slowest_mps = 0.3;
@@ -40,16 +45,18 @@ struct Parameters {
   double stop_m = 2;
   double drift_mps = 0.1;
   double max_drift_m = 20;
+  // A stop this long is a stay: longer than most waits for a bus.
+  double stay_s = 600;
 
   // Gaps. A silence is a gap if it lasts both this many usual steps and this long.
   double gap_steps = 4;
   double gap_s = 10;
 
   // Ascent. Elevations are averaged over this length, and a smaller rise or dip is noise.
-  double barometer_window_m = 20;
-  double barometer_rise_m = 2;
-  double elevation_window_m = 60;
-  double elevation_rise_m = 3;
+  double climb_window_m = 60;
+  double rise_m = 2.5;
+  // So is one below this many times the mean difference between the readings and their average.
+  double rise_errors = 2;
 };
 
 // Times never fall. They and the accuracies are each empty, or have a value for each place, with
@@ -81,6 +88,7 @@ struct Motion {
   std::vector<double> error_m;  // the scatter of the fix as sent: one sigma on each axis
   std::vector<double> along_m;  // pauses and leaps add nothing
   std::vector<uint8_t> steps;
+  std::vector<uint8_t> staying;  // whether the fix is part of a stay
 };
 
 // Without times nothing is smoothed and nothing stops. Linear time.
@@ -92,7 +100,7 @@ struct Climb {
 
 // `along_m` never falls, and has a value for each elevation, of which NaN are passed over.
 // Ascent less descent is the difference between the ends. Linear time.
-Climb climb(std::span<const double> along_m, std::span<const double> ele_m, bool barometric,
+Climb climb(std::span<const double> along_m, std::span<const double> ele_m,
             const Parameters& parameters = {});
 
 }  // namespace trodden::recordings

@@ -8,80 +8,33 @@ namespace {
 
 // Short enough to show a car pulling away, and to keep every fix of a phone that logs each 5 s.
 constexpr double kShortestStepS = 4;
-// A step lasts this long for each metre of accuracy, which bounds the error of its speed.
-constexpr double kStepSPerM = 0.3;
-// Worse than this, a fix comes from a cell tower or is the last position repeated.
-constexpr double kCoarseM = 150;
+// A step lasts this long for each metre of error, which bounds the error of its speed.
+constexpr double kStepSPerM = 0.85;
 // No receiver in a pocket does better, whatever it claims.
-constexpr double kBestAccuracyM = 3;
-// For fixes that state none, and are too far apart to show their scatter.
-constexpr double kUsualAccuracyM = 15;
-// Stated accuracy is mostly error that two neighbouring fixes share. About this much is not.
-constexpr double kUnsharedError = 0.35;
+constexpr double kLeastErrorM = 1;
+// A step must be this many times its error for its heading to show.
+constexpr double kHeadingErrors = 5.7;
 // The phone's guess says nothing about the time long after the fix that carried it.
 constexpr double kPhoneHoldS = 120;
-// Nothing on the ground goes out and comes straight back at this speed.
-constexpr double kSpikeMps = 3;
 
 struct Kept {
   size_t index;
   Geocentric place;
-  double time_s, accuracy_m;
+  double time_s, error_m;
 };
 
 double reading(std::span<const double> channel, size_t i) {
   return channel.empty() || channel[i] < 0 || std::isinf(channel[i]) ? NAN : channel[i];
 }
 
-// The accuracy of fixes that state none, from how far each lies off the line between the fixes a
-// step before and after it. The lower quartile leaves out real turns and braking.
-double scatter_m(const Fixes& fixes) {
-  constexpr size_t kMostProbes = 200;
-  const auto& time = fixes.time_s;
-  std::vector<double> offsets;
-  for (size_t i = 1; i + 1 < time.size(); i += 1 + time.size() / kMostProbes) {
-    const auto earlier = std::ranges::upper_bound(time, time[i] - kShortestStepS);
-    const auto later = std::ranges::lower_bound(time, time[i] + kShortestStepS);
-    if (earlier == time.begin() || later == time.end()) continue;
-    const auto before = earlier - time.begin() - 1, after = later - time.begin();
-    const double span_s = time[after] - time[before];
-    if (span_s <= 0 || span_s > 6 * kShortestStepS) continue;
-    const Plane plane(fixes.places[i]);
-    const double share = (time[i] - time[before]) / span_s;
-    offsets.push_back(norm(plane.to_xy(fixes.places[before]) * (1 - share) +
-                           plane.to_xy(fixes.places[after]) * share));
-  }
-  if (offsets.empty()) return kUsualAccuracyM;
-  const auto quartile = offsets.begin() + std::ssize(offsets) / 4;
-  std::ranges::nth_element(offsets, quartile);
-  return std::min(*quartile * 1.5 / kUnsharedError, kCoarseM);
-}
-
-bool is_spike(const Kept& before, const Kept& fix, const Kept& after) {
-  const double out_m = distance_m(before.place, fix.place);
-  const double back_m = distance_m(fix.place, after.place);
-  const double span_s = after.time_s - before.time_s;
-  return span_s < 2 * kGapS && out_m + back_m > kSpikeMps * span_s &&
-         out_m + back_m > 3 * distance_m(before.place, after.place);
-}
-
 std::vector<Kept> thin(const Fixes& fixes) {
-  const double unstated_m = scatter_m(fixes);
   std::vector<Kept> kept;
   kept.reserve(fixes.places.size());
   for (size_t i = 0; i < fixes.places.size(); ++i) {
-    const double stated_m = reading(fixes.accuracy_m, i);
-    const double accuracy_m = std::max(stated_m > 0 ? stated_m : unstated_m, kBestAccuracyM);
-    const double wait_s = std::max(kShortestStepS, kStepSPerM * accuracy_m);
+    const double error_m = std::max(fixes.error_m[i], kLeastErrorM);
+    const double wait_s = std::max(kShortestStepS, kStepSPerM * error_m);
     if (!kept.empty() && fixes.time_s[i] - kept.back().time_s < wait_s) continue;
-    const Kept fix{i, geocentric(fixes.places[i]), fixes.time_s[i], accuracy_m};
-    // A coarse fix tells only that the phone has gone far beyond its error.
-    if (accuracy_m > kCoarseM && !kept.empty() &&
-        distance_m(kept.back().place, fix.place) < 3 * accuracy_m) {
-      continue;
-    }
-    if (kept.size() > 1 && is_spike(kept[kept.size() - 2], kept.back(), fix)) kept.pop_back();
-    kept.push_back(fix);
+    kept.push_back({i, geocentric(fixes.places[i]), fixes.time_s[i], error_m});
   }
   return kept;
 }
@@ -121,7 +74,7 @@ double best_speed_mps(const Step& step) {
 double turn_rad(const Kept& a, const Kept& b, const Kept& c) {
   const double ab = distance_m(a.place, b.place), bc = distance_m(b.place, c.place);
   const double ac = distance_m(a.place, c.place);
-  if (std::min(ab, bc) < 2 * std::max({a.accuracy_m, b.accuracy_m, c.accuracy_m})) return NAN;
+  if (std::min(ab, bc) < kHeadingErrors * std::max({a.error_m, b.error_m, c.error_m})) return NAN;
   return std::acos(std::clamp((ac * ac - ab * ab - bc * bc) / (2 * ab * bc), -1.0, 1.0));
 }
 
@@ -137,8 +90,10 @@ std::vector<Step> resample(const Fixes& fixes) {
     step.first = static_cast<double>(from.index);
     step.last = static_cast<double>(to.index);
     step.duration_s = to.time_s - from.time_s;
-    step.distance_m = distance_m(from.place, to.place);
-    step.noise_m = kUnsharedError * std::max(from.accuracy_m, to.accuracy_m);
+    // A pause or a leap is no travel.
+    step.distance_m =
+        fixes.part[from.index] == fixes.part[to.index] ? distance_m(from.place, to.place) : 0;
+    step.noise_m = std::max(from.error_m, to.error_m);
     step.turn_rad = i > 1 ? turn_rad(kept[i - 2], from, to) : NAN;
     align_readings(fixes, from.index, to.index, step);
     step.speed_mps = best_speed_mps(step);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "trodden/modes.hpp"
+#include "trodden/recordings.hpp"
 
 namespace trodden::modes {
 namespace {
@@ -29,8 +30,8 @@ constexpr double kPullAwayS = 8;
 // Seconds for which the phone must change its word between cycling and driving to cut a ride.
 constexpr double kVehicleChangeS = 120;
 
-// Longer than most waits for a bus, and within a building and the error of fixes indoors.
-constexpr double kStayS = 600;
+// A trip ends where the traveller keeps within a building for as long as a stay.
+constexpr double kStayS = recordings::Parameters{}.stay_s;
 constexpr double kStayRadiusM = 80;
 
 bool is_unobserved(const Step& step) {

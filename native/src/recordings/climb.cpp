@@ -67,13 +67,13 @@ std::vector<double> averaged(const Profile& profile, double window_m) {
 
 }  // namespace
 
-Climb climb(std::span<const double> along_m, std::span<const double> ele_m, bool barometric,
-            const Parameters& p) {
+Climb climb(std::span<const double> along_m, std::span<const double> ele_m, const Parameters& p) {
   const Profile profile = profile_of(along_m, ele_m);
   if (profile.size() < 2) return {0, 0};
-  const auto heights_m =
-      averaged(profile, barometric ? p.barometer_window_m : p.elevation_window_m);
-  const double rise_m = barometric ? p.barometer_rise_m : p.elevation_rise_m;
+  const std::vector<double> heights_m = averaged(profile, p.climb_window_m);
+  double errors_m = 0;
+  for (size_t i = 0; i < profile.size(); ++i) errors_m += std::abs(profile[i].y - heights_m[i]);
+  const double rise_m = std::max(p.rise_m, p.rise_errors * errors_m / profile.size());
   // Each summit and each dip counts in full once the track has left it by more than the noise.
   Climb found{0, 0};
   double turn_m = heights_m[0], low_m = turn_m, high_m = turn_m;

@@ -55,6 +55,17 @@ Step kind_of(const Samples& samples, size_t step, const Parameters& p) {
 
 bool breaks(uint8_t step) { return step == pause || step == leap; }
 
+std::vector<uint8_t> staying(const Samples& samples, std::span<const uint8_t> steps,
+                             const Parameters& p) {
+  std::vector<uint8_t> found(samples.size());
+  for (size_t first = 0, last = 0; first < samples.size(); first = ++last) {
+    while (last < steps.size() && steps[last] == still) ++last;
+    if (samples[last].time_s - samples[first].time_s < p.stay_s) continue;
+    std::fill(found.begin() + first, found.begin() + last + 1, true);
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<int64_t> real_fixes(const Fixes& fixes, const Parameters& parameters) {
@@ -66,7 +77,7 @@ Motion motion(const Fixes& fixes, const Parameters& parameters) {
   const size_t count = samples.size();
   if (count == 0) return {};
   const bool timed = is_timed(fixes);
-  Motion found{indices_of(samples), {}, {}, std::vector(count, 0.0), {}};
+  Motion found{indices_of(samples), {}, {}, std::vector(count, 0.0), {}, {}};
   for (size_t i = 0; i + 1 < count; ++i) {
     const Step untimed = samples[i].part == samples[i + 1].part ? moving : pause;
     found.steps.push_back(timed ? kind_of(samples, i, parameters) : untimed);
@@ -80,10 +91,16 @@ Motion motion(const Fixes& fixes, const Parameters& parameters) {
     found.error_m.insert(found.error_m.end(), error_m.begin(), error_m.end());
   }
   found.error_m.resize(count);
+  found.staying = staying(samples, found.steps, parameters);
   found.places.reserve(count);
   for (size_t i = 0; i < count; ++i) {
     found.places.push_back(timed ? lon_lat(samples[i].place) : fixes.places[samples[i].index]);
     if (i == 0) continue;
+    if (found.steps[i - 1] == moving && samples[i].accuracy_m == 0 &&
+        duration_s(samples[i - 1], samples[i]) > parameters.sparse_s) {
+      found.error_m[i] =
+          std::clamp(found.error_m[i], parameters.usual_error_m, 4 * parameters.usual_error_m);
+    }
     const double step_m = distance_m(samples[i - 1].place, samples[i].place);
     found.along_m[i] = found.along_m[i - 1] + (breaks(found.steps[i - 1]) ? 0 : step_m);
   }

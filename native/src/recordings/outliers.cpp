@@ -101,20 +101,23 @@ void drop(Samples& samples, const std::vector<bool>& dropped) {
   samples.resize(count);
 }
 
-// A mast's fix adds nothing unless it is far beyond its error from the good fixes on both sides.
+// A fix adds nothing if it is a mast's, or if a good fix just before or after says much better
+// where it was; unless it lies far beyond its error from that fix.
 void drop_coarse(Samples& samples, const Parameters& p) {
-  const auto is_coarse = [&](const Sample& sample) { return sample.accuracy_m > p.coarse_m; };
-  if (std::ranges::none_of(samples, is_coarse)) return;
+  const auto is_poor = [&](const Sample& sample) { return sample.accuracy_m > p.leap_m; };
+  if (std::ranges::none_of(samples, is_poor)) return;
   std::vector<bool> dropped(samples.size());
   for (const bool backwards : {false, true}) {
     const Sample* good = nullptr;
     for (size_t k = 0; k < samples.size(); ++k) {
       const size_t i = backwards ? samples.size() - 1 - k : k;
-      if (!is_coarse(samples[i])) {
-        good = &samples[i];
-      } else if (good && apart_m(*good, samples[i]) < 3 * samples[i].accuracy_m) {
-        dropped[i] = true;
+      const Sample& sample = samples[i];
+      if (good && is_poor(sample) && apart_m(*good, sample) < 3 * sample.accuracy_m) {
+        const double known_m =
+            good->accuracy_m + p.dash_mps * std::abs(sample.time_s - good->time_s);
+        if (sample.accuracy_m > std::min(p.coarse_m, 3 * known_m)) dropped[i] = true;
       }
+      if (!dropped[i] && sample.accuracy_m <= p.coarse_m) good = &sample;
     }
   }
   drop(samples, dropped);

@@ -5,10 +5,12 @@ namespace {
 
 // The scatter is measured over this many samples on each side.
 constexpr size_t kScatterNeighbours = 15;
+// The pace is measured over up to this long on each side of a step.
+constexpr double kPaceS = 10;
 // Whoever stands may set off at this pace.
 constexpr double kLeastPaceMps = 1;
 // Keeps the filter's divisions finite where fixes are exact.
-constexpr double kLeastVarianceM2 = 1e-6;
+constexpr double kLeastVarianceM2 = 1e-4;
 
 // How far a sample lies from the steady way between its neighbours.
 Vector residual(std::span<const Sample> samples, size_t i) {
@@ -16,6 +18,21 @@ Vector residual(std::span<const Sample> samples, size_t i) {
   const double span_s = after.time_s - before.time_s;
   const double share = span_s > 0 ? (samples[i].time_s - before.time_s) / span_s : 0.5;
   return samples[i].place - before.place - (after.place - before.place) * share;
+}
+
+// The variance that a second adds to the velocity, during the step to sample i. It is that of the
+// usual acceleration, or more. A smoother reaches over (noise t / q)^¼ seconds.
+double process_noise(std::span<const Sample> samples, size_t i, double noise_m2,
+                     const Parameters& p) {
+  const double t = duration_s(samples[i - 1], samples[i]);
+  const size_t beside = std::min<double>(kNeighbours, kPaceS / t);
+  const Sample& from = samples[i - 1 - std::min(i - 1, beside)];
+  const Sample& to = samples[std::min(i + beside, samples.size() - 1)];
+  const double pace_mps =
+      std::max(norm(to.place - from.place) / duration_s(from, to), kLeastPaceMps);
+  const double acceleration_mps2 = p.agility_per_s * pace_mps;
+  const double per_reach = pace_mps * pace_mps / (p.smoothing_errors * p.smoothing_errors);
+  return t * std::max(acceleration_mps2 * acceleration_mps2, per_reach * per_reach / noise_m2);
 }
 
 }  // namespace
@@ -47,8 +64,7 @@ std::vector<double> errors_m(std::span<const Sample> samples, const Parameters& 
 
 // A Kalman filter on position x and velocity u, and then Rauch, Tung and Striebel's pass back, in
 // the form of Bryson and Frazier, which inverts no matrix. Over a step of t seconds, x gains u t,
-// and their covariance gains q (t³/3, t²/2, t), where q is the agility times the squared pace. The
-// three axes share one covariance.
+// and their covariance gains q (t³/3, t²/2, t). The three axes share one covariance.
 void smooth(std::span<Sample> samples, std::span<const double> error_m, const Parameters& p) {
   struct Prediction {
     Vector miss;         // of the sample, over its variance
@@ -63,11 +79,8 @@ void smooth(std::span<Sample> samples, std::span<const double> error_m, const Pa
   double xx = 1e8, xu = 0, uu = 1e4;
   for (size_t i = 0; i < count; ++i) {
     if (i > 0) {
-      const Sample& from = samples[i - std::min(i, kNeighbours)];
-      const Sample& to = samples[std::min(count, i + kNeighbours) - 1];
-      const double pace_mps = norm(to.place - from.place) / duration_s(from, to);
-      const double q = p.agility_per_s * std::pow(std::max(pace_mps, kLeastPaceMps), 2);
       const double t = samples[i].time_s - samples[i - 1].time_s;
+      const double q = process_noise(samples, i, noise_m2(i), p);
       x = x + u * t;
       xx += t * (2 * xu + t * (uu + q * t / 3));
       xu += t * (uu + q * t / 2);

@@ -18,6 +18,8 @@ class Cluster {
 
   Vector centre() const { return origin_ + sum_ * (1 / weight_); }
 
+  double centre_error_m() const { return std::sqrt(1 / weight_); }
+
   // The length of the straight walk whose fixes would spread as much.
   double extent_m() const {
     return std::sqrt(12 * std::max(0.0, squares_ - dot(sum_, sum_) / weight_) / weight_);
@@ -28,33 +30,49 @@ class Cluster {
   double weight_ = 0, squares_ = 0;
 };
 
+// The sample, on the way from `outer` to `inner` in either order of time, at which the track has
+// gained the most on the centre beyond what the slowest traveller would.
+size_t arrival(std::span<const Sample> samples, Vector centre, size_t outer, size_t inner,
+               const Parameters& p) {
+  size_t best = outer;
+  double least_m = norm(samples[outer].place - centre);
+  for (size_t i = outer; i != inner;) {
+    i += outer < inner ? 1 : -1;
+    const double slow_m = p.slowest_mps * std::abs(samples[i].time_s - samples[outer].time_s);
+    if (slow_m >= least_m) break;
+    const double lag_m = slow_m + norm(samples[i].place - centre);
+    if (lag_m < least_m) least_m = lag_m, best = i;
+  }
+  return best;
+}
+
 }  // namespace
 
 void settle(std::span<Sample> samples, std::span<const double> error_m, std::span<uint8_t> steps,
             const Parameters& p) {
-  const auto radius_m = [&](size_t i) { return p.stop_m + 3 * error_m[i]; };
+  const auto radius_m = [&](size_t i) {
+    return p.stop_m + std::max(3 * error_m[i], 2 * samples[i].accuracy_m);
+  };
   const auto elapsed_s = [&](size_t a, size_t b) { return samples[b].time_s - samples[a].time_s; };
   for (size_t begin = 0; begin + 1 < samples.size();) {
     Cluster near(samples[begin].place);
     size_t end = begin;
     const auto holds = [&](size_t i) {
       const double drift_m = std::min(p.drift_mps * elapsed_s(begin, i), p.max_drift_m);
-      const double reach_m = std::max(radius_m(begin), radius_m(i)) + drift_m;
-      return norm(samples[i].place - near.centre()) <= reach_m;
+      const double reach_m = norm(Point{near.centre_error_m(), radius_m(i)}) + drift_m;
+      const auto off_m = [&](size_t k) { return norm(samples[k].place - near.centre()); };
+      // One fix may stray further.
+      return off_m(i) <= reach_m ||
+             (off_m(i) <= 2 * reach_m && i + 1 < samples.size() && off_m(i + 1) <= reach_m);
     };
     do near.add(samples[end].place, radius_m(end));
     while (++end < samples.size() && holds(end));
 
     // The way in and the way out are travel.
-    const auto approaches = [&](size_t outer, size_t inner) {
-      const double gained_m =
-          norm(samples[outer].place - near.centre()) - norm(samples[inner].place - near.centre());
-      const double took_s = std::abs(elapsed_s(outer, inner));
-      return gained_m > p.slowest_mps * took_s;
-    };
-    size_t first = begin, last = end - 1;
-    while (first < last && first > 0 && approaches(first, first + 1)) ++first;
-    while (first < last && last + 1 < samples.size() && approaches(last, last - 1)) --last;
+    const Vector centre = near.centre();
+    const size_t first = begin == 0 ? 0 : arrival(samples, centre, begin, end - 1, p);
+    const size_t last =
+        end == samples.size() ? end - 1 : arrival(samples, centre, end - 1, first, p);
 
     Cluster stop(samples[first].place);
     for (size_t i = first; i <= last; ++i) stop.add(samples[i].place, radius_m(i));

@@ -10,6 +10,7 @@ from trodden.analysis.modes.model import ModeModel
 from trodden.analysis.modes.segmentation import Stretch, Timeline
 from trodden.analysis.modes.transit import TransitMap
 from trodden.analysis.modes.votes import ALLOWED, cast_votes
+from trodden.analysis.recordings.motion import motion_of
 from trodden.domain.arrays import Ints
 from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import MODES, Correction, Features, Leg, Mode
@@ -37,11 +38,12 @@ def find_legs(
     while True:
         timeline = Timeline(track, transit, slice(start, start + size))
         found = _labelled(timeline, model, corrections, legs[-1].trip + 1 if legs else 0)
-        if start + size >= len(track):
+        real = motion_of(track).kept
+        if start + size >= len(real):
             return legs + found
         if finished := [leg for leg in found if leg.trip < found[-1].trip]:
             legs += finished
-            start, size = finished[-1].end_index, WINDOW_FIXES
+            start, size = int(real.searchsorted(finished[-1].end_index)), WINDOW_FIXES
         else:
             size *= 2
 
@@ -71,7 +73,7 @@ def _labelled(
             end_index=int(timeline.kept[end]),
             start_s=float(timeline.time_s[begin]),
             end_s=float(timeline.time_s[end]),
-            distance_m=features[index].distance_m,
+            distance_m=float(timeline.along_m[end] - timeline.along_m[begin]),
             votes={name: ALLOWED[vote] for name, vote in said if vote},
             predicted=MODES[best],
             corrected=begin in corrected,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trodden.analysis.modes.transit import TransitMap
+from trodden.analysis.recordings.motion import DEFAULTS, motion_of
 from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import MEASURES, Features
 from trodden.domain.track import PHONE_ACTIVITIES, Track
@@ -28,22 +29,32 @@ class Stretch(NamedTuple):
 
 
 class Timeline:
-    """The filtered and resampled fixes in a window of a track, with what the map says of each."""
+    """A window of a track's real fixes, thinned, with what the map says of each."""
 
     def __init__(self, track: Track, transit: TransitMap | None, window: slice) -> None:
         if track.time_s is None:
             raise InvalidInput("Transport modes need a time for each fix.", "no_times")
-        self._lon_lat, self._sport = track.positions()[window], track.sport
-        time_s = track.time_s[window]
-        accuracy, speed, guess, rpm = (
-            track.channels.get(name, np.empty(0))[window] for name in CHANNELS
+        motion = motion_of(track)
+        real = motion.kept[window]
+        time_s, self._sport = track.time_s[real], track.sport
+        accuracy_m, speed, guess, rpm = (
+            track.channels[name][real] if name in track.channels else np.empty(0)
+            for name in CHANNELS
         )
+        # Smoothing would hide how a vehicle brakes and turns, so only a stay's fixes are moved.
+        self._lon_lat = track.positions()[real]
+        np.copyto(self._lon_lat, motion.lon_lat[window], where=motion.staying[window, None])
+        # What a phone states follows a change of its source of fixes, which the scatter lags.
+        error_m = motion.error_m[window]
+        if len(accuracy_m):
+            error_m = np.where(accuracy_m > 0, DEFAULTS.unshared_error * accuracy_m, error_m)
+        part = np.append(0.0, motion.broken[window][: len(real) - 1].cumsum())[: len(real)]
         if track.sport == "drive" and len(rpm):
             # Whoever can read the running engine is aboard, however slow the queue.
             guess = np.where(rpm > 0, AUTOMOTIVE, guess if len(guess) else np.nan)
-        self._steps = kernel.resample(self._lon_lat, time_s, accuracy, speed, guess)
+        self._steps = kernel.resample(self._lon_lat, time_s, error_m, part, speed, guess)
         kept = kernel.kept_fixes(self._steps)
-        self.kept = window.start + kept
+        self.kept, self.along_m = real[kept], motion.along_m[window][kept]
         self.lon_lat, self.time_s = self._lon_lat[kept], time_s[kept]
         self._nearby = transit.nearby(self.lon_lat) if transit else np.empty((0, 3))
 

@@ -8,10 +8,10 @@ from trodden.kernels.recordings import Parameters, climb
 
 
 def ascent_descent(
-    along_m: Floats, ele_m: Floats, barometric: bool = False, parameters: Parameters = DEFAULTS
+    along_m: Floats, ele_m: Floats, parameters: Parameters = DEFAULTS
 ) -> tuple[float, float]:
     """Of a line, from the distance along it and the elevation of each point, which may be NaN."""
-    return climb(along_m, ele_m, barometric, parameters)
+    return climb(along_m, ele_m, parameters)
 
 
 def travelled_elevations(motion: Motion, ele_m: Floats) -> Floats:

@@ -50,6 +50,8 @@ class Motion:
     # The distance so far, by the device's odometer where it has one. Pauses and leaps add nothing.
     along_m: Floats
     steps: Octets
+    # Whether the fix is part of a stay: a stop of ten minutes or more.
+    staying: Bools
     # The index in the track of each first fix after the clock was set.
     clock_steps: Ints
 
@@ -97,14 +99,20 @@ def motion_of(
     parameters = parameters or parameters_for(sport or track.sport)
     known = _known.setdefault(track, {})
     if parameters not in known:
-        kept, lon_lat, error_m, along_m, steps = kernel.motion(*_columns(track), parameters)
+        kept, lon_lat, error_m, along_m, steps, staying = kernel.motion(
+            *_columns(track), parameters
+        )
         if (
             odometer_m := track.channels.get("distance_m")
         ) is not None and track.time_s is not None:
             along_m = by_odometer(along_m, odometer_m[kept], track.time_s[kept])
         shifts_s = track.channels.get("clock_shift_s", _NOTHING)
-        clock_steps = np.flatnonzero(np.diff(np.nan_to_num(shifts_s))) + 1
-        known[parameters] = Motion(kept, lon_lat, error_m, along_m, steps, clock_steps)
+        clock_steps = (
+            np.flatnonzero(np.diff(np.nan_to_num(shifts_s))) + 1 if len(shifts_s) else kept[:0]
+        )
+        known[parameters] = Motion(
+            kept, lon_lat, error_m, along_m, steps, staying.view(bool), clock_steps
+        )
     return known[parameters]
 
 

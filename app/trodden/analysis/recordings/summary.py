@@ -41,9 +41,7 @@ def summarize(
     ascent_m = descent_m = None
     if track.ele_m is not None and np.isfinite(track.ele_m).any():
         heights_m = travelled_elevations(motion, track.ele_m)
-        ascent_m, descent_m = ascent_descent(
-            motion.along_m, heights_m, track.barometric, parameters
-        )
+        ascent_m, descent_m = ascent_descent(motion.along_m, heights_m, parameters)
     warnings = outlier_warnings(motion.kept, len(track)) + _leap_warnings(motion)
     distance_m = motion.distance_m + float(np.nansum(track.channels.get("unplaced_m", 0)))
     return Summary(distance_m, elapsed_s, moving_s, ascent_m, descent_m, warnings)
