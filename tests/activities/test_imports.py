@@ -216,13 +216,6 @@ def test_each_real_file_gives_its_outcome_count_and_ends_by_upload_and_by_import
         check_expected(row, *fixes_of(api, api.all("/v1/activities", athlete=f"in{number}")))
 
 
-def test_a_file_that_names_no_sport_earns_efforts_once_it_is_given_one(api):
-    api.segment(LINE)
-    unnamed = api.upload(RIDES[0], sport=None)
-    assert (unnamed["sport"], unnamed["efforts"]) == ("other", [])
-    assert len(api.patch(f"/v1/activities/{unnamed['id']}", {"sport": "ride"})["efforts"]) == 1
-
-
 def test_a_line_with_no_times_takes_the_given_sport_and_says_why_it_has_no_efforts(api):
     api.segment(LINE)
     untimed = api.upload(Track(RIDES[0].lon_lat), sport="ride")

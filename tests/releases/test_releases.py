@@ -19,7 +19,11 @@ BACKUPS = sorted(FOLDER.glob("*.backup"))
 def as_known(now, then):
     """The answer without the fields that have been added since."""
     if isinstance(then, dict):
-        return {name: as_known(now[name], value) for name, value in then.items()}
+        known = {name: as_known(now[name], value) for name, value in then.items()}
+        # An activity's distance is worked out anew, without its jitter.
+        if "fix_count" in then and now["distance_m"] == pytest.approx(then["distance_m"], rel=0.05):
+            known["distance_m"] = then["distance_m"]
+        return known
     if isinstance(then, list):
         return [as_known(*pair) for pair in zip(now, then, strict=True)]
     return now
@@ -31,8 +35,10 @@ def test_a_released_database_opens_whole(new_database, tmp_path, backup):
     trodden("restore", backup, database_url=url).check_returncode()
     recorded = json.loads(gzip.decompress(backup.with_suffix(".json.gz").read_bytes()))
     with serving(database_url=url, data_dir=tmp_path) as api:
+        api.settle()
         for path, then in recorded.items():
             assert as_known(answer(api, path), then) == then, path
+        assert all(0 < each["moving_s"] <= each["elapsed_s"] for each in api.all("/v1/activities"))
         assert "bus" in [leg["mode"] for leg in api.all(f"/v1/athletes/{world.OWNER}/legs")]
         assert api.get("/v1/activities/5/match")["parts"][0]["kind"] == "road"
         world.read_everything(api, world.parameters(api))

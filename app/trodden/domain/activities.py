@@ -21,7 +21,11 @@ class Details:
 
 @dataclass(frozen=True)
 class Activity:
-    """A stored activity, as the methods need it. `track` is cut to the activity's crop."""
+    """A stored activity, as the methods need it. `track` is cut to the activity's crop.
+
+    The track has the sport only if somebody named it. One that was inferred from the motion is no
+    evidence about the motion.
+    """
 
     id: int
     athlete: str

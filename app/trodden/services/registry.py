@@ -4,7 +4,7 @@ Importing this also declares every table.
 """
 
 from trodden.services import hooks
-from trodden.services.activities import activities, imports
+from trodden.services.activities import activities, figures, imports
 from trodden.services.coverage import stored_matches
 from trodden.services.drivers import driver_models, driver_totals
 from trodden.services.modes import mode_models, modes, transit
@@ -19,6 +19,7 @@ JOBS = {
     for kind in (
         imports.import_files,
         imports.undo_import,
+        figures.update_figures,
         boards.match_segment,
         boards.announce_board,
         suggestions.find_suggestions,

@@ -33,7 +33,11 @@ std::vector<Kept> thin(const Fixes& fixes) {
   for (size_t i = 0; i < fixes.places.size(); ++i) {
     const double error_m = std::max(fixes.error_m[i], kLeastErrorM);
     const double wait_s = std::max(kShortestStepS, kStepSPerM * error_m);
-    if (!kept.empty() && fixes.time_s[i] - kept.back().time_s < wait_s) continue;
+    if (!kept.empty() && fixes.time_s[i] - kept.back().time_s < wait_s) {
+      // The last step is stretched to the last fix, so that the legs add up to the track.
+      if (i + 1 < fixes.places.size() || kept.size() == 1) continue;
+      kept.pop_back();
+    }
     kept.push_back({i, geocentric(fixes.places[i]), fixes.time_s[i], error_m});
   }
   return kept;

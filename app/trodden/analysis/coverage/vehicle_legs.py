@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from trodden.analysis.recordings.motion import motion_of
 from trodden.domain.arrays import Bools, Floats
 from trodden.domain.profiles import Profile
 from trodden.domain.track import Track
-from trodden.kernels.geo import Plane
 
 # The pace of the record for 5 km, and of a racer's descent.
 OWN_POWER_MPS = {"foot": 6.5, "bike": 25.0}
@@ -19,23 +19,25 @@ LONGEST_HALT_S = 120.0
 
 
 def paused(track: Track, profile: Profile) -> Track:
-    """The track as if its recording had been paused for each leg in a vehicle."""
-    time_s = track.time_s
-    if profile not in OWN_POWER_MPS or time_s is None or time_s[0] == time_s[-1]:
-        return track
-    xy = Plane.around(track.positions()).to_xy(track.positions())
-    middles_s = (time_s[:-1] + time_s[1:]) / 2
-    is_fast = _speeds_mps(xy, time_s, middles_s) > OWN_POWER_MPS[profile]
+    """The track with a pause wherever it truly broke off, and for each leg in a vehicle."""
+    motion = motion_of(track)
+    if profile not in OWN_POWER_MPS or track.time_s is None or np.ptp(track.time_s) == 0:
+        return replace(track, pauses=motion.breaks)
+    time_s = track.time_s[motion.kept]
+    is_fast = _speeds_mps(motion.along_m, time_s) > OWN_POWER_MPS[profile]
+    middles_s = (track.time_s[:-1] + track.time_s[1:]) / 2
     is_carried = np.zeros(len(middles_s), bool)
     for leg in _legs(time_s, is_fast):
         is_carried[slice(*np.searchsorted(middles_s, leg))] = True
-    return replace(track, pauses=np.union1d(track.pauses, np.flatnonzero(is_carried) + 1))
+    return replace(track, pauses=np.union1d(motion.breaks, np.flatnonzero(is_carried) + 1))
 
 
-def _speeds_mps(xy: Floats, time_s: Floats, moments_s: Floats) -> Floats:
-    ends_s = np.clip(np.add.outer([-WINDOW_S / 2, WINDOW_S / 2], moments_s), time_s[0], time_s[-1])
-    east, north = (np.diff(np.interp(ends_s, time_s, axis), axis=0)[0] for axis in xy.T)
-    speeds: Floats = np.hypot(east, north) / (ends_s[1] - ends_s[0])
+def _speeds_mps(along_m: Floats, time_s: Floats) -> Floats:
+    """About the middle of each step."""
+    middles_s = (time_s[:-1] + time_s[1:]) / 2
+    ends_s = np.clip(np.add.outer([-WINDOW_S / 2, WINDOW_S / 2], middles_s), time_s[0], time_s[-1])
+    start_m, end_m = np.interp(ends_s, time_s, along_m)
+    speeds: Floats = (end_m - start_m) / np.maximum(ends_s[1] - ends_s[0], 1)
     return speeds
 
 

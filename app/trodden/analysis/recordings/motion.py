@@ -102,9 +102,8 @@ def motion_of(
         kept, lon_lat, error_m, along_m, steps, staying = kernel.motion(
             *_columns(track), parameters
         )
-        if (
-            odometer_m := track.channels.get("distance_m")
-        ) is not None and track.time_s is not None:
+        odometer_m = track.channels.get("distance_m")
+        if odometer_m is not None and track.time_s is not None:
             along_m = by_odometer(along_m, odometer_m[kept], track.time_s[kept])
         shifts_s = track.channels.get("clock_shift_s", _NOTHING)
         clock_steps = (

@@ -47,6 +47,14 @@ def summarize(
     return Summary(distance_m, elapsed_s, moving_s, ascent_m, descent_m, warnings)
 
 
+def along_each_fix(track: Track) -> Floats:
+    """The distance so far, at outliers too. It ends at the summary's."""
+    motion = motion_of(track)
+    along_m = np.interp(np.arange(len(track)), motion.kept, motion.along_m)
+    unplaced_m = track.channels.get("unplaced_m")
+    return along_m if unplaced_m is None else along_m + np.nancumsum(unplaced_m)
+
+
 def _from_speeds(track: Track, elapsed_s: float | None, parameters: Parameters) -> Summary:
     if track.time_s is None or "speed_mps" not in track.channels:
         return Summary(0.0, elapsed_s, None, None, None)

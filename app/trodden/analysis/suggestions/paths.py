@@ -7,7 +7,7 @@ import numpy as np
 
 from trodden.analysis.geometry.polylines import points_at, runs, smoothed
 from trodden.analysis.privacy import outside
-from trodden.analysis.summary import spikes_of
+from trodden.analysis.recordings.motion import real_fixes
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
 from trodden.kernels.efforts import CORRIDOR_M
@@ -56,11 +56,10 @@ def paths_of(
         return
     if not clear.all():
         track = track.taken(np.flatnonzero(clear))
-    spikes = spikes_of(track)
-    fixes = np.delete(track.positions(), spikes, axis=0)
-    heights = None if track.ele_m is None else np.delete(track.ele_m, spikes)
+    real = real_fixes(track)
+    fixes, heights = track.positions()[real], None if track.ele_m is None else track.ele_m[real]
     steps = steps_m(fixes)
-    cuts_so_far = np.delete(np.cumsum(~clear)[clear], spikes)
+    cuts_so_far = np.cumsum(~clear)[clear][real]
     breaks = (steps > MAX_STEP_M) | (np.diff(cuts_so_far) > 0)
     along = np.concatenate([[0], np.cumsum(np.where(breaks, 2 * STEP_M, steps))])
     at = np.arange(0, along[-1], STEP_M)

@@ -5,6 +5,7 @@ import numpy as np
 from fastapi import Depends, Query, Response
 from pydantic import ConfigDict, Field
 
+from trodden.analysis.recordings.summary import along_each_fix
 from trodden.api.http.files import TAKES_FILE, TrackFile, download, gives
 from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Bbox, Caller, Dates, Db, Id, NewestFirst, OptionalId, Pages
@@ -38,6 +39,9 @@ class ActivityOut(Out):
     athlete: str
     vehicle: str
     sport: Sport
+    sport_inferred: bool = Field(
+        description="Nobody named the sport, so it is the motion's, or else `other`."
+    )
     name: str | None
     visibility: Visibility
     external_id: str | None
@@ -45,6 +49,9 @@ class ActivityOut(Out):
     fix_count: int
     distance_m: float
     elapsed_s: float | None
+    moving_s: float | None = Field(description="Without stops and pauses. Null without times.")
+    ascent_m: float | None = Field(description="Null without elevations.")
+    descent_m: float | None
     crop: Crop | None
     warnings: list[str]
     efforts: list[EffortOut]
@@ -81,6 +88,9 @@ class StreamsOut(Out):
     lon: list[float | None]
     lat: list[float | None]
     ele_m: list[float | None]
+    along_m: list[float | None] = Field(
+        description="The distance so far, as `distance_m` counts it."
+    )
 
 
 async def _filters(
@@ -103,7 +113,9 @@ ChosenActivities = Annotated[Filters, Depends(_filters)]
 async def _details(
     scope: Caller,
     athlete: Annotated[Text | None, Query(description="An athlete's token implies it.")] = None,
-    sport: Annotated[Sport | None, Query(description="By default, the file's own.")] = None,
+    sport: Annotated[
+        Sport | None, Query(description="By default the file's own, or the motion's.")
+    ] = None,
     name: Text | None = None,
     visibility: SentVisibility = None,
     external_id: Text | None = None,
@@ -170,7 +182,7 @@ def delete_activity(activity_id: Id, db: Db, scope: Caller) -> None:
 @router.get("/{activity_id}/streams", response_model=StreamsOut)
 def get_streams(activity_id: Id, db: Db, scope: Caller) -> Response:
     """Every fix within the crop, unsmoothed."""
-    return unchecked_json(_streams(activities.track(db, scope, activity_id)))
+    return unchecked_json(_streams(activities.load(db, scope, activity_id).track))
 
 
 def _streams(track: Track) -> dict[str, object]:
@@ -185,6 +197,7 @@ def _streams(track: Track) -> dict[str, object]:
             streams["time"] = np.rint(track.time_s * 1000).astype("datetime64[ms]")
     if track.lon_lat is not None:
         streams["lon"], streams["lat"] = np.ascontiguousarray(track.lon_lat.T)
+        streams["along_m"] = along_each_fix(track).round(2)
     if track.ele_m is not None:
         streams["ele_m"] = track.ele_m
     if (codes := track.channels.get("phone_activity")) is not None:

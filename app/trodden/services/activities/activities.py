@@ -24,6 +24,8 @@ from trodden.store.segments.leaderboards import ShownEffort
 
 # Nothing derives from these.
 LABELS = {"name", "external_id"}
+# The figures, efforts, legs and matches do.
+ABOUT_THE_TRACK = {"fixes", "crop", "sport", "sport_inferred"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,13 @@ def _with_efforts(tx: Tx, scope: Scope, rows: Sequence[StoredActivity]) -> list[
     return [WithEfforts(**vars(row), efforts=efforts[row.id]) for row in rows]
 
 
+def load(db: Database, scope: Scope, activity_id: int) -> Activity:
+    with db.connect() as tx:
+        return activities.load_one(tx, scope, activity_id)
+
+
 def track(db: Database, scope: Scope, activity_id: int) -> Track:
+    """With the activity's name and sport, as an export has them."""
     with db.connect() as tx:
         row = activities.get(tx, scope, activity_id)
         loaded = activities.load_one(tx, scope, activity_id)
@@ -85,6 +93,8 @@ def update(db: Database, scope: Scope, activity_id: int, wanted: Mapping[str, An
                 f"A crop is a first and a later last index, each below {row.recorded_fixes}.",
                 "invalid_range",
             )
+        if "sport" in wanted:
+            wanted = {**wanted, "sport_inferred": False}
         if changes := row.differing(wanted):
             change(tx, row, changes)
 
@@ -97,14 +107,16 @@ def change(tx: AthleteTx, row: StoredActivity, changes: Mapping[str, Any]) -> No
         _announce(tx, [(row.id, row.athlete)], "activity.saved")
         return
     values = {**changes, "revision": row.revision + 1}
-    if changes.keys() & {"fixes", "crop"}:
+    if changes.keys() & ABOUT_THE_TRACK:
         new = changes.get("fixes")
         whole = fixes.decode(new) if new else activities.whole_track(tx, row.id)
+        if not changes.get("sport_inferred", row.sport_inferred):
+            whole = replace(whole, sport=changes.get("sport", row.sport))
         values |= recordings.reindexed(tx, row.id, whole, changes.get("crop", row.crop))
     activities.update(tx, row.id, values)
     if "file_id" in changes and row.file_id is not None:
         files.delete_unused(tx, [row.file_id])
-    if changes.keys() & {"fixes", "crop", "sport"}:
+    if changes.keys() & ABOUT_THE_TRACK:
         hooks.tracks_changed.fire(tx, [row.id])
     hooks.activities_changed.fire(tx, activities.load(tx, ADMIN, [row.id]))
 

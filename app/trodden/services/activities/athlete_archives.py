@@ -24,8 +24,20 @@ from trodden.store.postgres.paging import Paging
 from trodden.store.segments import segments
 
 # The first five are where Strava's export has them, so the archive can be imported again.
-MANIFEST = ("id", "start_time", "name", "sport", "file", "original", "distance_m", "elapsed_s")
-SHOWN = ("vehicle", "visibility", "external_id", "fix_count", "crop", "warnings")
+MANIFEST = (
+    "id",
+    "start_time",
+    "name",
+    "sport",
+    "file",
+    "original",
+    "distance_m",
+    "elapsed_s",
+    "moving_s",
+    "ascent_m",
+    "descent_m",
+)
+SHOWN = ("sport_inferred", "vehicle", "visibility", "external_id", "fix_count", "crop", "warnings")
 
 
 def export(db: Database, athlete: str) -> Iterator[bytes]:

@@ -21,6 +21,11 @@ class Copy:
     track: Track
 
 
+def named_sport(sport: Sport, inferred: bool) -> Sport:
+    """A guess must not keep a track apart from its copy, which may be longer or shorter."""
+    return "other" if inferred else sport
+
+
 def find(tx: Tx, athlete: str, sent: Track, sport: Sport, vehicle: str | None) -> list[Copy]:
     """In order of id. With a `vehicle`, only that vehicle's."""
     found = []
@@ -30,7 +35,8 @@ def find(tx: Tx, athlete: str, sent: Track, sport: Sport, vehicle: str | None) -
         forms = (
             [track, activities.cropped(track, row.crop)] if row.crop and not sent.dated else [track]
         )
-        if any(duplicates.same_recording(sent, x, same_sport=row.sport == sport) for x in forms):
+        same_sport = named_sport(row.sport, row.sport_inferred) == sport
+        if any(duplicates.same_recording(sent, x, same_sport=same_sport) for x in forms):
             found.append(Copy(activities.get(tx, ADMIN, row.id), track))
     return found
 
@@ -50,7 +56,8 @@ def divide(sent: Track, sport: Sport, copies: list[Copy]) -> list[tuple[Copy | N
 def _may_grow(copy: Copy, sent: Track, sport: Sport) -> bool:
     """A ride must not swallow the drive home, which would then earn efforts."""
     size = len(copy.track) - len(rows_during(copy.track, span_of(sent))) + len(sent)
-    return copy.activity.sport in (sport, "other") and size <= MAX_ACTIVITY_FIXES
+    own = named_sport(copy.activity.sport, copy.activity.sport_inferred)
+    return own in (sport, "other") and size <= MAX_ACTIVITY_FIXES
 
 
 def merged(copy: Copy, part: Track) -> Track:

@@ -79,11 +79,10 @@ def upload(
 
 
 def prepare(track: Track, details: Details, original: Original) -> Prepared:
-    stored, columns = recordings.encoded(track)
+    stored, columns = recordings.encoded(replace(track, sport=details.sport or track.sport))
     name = details.name or track.name
     values = {
         **vars(details),
-        "sport": details.sport or track.sport or "other",
         "name": name and name.replace("\0", "")[:MAX_NAME_CHARS],
         "visibility": details.visibility or "private",
         "vehicle": details.vehicle or details.athlete,
@@ -112,7 +111,8 @@ class _Intake:
     receipts: list[Receipt] = field(default_factory=list)
 
     def take(self, sent: Prepared) -> Stored:
-        sport, vehicle = sent.values["sport"], sent.values["vehicle"] if sent.of_a_fleet else None
+        sport = copies.named_sport(sent.values["sport"], sent.values["sport_inferred"])
+        vehicle = sent.values["vehicle"] if sent.of_a_fleet else None
         found = copies.find(self.tx, sent.details.athlete, sent.track, sport, vehicle)
         parts = copies.divide(sent.track, sport, found)
         if any(copy is None for copy, _ in parts):
@@ -152,11 +152,12 @@ class _Intake:
             "visibility": copies.visibility(copy, whole, sent.details.visibility),
             "external_id": activity.external_id or sent.details.external_id,
         }
+        unnamed = activity.sport_inferred or (activity.sport == "other" and whole is not copy.track)
+        if unnamed and not sent.values["sport_inferred"] and copies.spans(part, whole):
+            wanted |= {"sport": sent.values["sport"], "sport_inferred": False}
         if whole is not copy.track:
             wanted |= copies.new_fixes(copy, whole)
             wanted["name"] = activity.name or sent.values["name"]
-            if activity.sport == "other" and copies.spans(part, whole):
-                wanted["sport"] = sent.values["sport"]
             if part is sent.track and holds_all(part, whole):
                 wanted["file_id"] = self._file_id(sent.original)
                 wanted["file_warnings"] = sent.values["file_warnings"]

@@ -10,8 +10,10 @@ import sqlalchemy as sa
 
 from trodden.analysis.drivers.profile import habits
 from trodden.analysis.drivers.trips import summarise
+from trodden.analysis.recordings.summary import summarize
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Ints
+from trodden.domain.drivers import Trip
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
 from trodden.store import drivers
@@ -43,10 +45,17 @@ def start_of(track: Track) -> datetime | None:
     return datetime.fromtimestamp(track.time_s[0], UTC)
 
 
+def trip_of(activity: Activity) -> Trip:
+    """Its distance is the activity's, and not only that of the seconds that have a speed."""
+    trip = summarise(activity.track)
+    driving = replace(trip.driving, distance_m=summarize(activity.track).distance_m)
+    return replace(trip, driving=driving)
+
+
 def _trip(activity: Activity) -> StoredTrip:
     bare = StoredTrip(activity.id, activity.athlete, activity.vehicle, start_of(activity.track))
     try:
-        trip = summarise(activity.track)
+        trip = trip_of(activity)
     except InvalidInput as error:
         return replace(bare, refusal_code=error.code, refusal=error.detail)
     engine = None if trip.engine is None else drivers.packed(trip.engine)

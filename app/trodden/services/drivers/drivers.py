@@ -9,13 +9,12 @@ from trodden.analysis.drivers.denoise import shares
 from trodden.analysis.drivers.factors import weights
 from trodden.analysis.drivers.gears import gearbox
 from trodden.analysis.drivers.profile import Habits, habits, is_enough, profile, style
-from trodden.analysis.drivers.trips import summarise
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.drivers import Driving
 from trodden.domain.errors import InvalidInput, NotFound
 from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
 from trodden.services.drivers.driver_models import InUse, in_use
-from trodden.services.drivers.driver_totals import start_of
+from trodden.services.drivers.driver_totals import start_of, trip_of
 from trodden.store import drivers
 from trodden.store.activities import activities
 from trodden.store.drivers import Ranking, Sum
@@ -34,7 +33,7 @@ def of_activity(db: Database, scope: Scope, activity_id: int) -> Fields:
             " driver profile.",
             "not_a_drive",
         )
-    trip, start = summarise(activity.track), start_of(activity.track)
+    trip, start = trip_of(activity), start_of(activity.track)
     events = [
         vars(event) | {"time": start and start + timedelta(seconds=event.offset_s)}
         for event in trip.events

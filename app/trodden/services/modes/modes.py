@@ -3,7 +3,6 @@
 import hashlib
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -29,6 +28,8 @@ from trodden.store.postgres.paging import Page, Paging
 
 # A request labels activities for this long, and leaves the rest to a job.
 PATIENCE_S = 20.0
+# Rises when the same fixes give other legs, so that stored ones are found again.
+METHOD_VERSION = 2
 
 
 class Edition(NamedTuple):
@@ -43,7 +44,7 @@ class Edition(NamedTuple):
 
     @property
     def name(self) -> str:
-        return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr((METHOD_VERSION, *self)).encode()).hexdigest()[:16]
 
 
 def forget_legs(tx: AthleteTx, changed: Sequence[Activity]) -> None:
@@ -149,7 +150,7 @@ def _bring_up_to_date(tx: Tx, activity_id: int) -> None:
 
 def _label(tx: Tx, activity_id: int, edition: Edition) -> None:
     for activity in activities.load(tx, ADMIN, [activity_id]):
-        track, found = replace(activity.track, sport=activity.sport), []
+        track, found = activity.track, []
         travelled = activity.sport not in UNTRAVELLED_SPORTS
         if travelled and track.lon_lat is not None and track.time_s is not None:
             corrections = modes.corrections_of(tx, activity_id)

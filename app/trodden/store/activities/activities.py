@@ -1,7 +1,7 @@
 """Activities, their fixes, and the spatial index of where they went."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -44,6 +44,8 @@ activities = sa.Table(
     sa.Column("athlete", sa.Text, nullable=False),
     sa.Column("vehicle", sa.Text, nullable=False, index=True),
     sa.Column("sport", sa.Text, nullable=False),
+    # Nobody named the sport, so it comes from the motion, and is `other` where that is not plain.
+    sa.Column("sport_inferred", sa.Boolean, nullable=False, server_default="false"),
     sa.Column("name", sa.Text),
     sa.Column("visibility", sa.Text, nullable=False),
     sa.Column("external_id", sa.Text),
@@ -53,6 +55,9 @@ activities = sa.Table(
     sa.Column("fix_count", sa.Integer, nullable=False),
     sa.Column("distance_m", sa.Double, nullable=False),
     sa.Column("elapsed_s", sa.Double),
+    sa.Column("moving_s", sa.Double),
+    sa.Column("ascent_m", sa.Double),
+    sa.Column("descent_m", sa.Double),
     sa.Column("track_warnings", ARRAY(sa.Text), nullable=False),
     sa.Column("crop", ARRAY(sa.Integer)),
     # These describe the whole recording.
@@ -79,9 +84,14 @@ pieces = sa.Table(
     gist_index("activity_pieces", "line"),
 )
 _c = activities.c
+_INFERRED = sa.literal_column(
+    "CASE WHEN sport_inferred AND activities.sport <> 'other' THEN ARRAY['The file names no sport;"
+    " `' || activities.sport || '` was inferred from the motion.'] END",
+    ARRAY(sa.Text),
+)
 _SHOWN = [
     *(column for column in _c if column.name not in ("fixes", "digest")),
-    (_c.file_warnings + _c.track_warnings).label("warnings"),
+    (_c.file_warnings + _c.track_warnings + _INFERRED).label("warnings"),
 ]
 _LOADED = (_c.id, _c.athlete, _c.vehicle, _c.sport, _c.visibility, _c.revision, _c.crop)
 _ADD_PIECES = pieces.insert().from_select(
@@ -101,6 +111,7 @@ class StoredActivity:
     athlete: str
     vehicle: str
     sport: Sport
+    sport_inferred: bool
     name: str | None
     visibility: Visibility
     external_id: str | None
@@ -109,6 +120,9 @@ class StoredActivity:
     fix_count: int
     distance_m: float
     elapsed_s: float | None
+    moving_s: float | None
+    ascent_m: float | None
+    descent_m: float | None
     track_warnings: list[str]
     crop: list[int] | None
     file_warnings: list[str]
@@ -135,6 +149,7 @@ class Ownership:
 class StoredFixes:
     id: int
     sport: Sport
+    sport_inferred: bool
     crop: list[int] | None
     fixes: bytes
 
@@ -215,6 +230,12 @@ def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
     return tx.scalars(sa.select(_c.id).where(*chosen(scope, filters)).order_by(_c.id)).all()
 
 
+def ids_after(tx: Tx, after_id: int, last_id: int, count: int) -> Sequence[int]:
+    """The next few, in order."""
+    query = sa.select(_c.id).where(_c.id > after_id, _c.id <= last_id).order_by(_c.id)
+    return tx.scalars(query.limit(count)).all()
+
+
 def owners(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Ownership]:
     """Of those that exist."""
     return records.fetch(
@@ -224,13 +245,14 @@ def owners(tx: Tx, activity_ids: Sequence[int]) -> Sequence[Ownership]:
 
 def load(tx: Tx, scope: Scope, activity_ids: Sequence[int]) -> list[Activity]:
     """Those of the activities that exist and are in scope, with their fixes, in order of id."""
-    query = sa.select(*_LOADED, _c.fixes.label("stored")).order_by(_c.id)
+    query = sa.select(*_LOADED, _c.sport_inferred, _c.fixes.label("stored")).order_by(_c.id)
     rows = tx.execute(query.where(among(_c.id, activity_ids), owned(_c.athlete, scope)))
     return [_activity(**row) for row in rows.mappings()]
 
 
-def _activity(stored: bytes, **about: Any) -> Activity:
-    return Activity(**about, track=cropped(fixes.decode(stored), about["crop"]))
+def _activity(stored: bytes, sport_inferred: bool, **about: Any) -> Activity:
+    whole = replace(fixes.decode(stored), sport=None if sport_inferred else about["sport"])
+    return Activity(**about, track=cropped(whole, about["crop"]))
 
 
 def load_one(tx: Tx, scope: Scope, activity_id: int) -> Activity:
@@ -269,7 +291,7 @@ def possible_duplicates(
         as_long = (_c.recorded_fixes == len(track)) | (_c.fix_count == len(track))
         alike = [_c.last_fix_s.is_(None), as_long]
     alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
-    query = sa.select(_c.id, _c.sport, _c.crop, _c.fixes).where(*alike)
+    query = sa.select(_c.id, _c.sport, _c.sport_inferred, _c.crop, _c.fixes).where(*alike)
     return records.fetch(tx, StoredFixes, query.order_by(_c.id))
 
 

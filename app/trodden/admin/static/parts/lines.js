@@ -22,8 +22,7 @@ export function alongUnder(gl, line, along, lngLat) {
 }
 
 /** Makes charts over the metres of a line, which share one cursor with the map. */
-export function chartsAlong(map, line) {
-  const along = alongM(line);
+export function chartsAlong(map, line, along = alongM(line)) {
   const cursor = map.pin(h("div", { class: "pin cursor" }));
   const charts = new Map();
   const onCursor = (metres) => {
@@ -42,9 +41,9 @@ export function chartsAlong(map, line) {
 }
 
 /** The chart of a line's own elevation, or null if it has none. */
-export function elevationChart(map, line) {
+export function elevationChart(map, line, along = alongM(line)) {
   const y = line.map((position) => position[2] ?? null);
   if (y.every((value) => value === null)) return null;
-  const series = [{ name: "Elevation", x: alongM(line), y }];
-  return chartsAlong(map, line)({ title: "Elevation (m)", series });
+  const series = [{ name: "Elevation", x: along, y }];
+  return chartsAlong(map, line, along)({ title: "Elevation (m)", series });
 }

@@ -30,7 +30,10 @@ export function proposeButton(segmentId, label = "Repair") {
 }
 
 export async function revert(segment, version) {
-  await api.post(`/v1/segments/${segment.id}/revert`, { version, current_version: segment.version });
+  await api.post(`/v1/segments/${segment.id}/revert`, {
+    version,
+    current_version: segment.version,
+  });
   notify(`The segment has the line of version ${version} again.`);
   refresh();
 }

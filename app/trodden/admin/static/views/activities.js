@@ -46,6 +46,7 @@ const columns = (suffix) => [
   { title: "Start", cell: (each) => format.dateTime(each.start_time), numeric: true },
   { title: "Distance", cell: (each) => format.distance(each.distance_m), numeric: true },
   { title: "Time", cell: (each) => format.duration(each.elapsed_s), numeric: true },
+  { title: "Ascent", cell: (each) => format.metres(each.ascent_m, 0), numeric: true },
   { title: "Efforts", cell: (each) => each.efforts.length || muted("–"), numeric: true },
   { title: "Visibility", cell: (each) => badge(format.words(each.visibility)), numeric: true },
 ];

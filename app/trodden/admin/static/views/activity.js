@@ -52,7 +52,7 @@ async function activityView({ id }) {
     top,
     withMap(
       map,
-      card(null, about(activity), elevationChart(map, line), matched),
+      card(null, about(activity), elevationChart(map, line, streams.along_m), matched),
       card("Efforts", efforts(activity, line, map)),
       card("Segments that it did not match", misses(activity, map)),
       panels,
@@ -65,6 +65,9 @@ const about = (activity) => [
     Sport: format.words(activity.sport),
     Distance: format.distance(activity.distance_m),
     Time: format.duration(activity.elapsed_s),
+    Moving: format.duration(activity.moving_s),
+    Ascent: format.metres(activity.ascent_m, 0),
+    Descent: format.metres(activity.descent_m, 0),
     Fixes: format.number(activity.fix_count),
     Visibility: format.words(activity.visibility),
   }),

@@ -115,7 +115,7 @@ async function dayOf({ athlete, day }) {
 
 export async function activityPanel(activity, { map }) {
   // A ride or a run is one known mode, and its line belongs to its efforts.
-  if (activity.sport !== "other") return null;
+  if (activity.sport !== "other" && !activity.sport_inferred) return null;
   const legs = await api.all(`/v1/activities/${activity.id}/legs`);
   return legs.length > 0 ? card("Legs", showLegs(legs, map)) : null;
 }

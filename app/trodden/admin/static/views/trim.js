@@ -93,7 +93,7 @@ function likelyPass(line, segment) {
 
 /** A map and a card with two sliders, which choose the fixes in `range`. */
 function stretchOf({ activity, streams, line }, range) {
-  const along = alongM(line);
+  const along = streams.along_m;
   const map = new MapView("The chosen stretch");
   map.lines("track", lineString(line), { colour: GREY, width: 2, label: "Whole track" });
   const pins = pinEnds(map, line);
