@@ -12,12 +12,14 @@ import pytest
 from tests.rides import LINE, ride
 from tests.service import command, eventually, line_string
 from trodden.formats.write import write_tracks
-from trodden.services.activities.imports import SMALL_BYTES
+from trodden.services.activities import imports
 from trodden.store.jobs import Priority
 from trodden.store.postgres import locks, regions
 from trodden.store.postgres.database import connect
 from trodden.store.postgres.migrate import migrate
 from trodden.worker.runner import BACKGROUND
+
+SMALL_BYTES = imports.MOST_BYTES[Priority.AWAITED]
 
 
 @pytest.fixture
@@ -63,13 +65,16 @@ def worker_processes(api):
     return None
 
 
-def test_short_work_goes_on_while_long_jobs_fill_every_slot(live, db):
+def test_short_work_goes_on_while_long_jobs_fill_every_slot(live, db, monkeypatch):
+    monkeypatch.setattr(imports, "MOST_BYTES", {Priority.BULK: SMALL_BYTES})
+    gpx = write_tracks([ride()], "gpx")
     names = [f"busy {n}" for n in range(BACKGROUND[Priority.BULK])]
     with stuck(db, *names):
-        long = [start_import(live, name, padding=SMALL_BYTES) for name in names]
+        long = [vars(imports.start(db, io.BytesIO(gpx), imports.Options(name))) for name in names]
         eventually(lambda: all(state(live, job) == "running" for job in long))
         assert live.wait(start_import(live, "c"))["result"]["imported"] == 1
         assert len(live.all(f"/v1/segments/{live.segment(LINE)['id']}/efforts")) == 1
+        assert live.wait(start_import(live, "d", padding=SMALL_BYTES))["result"]["imported"] == 1
 
 
 def test_an_athletes_backlog_takes_one_slot(live, db):

@@ -40,8 +40,8 @@ CHUNK_S = 2.0
 # Storing is slow among many segments, so chunks start small, and are sized to take this long.
 FIRST_CHUNK_TRACKS = 4
 STORING_S = 0.5
-# An upload of this size may well be done within a second, so it starts among the short jobs.
-SMALL_BYTES = 8 * MB
+# An upload starts in the quickest queue in whose time slice it may well be done.
+MOST_BYTES = {Priority.AWAITED: 8 * MB, Priority.FOLLOW_UP: 100 * MB, Priority.BULK: math.inf}
 # What a fix takes in memory, with its readings.
 FIX_BYTES = 100
 # The job's result lists this many, and `failures` all.
@@ -78,7 +78,7 @@ def start(db: Database, file: IO[bytes], options: Options) -> Job:
     file.seek(0)
     with db.begin() as tx:
         file_id = files.add(tx, file)
-        priority = Priority.AWAITED if size <= SMALL_BYTES else Priority.BULK
+        priority = max(queue for queue, most in MOST_BYTES.items() if size <= most)
         queued = replace(import_files, priority=priority).queue(
             tx, owner=options.athlete, total=size, file_id=file_id, options=asdict(options)
         )
