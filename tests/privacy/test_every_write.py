@@ -1,5 +1,7 @@
 """Deletion and repetition, over every route that writes and every table in the database."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 
 from tests import traces, world, writes
@@ -11,6 +13,8 @@ from trodden.services import tokens
 from trodden.services.activities import athletes
 from trodden.services.shapes import shape_jobs
 from trodden.simulate.tracks import FOOTHILLS
+from trodden.store import shapes
+from trodden.store.activities import deletions
 
 NAME = "Zebedee Quux"
 # Nobody else has been anywhere near, and no other number in the database falls in this range.
@@ -78,6 +82,17 @@ def test_no_request_that_is_under_way_outlives_its_athlete(api, monkeypatch, sen
                 refused.add(write.route)
     api.settle()
     assert refused >= {"POST /v1/activities", "POST /v1/imports", "POST /v1/privacy-zones"}
+    assert traces_of_them(api) == set()
+
+
+def test_a_request_that_begins_during_a_deletion_does_not_outlive_it(api, monkeypatch):
+    api.as_athlete(NAME)
+    monkeypatch.setattr(deletions, "shut_out", lambda *_: None)  # That step is already past.
+    with ThreadPoolExecutor(1) as pool, deletions.guarded(), api.db.begin() as tx:
+        shapes.add(tx, NAME, "Late", [0, 1])
+        deleting = pool.submit(athletes.delete, api.db, ADMIN, NAME)
+        wait([deleting], timeout=0.5)
+    deleting.result()
     assert traces_of_them(api) == set()
 
 

@@ -38,6 +38,8 @@ def delete(db: Database, scope: Scope, athlete: str) -> None:
             with suppress(NotFound):
                 if (segment := segments.freeze(tx, segment_id)).visibility == "private":
                     segment_service.remove(tx, segment)
+        # Their tokens and jobs work until this commits, so more may have begun meanwhile.
+        deletions.hold_off(tx, athlete)
         athletes.disown_segment_jobs(tx, athlete)
         staying = segments.ids(tx, ADMIN, segments.Filters(athlete))
         for segment_id in staying:

@@ -17,7 +17,7 @@ from trodden.domain.suggestions import Suggestion
 from trodden.domain.track import Sport
 from trodden.services.jobs import Result, Run, job
 from trodden.services.segments import segments
-from trodden.store.activities import activities, zones
+from trodden.store.activities import activities, deletions, zones
 from trodden.store.jobs import Job, Priority
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx, transactional
@@ -62,6 +62,7 @@ def _sources(tx: Tx, filters: activities.Filters) -> Sequence[SourceActivity]:
 
 
 @job("find_suggestions", Priority.BULK)
+@deletions.guarded()
 def find_suggestions(run: Run, activity_ids: list[int], sport: Sport | None, most: int) -> Result:
     owner = run.job.athlete
     paths, revisions, public_ids = _read(run, activity_ids)

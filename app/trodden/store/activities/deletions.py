@@ -66,12 +66,17 @@ def note(tx: Tx, athlete: str) -> None:
 
 
 def shut_out(db: Database, athlete: str) -> None:
-    """Wait for the transactions that are storing the athlete's rows, and refuse the rest."""
+    """From now on, work that has already begun stores no row of the athlete's."""
     with db.begin() as tx:
         tx.execute(deletions.delete().where(_c.deleted_at < sa.func.now() - KEPT_FOR))
     with db.begin() as tx:
-        locks.lock(tx, f"deletion:{athlete}")
+        hold_off(tx, athlete)
         note(tx, athlete)
+
+
+def hold_off(tx: Tx, athlete: str) -> None:
+    """Wait for the transactions that are storing the athlete's rows, and keep others waiting."""
+    locks.lock(tx, f"deletion:{athlete}")
 
 
 @sa.event.listens_for(sa.Engine, "before_cursor_execute", named=True)
