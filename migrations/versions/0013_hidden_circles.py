@@ -70,11 +70,12 @@ def upgrade() -> None:
 
 def step(secret: bytes, athlete: str, lon: float, lat: float) -> dict[str, float]:
     """The step that a new zone takes at this revision, so that one made again does not move."""
-    words = np.frombuffer(hashlib.sha512(secret + athlete.encode()).digest(), "<u8")
-    waves = words.reshape(2, 4) / 2.0**63 - 1
+    digest = hashlib.sha256(secret).digest() + hashlib.sha512(secret + athlete.encode()).digest()
+    waves = np.frombuffer(digest, "<u8").reshape(3, 4) / 2.0**63 - 1
     lon, lat = math.radians(lon), math.radians(lat)
     place = [math.cos(lat) * math.cos(lon), math.cos(lat) * math.sin(lon), math.sin(lat)]
-    bearing, phase = (math.pi * waves[:, 0] + waves[:, 1:] @ place * (6_371_000 / 2000)).tolist()
-    share = abs(math.remainder(phase, math.tau)) / math.pi
+    side, *phases = (math.pi * waves[:, 0] + waves[:, 1:] @ place * (6_371_000 / 2000)).tolist()
+    turn, share = (abs(math.remainder(phase, math.tau)) / math.pi for phase in phases)
+    bearing = side + math.radians(105) * (2 * turn - 1)
     offset_m = math.sqrt(110**2 + share * (200**2 - 110**2))
     return {"offset_m": offset_m, "bearing": bearing % math.tau}

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from tests.drivers.test_trips import eastward, emergency_stop, in_style
 from trodden.analysis.drivers import trips
 from trodden.analysis.drivers.denoise import hellinger
+from trodden.domain.access import ADMIN
 from trodden.domain.errors import InvalidInput
 from trodden.formats.write import write_tracks
 from trodden.library import drivers as library
@@ -177,6 +178,6 @@ def test_an_autoencoder_is_stored_and_used(api, monkeypatch):
             send(api, track, athlete)
     assert api.wait(api.post("/v1/driver-models", {}))["result"]["denoiser"] == "autoencoder"
     with api.db.connect() as tx:
-        assert driver_models.in_use(tx).model.denoiser.method == "autoencoder"
+        assert driver_models.in_use(tx, ADMIN).model.denoiser.method == "autoencoder"
     histogram = api.get(PROFILE)["histogram"]
     assert 0 < hellinger(np.array(histogram["denoised"]), np.array(histogram["raw"])) < 0.25

@@ -141,6 +141,10 @@ def test_an_area_shows_only_what_five_people_did_inside_it(api):
     half = api.get(f"/v1/areas/{west}/travel")
     assert half["distance_m"] == pytest.approx(cars["distance_m"] / 2, rel=0.05)
     assert len(half["flows"]) == 2
+    [(lon, lat)] = days.TOWN.to_lon_lat(np.array([(200.0, -1800)]))
+    api.post("/v1/privacy-zones", {"athlete": "fifth", "lon": lon, "lat": lat})
+    assert api.get(f"/v1/areas/{town}/travel") == hidden
+    assert api.get(f"/v1/areas/{town}/travel", zone_id=[west, east], raw=True) == shown
 
 
 def box_about(api, plane, *corners):

@@ -58,6 +58,15 @@ def test_the_rims_of_many_zones_round_one_home_do_not_average_to_it(rng):
     assert np.percentile(np.hypot(*np.transpose(centres)), 10) > 100
 
 
+@pytest.mark.parametrize("housemates", [2, 3, 4])
+def test_the_rims_of_housemates_do_not_average_to_their_home(housemates):
+    centres = [
+        np.mean([hidden_xy(secret, athlete=f"{n}") for n in range(housemates)], axis=0)
+        for secret in SECRETS
+    ]
+    assert np.median(np.hypot(*np.transpose(centres))) > 100
+
+
 @pytest.mark.parametrize(("athlete", "place"), [("ann", (8000, 0)), ("stranger", (0, 0))])
 def test_the_step_of_a_known_workplace_or_of_ones_own_zone_is_no_help(athlete, place):
     guesses = [hidden_xy(each) - (hidden_xy(each, place, athlete) - place) for each in SECRETS]

@@ -113,15 +113,17 @@ def check_trip_profile(activity_id: Id, db: Db, _: Admin) -> ProfileCheckOut:
 
 
 @router.get("/athletes/{athlete:path}/driver-profile")
-def get_driver_profile(athlete: Athlete, db: Db, period: Dates) -> DriverProfileOut:
+def get_driver_profile(athlete: Athlete, db: Db, scope: Caller, period: Dates) -> DriverProfileOut:
     """Of all the athlete's drives, or of those that start in a period."""
-    return DriverProfileOut.of(drivers.of_athlete(db, athlete, period.since, period.until))
+    return DriverProfileOut.of(drivers.of_athlete(db, scope, athlete, period.since, period.until))
 
 
 @router.get("/athletes/{athlete:path}/driver-profile/months")
-def list_driving_months(athlete: Athlete, db: Db, paging: Pages) -> PageOut[DrivingMonthOut]:
+def list_driving_months(
+    athlete: Athlete, db: Db, scope: Caller, paging: Pages
+) -> PageOut[DrivingMonthOut]:
     """How the driving changes, the oldest month first."""
-    return PageOut[DrivingMonthOut].of(drivers.months(db, athlete, paging))
+    return PageOut[DrivingMonthOut].of(drivers.months(db, scope, athlete, paging))
 
 
 @router.get("/drivers", dependencies=HEAVY)
@@ -148,5 +150,8 @@ def get_gears(vehicle: Annotated[Text, Path()], db: Db, scope: Caller) -> GearsO
 
 @router.post("/driver-models", status_code=202)
 def train_driver_model(db: Db, _: Admin, body: DriverTrainingIn | None = None) -> JobOut:
-    """Learn the denoiser and the factors from the stored drives."""
+    """Learn the denoiser and the factors from the stored drives, outside privacy zones.
+
+    Athletes' tokens use the model only if it has learned from six or more drivers.
+    """
     return JobOut.of(driver_models.queue(db, body.seed if body else 0))

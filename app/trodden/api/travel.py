@@ -76,7 +76,11 @@ def get_area_travel(
     square_m: Annotated[
         float, Query(ge=250, le=100_000, description="The size of the zones, without `zone_id`.")
     ] = 1000,
+    raw: Annotated[bool, Query(description="Keep the trips that enter privacy zones.")] = False,
 ) -> AreaTravelOut:
-    """The modal split of travel inside the area, and the flows of the trips that enter it."""
+    """The modal split of travel inside the area, and the flows of the trips that enter it.
+
+    It leaves out groups of fewer than five people, and trips through one's own privacy zone.
+    """
     when = (period.since, period.until, period.zone)
-    return AreaTravelOut.of(travel.of_area(db, area_id, *when, zone_id or [], square_m))
+    return AreaTravelOut.of(travel.of_area(db, area_id, *when, zone_id or [], square_m, raw=raw))

@@ -239,9 +239,10 @@ def has_driven(tx: Tx, scope: Scope, vehicle: str) -> bool:
     return tx.execute(sa.select(found)).scalar_one()
 
 
-def sample_of(tx: Tx, name: sa.Column[str], most: int) -> Sequence[str]:
-    """Up to `most` of a column's names, chosen by their hash and not by the order of upload."""
-    return tx.scalars(sa.select(name).group_by(name).order_by(sa.func.md5(name)).limit(most)).all()
+def sample_of_drivers(tx: Tx, most: int) -> Sequence[str]:
+    """Up to `most` names, chosen by their hash and not by the order of upload."""
+    name = drivers.c.athlete
+    return tx.scalars(sa.select(name).order_by(sa.func.md5(name)).limit(most)).all()
 
 
 def newest_trip_ids(tx: Tx, athlete: str, most: int) -> Sequence[int]:

@@ -16,6 +16,7 @@ from trodden.domain.access import Scope
 from trodden.domain.activities import Activity
 from trodden.domain.modes import Correction, Features, Leg, Mode
 from trodden.kernels.geo import simplify
+from trodden.store.activities import zones
 from trodden.store.activities.activities import Filters, activities, chosen, during
 from trodden.store.postgres import records
 from trodden.store.postgres.database import (
@@ -218,9 +219,9 @@ def travel_of(
 
 
 def travel_in(
-    tx: Tx, area: BaseGeometry, since: datetime | None, until: datetime | None
+    tx: Tx, area: BaseGeometry, since: datetime | None, until: datetime | None, *, raw: bool
 ) -> Sequence[CountedLeg]:
-    """The legs of each trip that enters the area."""
+    """The legs of each trip that enters the area and, unless `raw`, no zone of its athlete's."""
     outline = sa.literal(antimeridian.with_copies(area), Shape())
     counts = sa.and_(sa.func.ST_Intersects(_c.line, outline), *during(_c.start_time, since, until))
     inside_m = _length_m(sa.func.ST_Intersection(_c.line, outline))
@@ -231,7 +232,11 @@ def travel_in(
         (sa.func.ST_Covers(outline, _c.line), 1.0),
         else_=inside_m / sa.func.nullif(whole_m, 0),
     )
-    trips = sa.select(_c.activity_id, _c.trip).where(counts).correlate(None)
+    leg = legs.alias().c
+    same_trip = (leg.activity_id == _c.activity_id, leg.trip == _c.trip)
+    in_zone = sa.exists().where(*same_trip, zones.touches(leg.athlete, leg.line))
+    trips = sa.select(_c.activity_id, _c.trip).where(counts, sa.true() if raw else ~in_zone)
+    trips = trips.correlate(None)
     return _travel(tx, sa.func.coalesce(share, 0.0), sa.tuple_(_c.activity_id, _c.trip).in_(trips))
 
 

@@ -67,10 +67,10 @@ class _Driver:
 
 
 def train(
-    drivers: Iterable[Sequence[Trip]], count: int, vehicles: Sequence[Floats] = (), seed: int = 0
+    drivers: Iterable[Sequence[Trip]], count: int, vehicles: Iterable[Floats] = (), seed: int = 0
 ) -> Model:
     """`drivers` yields about `count` lists of trips, and only one is held at a time. `vehicles`
-    are speed × rpm histograms."""
+    are speed × rpm histograms, and are read after the last driver."""
     rng = np.random.default_rng(seed)
     fleet = [found for trips in drivers if (found := _studied(rng, trips, count))]
     if len(fleet) < FOLDS:

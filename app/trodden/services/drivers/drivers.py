@@ -26,7 +26,7 @@ Fields = dict[str, Any]
 
 def of_activity(db: Database, scope: Scope, activity_id: int) -> Fields:
     with db.connect() as tx:
-        activity, fleet = activities.load_one(tx, scope, activity_id), in_use(tx)
+        activity, fleet = activities.load_one(tx, scope, activity_id), in_use(tx, scope)
     if activity.sport != "drive":
         raise InvalidInput(
             f"Activity {activity_id} has the sport `{activity.sport}`, and only a `drive` has a"
@@ -50,12 +50,12 @@ def check(db: Database, activity_id: int) -> Fields:
 
 
 def of_athlete(
-    db: Database, athlete: str, since: datetime | None, until: datetime | None
+    db: Database, scope: Scope, athlete: str, since: datetime | None, until: datetime | None
 ) -> Fields:
     with db.connect() as tx:
         driving = drivers.driving_of(tx, athlete, since, until)
         refused = drivers.refused(tx, athlete, since, until)
-        fleet = in_use(tx)
+        fleet = in_use(tx, scope)
     left_out = []
     if refused is not None:
         left_out.append(
@@ -93,14 +93,14 @@ def _profile(driving: Driving, fleet: InUse, warnings: Sequence[str] = ()) -> Fi
 
 def ranked(db: Database, scope: Scope, ranking: Ranking, paging: Paging) -> Page[Fields]:
     with db.connect() as tx:
-        found, fleet = drivers.page_of_drivers(tx, scope, ranking, paging), in_use(tx)
+        found, fleet = drivers.page_of_drivers(tx, scope, ranking, paging), in_use(tx, scope)
     items = [_listed(row, fleet) | {"athlete": row.athlete} for row in found.items]
     return Page(items, found.next)
 
 
-def months(db: Database, athlete: str, paging: Paging) -> Page[Fields]:
+def months(db: Database, scope: Scope, athlete: str, paging: Paging) -> Page[Fields]:
     with db.connect() as tx:
-        found, fleet = drivers.page_of_months(tx, athlete, paging), in_use(tx)
+        found, fleet = drivers.page_of_months(tx, athlete, paging), in_use(tx, scope)
     items = [
         _listed(row, fleet) | {"month": f"{row.month // 100}-{row.month % 100:02}"}
         for row in found.items
@@ -120,7 +120,7 @@ def gears(db: Database, scope: Scope, vehicle: str) -> Fields:
         engine = drivers.engines_of(tx, scope, [vehicle]).get(vehicle)
         if engine is None and not drivers.has_driven(tx, scope, vehicle):
             raise NotFound("There is no drive in this vehicle.")
-        model_id, model = in_use(tx)
+        model_id, model = in_use(tx, scope)
     found = asdict(gearbox(engine)) | {"vehicle": vehicle}
     if engine is None:
         return found

@@ -44,6 +44,8 @@ def of_area(
     zone: tzinfo,
     zone_ids: Sequence[int],
     square_m: float,
+    *,
+    raw: bool = False,
 ) -> Fields:
     """Flows run between the areas `zone_ids`, or without any between squares."""
     with db.connect() as tx:
@@ -51,7 +53,7 @@ def of_area(
         districts = [areas.get(tx, ADMIN, zone_id) for zone_id in zone_ids]
     label_now(db, ADMIN, Filters(bbox=Box(*outline.bounds), until=until))
     with db.connect() as tx:
-        rows = modes.travel_in(tx, outline, since, until)
+        rows = modes.travel_in(tx, outline, since, until, raw=raw)
     plane = Plane(*_centre(outline))
     zones_of = partial(_districts, districts) if districts else partial(_squares, plane, square_m)
     flows = insights.flows((_travel(row, whole=True) for row in rows), zones_of)
