@@ -13,14 +13,27 @@ from dtaidistance import dtw_barycenter
 
 from benchmarks.harness import Figure, ratio
 from tests.data import DATA, scorer
-from tests.repairs import average_errors, bulged, errors_m, moved_by_detours_m, p95_m, real_cases
-from trodden.analysis.repair import control_false_discoveries, repair
+from tests.repairs import (
+    REAL_TARGETS_M,
+    average_errors,
+    bulged,
+    crosses_the_pond,
+    errors_m,
+    moved_by_detours_m,
+    p95_m,
+    real_cases,
+    repairs_of_real_segments,
+    right_stretches_moved_m,
+    worst_stretch_m,
+)
+from trodden.analysis.repair import DEFAULTS, control_false_discoveries, repair
 from trodden.kernels import dtw
 from trodden.kernels.geo import Plane
 from trodden.library import repair as library
 from trodden.simulate.fleets import (
     Case,
     Fault,
+    beside,
     fleet,
     pond_cases,
     quiet_path_case,
@@ -30,13 +43,9 @@ from trodden.simulate.fleets import (
 from trodden.simulate.tracks import FOOTHILLS, winding_road, with_bulge
 
 SEGMENTS = 200
-TRIES = 20
-MEASURES = {
-    "p95": lambda errors: np.percentile(errors, 95),
-    "RMS": lambda errors: np.sqrt(np.square(errors).mean()),
-    "mean": np.mean,
-    "largest": np.max,
-}
+TRIES = 25
+SEEDS = 1, 2, 3
+MENDED_M = 5
 
 
 def peer_dba(lines):
@@ -70,18 +79,28 @@ def averages():
     yield Figure("a 40 m detour in 6 of 30 passes: worst move at p95, m", moved_m, ("<=", 2))
 
 
-def real_repairs():
-    falls, accepted, settled, same = [], 0, 0, 0
-    for tracks, truth in real_cases("chicago"):
-        line = bulged(tracks[0], 20)
-        result = library.repair(line, tracks)
-        falls.append(100 * (1 - p95_m(result.line, truth) / p95_m(line, truth)))
+def real_segments(p=DEFAULTS):
+    for (name, kind), target_m in REAL_TARGETS_M.items():
+        results, before_m, after_m = zip(*repairs_of_real_segments(name, kind, p=p), strict=True)
+        accepted = np.array([each.verdict == "accept" for each in results])
+        note = f"before: {np.mean(before_m):.2f}; accepted: {accepted.sum()} of {len(results)}"
+        title = f"{name}, {kind} track as the segment: m from the truth"
+        yield Figure(title, np.mean(after_m), ("<=", target_m), note)
+        worse_m = np.subtract(after_m, before_m)[accepted].max(initial=-np.inf)
+        yield Figure("... worst change of an accepted line, m", worse_m, ("<=", 0.5))
+
+
+def real_bulges():
+    accepted = settled = same = 0
+    cases = list(real_cases("chicago"))
+    for tracks, _ in cases:
+        line, athletes = bulged(tracks[0], 20), range(len(tracks))
+        result = library.repair(line, tracks, athletes)
         accepted += result.verdict == "accept"
-        settled += library.repair(result.line, tracks).verdict == "keep"
-        same += np.array_equal(library.repair(line, tracks[::-1]).line, result.line)
-    every = (">=", len(falls))
+        settled += library.repair(result.line, tracks, athletes).verdict == "keep"
+        same += np.array_equal(library.repair(line, tracks[::-1], athletes).line, result.line)
+    every = (">=", len(cases))
     yield Figure("chicago, a track with a 20 m bulge: cases accepted", accepted, every)
-    yield Figure("... least fall in p95 error, %", min(falls), (">=", 20))
     yield Figure("... cases kept by a second repair", settled, every)
     yield Figure("... cases with the same line in another order", same, every)
 
@@ -90,52 +109,65 @@ def usual_case(rng, fault):
     return segment_case(rng, fault, passes=int(rng.integers(20, 61)))
 
 
-def trials_of_right_and_bad_segments(rng, make_case):
-    """Each segment's repair, and its errors before and after. The right ones come first."""
-    for fault in [None] * SEGMENTS + list(islice(cycle(get_args(Fault)), SEGMENTS)):
+def batch(rng, make_case, p, count):
+    """The right segments changed, the bad ones mended and not settled, and the worst move."""
+    results, mended, unsettled, moved_m = [], [], 0, 0
+    for fault in [None] * count + list(islice(cycle(get_args(Fault)), count)):
         case = make_case(rng, fault)
-        result = repair(case.line, case.recordings)
-        before, after = (
-            errors_m(each, case.truth) if fault else 0 for each in (case.line, result.line)
-        )
-        yield result, before, after
-
-
-def batch(rng, make_case=usual_case, noise="4 m", judged_by="p95"):
-    results, before, after = zip(*trials_of_right_and_bad_segments(rng, make_case), strict=True)
+        results.append(result := repair(case.line, case.recordings, methods=["robust"], p=p))
+        if fault:
+            mended.append(worst_stretch_m(result.line, case.truth) <= MENDED_M)
+            again = repair(result.line, case.recordings, methods=["robust"], p=p)
+            unsettled += again.verdict != "keep"
+        if fault in ("bulge", "cut_corner"):
+            moved_m = max(moved_m, right_stretches_moved_m(case, result.line))
     verdicts = control_false_discoveries([r.verdict for r in results], [r.p_value for r in results])
-    changed = np.array(verdicts) == "accept"
-    name = f"{noise} of noise: of {SEGMENTS} right segments, changed"
-    yield Figure(name, changed[:SEGMENTS].sum(), ("<=", 1))
-    accepted = SEGMENTS + np.flatnonzero(changed[SEGMENTS:])
-    after_m = np.array([MEASURES["p95"](errors) for errors in after])
-    name = f"... of {SEGMENTS} bad ones, accepted and within 5 m at p95"
-    note = f"median p95 {np.median(after_m[SEGMENTS:]):.1f} m"
-    yield Figure(name, (after_m[accepted] <= 5).sum(), (">=", 190), note)
-    worse = {
-        name: sum(measure(after[each]) > measure(before[each]) for each in accepted)
-        for name, measure in MEASURES.items()
-    }
-    note = ", ".join(f"by {name} {count}" for name, count in worse.items() if name != judged_by)
-    name = f"... further from the truth than before, by {judged_by} error"
-    yield Figure(name, worse[judged_by], ("<=", 0), note)
+    accepted = np.array(verdicts) == "accept"
+    return accepted[:count].sum(), (accepted[count:] & mended).sum(), unsettled, moved_m
 
 
-def rough_batch(rng):
-    """A fault may be under 5% of these lines. Their p95 is then 0, and any repair can raise it."""
-    return batch(rng, rough_case, "mixed devices with 8 m", "RMS")
+def batches(p=DEFAULTS, seeds=SEEDS, count=SEGMENTS):
+    for noise, make_case in ("4 m", usual_case), ("8 m and mixed devices", rough_case):
+        runs = [batch(np.random.default_rng(seed), make_case, p, count) for seed in seeds]
+        changed, mended, unsettled, moved_m = zip(*runs, strict=True)
+        for name, counts, target in (
+            (f"{noise}: right segments changed, %", changed, ("<=", 0.5)),
+            (f"... bad ones accepted, their worst 50 m within {MENDED_M} m, %", mended, (">=", 95)),
+            ("... bad ones not kept by a second repair, %", unsettled, ("<=", 0.5)),
+        ):
+            note = f"{', '.join(map(str, counts))} of {count}"
+            yield Figure(name, 100 * np.mean(counts) / count, target, note)
+        yield Figure("... furthest move of a right stretch, m", max(moved_m), ("<=", 2.5))
 
 
-def two_paths(rng):
-    moved = through = 0
-    for _ in range(TRIES):
-        case = quiet_path_case(rng)
-        moved += p95_m(repair(case.line, case.recordings).line, case.truth) > 5
-        sides = pond_cases(rng)
-        line = repair(sides[0].line, sides[0].recordings).line
-        through += min(errors_m(line, side.truth).max() for side in sides) > 10
-    yield Figure(f"of {TRIES} quiet paths beside a busy road, moved", moved, ("<=", 0))
-    yield Figure(f"of {TRIES} ponds, with a line through", through, ("<=", 0))
+def two_paths(p=DEFAULTS, seeds=SEEDS):
+    def repaired(line, recordings):
+        return repair(line, recordings, methods=["robust"], p=p)
+
+    def figure(name, is_wrong, most):
+        counts = [sum(map(is_wrong, [np.random.default_rng(seed)] * TRIES)) for seed in seeds]
+        return Figure(
+            f"{name}, of {TRIES}", np.mean(counts), ("<=", most), ", ".join(map(str, counts))
+        )
+
+    for noise_m in 4, 8:
+
+        def quiet_path_moved(rng, noise_m=noise_m):
+            case = quiet_path_case(rng, noise_m=noise_m)
+            return repaired(case.line, case.recordings).verdict == "accept"
+
+        yield figure(
+            f"{noise_m} m: a quiet path moved to a busy road 15 m off", quiet_path_moved, 1
+        )
+        for aside_m, start in (0, "on one side"), (12, "12 m off"):
+
+            def through(rng, noise_m=noise_m, aside_m=aside_m):
+                case, _ = pond_cases(rng, width_m=14, noise_m=noise_m)
+                line = FOOTHILLS.to_lon_lat(beside(FOOTHILLS.to_xy(case.truth), aside_m))
+                result = repaired(line, case.recordings)
+                return result.verdict == "accept" and crosses_the_pond(result.line, 14)
+
+            yield figure(f"... accepted through a 14 m pond, from a segment {start}", through, 1)
 
 
 def one_athlete(rng):
@@ -199,7 +231,10 @@ def run():
     rng = np.random.default_rng(1)
     if DATA.is_dir():
         yield from averages()
-        yield from real_repairs()
-    for figures in batch, two_paths, one_athlete, speed, rough_batch:
-        yield from figures(rng)
+        yield from real_segments()
+        yield from real_bulges()
+    yield from batches()
+    yield from two_paths()
+    yield from one_athlete(rng)
+    yield from speed(rng)
     yield from long_segments()

@@ -47,9 +47,10 @@ def write_files(folder):
             for name in ("rides", "more-rides")
             for n, gpx in enumerate(rides)
         },
+        **{f"athletes/{n % 6}/{n}.gpx": gpx for n, gpx in enumerate(rides)},
     }
     for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     for name in ("export_12345.zip", "runs.zip"):
         with zipfile.ZipFile(folder / name, "w") as archive:

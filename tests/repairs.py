@@ -4,11 +4,16 @@ import numpy as np
 import shapely
 
 from tests.data import DATA, scorer
+from trodden.analysis.repair import repair
+from trodden.domain.repair import Recording
+from trodden.domain.track import Track
 from trodden.kernels.geo import Plane, along_m, resample, simplify
 from trodden.library.repair import average
-from trodden.simulate.tracks import with_bulge
+from trodden.simulate.tracks import FOOTHILLS, with_bulge
 
 FIRST_TRACKS = 30
+LEGS = [[(0, y), (150, y + 20), (150, y + 60), (0, y + 80)] for y in range(0, 480, 120)]
+SWITCHBACKS = resample(np.concatenate(LEGS, dtype=float), 2)
 
 
 def errors_m(line, truth):
@@ -53,3 +58,43 @@ def bulged(lon_lat, height_m):
 def moved_by_detours_m(tracks):
     """How far the average moves, at p95, when six passes make a detour of 40 m."""
     return p95_m(average([bulged(each, 40) for each in tracks[:6]] + tracks[6:]), average(tracks))
+
+
+def worst_stretch_m(line, truth):
+    """The mean distance over the worst 50 m of either line, so that a short fault shows."""
+    plane = Plane.around(truth)
+    first, second = (plane.to_xy(each[:, :2]) for each in (line, truth))
+    distances_m = _distances_m(first, second), _distances_m(second, first)
+    return max(np.convolve(each, np.ones(25) / 25, "valid").max() for each in distances_m)
+
+
+def right_stretches_moved_m(case, line):
+    """The furthest that a simulated segment has moved, over 40 m away from its fault."""
+    drawn, truth, new = (FOOTHILLS.to_xy(each[:, :2]) for each in (case.line, case.truth, line))
+    near_a_fault = np.convolve(_distances_m(drawn, truth) > 0.1, np.ones(41), "same") > 0
+    return _distances_m(drawn, new)[~near_a_fault].max(initial=0)
+
+
+def crosses_the_pond(line, width_m):
+    """Whether a line keeps to the middle half of the pond of `pond_cases`, at its widest."""
+    x, y = resample(FOOTHILLS.to_xy(line[:, :2]), 2).T
+    return np.abs(y[np.abs(x - 400) < 20]).mean() < width_m / 4
+
+
+def repairs_of_real_segments(name, kind, **options):
+    """With a `typical` or the `worst` track as the segment: each repair, and both lines' errors."""
+    lines = scorer("lines")
+    for folder in sorted((DATA / "repair" / name).iterdir()):
+        tracks, truth = lines.read_case(folder)
+        line = tracks.pop(lines.real_segments(tracks, truth)[kind])
+        recordings = [Recording(n, Track(each), str(n)) for n, each in enumerate(tracks)]
+        result = repair(line, recordings, **options)
+        yield result, *(lines.line_error(each, truth).mean_m for each in (line, result.line))
+
+
+REAL_TARGETS_M = {
+    ("chicago", "typical"): 2.15,
+    ("chicago", "worst"): 2.1,
+    ("mobilitynet", "typical"): 3.3,
+    ("mobilitynet", "worst"): 2.5,
+}

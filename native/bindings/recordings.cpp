@@ -71,6 +71,12 @@ void bind_recordings(py::module_ module) {
     const auto found = without_gil([&] { return recordings::climb(along, heights, p); });
     return py::make_tuple(found.ascent_m, found.descent_m);
   });
+  module.def("smoothed_profile", [](const Doubles& along_m, const Doubles& ele_m,
+                                    const Parameters& p) {
+    const auto along = values(along_m), heights = values(ele_m);
+    if (along.size() != heights.size()) throw py::value_error("expected a value for each place");
+    return to_pairs(without_gil([&] { return recordings::smoothed_profile(along, heights, p); }));
+  });
 }
 
 }  // namespace trodden::bindings

@@ -9,16 +9,14 @@ namespace {
 // Of a typical fix. It weighs the points of one pass that are aligned with one point of the line.
 constexpr double kFixVarianceM2 = 16;
 
-// Half a step: each fix has a point with no more slack, and so has all of a dense pass.
+// Half a step: each fix has a point with no more interpolation error, and so has all of a dense
+// pass.
 constexpr double kAtFixM = 2;
-// Two steps from a fix, only a chord of over about 13 m has this slack.
-constexpr double kLongChordSlackM = 3.2;
+// Two steps from a fix, only a chord of over about 13 m has this interpolation error.
+constexpr double kLongChordInterpolationM = 3.2;
 // A chord runs along a line if it is within 25 degrees of its heading over 24 m to each side.
 constexpr double kAlongCosine = 0.9;
 constexpr size_t kHeadingReach = 6;
-
-// In points: long enough to span a zigzag, and short enough that drift is nearly straight over it.
-constexpr int64_t kWiggleReach = 5;
 
 // A window this wide holds nearly every path, and up to this size it is quicker than
 // coarse-to-fine.
@@ -90,9 +88,9 @@ double signed_offset(LineView line, size_t i, const Foot& foot) {
 // that leaves a fix at an angle to the line may have cut off the very corner that the point is on.
 bool reaches_a_fix(LineView line, size_t i, const Trace& pass, const Foot& foot) {
   const size_t at = foot.index;
-  if (foot.beyond_end || pass.slack_m[at] > kAtFixM) return false;
+  if (foot.beyond_end || pass.interpolation_m[at] > kAtFixM) return false;
   for (const size_t j : {at - std::min<size_t>(at, 2), at + 2}) {
-    if (j >= pass.points.size() || pass.slack_m[j] <= kLongChordSlackM) continue;
+    if (j >= pass.points.size() || pass.interpolation_m[j] <= kLongChordInterpolationM) continue;
     const Point ahead = heading(line, i, kHeadingReach), chord = heading(pass.points, j, 1);
     if (dot(ahead, chord) < kAlongCosine * norm(ahead) * norm(chord)) return false;
   }
@@ -129,45 +127,6 @@ std::vector<dtw::Path> paths_to(LineView line, std::span<const Trace> passes) {
   return paths;
 }
 
-// How far each offset that counts lies from the chord between the nearest two that count and
-// are at least kWiggleReach before and after it.
-void add_wiggles(std::span<Gap> row) {
-  std::vector<int64_t> counted;
-  counted.reserve(row.size());
-  for (int64_t i = 0; i < std::ssize(row); ++i) {
-    if (row[i].count > 0) counted.push_back(i);
-  }
-  size_t behind = 0, ahead = 0;
-  for (const int64_t i : counted) {
-    while (behind + 1 < counted.size() && counted[behind + 1] <= i - kWiggleReach) ++behind;
-    while (ahead + 1 < counted.size() && counted[ahead] < i + kWiggleReach) ++ahead;
-    const int64_t first = counted[behind], last = counted[ahead];
-    if (first == i || last == i) continue;
-    const double share = static_cast<double>(i - first) / static_cast<double>(last - first);
-    const double chord_m = row[first].offset_m + share * (row[last].offset_m - row[first].offset_m);
-    row[i].wiggle_m = std::abs(row[i].offset_m - chord_m);
-  }
-}
-
-Distance distance_over(Range range, std::span<const Gap> row, std::span<const double> weights) {
-  struct {
-    double offset_m, count, back_sum_m, back_count, wiggle_m;
-  } sum{};
-  double largest_m = 0;
-  for (int64_t i = range.start; i < range.stop; ++i) {
-    const Gap& gap = row[i];
-    sum.offset_m += weights[i] * std::abs(gap.offset_m);
-    sum.count += weights[i] * gap.count;
-    sum.back_sum_m += weights[i] * gap.back_sum_m;
-    sum.back_count += weights[i] * gap.back_count;
-    largest_m = std::max<double>(largest_m, std::abs(gap.offset_m));
-    sum.wiggle_m += weights[i] * gap.wiggle_m;
-  }
-  return {std::fmax(sum.offset_m / sum.count, sum.back_sum_m / sum.back_count),
-          std::max(sum.count, sum.back_count), sum.count > 0 ? sum.wiggle_m / sum.count : 0,
-          largest_m};
-}
-
 }  // namespace
 
 std::vector<Vote> votes(LineView line, std::span<const Trace> passes) {
@@ -178,14 +137,15 @@ std::vector<Vote> votes(LineView line, std::span<const Trace> passes) {
     Vote* row = &table[k * line.size()];
     std::vector<double> totals(line.size());
     for (const auto [i, j] : paths[k]) {
-      const double weight = 1 / (kFixVarianceM2 + slack_variance(pass.slack_m[j]));
-      row[i] = {row[i].at + pass.points[j] * weight, row[i].slack_m + pass.slack_m[j] * weight,
+      const double weight = 1 / (kFixVarianceM2 + interpolation_variance(pass.interpolation_m[j]));
+      row[i] = {row[i].at + pass.points[j] * weight,
+                row[i].interpolation_m + pass.interpolation_m[j] * weight,
                 row[i].position + j * weight};
       totals[i] += weight;
     }
     for (size_t i = 0; i < line.size(); ++i) {
       const double share = 1 / totals[i];
-      row[i] = {row[i].at * share, row[i].slack_m * share, row[i].position * share};
+      row[i] = {row[i].at * share, row[i].interpolation_m * share, row[i].position * share};
     }
   }
   return table;
@@ -205,23 +165,12 @@ std::vector<Gap> gaps(LineView line, std::span<const Trace> passes) {
       row[i].count = 1;
     }
     for (size_t j = 0; j < pass.points.size(); ++j) {
-      if (pass.slack_m[j] > kAtFixM) continue;
+      if (pass.interpolation_m[j] > kAtFixM) continue;
       const Foot foot = feet.on_first(j);
       if (foot.beyond_end) continue;
       row[foot.index].back_sum_m += foot.distance();
       row[foot.index].back_count += 1;
     }
-    add_wiggles({row, line.size()});
-  }
-  return table;
-}
-
-std::vector<Distance> distances(std::span<const Gap> gaps, std::span<const double> weights,
-                                std::span<const Range> ranges) {
-  std::vector<Distance> table;
-  for (size_t first = 0; first < gaps.size(); first += weights.size()) {
-    const auto row = gaps.subspan(first, weights.size());
-    for (const Range range : ranges) table.push_back(distance_over(range, row, weights));
   }
   return table;
 }

@@ -16,14 +16,15 @@ double distance2(Point a, Point b) { return dot(a - b, a - b); }
 
 // Moves each point to the mean of its votes under weight(pass, vote, squared residual), repeatedly.
 template <class Weight>
-Consensus reweighted_means(std::span<const Vote> votes, size_t passes, LineView start,
-                           Weight weight) {
+Consensus reweighted_means(std::span<const Vote> votes, std::span<const double> shares,
+                           LineView start, Weight weight) {
   const size_t size = start.size();
   Consensus found{Line(start.begin(), start.end()), {}};
   for (int round = 0; round < kRounds; ++round) {
     Line pull(size);
     found.precision.assign(size, 0.0);
-    for (size_t pass = 0; pass < passes; ++pass) {
+    for (size_t pass = 0; pass < shares.size(); ++pass) {
+      if (shares[pass] == 0) continue;
       for (size_t i = 0; i < size; ++i) {
         const Vote& vote = votes[pass * size + i];
         const Point off = vote.at - found.line[i];
@@ -45,7 +46,8 @@ double scatter_m2(std::span<const Vote> row, LineView line) {
   std::vector<double> residuals;
   residuals.reserve(line.size() / kEvery + 1);
   for (size_t i = 0; i < line.size(); i += kEvery) {
-    if (row[i].slack_m <= kTrustedSlackM) residuals.push_back(distance2(row[i].at, line[i]));
+    if (row[i].interpolation_m <= kTrustedInterpolationM)
+      residuals.push_back(distance2(row[i].at, line[i]));
   }
   if (residuals.empty()) return 0;
   const auto middle = residuals.begin() + std::ssize(residuals) / 2;
@@ -78,22 +80,24 @@ Line solve(Bands matrix, Line values) {
 
 Line geometric_medians(std::span<const Vote> votes, std::span<const double> shares, LineView line) {
   const auto weight = [&](size_t pass, const Vote& vote, double residual2) {
-    return shares[pass] / std::sqrt(residual2 + kLeastVarianceM2 + slack_variance(vote.slack_m));
+    return shares[pass] /
+           std::sqrt(residual2 + kLeastVarianceM2 + interpolation_variance(vote.interpolation_m));
   };
-  return reweighted_means(votes, shares.size(), line, weight).line;
+  return reweighted_means(votes, shares, line, weight).line;
 }
 
 Consensus student_means(std::span<const Vote> votes, std::span<const double> shares, LineView line,
                         double degrees_of_freedom) {
   std::vector<double> variance;
   for (size_t pass = 0; pass < shares.size(); ++pass) {
-    variance.push_back(kLeastVarianceM2 + scatter_m2(votes.subspan(pass * line.size()), line));
+    const auto row = votes.subspan(pass * line.size());
+    variance.push_back(shares[pass] > 0 ? kLeastVarianceM2 + scatter_m2(row, line) : 0);
   }
   const auto weight = [&](size_t pass, const Vote& vote, double residual2) {
-    const double expected = variance[pass] + slack_variance(vote.slack_m);
+    const double expected = variance[pass] + interpolation_variance(vote.interpolation_m);
     return shares[pass] * (degrees_of_freedom + 1) / (degrees_of_freedom * expected + residual2);
   };
-  return reweighted_means(votes, shares.size(), line, weight);
+  return reweighted_means(votes, shares, line, weight);
 }
 
 Line smooth(LineView line, std::span<const double> precision, double stiffness, double corner_m) {

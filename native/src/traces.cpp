@@ -9,7 +9,7 @@ namespace {
 // or two, so this many within a few fixes of each other are a receiver's jitter.
 constexpr double kShortStepM = 20;
 constexpr size_t kJitterKinks = 3, kJitterReach = 4;
-constexpr int kMaxCalmingRounds = 24;
+constexpr int kMaxSmoothingRounds = 24;
 
 bool is_kink(Point before, Point after) {
   const double before2 = dot(before, before), after2 = dot(after, after),
@@ -19,8 +19,8 @@ bool is_kink(Point before, Point after) {
 }
 
 // Smooths the fixes where they jitter, until they no longer do. The rest stay as they are.
-void calm(Line& fixes) {
-  for (int round = 0; round < kMaxCalmingRounds; ++round) {
+void smooth_jitter(Line& fixes) {
+  for (int round = 0; round < kMaxSmoothingRounds; ++round) {
     std::vector<size_t> kinks;
     for (size_t i = 1; i + 1 < fixes.size(); ++i) {
       if (is_kink(fixes[i] - fixes[i - 1], fixes[i + 1] - fixes[i])) kinks.push_back(i);
@@ -39,14 +39,14 @@ void calm(Line& fixes) {
   }
 }
 
-struct Huddles {
+struct Clusters {
   Line centres;
   std::vector<size_t> of_fix;
 };
 
 // The first and the last fix stay as they are, so that the pass keeps its extent.
-Huddles huddles(LineView fixes, double radius_m) {
-  Huddles found;
+Clusters clusters(LineView fixes, double radius_m) {
+  Clusters found;
   found.centres.reserve(fixes.size());
   found.of_fix.reserve(fixes.size());
   double count = 0;
@@ -68,8 +68,8 @@ EvenPass even_pass(LineView fixes, double step_m, double cut_first, double cut_l
   Line cut(fixes.begin(), fixes.end());
   cut.front() = between(fixes[0], fixes[1], cut_first);
   cut.back() = between(fixes.back(), fixes[fixes.size() - 2], cut_last);
-  calm(cut);
-  const auto [centres, of_fix] = huddles(cut, step_m);
+  smooth_jitter(cut);
+  const auto [centres, of_fix] = clusters(cut, step_m);
   const std::vector<double> along = distances_along(centres);
   EvenPass pass{resample(centres, step_m), {}, {}};
   const double spacing_m = along.back() / static_cast<double>(pass.points.size() - 1);
@@ -77,16 +77,16 @@ EvenPass even_pass(LineView fixes, double step_m, double cut_first, double cut_l
   std::vector<double> real = along;
   real.front() -= norm(cut.front() - fixes.front());
   real.back() += norm(cut.back() - fixes.back());
-  pass.slack_m.reserve(pass.points.size());
+  pass.interpolation_m.reserve(pass.points.size());
   pass.fix_positions.reserve(of_fix.size());
   for (size_t k = 0, next = 1; k < pass.points.size(); ++k) {
     const double at = std::min(spacing_m * static_cast<double>(k), along.back());
     while (real[next] < at) ++next;
     const double a = at - real[next - 1], b = real[next] - at;
-    pass.slack_m.push_back(a + b > 0 ? a * b / (a + b) : 0);
+    pass.interpolation_m.push_back(a + b > 0 ? a * b / (a + b) : 0);
   }
-  for (const size_t huddle : of_fix) {
-    pass.fix_positions.push_back(spacing_m > 0 ? along[huddle] / spacing_m : 0);
+  for (const size_t cluster : of_fix) {
+    pass.fix_positions.push_back(spacing_m > 0 ? along[cluster] / spacing_m : 0);
   }
   return pass;
 }

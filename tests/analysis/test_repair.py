@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from tests.repairs import errors_m, p95_m
+from tests.repairs import SWITCHBACKS, crosses_the_pond, errors_m, p95_m, right_stretches_moved_m
 from trodden.analysis.repair import average, control_false_discoveries, offsets_along, repair
 from trodden.domain.errors import TooLarge
 from trodden.domain.repair import Recording
@@ -176,7 +176,9 @@ def test_no_accepted_line_is_worse_for_want_of_fixes(seed):
 
 def test_passes_may_all_have_their_fixes_at_the_same_places(rng):
     road = resample(np.array([[0, 0], [1000, 0.0]]), 2)
-    recordings = [Recording(n, record(rng, road, speed_mps=9, every_s=5)) for n in range(30)]
+    recordings = [
+        Recording(n, record(rng, road, speed_mps=9, every_s=5), str(n)) for n in range(30)
+    ]
     assert_repaired_once(on_earth(north_of(road, 15)), on_earth(road), recordings)
 
 
@@ -208,7 +210,7 @@ def test_no_athlete_both_trains_and_tests(rng):
     case = segment_case(rng, "bulge")
     result = repair(case.line, [replace(r, athlete=str(r.id % 10)) for r in case.recordings])
     training, test = result.training_activity_ids, result.test_activity_ids
-    assert (result.verdict, len(training), len(test)) == ("accept", 20, 20)
+    assert (result.verdict, len(training), len(test)) == ("accept", 24, 16)
     assert not {each % 10 for each in training} & {each % 10 for each in test}
 
 
@@ -230,7 +232,7 @@ def test_a_pass_in_a_long_recording_has_the_recordings_own_indices(rng):
     road = np.array([[0, 0], [20_000, 0.0]])
     recordings = fleet(rng, road, 12)
     result = repair(on_earth(np.array([[9_000, 12], [9_800, 12.0]])), recordings)
-    assert (result.verdict, result.original.validation.matched) == ("accept", 6)
+    assert (result.verdict, result.original.validation.matched) == ("accept", 4)
     for each in result.training + result.test:
         ends = recordings[each.recording_id].track.lon_lat[[each.start_index, each.end_index]]
         assert FOOTHILLS.to_xy(ends)[:, 0] == pytest.approx([9_000, 9_800], abs=8)
@@ -245,8 +247,9 @@ def test_two_thirds_of_many_passes_train(rng):
 def test_each_lap_of_one_recording_is_a_pass(rng):
     loop = resample(SHAPES["loop"], 2)
     result = repair(on_earth(loop), [Recording(7, record(rng, np.vstack([loop] * 4)))])
-    assert [each.recording_id for each in result.test] == [7] * 4
-    assert all(a.end_index <= b.start_index + 1 for a, b in pairwise(result.test))
+    laps = sorted(result.training + result.test, key=lambda each: each.start_index)
+    assert [each.recording_id for each in laps] == [7] * 4
+    assert all(a.end_index <= b.start_index + 1 for a, b in pairwise(laps))
 
 
 def test_copies_plans_and_other_roads_are_too_few_passes(rng):
@@ -325,22 +328,45 @@ def test_no_line_is_offered_through_a_narrow_pond(rng, receiver):
         assert np.abs(y[np.abs(x - 400) < 30]).min() > 6
 
 
-def test_a_line_through_passes_that_scatter_needs_a_review(rng):
-    road = resample(np.array([[0, 0], [800, 0.0]]), 2)
-    routes = [with_bulge(road, 300, 200, height_m) for height_m in np.linspace(-30, 30, 60)]
-    recordings = [each for n, xy in enumerate(routes) for each in fleet(rng, xy, 1, n, noise_m=2)]
-    result = repair(on_earth(north_of(road, 12)), recordings)
-    assert result.verdict == "review"
-    assert "split or scatter" in result.reason
+@pytest.mark.parametrize("aside_m", [0, 12])
+def test_a_pond_that_is_hardly_wider_than_the_noise_is_seen(rng, aside_m):
+    through = 0
+    for _ in range(25):
+        case, _ = pond_cases(rng, width_m=14)
+        line = on_earth(north_of(FOOTHILLS.to_xy(case.truth), aside_m))
+        through += crosses_the_pond(repair(line, case.recordings, methods=["robust"]).line, 14)
+    assert through <= 1
+
+
+def test_mending_a_bulge_under_heavy_noise_leaves_the_rest(rng):
+    for _ in range(20):
+        case = rough_case(rng, "bulge")
+        assert right_stretches_moved_m(case, repair(case.line, case.recordings).line) <= 2.5
+
+
+def test_a_line_that_is_one_more_recording_is_redrawn_whole(rng):
+    road = winding_road(rng, 1500)
+    recordings = fleet(rng, road, 40)
+    middle_m = errors_m(
+        average([each.track.lon_lat for each in fleet(rng, road, 40)]), on_earth(road)
+    )
+    after_m = [
+        errors_m(repair(record(rng, road).lon_lat, recordings).line, on_earth(road)).mean()
+        for _ in range(10)
+    ]
+    assert np.mean(after_m) < 1.5 * middle_m.mean()
+
+
+def test_passes_of_unknown_athletes_give_the_better_line_for_review(rng):
+    case = segment_case(rng, "bulge")
+    result = repair(case.line, [replace(each, athlete=None) for each in case.recordings])
+    assert (result.verdict, "not known whose" in result.reason) == ("review", True)
+    assert p95_m(result.line, case.truth) < 2
 
 
 @pytest.mark.parametrize("every_s", [20, 30])
 def test_fixes_that_skip_whole_switchbacks_accept_no_line(rng, every_s):
-    legs = [
-        [(0, 120 * n), (150, 120 * n + 20), (150, 120 * n + 60), (0, 120 * n + 80)]
-        for n in range(4)
-    ]
-    xy = resample(np.concatenate(legs, dtype=float), 2)
+    xy = SWITCHBACKS
     offset = on_earth(beside(xy, 15))
     verdicts = {repair(offset, fleet(rng, xy, 50, every_s=every_s)).verdict for _ in range(8)}
     assert "accept" not in verdicts
@@ -351,28 +377,12 @@ def test_sparse_fixes_show_that_a_segment_goes_through_a_pond(rng):
     assert repair(case.line, case.recordings).verdict == "review"
 
 
-def test_elevation_comes_from_barometers_without_their_offsets(rng):
-    road = resample(np.array([[0, 0], [800, 0.0]]), 2)
-    hill_m = 300 + 20 * np.sin(road[:, 0] / 100)
-    tracks = [record(rng, road, ele_m=hill_m if n % 2 else 300 + 0 * hill_m) for n in range(40)]
-    recordings = [Recording(n, replace(t, barometric=bool(n % 2))) for n, t in enumerate(tracks)]
-    line = repair(on_earth(north_of(road, 12)), recordings).line
-    error_m = line[:, 2] - np.interp(FOOTHILLS.to_xy(line[:, :2])[:, 0], road[:, 0], hill_m)
-    assert error_m.std() < 1.2
-    assert abs(error_m.mean()) < 10
-
-
-def test_the_segments_elevation_stays_where_the_passes_have_none(rng):
-    case = segment_case(rng, "bulge")
-    line = np.column_stack([case.line, np.linspace(100, 150, len(case.line))])
-    assert repair(line, case.recordings).line[[0, -1], 2] == pytest.approx([100, 150], abs=0.3)
-
-
 def test_a_road_wins_only_if_the_test_passes_favour_it(rng):
-    case = segment_case(rng, "offset", passes=60, every_s=25)
-    assert repair(case.line, case.recordings, lambda _: case.truth, ["dba"]).best == "road"
+    line, recordings = on_earth(beside(SWITCHBACKS, 15)), fleet(rng, SWITCHBACKS, 60, every_s=20)
+    assert repair(line, recordings, lambda _: on_earth(SWITCHBACKS)).best == "road"
+    case = segment_case(rng, "offset", passes=60)
     wrong = repair(case.line, case.recordings, lambda line: line + 2e-4)
-    assert (wrong.best, wrong.candidates[-1].method) == ("ridge", "road")
+    assert (wrong.best, wrong.candidates[-1].method) == ("robust", "road")
     assert len(repair(case.line, case.recordings, lambda _: None).candidates) == 4
 
 
@@ -387,11 +397,11 @@ def test_every_number_is_finite(rng, length_m, receiver):
 def test_the_validation_and_the_misfit_measure_an_offset(rng):
     road = np.array([[0, 0], [800, 0.0]])
     result = repair(on_earth(north_of(road, 10)), fleet(rng, road, 20, noise_m=0.2))
-    before, after = result.original.validation, result.candidates[-1].validation
+    before, after = result.original.validation, result.candidates[2].validation
     distances_m = before.mean_offset_m, before.p95_offset_m, before.hausdorff_m, before.frechet_m
     assert (*distances_m, result.misfit_m, after.gain_m) == pytest.approx([10] * 6, abs=0.8)
     assert after.gain_ci95_m[0] < after.gain_m < after.gain_ci95_m[1]
-    assert (after.passes, after.matched, after.progress) == pytest.approx((10, 10, 1))
+    assert (after.passes, after.matched, after.progress) == pytest.approx((7, 7, 1))
     along, offsets = offsets_along(result.original.line, result.line)
     assert (along[-1], *offsets) == pytest.approx([800] + [-10] * len(offsets), abs=0.4)
 

@@ -7,6 +7,7 @@ from alembic.script import ScriptDirectory
 
 from tests.rides import BULGED, LINE, STRETCH, ride
 from tests.service import line_string
+from trodden.domain.track import Track
 from trodden.simulate.tracks import FOOTHILLS
 from trodden.store.postgres.migrate import config
 
@@ -113,3 +114,35 @@ def test_lines_are_averaged_without_being_stored(api):
     assert worst_error_m(api.post("/v1/average", {"lines": lines})["geometry"]) < 3
     bad = api.post("/v1/average", {"lines": [lines[0], line_string([[0, 0]])]}, expect=422)
     assert "Line 1" in bad["detail"]
+
+
+def test_every_current_line_is_measured_and_a_reverted_one_is_tested_again(api, path):
+    def misfit_m():
+        api.settle()
+        return api.get(path)["misfit_m"]
+
+    def batch():
+        return api.wait(api.post("/v1/batch-repairs", {"apply": True})["id"])["result"]
+
+    assert misfit_m() == pytest.approx(20, abs=4)
+    assert (batch()["accepted"], misfit_m() < 4) == (1, True)
+    api.post(f"{path}/revert", {"version": 1})
+    assert misfit_m() == pytest.approx(20, abs=4)
+    assert (batch()["review"], batch()["skipped"]) == (1, 1)
+    api.post(f"{path}/versions", {"geometry": line_string(LINE)})
+    assert misfit_m() < 4
+
+
+def test_a_segment_from_a_recording_has_no_jitter_or_stops_and_its_maker_an_effort(api, rng):
+    along_m = np.concatenate([np.arange(0, 120, 1.2), np.full(300, 120), np.arange(120, 250, 1.2)])
+    xy = np.column_stack([along_m, 0 * along_m]) + rng.normal(0, 3, (len(along_m), 2))
+    xy[50] += 400
+    ele_m = 200 + along_m / 10 + rng.normal(0, 1, len(xy))
+    track = Track(FOOTHILLS.to_lon_lat(xy), 1.7e9 + np.arange(len(xy)), ele_m, sport="walk")
+    cut = {"activity_id": api.upload(track)["id"], "start_index": 0, "end_index": len(xy) - 1}
+    segment = api.post("/v1/segments", {"name": "Path", **cut})
+    api.settle()
+    assert segment["length_m"] == pytest.approx(250, rel=0.1)
+    assert len(api.all(f"/v1/segments/{segment['id']}/efforts")) == 1
+    heights_m = np.array(segment["geometry"]["coordinates"])[:, 2]
+    assert np.diff(heights_m).clip(0).sum() == pytest.approx(25, abs=5)

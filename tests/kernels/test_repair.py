@@ -3,10 +3,13 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.special import expit
+from scipy.stats import t as student
 
 from trodden.kernels import dtw
 from trodden.kernels.geo import resample
-from trodden.kernels.repair import Alignment, Gaps, Trace, Votes, smooth
+from trodden.kernels.repair import Alignment, Gaps, Trace, Votes, faults, smooth, swings, two_groups
 from trodden.simulate.tracks import drift, winding_road
 
 seeds = st.integers(0, 2**32 - 1)
@@ -21,15 +24,15 @@ def noisy_passes(rng, road, count):
     return [Trace.through(road + np.transpose(noise), 4) for noise in noises]
 
 
-def test_slack_peaks_halfway_between_sparse_fixes():
+def test_the_interpolation_error_peaks_halfway_between_sparse_fixes():
     trace = Trace.through(straight(length_m=80, every_m=40), 4)
-    assert trace.slack_m[[0, 2, 5, 10, 20]] == pytest.approx([0, 6.4, 10, 0, 0])
+    assert trace.interpolation_m[[0, 2, 5, 10, 20]] == pytest.approx([0, 6.4, 10, 0, 0])
     assert trace.fix_positions == pytest.approx([0, 10, 20])
 
 
 def test_an_end_cut_between_two_fixes_is_no_fix():
     trace = Trace.through(straight(length_m=80, every_m=40), 4, cut_first=0.5)
-    assert (*trace.points[0], trace.slack_m[0]) == pytest.approx((20, 0, 10))
+    assert (*trace.points[0], trace.interpolation_m[0]) == pytest.approx((20, 0, 10))
 
 
 def test_a_stop_adds_no_length(rng):
@@ -86,23 +89,71 @@ def test_a_distance_is_the_worse_direction_so_a_spike_in_either_line_counts():
     spiked = resample(np.array([[0, 0], [100, 0], [100, 40], [101, 0], [200, 0.0]]), 4)
     for line, other in (straight(), spiked), (spiked, straight()):
         gaps = Gaps.between(line, [Trace.through(other, 4)])
-        whole = gaps.distances(np.array([[0, len(line)]]), np.ones(len(line)))
-        assert whole.mean_m.item() == pytest.approx(80 * 20 / 280, rel=0.1)
+        assert gaps.mean_m().item() == pytest.approx(80 * 20 / 280, rel=0.1)
 
 
-@pytest.mark.parametrize("every_m", [4, 30])
-def test_zigzags_wiggle_and_a_slant_does_not_however_sparse_the_fixes(every_m):
-    along = np.arange(0, 601, 25.0)
-    zigzags = np.column_stack([along, 5 * (-1.0) ** np.arange(len(along))])
-    trace = Trace.through(straight(length_m=600, every_m=every_m), 4)
+def stretch_likelihood(rows, variance, correlation):
+    """Of a stretch with one kind of fault, from its whole covariance matrix."""
+    value, white, drift_m2, rho = rows.T
+    total = drift_m2[0] + variance
+    step = (rho[0] * drift_m2[0] + correlation * variance) / total
+    lags = np.abs(np.subtract.outer(*[np.arange(len(rows))] * 2))
+    covariance = total * step**lags + np.diag(white)
+    return -(value @ np.linalg.solve(covariance, value) + np.linalg.slogdet(covariance)[1]) / 2
 
-    def wiggle_m(line):
-        line = resample(line, 4)
-        gaps = Gaps.between(line, [trace])
-        return gaps.distances(np.array([[0, len(line)]]), np.ones(len(line))).wiggle_m.item()
 
-    assert wiggle_m(zigzags) > 2
-    assert wiggle_m(np.array([[0, -5], [600, 5.0]])) < 0.05
+@given(seeds)
+def test_faults_are_scored_as_a_normal_distribution_of_each_stretch(seed):
+    rng = np.random.default_rng(seed)
+    value = drift(rng, 80, 20)
+    start, stop = rng.integers(10, 30), rng.integers(50, 70)
+    value[start:stop] += 30
+    rows = np.column_stack([value, rng.uniform(0.5, 2, 80), np.ones(80), np.full(80, 0.95)])
+    kinds = np.array([[400, 0.999], [400, 0.2]])
+    found, score = faults(rows, kinds, 9)
+    assert (found > 0).tolist() == [start <= i < stop for i in range(80)]
+    cuts = np.flatnonzero(np.diff(found)) + 1
+    expected = sum(
+        stretch_likelihood(part, *(kinds[kind[0] - 1] if kind[0] else (0, 0))) - 9 * (kind[0] > 0)
+        for part, kind in zip(np.split(rows, cuts), np.split(found, cuts), strict=True)
+    )
+    assert score == pytest.approx(expected)
+
+
+@given(seeds)
+def test_a_swing_is_fitted_by_generalised_least_squares(seed):
+    rng = np.random.default_rng(seed)
+    offsets = rng.normal(size=(5, 60))
+    offsets[:, 24:36] += np.outer(rng.normal(0, 30, 5), np.sin(np.linspace(0, np.pi, 12)))
+    everywhere = np.ones((5, 60), bool)
+    found = swings(offsets, everywhere, everywhere, np.ones(5), 0.9, 2)
+    [height] = [each[3] for each in found if each[:2] == (26, 34)]
+    shape = np.pad(np.sin(np.pi * (np.arange(6) + 0.5) / 6), 12)
+    weights = np.linalg.solve(0.81 ** np.abs(np.subtract.outer(*[np.arange(30)] * 2)), shape)
+    expected = offsets.reshape(5, 30, 2).mean(axis=2) @ weights / (shape @ weights)
+    assert height == pytest.approx(expected, rel=1e-3, abs=1e-2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_two_groups_gain_what_a_general_optimiser_finds(seed):
+    rng = np.random.default_rng(seed)
+    upper = np.arange(40) < rng.integers(8, 20)
+    values = rng.normal(size=40) + 12 * upper
+
+    def best(*start):
+        def loss(x):
+            parts = [student.pdf(values, 8, mean, np.exp(x[0])) for mean in (x[1], x[-1])]
+            return (
+                -np.log(expit(x[2]) * parts[0] + expit(-x[2]) * parts[1]).sum()
+                if len(x) > 2
+                else -np.log(parts[0]).sum()
+            )
+
+        return -minimize(loss, start).fun
+
+    evidence, apart, found = two_groups(values, *np.ones((2, 40)), 8, 0, 0, 0, np.nan, 50)
+    assert evidence == pytest.approx(best(0, 0, 0, 12) - best(1, 4), abs=0.01)
+    assert (apart, found.tolist()) == (pytest.approx(12, abs=1.5), upper.tolist())
 
 
 def test_outliers_move_the_robust_centres_far_less_than_the_mean():
@@ -128,5 +179,5 @@ def test_shapes_that_do_not_fit_are_refused():
         Votes.on(straight()[:1], traces)
     with pytest.raises(ValueError, match="one vote"):
         Votes.on(straight(), traces).geometric_medians(np.ones(2))
-    with pytest.raises(ValueError, match="within the line"):
-        Gaps.between(straight(), traces).distances(np.array([[0, 99]]), np.ones(51))
+    with pytest.raises(ValueError, match="one shape"):
+        swings(np.ones((2, 9)), np.ones((2, 8), bool), np.ones((2, 9), bool), np.ones(2), 0.5, 2)

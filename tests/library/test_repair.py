@@ -5,7 +5,16 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.data import needs_real_data
-from tests.repairs import average_errors, bulged, errors_m, moved_by_detours_m, p95_m, real_cases
+from tests.repairs import (
+    REAL_TARGETS_M,
+    average_errors,
+    bulged,
+    errors_m,
+    moved_by_detours_m,
+    p95_m,
+    real_cases,
+    repairs_of_real_segments,
+)
 from trodden.cli import build_app
 from trodden.domain.errors import InvalidInput, TooLarge
 from trodden.domain.repair import AVERAGE_METHODS
@@ -87,7 +96,7 @@ def files(case, tmp_path):
 def test_repair_takes_tracks_paths_bytes_and_arrays(case, files):
     untimed = [write_tracks([Track(each.track.lon_lat)], "gpx") for each in case.recordings[4:8]]
     arrays = [each.track.lon_lat.tolist() for each in case.recordings[8:12]]
-    result = repair(files[0], [*files[1:5], *untimed, *arrays, *map(read, files[13:])])
+    result = repair(files[0], [*files[1:5], *untimed, *arrays, *map(read, files[13:])], range(16))
     assert result.verdict == "accept"
     assert sorted(result.training_activity_ids + result.test_activity_ids) == list(range(16))
 
@@ -107,12 +116,35 @@ def test_the_command_pipes_geojson_and_prints_the_statistics_apart(case, files):
     result = run(*files)
     line = json.loads(result.stdout)["features"][0]["geometry"]["coordinates"]
     assert p95_m(np.array(line), case.truth) < 4
-    assert "Verdict: accept" in result.stderr
-    assert "* ridge" in result.stderr
+    assert "Verdict: review" in result.stderr
+    assert "not known whose" in result.stderr
+    assert "* robust" in result.stderr
+
+
+@pytest.mark.parametrize(("athletes", "verdict"), [(8, "accept"), (2, "review")])
+def test_the_command_takes_athletes_from_folders(files, athletes, verdict):
+    moved = []
+    for number, path in enumerate(files[1:]):
+        (folder := path.with_name(f"athlete {number % athletes}")).mkdir(exist_ok=True)
+        moved.append(path.rename(folder / path.name))
+    assert f"Verdict: {verdict}" in run(files[0], *moved, "--athlete-by", "folder").stderr
+    assert "no column 'user'" in str(run(files[0], *moved, "--athlete-by", "user").exception)
+
+
+@pytest.mark.parametrize(("athletes", "verdict"), [(8, "accept"), (2, "review")])
+def test_the_command_takes_athletes_from_a_column(case, files, athletes, verdict):
+    rows = [
+        f"{each.id},user {each.id % athletes},{lon},{lat}"
+        for each in case.recordings
+        for lon, lat in each.track.lon_lat
+    ]
+    (table := files[0].with_name("fleet.csv")).write_text("\n".join(["trip,User,lon,lat", *rows]))
+    result = run(files[0], table, "--split-by", "trip", "--athlete-by", "user")
+    assert f"Verdict: {verdict}" in result.stderr
 
 
 def test_the_command_writes_gpx_to_a_file(case, files, tmp_path):
-    assert "Verdict: accept" in run(*files, "-o", tmp_path / "new.GPX").stdout
+    assert "Verdict: review" in run(*files, "-o", tmp_path / "new.GPX").stdout
     written = read(tmp_path / "new.GPX")
     assert written.name == "Hill"
     assert p95_m(written.lon_lat, case.truth) < 4
@@ -151,6 +183,15 @@ def test_detours_hardly_move_an_average_of_real_tracks():
 def test_a_real_track_with_a_bulge_is_repaired_once(number):
     for tracks, truth in real_cases("chicago"):
         line = bulged(tracks[number], 20)
-        result = repair(line, tracks)
+        result = repair(line, tracks, range(len(tracks)))
         assert (result.verdict, repair(result.line, tracks).verdict) == ("accept", "keep")
         assert p95_m(result.line, truth) <= 0.8 * p95_m(line, truth)
+
+
+@needs_real_data
+@pytest.mark.parametrize(("name", "kind"), REAL_TARGETS_M)
+def test_a_real_recording_as_the_segment_ends_near_the_average(name, kind):
+    results, before_m, after_m = zip(*repairs_of_real_segments(name, kind), strict=True)
+    assert np.mean(after_m) <= REAL_TARGETS_M[name, kind]
+    assert (np.subtract(after_m, before_m) <= 0.5).all()
+    assert sum(each.verdict == "accept" for each in results) >= len(results) - 2

@@ -99,6 +99,13 @@ def test_no_private_pass_is_published_as_a_medoid_or_after_a_zone_has_covered_it
     assert api.post(accept, expect=409)["code"] == "private_passes"
 
 
+def test_a_candidate_from_the_training_passes_alone_needs_six_athletes_too(api, curious):
+    upload(api, "abcdef" * 2)
+    accept = f"/v1/repairs/{api.post(f'{path_of(api.segment(BULGED))}/repairs')['id']}/accept"
+    assert "only 4 athletes" in api.post(accept, {"method": "ridge"}, expect=409)["detail"]
+    api.post(accept, {"method": "robust"})
+
+
 def test_a_repair_shows_the_right_passes_of_rides_that_began_in_a_zone(api):
     door = np.array([-1500.0, 0])
     for day in range(6):

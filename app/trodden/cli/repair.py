@@ -46,6 +46,13 @@ def repair(
     split_by: Annotated[
         str, typer.Option(help="The columns that tell a CSV's tracks apart, with commas between.")
     ] = "",
+    athlete_by: Annotated[
+        str,
+        typer.Option(
+            help="Whose each track is: `folder` for a folder per athlete, or a CSV's column."
+            " Without it, the verdict is at most review."
+        ),
+    ] = "",
     stored: Annotated[
         bool, typer.Option("--all", help="Test every segment in the service's database instead.")
     ] = False,
@@ -57,7 +64,7 @@ def repair(
 
     The line is the original unless the verdict is accept or review.
     """
-    if stored and (segment_file or output or format or split_by):
+    if stored and (segment_file or output or format or split_by or athlete_by):
         raise typer.BadParameter("--all works on the database, and takes no files or formats.")
     if stored:
         repair_all(apply)
@@ -65,7 +72,7 @@ def repair(
         raise typer.BadParameter("--apply goes with --all.")
     elif segment_file and track_files:
         format = checked_format(format, output, [segment_file, *track_files])
-        _repair_files(segment_file, track_files, split_by, output, format)
+        _repair_files(segment_file, track_files, split_by, athlete_by, output, format)
     else:
         raise typer.BadParameter("Give a segment's file and at least one track's, or --all.")
 
@@ -74,6 +81,7 @@ def _repair_files(
     segment_file: Path,
     track_files: list[Path],
     split_by: str,
+    athlete_by: str,
     output: Path | None,
     format: LineFormat,
 ) -> None:
@@ -83,7 +91,12 @@ def _repair_files(
     from trodden.library.read import read
 
     segment = read(segment_file)
-    result = library.repair(segment, [t for path in track_files for t in _tracks(path, split_by)])
+    columns = [each.strip() for each in split_by.split(",") if each.strip()]
+    if athlete_by not in ("", "folder", *columns):
+        columns.append(athlete_by)
+    found = [(path, track) for path in track_files for track in _tracks(path, columns)]
+    athletes = [_athlete(*each, athlete_by) for each in found]
+    result = library.repair(segment, [track for _, track in found], athletes)
     ele_m = result.line[:, 2] if result.line.shape[1] == 3 else None
     content = write_tracks([Track(result.line[:, :2], ele_m=ele_m, name=segment.name)], format)
     if output:
@@ -93,11 +106,21 @@ def _repair_files(
     typer.echo(statistics(result), err=output is None)
 
 
-def _tracks(path: Path, split_by: str) -> "list[Track]":
+def _athlete(path: Path, track: "Track", athlete_by: str) -> str | None:
+    if not athlete_by:
+        return None
+    if athlete_by == "folder":
+        return str(path.absolute().parent.resolve())
+    if athlete_by not in track.group:
+        raise InvalidInput(f"{path} has no column {athlete_by!r} to name its athletes.")
+    return track.group[athlete_by].casefold() or None
+
+
+def _tracks(path: Path, split_by: list[str]) -> "list[Track]":
     from trodden.library.read import read_many
 
     try:
-        return read_many(path, split_by or ())
+        return read_many(path, split_by)
     except TroddenError as error:
         raise InvalidInput(f"{path}: {error.detail}", error.code) from error
 

@@ -15,7 +15,7 @@ Verdict = Literal["accept", "keep", "review", "too_few_passes"]
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """A whole track, under the caller's id. Without an athlete, it counts as one of its own."""
+    """A whole track, under the caller's id. Without an athlete, it cannot help to `accept`."""
 
     id: int
     track: Track
@@ -45,10 +45,10 @@ class Validation:
     # To the pass that is in the middle when they are ranked by their largest offset.
     hausdorff_m: float | None = None
     frechet_m: float | None = None
-    # For candidates: how much closer than the original, where the two differ.
+    # For candidates: the error that it takes out of the original, where the two differ.
     gain_m: float | None = None
     gain_ci95_m: tuple[float, float] | None = None
-    p_value: float | None = None  # not corrected for the number of candidates
+    p_value: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,8 @@ class Candidate:
     method: Method
     line: Floats
     validation: Validation
+    misfit_m: float | None = None  # as the repair's own
+    athletes: int | None = None  # the fewest whose passes are averaged at any point of it
 
     @property
     def __geo_interface__(self) -> Geometry:
@@ -68,7 +70,8 @@ class Candidate:
 class Repair:
     """`best` names a candidate if the verdict is `accept` or `review`.
 
-    `p_value` is corrected for the number of candidates, and is None where nothing was tested.
+    `p_value` is from holding out each fold in turn, and is None where nothing was tested. The
+    candidates' validation compares them on the first fold, whose passes are the `test` ones.
     `misfit_m` is how far the original lies from the middle of the passes at its worst.
     """
 

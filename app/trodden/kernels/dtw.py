@@ -6,6 +6,8 @@ path has shape (steps, 2): an index into the reference, then one into the other 
 are exact in float64, but for `rough` distances, which are right to 1e-4, relative.
 """
 
+from collections.abc import Sequence
+
 from trodden._core.dtw import (
     COARSE_TO_FINE,
     EXACT,
@@ -23,6 +25,7 @@ from trodden._core.dtw import (
     use_instruction_set,
     warp_paths,
 )
+from trodden.domain.arrays import Floats
 
 __all__ = [
     "COARSE_TO_FINE",
@@ -38,6 +41,13 @@ __all__ = [
     "largest_magnitude",
     "likely_medoid",
     "medoid",
+    "reach_at_even_steps",
     "use_instruction_set",
     "warp_paths",
 ]
+
+
+def reach_at_even_steps(lines: Sequence[Floats]) -> Reach:
+    """Such lines keep pace with each other, so a window will do, and is quicker for short ones."""
+    longest = max(map(len, lines))
+    return Reach(12 + longest // 20) if longest <= 2000 else COARSE_TO_FINE

@@ -1,21 +1,31 @@
 """Passes laid alongside a line by DTW, and the line that their votes agree on.
 
 Lines are in metres, with at least two points, evenly spaced a few metres apart. Tables have one row
-for each pass and one column for each point of the line.
+for each pass and one column for each point of the line. The C++ headers `faults.hpp` and
+`forks.hpp` describe the plain functions.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trodden._core import repair as core
-from trodden._core.repair import TRUSTED_SLACK_M, smooth
-from trodden.domain.arrays import Floats, Ints
+from trodden._core.repair import faults, smooth, swings, two_groups
+from trodden.domain.arrays import Floats
 
-__all__ = ["TRUSTED_SLACK_M", "Alignment", "Gaps", "Trace", "Votes", "smooth"]
+__all__ = [
+    "Alignment",
+    "Gaps",
+    "Trace",
+    "Votes",
+    "faults",
+    "smooth",
+    "swings",
+    "two_groups",
+]
 
 # Each candidate keeps a table of gaps, so their size sets the memory of a long repair.
 Singles = NDArray[np.float32]
@@ -25,11 +35,11 @@ Singles = NDArray[np.float32]
 class Trace:
     """A pass at even steps, with the real fixes that it was drawn through.
 
-    A point's slack says how far the true path may be from it for want of fixes.
+    A point's interpolation error says how far the true path may be from it for want of fixes.
     """
 
     points: Floats
-    slack_m: Floats
+    interpolation_m: Floats
     fix_positions: Floats  # for each fix, a fractional index into `points`
     fixes: Floats
 
@@ -50,14 +60,14 @@ class Votes:
 
     @classmethod
     def on(cls, line: Floats, traces: Sequence[Trace]) -> Self:
-        return cls(line, core.votes(line, [(each.points, each.slack_m) for each in traces]))
+        return cls(line, core.votes(line, [(each.points, each.interpolation_m) for each in traces]))
 
     @property
     def xy(self) -> Floats:
         return self.table[..., :2]
 
     @property
-    def slack_m(self) -> Floats:
+    def interpolation_m(self) -> Floats:
         return self.table[..., 2]
 
     @property
@@ -73,13 +83,6 @@ class Votes:
         return core.student_means(self.table, shares, start, freedom)
 
 
-class Distances(NamedTuple):
-    mean_m: Floats  # the worse of the two directions, or NaN where the pass has no fix
-    weight: Floats  # of the gaps behind that mean
-    wiggle_m: Floats  # how unlike their shapes are, whatever the slow drift between them
-    largest_m: Floats  # from the line to the pass
-
-
 @dataclass(frozen=True, eq=False)
 class Gaps:
     """Distances both ways between a line and each pass, where the pass is near a real fix."""
@@ -88,7 +91,7 @@ class Gaps:
 
     @classmethod
     def between(cls, line: Floats, traces: Sequence[Trace]) -> Self:
-        return cls(core.gaps(line, [(each.points, each.slack_m) for each in traces]))
+        return cls(core.gaps(line, [(each.points, each.interpolation_m) for each in traces]))
 
     @property
     def offset_m(self) -> Singles:
@@ -110,10 +113,13 @@ class Gaps:
         """How many of the pass's points at real fixes have this point as their nearest."""
         return self.table[..., 3]
 
-    def distances(self, ranges: Ints, weights: Floats) -> Distances:
-        """For each pass and each (start, stop) range of points, which have the given weights."""
-        table = core.distances(self.table, weights, ranges)
-        return Distances(*table.transpose(2, 0, 1))
+    def mean_m(self) -> Floats:
+        """For each pass, the worse of the two directions, or NaN where it has no fix."""
+        with np.errstate(invalid="ignore"):
+            there = np.abs(self.offset_m).sum(axis=1) / self.count.sum(axis=1)
+            back = self.fix_distances_m.sum(axis=1) / self.fixes.sum(axis=1)
+        worse: Floats = np.fmax(there, back).astype(float)
+        return worse
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,5 +136,7 @@ class Alignment:
 
     def onto_first(self, values: Floats) -> Floats:
         """Values at the second line's points, averaged at the first line's."""
+        if values.ndim == 2:
+            return np.column_stack([self.onto_first(column) for column in values.T])
         first, second = self.path.T
         return np.bincount(first, values[second]) / np.bincount(first)

@@ -25,7 +25,8 @@ def repair(
     """Candidate lines for a segment, their validation on held-out passes, and the verdict.
 
     Tracks may run beyond the segment or miss it. `athletes` names whose each track is; without it,
-    each counts as another athlete's. The ids in the result are positions in `tracks`.
+    the verdict is at most `review`, since one receiver repeats its errors.
+    The ids in the result are positions in `tracks`.
     """
     segment = as_line(line, "The segment")
     given = as_list(tracks, "tracks")

@@ -8,27 +8,27 @@
 
 namespace trodden {
 
-// A view of an EvenPass. A point's slack says how far the true path may be from it for want of
-// fixes.
+// A view of an EvenPass. A point's interpolation error says how far the true path may be from it
+// for want of fixes.
 struct Trace {
   LineView points;
-  std::span<const double> slack_m;
+  std::span<const double> interpolation_m;
 };
 
-// Beyond this slack, a point says little: a chord between sparse fixes cuts corners.
-inline constexpr double kTrustedSlackM = 5;
+// Beyond this interpolation error, a point says little: a chord between sparse fixes cuts corners.
+inline constexpr double kTrustedInterpolationM = 5;
 
-// What slack adds to a point's variance. It grows faster than the square, since the long chords of
-// all passes cut the same corner and their errors do not cancel.
-inline double slack_variance(double slack_m) {
-  const double squared = slack_m * slack_m;
-  return squared * (1 + squared / (kTrustedSlackM * kTrustedSlackM));
+// What interpolation error adds to a point's variance. It grows faster than the square, since the
+// long chords of all passes cut the same corner and their errors do not cancel.
+inline double interpolation_variance(double interpolation_m) {
+  const double squared = interpolation_m * interpolation_m;
+  return squared * (1 + squared / (kTrustedInterpolationM * kTrustedInterpolationM));
 }
 
 // Where one pass puts one point of the line. `position` is a fractional index into the pass.
 struct Vote {
   Point at;
-  double slack_m, position;
+  double interpolation_m, position;
 };
 
 std::vector<Vote> votes(LineView line, std::span<const Trace> passes);
@@ -40,29 +40,9 @@ struct Gap {
   float count;       // 1 or 0
   float back_sum_m;  // from the points of the pass that are nearest to this one, to the line
   float back_count;
-  float wiggle_m;  // how much the offsets bend here, over 40 m or from fix to fix
 };
 
 std::vector<Gap> gaps(LineView line, std::span<const Trace> passes);
-
-// The points of a line from `start` up to, but without, `stop`.
-struct Range {
-  int64_t start, stop;
-};
-
-// How far one pass is from one stretch of the line.
-struct Distance {
-  // The worse of the two directions, since their mean nearly hides zigzags. NaN where no gap
-  // counts.
-  double mean_m;
-  double weight;     // of the gaps behind that mean
-  double wiggle_m;   // how unlike their shapes are: the mean of the gaps' wiggles
-  double largest_m;  // from the line to the pass
-};
-
-// One row for each pass and one column for each range. `weights` has a value for each point.
-std::vector<Distance> distances(std::span<const Gap> gaps, std::span<const double> weights,
-                                std::span<const Range> ranges);
 
 // Two lines side by side.
 struct Alignment {

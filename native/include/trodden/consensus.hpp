@@ -15,7 +15,8 @@ struct Consensus {
 };
 
 // The centre of each point's votes under Student's t, searched for from `line`. A vote's variance
-// comes from its pass's scatter and from its slack. Fewer degrees of freedom heed outliers less.
+// comes from its pass's scatter and from its interpolation error. Fewer degrees of freedom heed
+// outliers less.
 Consensus student_means(std::span<const Vote> votes, std::span<const double> shares, LineView line,
                         double degrees_of_freedom);
 

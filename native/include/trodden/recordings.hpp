@@ -103,4 +103,9 @@ struct Climb {
 Climb climb(std::span<const double> along_m, std::span<const double> ele_m,
             const Parameters& parameters = {});
 
+// The profile that `climb` reads: distance (x) and averaged elevation (y), once for each place that
+// has a reading.
+std::vector<Point> smoothed_profile(std::span<const double> along_m, std::span<const double> ele_m,
+                                    const Parameters& parameters = {});
+
 }  // namespace trodden::recordings

@@ -6,8 +6,9 @@
 namespace trodden {
 
 struct EvenPass {
-  Line points;                  // at least two
-  std::vector<double> slack_m;  // ab / (a + b), at a and b metres from the fixes on either side
+  Line points;  // at least two
+  std::vector<double>
+      interpolation_m;  // ab / (a + b), at a and b metres from the fixes on either side
   std::vector<double> fix_positions;  // for each fix, a fractional index into the points
 };
 

@@ -67,6 +67,14 @@ std::vector<double> averaged(const Profile& profile, double window_m) {
 
 }  // namespace
 
+Profile smoothed_profile(std::span<const double> along_m, std::span<const double> ele_m,
+                         const Parameters& p) {
+  Profile profile = profile_of(along_m, ele_m);
+  const auto heights_m = averaged(profile, p.climb_window_m);
+  for (size_t i = 0; i < profile.size(); ++i) profile[i].y = heights_m[i];
+  return profile;
+}
+
 Climb climb(std::span<const double> along_m, std::span<const double> ele_m, const Parameters& p) {
   const Profile profile = profile_of(along_m, ele_m);
   if (profile.size() < 2) return {0, 0};

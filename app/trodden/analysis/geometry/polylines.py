@@ -12,7 +12,7 @@ STEP_M = 4.0
 SIMPLIFY_M = 0.3
 
 
-def even(line: Floats) -> Floats:
+def resampled(line: Floats) -> Floats:
     return resample(line, STEP_M)
 
 
@@ -29,7 +29,7 @@ def points_at(line: Floats, places: Floats, at: Floats) -> Floats:
     return np.column_stack([np.interp(at, places, axis) for axis in line.T])
 
 
-def lefts(line: Floats, reach: int = 2) -> Floats:
+def normals(line: Floats, reach: int = 2) -> Floats:
     """The unit vector to the left at each point, across the chord `reach` points to each side."""
     behind, beyond = _neighbours(line, reach)
     ahead = beyond - behind
@@ -46,7 +46,7 @@ def bends(line: Floats, reach: int) -> Floats:
 
 def _neighbours(line: Floats, reach: int) -> tuple[Floats, Floats]:
     index = np.arange(len(line))
-    return line[np.maximum(index - reach, 0)], line[np.minimum(index + reach, len(line) - 1)]
+    return line.take(index - reach, 0, mode="clip"), line.take(index + reach, 0, mode="clip")
 
 
 def blurred(values: Floats, sigma: float) -> Floats:

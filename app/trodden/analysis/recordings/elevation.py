@@ -4,7 +4,7 @@ import numpy as np
 
 from trodden.analysis.recordings.motion import DEFAULTS, Motion, Step
 from trodden.domain.arrays import Floats
-from trodden.kernels.recordings import Parameters, climb
+from trodden.kernels.recordings import Parameters, climb, smoothed_profile
 
 
 def ascent_descent(
@@ -12,6 +12,11 @@ def ascent_descent(
 ) -> tuple[float, float]:
     """Of a line, from the distance along it and the elevation of each point, which may be NaN."""
     return climb(along_m, ele_m, parameters)
+
+
+def smoothed_elevations(along_m: Floats, ele_m: Floats) -> Floats:
+    """For each point of a line, with the noise averaged out. At least one must not be NaN."""
+    return np.interp(along_m, *smoothed_profile(along_m, ele_m, DEFAULTS).T)
 
 
 def travelled_elevations(motion: Motion, ele_m: Floats) -> Floats:

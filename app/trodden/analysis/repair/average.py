@@ -6,6 +6,7 @@ import numpy as np
 
 from trodden.analysis.geometry.polylines import STEP_M, points_at, simplified
 from trodden.analysis.repair.candidates import Averages
+from trodden.analysis.repair.parameters import DEFAULTS
 from trodden.analysis.repair.passes import digest
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput, TooLarge
@@ -15,16 +16,6 @@ from trodden.kernels.efforts import MAX_SEGMENT_M
 from trodden.kernels.geo import Plane, along_m, length_m, steps_m
 from trodden.kernels.repair import Trace
 
-# The number of lines times the longest. Each line votes on every point, which takes about 800 MB.
-MAX_WORK_M = 20_000_000.0
-# Lines that start further apart are not passes along one path, and do not fit on one plane.
-MAX_APART_M = 1_000_000.0
-
-# Enough points to tell which way a line runs.
-OUTLINE_POINTS = 32
-# A line is turned round if that cuts its DTW distance to this share, so an out-and-back is not.
-REVERSED_SHARE = 0.5
-
 
 def average(lines: Sequence[Floats], method: AverageMethod = "robust") -> Floats:
     """The average of lines of (lon, lat) rows. It runs the way that most of them run."""
@@ -32,8 +23,9 @@ def average(lines: Sequence[Floats], method: AverageMethod = "robust") -> Floats
     ordered = sorted((line[:, :2] for line in lines), key=digest)
     plane = Plane.around(ordered[0])
     oriented = _running_one_way([plane.to_xy(line) for line in ordered])
-    averages = Averages([Trace.through(xy, STEP_M) for xy in oriented], np.ones(len(lines)))
-    return plane.to_lon_lat(simplified(averages.by(method)))
+    traces = [Trace.through(xy, STEP_M) for xy in oriented]
+    averages = Averages(traces, np.ones(len(lines)), np.arange(len(lines)), DEFAULTS)
+    return plane.to_lon_lat(simplified(averages.line(method, averages.survey.centre)))
 
 
 def _check(lines: Sequence[Floats], method: str) -> None:
@@ -48,13 +40,13 @@ def _check(lines: Sequence[Floats], method: str) -> None:
             f"A line is {longest_m / 1000:,.0f} km long, and an average takes at most"
             f" {MAX_SEGMENT_M / 1000:,.0f} km."
         )
-    if len(lines) * longest_m > MAX_WORK_M:
+    if len(lines) * longest_m > DEFAULTS.max_work_m:
         raise TooLarge(
             f"{len(lines)} lines of up to {longest_m / 1000:,.0f} km are too much to average:"
-            f" their number times the longest may be {MAX_WORK_M / 1000:,.0f} km at most."
+            f" their number times the longest may be {DEFAULTS.max_work_m / 1000:,.0f} km at most."
         )
     apart_m = steps_m(np.array([line[0, :2] for line in lines])).max(initial=0)
-    if apart_m > MAX_APART_M:
+    if apart_m > DEFAULTS.max_apart_m:
         raise InvalidInput(
             f"The lines start up to {apart_m / 1000:,.0f} km apart, so they do not follow one path."
         )
@@ -62,9 +54,10 @@ def _check(lines: Sequence[Floats], method: str) -> None:
 
 def _running_one_way(lines: list[Floats]) -> list[Floats]:
     outlines = np.array([_outline(line) for line in lines])
-    guide = outlines[dtw.medoid(outlines[:OUTLINE_POINTS], dtw.EXACT)]
+    guide = outlines[dtw.medoid(outlines[: DEFAULTS.sample], dtw.EXACT)]
     forward, backward = dtw.distances([guide, guide[::-1]], outlines, dtw.EXACT)
-    turned = backward < REVERSED_SHARE * forward
+    # Only a line that is much nearer backwards is turned round, so an out-and-back is not.
+    turned = backward < forward / 2
     if turned.mean() > 0.5:
         turned = ~turned
     return [line[::-1] if turn else line for line, turn in zip(lines, turned, strict=True)]
@@ -72,4 +65,4 @@ def _running_one_way(lines: list[Floats]) -> list[Floats]:
 
 def _outline(line: Floats) -> Floats:
     along = along_m(line)
-    return points_at(line, along, np.linspace(0, along[-1], OUTLINE_POINTS))
+    return points_at(line, along, np.linspace(0, along[-1], DEFAULTS.sample))

@@ -1,28 +1,25 @@
 """The repair of one segment, from recordings to a verdict."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 
-from trodden.analysis.repair.contest import Contest
-from trodden.analysis.repair.drafts import Road, Task
-from trodden.analysis.repair.groups import Groups
-from trodden.analysis.repair.passes import MIN_PASSES, Pass, distinct, gather, without
-from trodden.analysis.repair.verdict import Ruling, judge, leader
+from trodden.analysis.repair.comparison import Comparison, Road
+from trodden.analysis.repair.parameters import DEFAULTS, Parameters
+from trodden.analysis.repair.passes import distinct, gather
+from trodden.analysis.repair.validation import CrossValidation
+from trodden.analysis.repair.verdict import objection, too_few
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import TooLarge
 from trodden.domain.repair import (
     AVERAGE_METHODS,
     AverageMethod,
     Candidate,
+    Method,
     Recording,
     Repair,
     Validation,
 )
-from trodden.kernels.geo import length_m
-
-# Memory grows with the length: with 60 passes, by about 3.5 MB for each kilometre.
-MAX_REPAIR_M = 500_000.0
+from trodden.kernels.geo import Plane, length_m
 
 
 def repair(
@@ -30,61 +27,100 @@ def repair(
     recordings: Iterable[Recording],
     road: Road | None = None,
     methods: Sequence[AverageMethod] = AVERAGE_METHODS,
+    p: Parameters = DEFAULTS,
 ) -> Repair:
     """Test a line of (lon, lat) or (lon, lat, ele) rows against candidates drawn from recordings.
 
-    `road` may add a candidate: it gets the robust average as (lon, lat) rows, and gives the same
-    way along a road network, or None. The `methods` must hold more than the medoid.
+    `road` may add a candidate: it gets an average as (lon, lat) rows, and gives the same way along
+    a road network, or None. The `methods` must hold the robust one.
     """
-    task = Task(line, methods, road)
-    segment_m = _checked_length_m(task.lon_lat)
-    sources = distinct(recordings)
-    passes = gather(task.xy, task.plane, sources)
-    if len(passes) < MIN_PASSES:
-        reason = f"A repair needs {MIN_PASSES} different passes, and found {len(passes)}."
+    segment_m, plane = _checked_length_m(line, p), Plane.around(line)
+    passes = gather(plane.to_xy(line[:, :2]), plane, distinct(recordings), p)
+    if len(passes) < p.min_passes:
+        reason = f"A repair needs {p.min_passes} different passes, and found {len(passes)}."
         original = Candidate("original", line, Validation(0, 0, segment_m))
         return Repair("too_few_passes", reason, None, original)
-    contest = Contest(task, passes, without(sources, passes))
-    best = leader(contest.evidence)
-    groups = Groups.about(contest, best)
-    if groups.staying is not None:
-        return _on_its_own_path(contest, list(compress(passes, groups.staying)))
-    return _result(contest, judge(contest, best, groups.objection))
+
+    comparison = Comparison(line, plane, passes, p)
+    position, heights = comparison.position, comparison.heights.test
+    # Bonferroni's correction, where the line and its heights each have a chance.
+    p_values = {test: test.p_value for test in (position, heights) if test}
+    p_values = {test: min(1.0, each * len(p_values)) for test, each in p_values.items()}
+    p_value = min(p_values.values())
+    level = p.accept_p if p_value <= p.accept_p else p.review_p
+    passed = [test for test, each in p_values.items() if each <= level]
+
+    best, candidates = _candidates(comparison, comparison.from_training(methods, road), passed)
+    xy, own_m = comparison.original.xy, comparison.heights.original_m
+    result = Repair(
+        "keep",
+        _why_kept(comparison),
+        None,
+        comparison.candidate("original", xy, own_m, comparison.fit(xy)),
+        tuple(candidates.values()),
+        training=tuple(each.range for each in comparison.training),
+        test=tuple(each.range for each in comparison.test),
+        p_value=p_value,
+        misfit_m=comparison.misfit_m(xy),
+    )
+    if not passed:
+        return result
+
+    doubt = too_few(passes, comparison.athletes(best), passed, p)
+    if not doubt and p_value > p.accept_p:
+        doubt = f"that may be chance (p = {p_value:.2f})"
+    if not doubt and position in passed:
+        doubt = objection(comparison.original, position.faults, comparison.averages.forks, passes)
+    finding = _finding(comparison, best, passed)
+    reason = f"{finding}, but {doubt}." if doubt else f"{finding}."
+    return replace(result, verdict="review" if doubt else "accept", reason=reason, best=best)
 
 
-def _checked_length_m(lon_lat: Floats) -> float:
-    segment_m = length_m(lon_lat)
-    if segment_m > MAX_REPAIR_M:
+def _checked_length_m(line: Floats, p: Parameters) -> float:
+    segment_m = length_m(line[:, :2])
+    if segment_m > p.max_segment_m:
         raise TooLarge(
             f"The segment is {segment_m / 1000:,.0f} km long, and a repair takes at most"
-            f" {MAX_REPAIR_M / 1000:,.0f} km."
+            f" {p.max_segment_m / 1000:,.0f} km."
         )
     return segment_m
 
 
-def _on_its_own_path(everyone: Contest, group: list[Pass]) -> Repair:
-    """Where the passes take two paths, only those on the segment's own may redraw it."""
-    if len(group) < MIN_PASSES:
-        return _result(everyone, Ruling("keep", "The passes take more than one path.", None, 1.0))
-    contest = Contest(everyone.task, group)
-    ruling = judge(contest, leader(contest.evidence))
-    reason = (
-        f"The passes take two paths, and {len(group)} follow the segment's own. {ruling.reason}"
-    )
-    return _result(
-        contest, replace(ruling, verdict="review" if ruling.best else "keep", reason=reason)
-    )
+def _candidates(
+    comparison: Comparison, trained: Mapping[Method, Floats], passed: Sequence[CrossValidation]
+) -> tuple[Method, dict[Method, Candidate]]:
+    """The best method, and each one's line. The robust line is drawn again from all the passes."""
+    position, heights, original = comparison.position, comparison.heights, comparison.original
+    moved = position in passed
+    # Heights that no test has spoken against stay, but a new line gets some if it has none.
+    redraped = heights.test in passed or (moved and heights.original_m is None)
+    ele_m = heights.repaired_m() if redraped else heights.original_m
+    fits = {method: comparison.fit(xy) for method, xy in trained.items()}
+    best: Method = "robust"
+    candidates = {}
+    for method, xy in trained.items():
+        gain = (method == "robust" and position.gain) or comparison.gain(xy)
+        if method == "robust":
+            xy = comparison.redrawn() if moved or not passed else original.xy
+        # The medoid is only for a person to choose: it has all of one pass's error.
+        elif moved and method != "medoid" and comparison.is_closer(fits[method], fits[best]):
+            best = method
+        candidates[method] = comparison.candidate(method, xy, ele_m, fits[method], gain)
+    return best, candidates
 
 
-def _result(contest: Contest, ruling: Ruling) -> Repair:
-    return Repair(
-        ruling.verdict,
-        ruling.reason,
-        ruling.best,
-        contest.original(),
-        contest.candidates(),
-        training=tuple(each.range for each in contest.drafts.training),
-        test=tuple(each.range for each in contest.test),
-        p_value=ruling.p_value,
-        misfit_m=contest.drafts.misfit_m,
+def _why_kept(comparison: Comparison) -> str:
+    kept = "No candidate fits held-out passes clearly better than the segment does."
+    if forks := comparison.averages.forks:
+        following = min(fork.passes for fork in forks)
+        return f"The passes take two paths, and {following} follow the one that counts. {kept}"
+    return kept
+
+
+def _finding(comparison: Comparison, best: Method, passed: Sequence[CrossValidation]) -> str:
+    errors = " and ".join(
+        f"{test.gain.metres:.1f} m{'' if test is comparison.position else ' in height'}"
+        for test in passed
+        if test.gain
     )
+    return f"On held-out passes, the {best} line takes out an error of {errors} where it differs"

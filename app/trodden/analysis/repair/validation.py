@@ -1,165 +1,138 @@
 """How well a line fits passes that had no part in drawing it, and whether it beats the original."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from statistics import median
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from trodden.analysis.geometry.polylines import STEP_M, blurred, even, steps
-from trodden.analysis.repair.changes import Changes
+from trodden.analysis.geometry.polylines import resampled
+from trodden.analysis.repair.faults import faulty
 from trodden.analysis.repair.passes import Pass
-from trodden.domain.arrays import Floats, Ints
+from trodden.analysis.repair.survey import Centre, Survey
+from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.repair import Validation
 from trodden.kernels import dtw, efforts
-from trodden.kernels.repair import Gaps, Singles
-
-# A smaller gain is not worth a change. It tells right lines from bad ones on 800 m segments.
-MIN_GAIN_M = 0.5
-# Zigzags no wider than the noise hardly add to the distance, but no pass shares their shape.
-WIGGLE_WEIGHT = 0.5
-# A fix vouches for the line this far to each side of it.
-VOUCHED_M = 8.0
+from trodden.kernels.repair import Gaps
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A mean over independent values, with Student's t for its uncertainty."""
+class Gain:
+    """A mean fall in squared distance over independent units, with Student's t for its error."""
 
-    mean: float
-    standard_error: float
-    count: int
+    mean_m2: float
+    standard_error_m2: float
+    units: int
 
     @classmethod
-    def of(cls, values: Floats, units: Sequence[Hashable]) -> Self | None:
-        """Each unit, such as an athlete, gives the mean of its values that are not NaN."""
-        groups = defaultdict(list)
-        for unit, value in zip(units, values.tolist(), strict=True):
-            if not math.isnan(value):
-                groups[unit].append(value)
-        means = [math.fsum(group) / len(group) for group in groups.values()]
-        if len(means) < 2:
+    def of(cls, gains_m2: Floats, units: Ints, roughness: Floats) -> Self | None:
+        """Each unit gives the mean of its gains that are not NaN, and a rough one weighs less."""
+        known = ~np.isnan(gains_m2)
+        table = np.array(
+            [np.bincount(units[known], each) for each in (None, gains_m2[known], roughness[known])]
+        )
+        counts, sums_m2, rough = table[:, table[0] > 0]
+        if len(counts) < 2:
             return None
-        mean = math.fsum(means) / len(means)
-        variance = math.fsum((each - mean) ** 2 for each in means) / (len(means) - 1)
-        return cls(mean, max(math.sqrt(variance / len(means)), 1e-6), len(means))
-
-    def p_above(self, least: float) -> float:
-        """The one-sided p-value for the claim that the true mean is above `least`."""
-        from scipy.special import stdtr
-
-        return float(stdtr(self.count - 1, (least - self.mean) / self.standard_error))
-
-    def p_below(self, most: float) -> float:
-        return 1 - self.p_above(most)
+        means, weights = sums_m2 / counts, counts / rough
+        mean = float(weights @ means / weights.sum())
+        variance = weights @ (means - mean) ** 2 / weights.sum() / (len(means) - 1)
+        return cls(mean, max(math.sqrt(variance), 1e-6), len(means))
 
     @property
-    def ci95(self) -> tuple[float, float]:
+    def metres(self) -> float:
+        """The error that the gain takes out of the line."""
+        return _signed_root(self.mean_m2)
+
+    @property
+    def ci95_m(self) -> tuple[float, float]:
         from scipy.special import stdtrit
 
-        reach = float(stdtrit(self.count - 1, 0.975)) * self.standard_error
-        return self.mean - reach, self.mean + reach
+        reach = float(stdtrit(self.units - 1, 0.975)) * self.standard_error_m2
+        return _signed_root(self.mean_m2 - reach), _signed_root(self.mean_m2 + reach)
+
+    def p_above(self, least_m: float) -> float:
+        """The one-sided p-value for the claim that the true gain is above `least_m`."""
+        from scipy.special import stdtr
+
+        return float(stdtr(self.units - 1, (least_m**2 - self.mean_m2) / self.standard_error_m2))
 
 
-class Fit:
-    """A line laid against test passes."""
-
-    def __init__(self, xy: Floats, passes: Sequence[Pass]) -> None:
-        self.points = even(xy)
-        traces = [each.trace for each in passes]
-        self.gaps = Gaps.between(self.points, traces)
-        corridor = efforts.Corridor.on_plane(xy)
-        self.efforts = [each.effort_on(corridor) for each in passes]
-        whole = self.gaps.distances(np.array([[0, len(self.points)]]), np.ones(len(self.points)))
-        self.mean_offset_m = whole.mean_m[:, 0]
-        median_pass = traces[np.argsort(whole.largest_m[:, 0], kind="stable")[len(traces) // 2]]
-        self.hausdorff_m = dtw.hausdorff(self.points, median_pass.points)
-        self.frechet_m = dtw.frechet(self.points, median_pass.points)
-
-    @property
-    def fix_spacing_m(self) -> float:
-        """Roughly how far apart a pass's fixes are, if that is more than a step."""
-        return STEP_M / max(float(self.gaps.fixes.mean()), 1e-9)
-
-    def worst_place_m(self, ranges: Ints) -> float:
-        """The mean distance from the fixes to the line, where in `ranges` it is largest."""
-        total_m, count = (
-            blurred(table.sum(axis=0, dtype=float), steps(VOUCHED_M))
-            for table in (self.gaps.fix_distances_m, self.gaps.fixes)
-        )
-        means_m = total_m / (count + 1)  # The 1 keeps a lone fix from making a place the worst.
-        return max((float(means_m[start:stop].max()) for start, stop in ranges), default=0.0)
-
-    @cached_property
-    def offsets_m(self) -> Singles:
-        """From every third point to each pass: neighbouring points have nearly the same."""
-        return np.abs(self.gaps.offset_m[:, ::3][self.gaps.count[:, ::3] > 0])
+def _signed_root(square: float) -> float:
+    return math.copysign(math.sqrt(abs(square)), square)
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A candidate against the original, on the test passes of one fold."""
+def gains_m2(survey: Survey, test: Bools, old_m: Floats, new_m: Floats, where: Bools) -> Floats:
+    """For each test pass, the mean fall in squared distance from its fixes, between two offsets.
 
-    original: Fit
-    fit: Fit
-    changes: Changes
-    stretch_gains_m: Floats  # for each pass and changed stretch; NaN where the pass has no fix
-    gains_m: Floats  # for each pass, with each point weighted by how far it moves
-
-    @classmethod
-    def of(cls, original: Fit, candidate: Fit, tolerance_m: Floats) -> Self:
-        changes = Changes.between(original.points, candidate.points, tolerance_m)
-        before = original.gaps.distances(changes.on_original, changes.original_apart_m)
-        after = candidate.gaps.distances(changes.on_candidate, changes.candidate_apart_m)
-        gains = before.mean_m - after.mean_m + WIGGLE_WEIGHT * (before.wiggle_m - after.wiggle_m)
-        weights = (before.weight + after.weight) * ~np.isnan(gains)
-        with np.errstate(invalid="ignore"):
-            overall = np.nansum(weights * gains, axis=1) / weights.sum(axis=1)
-        return cls(
-            original, candidate, changes, gains, overall if gains.size else np.zeros(len(gains))
-        )
+    A pass's own noise adds the same to both squares, so it hides none of the gain.
+    """
+    if not where.any():
+        return np.zeros(test.sum())
+    offset_m, counted = survey.offset_m[test], survey.at_fix[test] & where
+    old_m2, new_m2 = (
+        np.minimum((offset_m - each) ** 2, survey.p.far_m**2) for each in (old_m, new_m)
+    )
+    with np.errstate(invalid="ignore"):
+        means: Floats = np.vecdot(old_m2 - new_m2, counted) / np.count_nonzero(counted, axis=1)
+    return means
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """A candidate's trials in each fold. `units` says whose each test pass is."""
+class CrossValidation:
+    """The original's faults, and what redrawing them gains on each fold as it is held out."""
 
-    trials: Sequence[Trial]
-    units: Sequence[Hashable]
+    def __init__(self, survey: Survey, original_m: Floats) -> None:
+        self.survey, self.original_m = survey, original_m
+        self.faults = faulty(survey, survey.centre, original_m)
+        self.fold_of_pass = survey.units % survey.p.folds
+        self._folds: dict[int, tuple[Centre, Bools]] = {}
+        self.gain = self._gain() if self.faults.any() else None
 
-    @cached_property
-    def gain(self) -> Estimate | None:
-        return Estimate.of(np.concatenate([trial.gains_m for trial in self.trials]), self.units)
+    def without(self, fold: int) -> tuple[Centre, Bools]:
+        """The centre of the other folds' passes, and the faults that they find."""
+        if fold not in self._folds:
+            centre = self.survey.centre_of(self.fold_of_pass != fold)
+            self._folds[fold] = centre, faulty(self.survey, centre, self.original_m)
+        return self._folds[fold]
 
     @property
-    def fits(self) -> list[Fit]:
-        return [trial.fit for trial in self.trials]
+    def p_value(self) -> float:
+        return self.gain.p_above(self.survey.p.min_gain_m) if self.gain else 1.0
 
-    @property
-    def mean_offsets_m(self) -> Floats:
-        return np.concatenate([fit.mean_offset_m for fit in self.fits])
+    def _gain(self) -> Gain | None:
+        gains = np.empty(len(self.fold_of_pass))
+        for fold in np.unique(self.fold_of_pass).tolist():
+            (centre, faults), test = self.without(fold), self.fold_of_pass == fold
+            redrawn_m = self.survey.offsets_of(centre.line)
+            gains[test] = gains_m2(self.survey, test, self.original_m, redrawn_m, faults)
+        return Gain.of(gains, self.survey.units, self.survey.drift.roughness)
 
 
-def summary(fits: Sequence[Fit], length_m: float, gain: Estimate | None = None) -> Validation:
-    """The figures of one line over all folds."""
-    matched, found = zip(*(effort for fit in fits for effort in fit.efforts), strict=True)
-    means_m = np.concatenate([fit.mean_offset_m for fit in fits])
-    offsets_m = np.sort(np.concatenate([fit.offsets_m for fit in fits]))
-    return Validation(
+class Fit(NamedTuple):
+    validation: Validation
+    means_m: Floats  # the mean distance to each pass, or NaN
+
+
+def fit_to(xy: Floats, passes: Sequence[Pass]) -> Fit:
+    """The distances and efforts of passes along a line, whose length is left to the caller."""
+    points, traces = resampled(xy), [each.trace for each in passes]
+    gaps, corridor = Gaps.between(points, traces), efforts.Corridor.on_plane(xy)
+    matched, found = zip(*(each.effort_on(corridor) for each in passes), strict=True)
+    distances_m = np.abs(gaps.offset_m)
+    median_pass = traces[np.argsort(distances_m.max(axis=1), kind="stable")[len(traces) // 2]]
+    # Neighbouring points have nearly the same.
+    ranked_m = np.sort(distances_m[:, ::3][gaps.count[:, ::3] > 0])
+    means_m = gaps.mean_m()
+    validation = Validation(
         passes=len(found),
         matched=sum(matched),
-        length_m=length_m,
+        length_m=0.0,
         progress=sum(each.progress for each in found) / len(found),
         jump_quality=sum(each.jump_quality for each in found) / len(found),
-        mean_offset_m=float(np.nanmean(means_m)) if len(offsets_m) else None,
-        p95_offset_m=float(offsets_m[int(0.95 * len(offsets_m))]) if len(offsets_m) else None,
-        hausdorff_m=median(fit.hausdorff_m for fit in fits),
-        frechet_m=median(fit.frechet_m for fit in fits),
-        gain_m=gain.mean if gain else None,
-        gain_ci95_m=gain.ci95 if gain else None,
-        p_value=gain.p_above(MIN_GAIN_M) if gain else None,
+        mean_offset_m=float(np.nanmean(means_m)) if len(ranked_m) else None,
+        p95_offset_m=float(ranked_m[int(0.95 * len(ranked_m))]) if len(ranked_m) else None,
+        hausdorff_m=dtw.hausdorff(points, median_pass.points),
+        frechet_m=dtw.frechet(points, median_pass.points),
     )
+    return Fit(validation, means_m)

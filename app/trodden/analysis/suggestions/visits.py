@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trodden.analysis.coverage.spans import ranges
-from trodden.analysis.geometry.polylines import lefts
+from trodden.analysis.geometry.polylines import normals
 from trodden.analysis.suggestions.paths import Path
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.kernels.geo import DEGREE_M
@@ -34,7 +34,7 @@ def cells_around(lon_lat: Floats) -> Ints:
 
 
 def _headings(lon_lat: Floats) -> Floats:
-    left = lefts(lon_lat)
+    left = normals(lon_lat)
     angle: Floats = np.arctan2(left[:, 1] * np.cos(np.radians(lon_lat[:, 1])), left[:, 0])
     # Half a heading on, so that a grid of streets does not run along the borders between them.
     return angle * HEADINGS / (2 * np.pi) + 0.5

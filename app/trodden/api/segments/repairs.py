@@ -53,7 +53,7 @@ class RepairOut(Out):
     reason: str
     best: Method | None
     accepted_method: Method | None
-    p_value: float | None = Field(description="Corrected for the number of candidates.")
+    p_value: float | None = Field(description="Of the cross-validation, over all folds.")
     misfit_m: float | None
     original: CandidateOut
     candidates: list[CandidateOut]

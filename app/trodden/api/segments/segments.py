@@ -79,7 +79,9 @@ class SegmentOut(_WithLine):
     athlete: str | None
     drawn_by_athlete: bool = Field(description="Athletes then see no `misfit_m` on it.")
     job_id: int | None = Field(description="Matches stored activities; null once that is done.")
-    misfit_m: float | None = Field(description="How far off its last repair found this line.")
+    misfit_m: float | None = Field(
+        description="How far this line is from its passes, at its worst."
+    )
 
     def seen_by(self, athlete: str | None) -> Self:
         """Whose a public segment is, and what their app calls it, is not for other athletes."""

@@ -28,8 +28,8 @@ from trodden.store.segments.segments import Segment
 
 # Few enough for workers to share a small batch, and enough to make the queue's cost vanish.
 SEGMENTS_PER_PART = 20
-# Nearly always the best of the four, which together take twice as long.
-METHODS: tuple[AverageMethod, ...] = ("ridge",)
+# The one that is tested. The other three are for a person to compare it with.
+METHODS: tuple[AverageMethod, ...] = ("robust",)
 
 # A batch's checkpoint once its false discoveries are controlled.
 JUDGED = {"judged": True}
@@ -99,7 +99,7 @@ def _test(db: Database, segment_id: int) -> tuple[Segment, single.Evidence, Repa
     with db.connect() as tx:
         segment = segments.get(tx, ADMIN, segment_id)
         evidence, history = single.gather(tx, segment), repairs.of_segment(tx, segment_id)
-        if any(each.settled and each.evidence == evidence.digest for each in history):
+        if any(_settles(each, segment, evidence) for each in history):
             return None
         loaded = activities.load(tx, ADMIN, evidence.activity_ids)
     outcome = single.compute(db, segment, evidence, loaded, METHODS)
@@ -108,6 +108,12 @@ def _test(db: Database, segment_id: int) -> tuple[Segment, single.Evidence, Repa
     ):
         outcome = replace(outcome, verdict="review", reason=f"{outcome.reason} {doubt}")
     return segment, evidence, outcome
+
+
+def _settles(proposal: BriefProposal, segment: Segment, evidence: single.Evidence) -> bool:
+    """Whether it has dealt with the same evidence, and left the line as it is now."""
+    version = proposal.segment_version + (proposal.state == "accepted")
+    return proposal.settled and (version, proposal.evidence) == (segment.version, evidence.digest)
 
 
 def _overruled(segment: Segment, history: Sequence[BriefProposal]) -> str | None:

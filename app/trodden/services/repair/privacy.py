@@ -97,9 +97,12 @@ class Usable:
 
 
 def must_be_publishable(
-    tx: Tx, segment: Segment, activity_ids: Sequence[int], method: Method
+    tx: Tx, segment: Segment, activity_ids: Sequence[int], method: Method, averaged: int | None
 ) -> None:
-    """Refuse a line from these activities if it may not be shown, as things stand now."""
+    """Refuse a line from these activities if it may not be shown, as things stand now.
+
+    `averaged` is the fewest athletes behind any point of it, where the repair has recorded that.
+    """
     audience = Audience.of(tx, segment)
     sources = nearby.sources(tx, activity_ids, segments.line_of(segment), audience.owner)
     private = not all(audience.may_know(row.athlete, row.visibility) for row in sources)
@@ -113,5 +116,11 @@ def must_be_publishable(
         raise Conflict(
             "The medoid is one athlete's pass, and some of the passes are private."
             " Choose an average.",
+            "private_passes",
+        )
+    if private and averaged is not None and averaged < MIN_ATHLETES_AVERAGED:
+        raise Conflict(
+            f"Part of the {method} line averages only {averaged} athletes, and some of the passes"
+            " are private.",
             "private_passes",
         )

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from trodden.analysis.repair import MAX_PASSES, offsets_along, repair
+from trodden.analysis.repair import DEFAULTS, offsets_along, repair
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
@@ -67,7 +67,7 @@ def propose(db: Database, segment_id: int) -> Proposal:
 
 def gather(tx: Tx, segment: Segment) -> Evidence:
     line = segments.line_of(segment)
-    usable = privacy.Usable.for_segment(tx, segment, MAX_PASSES)
+    usable = privacy.Usable.for_segment(tx, segment, DEFAULTS.max_passes)
     rows = usable.activities
     contents = sorted(row.digest + f"{row.crop} {row.visibility}".encode() for row in rows)
     if network := matching.network_around(tx, line):
@@ -123,7 +123,13 @@ def save(
 
 def _reported(candidate: Candidate) -> dict[str, Any]:
     geometry = {"type": "LineString", "coordinates": np.ascontiguousarray(candidate.line)}
-    return {"method": candidate.method, "geometry": geometry, "validation": candidate.validation}
+    return {
+        "method": candidate.method,
+        "geometry": geometry,
+        "validation": candidate.validation,
+        "misfit_m": candidate.misfit_m,
+        "athletes": candidate.athletes,
+    }
 
 
 def _ranges(passes: Sequence[PassRange]) -> list[tuple[int, int, int]]:
@@ -154,10 +160,12 @@ def apply(
     must_be_at(segment, proposal.segment_version)
     method, line = _candidate(proposal, method)
     sources = [each[0] for role in ("training", "test") for each in proposal.report[role]]
-    privacy.must_be_publishable(tx, segment, sources, method)
+    [chosen] = (each for each in proposal.report["candidates"] if each["method"] == method)
+    privacy.must_be_publishable(tx, segment, sources, method, chosen.get("athletes"))
     repairs.update(tx, proposal.id, state="accepted", accepted_method=method, settled=True)
     _announce(tx, "repair.accepted", proposal)
     set_line(tx, segment, fit_for_racing(line), "repaired", priority)
+    segments.set_misfit(tx, segment.id, segment.version + 1, chosen.get("misfit_m"))
 
 
 def reject(db: Database, repair_id: int) -> Proposal:

@@ -9,6 +9,7 @@ from more_itertools import chunked
 from trodden.domain.access import ADMIN
 from trodden.domain.errors import NotFound
 from trodden.services.jobs import Result, Run, job
+from trodden.services.repair import misfit
 from trodden.services.segments import timing
 from trodden.store.activities import activities
 from trodden.store.activities.activities import LOADED_AT_ONCE
@@ -71,9 +72,14 @@ def match_segment(run: Run, segment_id: int, version: int) -> Result:
             with run.db.begin() as tx:
                 _store(tx, segment, timings)
                 run.advance(tx, len(chunk) if counts else 0, total=total, checkpoint=chunk[-1])
+        # A repair has measured its own line.
+        misfit_m = (
+            misfit.measured(run.db, segment) if segment.misfit_m is None else segment.misfit_m
+        )
         with run.db.begin() as tx:
             frozen = segments.freeze(tx, segment_id)
             _must_be_at(frozen, version)
+            segments.set_misfit(tx, segment_id, version, misfit_m)
             _switch_board(tx, frozen)
             run.finish(tx, {"activities": total} if counts else None, total=total)
     return None

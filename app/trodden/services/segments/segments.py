@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from trodden.analysis.recordings.motion import real_fixes
+from trodden.analysis.recordings.elevation import smoothed_elevations
+from trodden.analysis.recordings.motion import motion_of, real_fixes
 from trodden.domain.access import ADMIN, Scope, Visibility
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, Forbidden, InvalidInput, TooLarge
 from trodden.domain.lines import checked_line
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
-from trodden.kernels.geo import length_m
+from trodden.kernels.geo import length_m, steps_m
 from trodden.services.segments.boards import time_stored_activities
 from trodden.store import events, jobs
 from trodden.store.activities import activities
@@ -74,11 +75,19 @@ def create_from_activity(
 
 
 def line_along(track: Track) -> Floats:
-    """A track's line without its spikes, and with its elevations where it has any."""
-    line = track.positions()
-    if track.ele_m is not None and (known := np.flatnonzero(np.isfinite(track.ele_m))).size:
-        line = np.column_stack([line, np.interp(np.arange(len(line)), known, track.ele_m[known])])
-    return line[real_fixes(track)]
+    """With its elevations, if any. A recording loses its spikes, jitter and stops."""
+    if track.time_s is None:
+        rows = real_fixes(track)
+        line = track.positions()[rows]
+    else:
+        motion = motion_of(track)
+        rows, line = motion.kept[motion.on_line], motion.line()
+    if track.ele_m is None or not (known := np.flatnonzero(np.isfinite(track.ele_m))).size:
+        return line
+    ele_m = np.interp(rows, known, track.ele_m[known])
+    if track.time_s is not None:
+        ele_m = smoothed_elevations(np.append(0, steps_m(line).cumsum()), ele_m)
+    return np.column_stack([line, ele_m])
 
 
 def fit_for_racing(points: Floats) -> Floats:

@@ -20,7 +20,7 @@ const STATISTICS = [
   ["Progress", "How much of the line the passes cover", (v) => percent(v.progress)],
   ["Jump quality", "Falls as passes leave and return", (v) => percent(v.jump_quality)],
   ["Length", "Of the line", (v) => metres(v.length_m, 0)],
-  ["Gain", "How much closer it is, where it differs", (v) => metres(v.gain_m)],
+  ["Gain", "The error it takes out, where it differs", (v) => metres(v.gain_m)],
   ["95% interval", "Of the gain, in metres", (v) => interval(v.gain_ci95_m)],
   ["p-value", "Not corrected for the number of candidates", (v) => pValue(v.p_value)],
 ];
