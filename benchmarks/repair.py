@@ -110,8 +110,8 @@ def usual_case(rng, fault):
 
 
 def batch(rng, make_case, p, count):
-    """The right segments changed, the bad ones mended and not settled, and the worst move."""
-    results, mended, unsettled, moved_m = [], [], 0, 0
+    """The right segments changed, the bad ones mended and not settled, and the moves."""
+    results, mended, unsettled, moved_m = [], [], 0, []
     for fault in [None] * count + list(islice(cycle(get_args(Fault)), count)):
         case = make_case(rng, fault)
         results.append(result := repair(case.line, case.recordings, methods=["robust"], p=p))
@@ -120,7 +120,7 @@ def batch(rng, make_case, p, count):
             again = repair(result.line, case.recordings, methods=["robust"], p=p)
             unsettled += again.verdict != "keep"
         if fault in ("bulge", "cut_corner"):
-            moved_m = max(moved_m, right_stretches_moved_m(case, result.line))
+            moved_m.append(right_stretches_moved_m(case, result.line))
     verdicts = control_false_discoveries([r.verdict for r in results], [r.p_value for r in results])
     accepted = np.array(verdicts) == "accept"
     return accepted[:count].sum(), (accepted[count:] & mended).sum(), unsettled, moved_m
@@ -137,7 +137,11 @@ def batches(p=DEFAULTS, seeds=SEEDS, count=SEGMENTS):
         ):
             note = f"{', '.join(map(str, counts))} of {count}"
             yield Figure(name, 100 * np.mean(counts) / count, target, note)
-        yield Figure("... furthest move of a right stretch, m", max(moved_m), ("<=", 2.5))
+        moved_m = np.concatenate(moved_m)
+        name = (
+            f"... bulges and cut corners with a right stretch moved over 2.5 m, of {len(moved_m)}"
+        )
+        yield Figure(name, (moved_m > 2.5).sum(), ("<=", 0), f"furthest: {moved_m.max():.1f} m")
 
 
 def two_paths(p=DEFAULTS, seeds=SEEDS):

@@ -42,9 +42,9 @@ def right_stretch_moved(rng, repaired):
     return right_stretches_moved_m(case, repaired(case.line, case.recordings).line) > 2.5
 
 
-def right_corner_changed(rng, repaired):
-    case = segment_case(rng, None, every_s=25)
-    return repaired(case.line, case.recordings).verdict != "keep"
+def right_corner_moved(rng, repaired):
+    case = segment_case(rng, "bulge", every_s=10)
+    return right_stretches_moved_m(case, repaired(case.line, case.recordings).line) > 2.5
 
 
 def line_moved_by_a_hand(rng, repaired):
@@ -109,7 +109,7 @@ def high_bulge_left(rng, repaired):
 
 GUARDS = [
     ({"fault_cost": 0}, right_stretch_moved),
-    ({"rounding": 0}, right_corner_changed),
+    ({"rounding": 0}, right_corner_moved),
     ({"min_gain_m": 0, "shared_m": 0.01}, line_moved_by_a_hand),
     ({"fork_cost": NEVER, "own_path_cost": NEVER}, line_through_a_pond),
     ({"separate_m": 1}, lanes_taken_for_paths),
@@ -133,8 +133,8 @@ def wrong_cases(goes_wrong, p):
     return sum(goes_wrong(rng, repaired) for _ in range(TRIES))
 
 
-def real_error_m(p):
-    cases = [(name, "typical") for name in ("chicago", "mobilitynet")]
+def real_error_m(kind, p):
+    cases = [(name, kind) for name in ("chicago", "mobilitynet")]
     found = (repairs_of_real_segments(*case, methods=["robust"], p=p) for case in cases)
     return np.mean([after_m for repairs in found for _, _, after_m in repairs])
 
@@ -147,8 +147,7 @@ def run():
         name = f"{goes_wrong.__name__.replace('_', ' ')}, of {TRIES}, without {', '.join(off)}"
         yield Figure(name, without, (">=", with_it + 1), f"with it: {with_it}")
     if DATA.is_dir():
-        with_it = real_error_m(DEFAULTS)
-        for off in {"recording_cost": NEVER}, {"faulty_share": 1}:
-            name = f"typical real segments, m from the truth, without {', '.join(off)}"
-            without = real_error_m(replace(DEFAULTS, **off))
-            yield Figure(name, without, (">=", with_it + 0.001), f"with it: {with_it:.2f}")
+        for kind, off in ("typical", {"recording_cost": NEVER}), ("worst", {"faulty_share": 1}):
+            with_it, without = (real_error_m(kind, p) for p in (DEFAULTS, replace(DEFAULTS, **off)))
+            name = f"{kind} real segments, m from the truth, without {', '.join(off)}"
+            yield Figure(name, without, (">=", with_it + 0.01), f"with it: {with_it:.2f}")

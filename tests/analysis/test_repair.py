@@ -344,6 +344,12 @@ def test_mending_a_bulge_under_heavy_noise_leaves_the_rest(rng):
         assert right_stretches_moved_m(case, repair(case.line, case.recordings).line) <= 2.5
 
 
+def test_mending_a_bulge_from_sparse_fixes_leaves_the_corner_beside_it(rng):
+    for _ in range(12):
+        case = segment_case(rng, "bulge", every_s=10)
+        assert right_stretches_moved_m(case, repair(case.line, case.recordings).line) <= 2.5
+
+
 def test_a_line_that_is_one_more_recording_is_redrawn_whole(rng):
     road = winding_road(rng, 1500)
     recordings = fleet(rng, road, 40)

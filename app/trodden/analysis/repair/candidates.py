@@ -44,7 +44,7 @@ class Averages:
             return survey, None if original is None else Beside(survey, original)
 
         self.traces, self.p = traces, p
-        first, beside = surveyed(self._first_line(weights[: p.sample // 2]), traces)
+        first, beside = surveyed(self._first_line(weights[: p.sample]), traces)
         self.survey, forks = on_one_path(first, beside.offset_m if beside else None)
         if self.survey is not first:
             self.survey, beside = surveyed(self.survey.centre.line, masked(traces, self.survey))
@@ -54,7 +54,7 @@ class Averages:
 
     def _first_line(self, weights: Floats) -> Floats:
         """Searched for from the geometric median of the votes on a real pass."""
-        medoid = _medoid([trace.points for trace in self.traces[: len(weights)]])
+        medoid = _medoid([trace.points for trace in self.traces[: self.p.sample // 2]])
         line = resampled(simplified(medoid, self.p.start_simplify_m))
         votes = Votes.on(line, self.traces[: len(weights)])
         return Centre.of(votes, weights, votes.geometric_medians(weights), self.p).line
@@ -125,8 +125,9 @@ class Averages:
 
 
 def _medoid(lines: Sequence[Floats]) -> Floats:
-    """The real pass that is nearest to the others by DTW."""
-    return lines[dtw.likely_medoid(lines, dtw.reach_at_even_steps(lines))]
+    """The real pass that is nearest to the others by DTW. Every other point tells as well."""
+    halves = [np.ascontiguousarray(line[::2]) for line in lines]
+    return lines[dtw.likely_medoid(halves, dtw.reach_at_even_steps(halves))]
 
 
 def _furthest_m(trace: Trace, around: Floats, outwards: Floats) -> float:

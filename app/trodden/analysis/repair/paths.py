@@ -124,7 +124,8 @@ def _choose(survey: Survey, split: Split, original_m: Floats | None, strays: Boo
     apart_m = smoothed(paths_m[0] - paths_m[1], steps(p.shape_m))
     peak = split.start + np.abs(apart_m[middle]).argmax()
     # Chords that cut a corner look like a second path, so the real fixes must be apart too.
-    if abs(_apart_at_fixes_m(survey, weights)[peak]) < p.separate_m + survey.rounding_m[peak]:
+    least_m = p.separate_m + abs(survey.rounding_m[peak]) / 2
+    if abs(_apart_at_fixes_m(survey, weights)[peak]) < least_m:
         return []
     at_peak = np.arange(len(apart_m)) == peak
     parted = apart_m * np.sign(apart_m[peak]) > p.separate_m / 2

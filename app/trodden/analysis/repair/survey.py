@@ -91,12 +91,13 @@ class Survey:
 
     @cached_property
     def rounding_m(self) -> Floats:
-        """How much of a corner the centre may miss, which is more the sparser the fixes are."""
+        """How far the true corner may be to the left of the centre: more, the sparser the fixes."""
         sparse_m = float(medians(self.votes.interpolation_m[:, ::8][self.on_path[:, ::8]]))
-        reach = steps(max(self.p.shape_m, sparse_m))
-        heights_m: Floats = self.p.rounding * np.hypot(*bends(self.centre.line, reach).T)
-        heights_m[:reach] = heights_m[-reach:] = 0
-        return heights_m
+        # The median interpolation error is a fifth of a chord, whose cut reaches twice as far.
+        reach = steps(max(self.p.shape_m, 2 * sparse_m))
+        bend = bends(self.centre.line, reach)
+        bend[:reach] = bend[-reach:] = 0
+        return np.copysign(self.p.rounding * np.hypot(*bend.T), np.vecdot(bend, self.normals))
 
     @cached_property
     def counts(self) -> Floats:

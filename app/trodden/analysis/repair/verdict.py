@@ -48,7 +48,8 @@ def objection(
         return f"the fixes are {spacing_m:.0f} m apart, too far to vouch for bends"
     apart_m = original.offset_m - survey.mean_m
     far = np.abs(apart_m) > CORRIDOR_M
-    following = (np.abs(survey.residual_m[:, far] / apart_m[far] - 1) < 1 / 4).any(axis=1).sum()
+    on_original = np.abs(survey.residual_m[:, far] / apart_m[far] - 1) < 1 / 4
+    following = (on_original & (survey.at_fix | ~survey.on_path)[:, far]).any(axis=1).sum()
     if following > p.lost_efforts:
         return f"{following} passes follow the segment, too far from it to be timed on it"
     return None
