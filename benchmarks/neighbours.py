@@ -20,6 +20,7 @@ from trodden.simulate.tracks import record, winding_road
 
 SEGMENTS, IMPORTED = 2000, 30
 ROUNDS = 15
+CONNECTIONS = 3
 ANOTHER_CONTINENT = Plane(-71.5, -33.5)
 COPY_SEGMENT = """
     WITH made AS (
@@ -74,7 +75,10 @@ def three_users():
         with direct(api) as tx:
             tx.execute(sa.text(COPY_SEGMENT), {"count": SEGMENTS})
         upload = uploader(api, far_away_ride())
-        idle = [seconds(upload) for _ in range(ROUNDS + 2)][2:]
+        # As in a service that is in use. A connection's first upload takes 20 to 70 ms longer.
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            list(pool.map(lambda _: upload(), range(4 * CONNECTIONS)))
+        idle = [seconds(upload) for _ in range(ROUNDS)]
         job = api.post("/v1/imports", archive_of_rides(IMPORTED), athlete="a", sport="ride")
 
         def change_things():

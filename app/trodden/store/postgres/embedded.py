@@ -38,6 +38,8 @@ SERVER_OPTIONS = {
     "shared_buffers": "256MB",
     "max_connections": "300",
     "random_page_cost": "1.1",
+    # Filling a new file of the log with zeros holds up every commit, for some 40 ms.
+    "wal_init_zero": "off",
     # Statements and the details of errors would put coordinates in the log.
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
