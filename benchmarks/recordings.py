@@ -8,7 +8,7 @@ import numpy as np
 import trodden
 from benchmarks.harness import Figure, side_by_side
 from tests.data import DATA
-from tests.recordings import devices
+from tests.recordings import devices, sports
 from trodden.analysis.recordings.motion import real_fixes
 from trodden.simulate import days
 
@@ -19,6 +19,15 @@ def run():
             note = f"{len(errors)} recordings, worst {max(errors):.1f}%"
             target = target and ("<=", target)
             yield Figure(f"Median difference in {title}, %", np.median(errors), target, note)
+        found = sports.outcomes()
+        note = f"of {len(found)} recordings"
+        yield Figure("Sports inferred", sum(said is not None for said, _ in found), None, note)
+        yield Figure("Sports inferred wrongly", len(sports.wrong()), ("<=", 0), note)
+        for noisy_m, others_m in devices.woodland_walks():
+            note = f"{noisy_m:.0f} m, beside {others_m:.0f} m"
+            yield Figure(
+                "A jittery walk over other receivers' median", noisy_m / others_m, None, note
+            )
     rng = np.random.default_rng(0)
     track = days.commute(rng, "bike", 8 * 3600).record(rng)
     works = {"outliers": real_fixes, "whole summary": trodden.summarize}

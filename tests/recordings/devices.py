@@ -8,10 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 import fitdecode
+import numpy as np
 from lxml import etree
 
 import trodden
 from tests.data import DATA
+from tests.real_efforts import tracks_in
 
 # A smaller ascent is a matter of rounding.
 LEAST_ASCENT_M = 20
@@ -71,6 +73,19 @@ def recordings():
         for track, each in zip(tracks, totals, strict=False):
             found[each] = (name, track, each)
     return list(found.values())
+
+
+def woodland_walks():
+    """For each walk, the distance by its jittery receiver, and the median by the other three."""
+    distances_m = {
+        name: trodden.summarize(track).distance_m
+        for name, track in tracks_in(DATA / "efforts" / "ign").items()
+    }
+    others = ("garmin", "polar", "telephone")
+    return [
+        (distances_m[f"{walk}-ublox"], np.median([distances_m[f"{walk}-{by}"] for by in others]))
+        for walk in ("dc", "fc", "mc")
+    ]
 
 
 def without_odometer(track):

@@ -9,6 +9,7 @@ import trodden
 from tests.journeys import displaced, journey, path, road, without
 from trodden.analysis.recordings.motion import Step, motion_of, real_fixes
 from trodden.analysis.recordings.summary import along_each_fix
+from trodden.analysis.travellers import profile_of
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
@@ -42,6 +43,10 @@ def test_spikes_are_neither_distance_nor_legs(rows, off_m):
     assert motion_of(walk).kept.tolist() == real_fixes(walk).tolist() == real.tolist()
     assert distance_m(walk) == pytest.approx(42 * np.ptp(real), rel=0.01)
     assert legs_m(walk) == pytest.approx(distance_m(walk), rel=0.01)
+
+
+def test_a_spike_does_not_make_a_walk_a_drive_for_the_map_matcher():
+    assert profile_of(None, displaced(fixes(east(21, 42), 30), [10], (0, 5000))) == "foot"
 
 
 def test_a_last_known_place_before_a_run_is_no_distance():

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trodden.analysis.recordings.motion import real_fixes
 from trodden.domain.profiles import Profile
 from trodden.domain.track import Track
 from trodden.kernels.geo import steps_m
@@ -28,9 +29,10 @@ def profile_of(sport: str | None, track: Track) -> Profile:
         return PROFILE_OF_SPORT[sport]
     if track.time_s is None:
         return "car"
-    fixes = np.unique(track.time_s // PACE_WINDOW_S, return_index=True)[1]
-    if track.time_s[-1] > track.time_s[fixes[-1]]:
-        fixes = np.append(fixes, len(track) - 1)
+    real = real_fixes(track)
+    fixes = real[np.unique(track.time_s[real] // PACE_WINDOW_S, return_index=True)[1]]
+    if track.time_s[real[-1]] > track.time_s[fixes[-1]]:
+        fixes = np.append(fixes, real[-1])
     metres = steps_m(track.positions()[fixes])
     speeds = metres / np.diff(track.time_s[fixes])
     if metres[speeds > BIKE_MPS].sum() >= FAST_SHARE * metres.sum():

@@ -1,8 +1,8 @@
 """From a track to its totals and events, by way of the better of its two sources of speed."""
 
-import numpy as np
-
 from trodden.analysis.drivers.traits import moving_s
+from trodden.analysis.recordings.motion import motion_of
+from trodden.analysis.recordings.summary import whole_distance_m
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Driving, Engine, Event, EventKind, Trip
 from trodden.domain.errors import InvalidInput
@@ -20,11 +20,12 @@ def summarise(track: Track) -> Trip:
         raise InvalidInput("The track has no times, so its speeds are unknown.", "no_speeds")
     tally = _best_tally(track, track.time_s)
     _refuse_too_fast(tally)
-    events = [_event(track.time_s, track.lon_lat, *row) for row in tally.events.tolist()]
+    events = [_event(track, track.time_s, *row) for row in tally.events.tolist()]
     brakes = sum(event.kind == "hard_brake" for event in events)
-    driving = Driving(
-        tally.seconds, 1, tally.distance_m, tally.sparse_s, brakes, len(events) - brakes
-    )
+    distance_m = tally.distance_m
+    if track.lon_lat is not None:
+        distance_m = whole_distance_m(track, motion_of(track))
+    driving = Driving(tally.seconds, 1, distance_m, tally.sparse_s, brakes, len(events) - brakes)
     engine = Engine(*tally.engine) if tally.engine and tally.engine[0].any() else None
     return Trip(tally.time_s, tally.speed_mps, driving, engine, events)
 
@@ -45,21 +46,27 @@ def _best_tally(track: Track, time_s: Floats) -> Tally:
     if (speed_mps := track.channels.get("speed_mps")) is None:
         if track.lon_lat is None:
             raise InvalidInput("The track has neither speeds nor positions.", "no_speeds")
-        return tally_positions(time_s, track.lon_lat)
+        return _tally_real_fixes(track, time_s)
     measured = tally_speeds(time_s, speed_mps, track.channels.get("rpm"))
     if track.lon_lat is None:
         return measured
     measured_s = moving_s(measured.seconds) + measured.too_fast_s
     if 2 * measured_s >= time_s[-1] - time_s[0]:
         return measured
-    derived = tally_positions(time_s, track.lon_lat)
+    derived = _tally_real_fixes(track, time_s)
     # A parked receiver's fixes wander, so the positions must show real travel to be preferred.
     return derived if derived.seconds[2:].sum() > 2 * measured_s else measured
 
 
+def _tally_real_fixes(track: Track, time_s: Floats) -> Tally:
+    """As they were sent, since smoothing would blunt a hard stop."""
+    real = motion_of(track).kept
+    return tally_positions(time_s[real], track.positions()[real])
+
+
 def _event(
+    track: Track,
     time_s: Floats,
-    lon_lat: Floats | None,
     start_s: float,
     duration_s: float,
     peak_mps2: float,
@@ -68,10 +75,9 @@ def _event(
 ) -> Event:
     index = min(int(time_s.searchsorted(start_s)), len(time_s) - 1)
     lon = lat = None
-    if lon_lat is not None:
-        # The median of the nearest fixes, since the one at the event may itself be a spike.
-        near = lon_lat[max(0, index - 2) : index + 3]
-        lon, lat = np.sort(near, axis=0)[len(near) // 2].tolist()
+    if track.lon_lat is not None:
+        real = motion_of(track).kept
+        lon, lat = track.lon_lat[real[min(int(real.searchsorted(index)), len(real) - 1)]].tolist()
     kind: EventKind = "hard_brake" if peak_mps2 < 0 else "hard_acceleration"
     offset_s = start_s - float(time_s[0])
     return Event(kind, offset_s, index, duration_s, peak_mps2, from_mps, to_mps, lon, lat)

@@ -24,6 +24,8 @@ def travelled_elevations(motion: Motion, ele_m: Floats) -> Floats:
 
     The weather moves a barometer at rest, and a lift carries a recorder that is paused.
     """
-    heights_m = ele_m[motion.kept]
+    heights_m: Floats = ele_m[motion.kept].astype(np.float64)
     idle = motion.broken | (motion.steps == Step.STILL.value) & (np.diff(motion.along_m) == 0)
-    return heights_m - np.append(0, np.cumsum(np.nan_to_num(np.diff(heights_m)) * idle))
+    if idle.any():
+        heights_m[1:] -= np.nancumsum(np.diff(heights_m) * idle)
+    return heights_m

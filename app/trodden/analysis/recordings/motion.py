@@ -73,7 +73,7 @@ class Motion:
     def stops(self) -> Ints:
         """A row for each stop, with the indices in the track of its first and its last fix."""
         changes = np.diff(self.steps == Step.STILL.value, prepend=False, append=False)
-        return self.kept[changes].reshape(-1, 2)
+        return self.kept[np.flatnonzero(changes)].reshape(-1, 2)
 
     @property
     def on_line(self) -> Bools:

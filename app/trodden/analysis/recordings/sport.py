@@ -75,13 +75,19 @@ def _pace_of(track: Track) -> Pace | None:
         return None
     moments_s = np.arange(time_s[0], time_s[-1], WINDOW_S)
     speeds = np.diff(np.interp(moments_s, time_s, motion.along_m)) / WINDOW_S
-    moving, between_s = speeds > STANDING_MPS, float(np.median(np.diff(time_s)))
+    moving, between_s = speeds > STANDING_MPS, _percentiles(np.diff(time_s), 50)[0]
     if moving.sum() < LEAST_WINDOWS or between_s > SPARSEST_S:
         return None
-    slow, usual, fast, top = np.quantile(speeds[moving], [0.1, 0.5, 0.9, 0.98]).tolist()
-    acceleration = float(np.quantile(np.abs(np.diff(speeds))[moving[1:]], 0.9)) / WINDOW_S
+    slow, usual, fast, top = _percentiles(speeds[moving], 10, 50, 90, 98)
+    [acceleration] = _percentiles(np.abs(np.diff(speeds))[moving[1:]] / WINDOW_S, 90)
     places = motion.lon_lat[time_s.searchsorted(moments_s)]
     return Pace(slow, usual, fast, top, acceleration, 1 - moving.mean(), between_s, _turns(places))
+
+
+def _percentiles(values: Floats, *percents: float) -> list[float]:
+    """NumPy's own function would take most of the time that this module needs."""
+    ranks = np.linspace(0, 100, len(values))
+    return list(map(float, np.interp(percents, ranks, np.sort(values))))
 
 
 def _turns(lon_lat: Floats) -> bool:

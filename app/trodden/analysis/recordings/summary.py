@@ -43,8 +43,14 @@ def summarize(
         heights_m = travelled_elevations(motion, track.ele_m)
         ascent_m, descent_m = ascent_descent(motion.along_m, heights_m, parameters)
     warnings = outlier_warnings(motion.kept, len(track)) + _leap_warnings(motion)
-    distance_m = motion.distance_m + float(np.nansum(track.channels.get("unplaced_m", 0)))
+    distance_m = whole_distance_m(track, motion)
     return Summary(distance_m, elapsed_s, moving_s, ascent_m, descent_m, warnings)
+
+
+def whole_distance_m(track: Track, motion: Motion) -> float:
+    """With what the odometer counted before the first position and after the last."""
+    unplaced_m = track.channels.get("unplaced_m")
+    return motion.distance_m + (0 if unplaced_m is None else float(np.nansum(unplaced_m)))
 
 
 def along_each_fix(track: Track) -> Floats:

@@ -3,10 +3,12 @@
 import math
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from trodden.domain.errors import InvalidInput, UnreadableFile
 from trodden.formats.text import quoted
 
+MAX_TITLE_CHARS = 100
 # Each column's usual names, the most trusted first, without spaces, units or accented letters.
 NAMES = {
     "lon": "lon longitude lng long longtitude gpslongitude gpslon positionlong lngengrad"
@@ -115,7 +117,8 @@ def speed_unit_named(name: str | None) -> float | None:
 
 def recognise(header: list[str]) -> dict[str, list[Column]]:
     """The columns that may hold each reading, the most trusted first."""
-    found = [column for index, title in enumerate(header) if (column := _column(index, title))]
+    titles = [(index, title) for index, title in enumerate(header) if len(title) <= MAX_TITLE_CHARS]
+    found = [column for index, title in titles if (column := _column(index, title))]
     meanings: dict[str, list[Column]] = {}
     for column in sorted(found, key=lambda column: column.rank):
         meanings.setdefault(column.meaning, []).append(column)
@@ -128,9 +131,8 @@ def is_header(cells: list[str]) -> bool:
     return meanings >= {"lon", "lat"} or (timed and bool(meanings & {"speed_mps", "rpm"}))
 
 
+@lru_cache(maxsize=256)
 def _column(index: int, title: str) -> Column | None:
-    if len(title) > 100:
-        return None
     notes = [plain(note) for note in BRACKETS.findall(title)]
     # Garmin's FitCSVTool puts the message's name before each field's.
     name = plain(BRACKETS.sub("", title.removeprefix("record.")))

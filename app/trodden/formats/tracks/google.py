@@ -51,7 +51,10 @@ def _lists(head: str) -> dict[str, Callable[[Any], Iterator[Fix]]]:
 
 
 def _record(record: Json) -> Iterator[Fix]:
-    fix = _e7_fix(record, record.get("timestamp") or record.get("timestampMs")) | {
+    fix = {
+        "lon": _degrees(record.get("longitudeE7")),
+        "lat": _degrees(record.get("latitudeE7")),
+        "time_s": record.get("timestamp") or record.get("timestampMs"),
         "ele_m": record.get("altitude"),
         "speed_mps": record.get("velocity"),
         "accuracy_m": record.get("accuracy"),

@@ -63,7 +63,8 @@ class TimedTrack:
 
 def _numbers_of(coord: str) -> list[str]:
     """Spaces should part them, but some writers use commas, as in a line."""
-    return coord.split(",", 3) if POINT.fullmatch(coord.strip()) else coord.split(None, 3)
+    by_commas = "," in coord and POINT.fullmatch(coord.strip())
+    return coord.split("," if by_commas else None, 3)
 
 
 def read(file: IO[bytes], hints: Hints) -> list[RawTrack]:

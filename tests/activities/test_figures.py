@@ -33,8 +33,9 @@ def test_a_distance_is_the_same_wherever_it_is_shown(api):
         api.get(f"{path}/streams")["along_m"][-1],
         sum(leg["distance_m"] for leg in api.all(f"{path}/legs")),
         api.get(f"{path}/driver-profile")["distance_m"],
+        trodden.drivers.summarise(trodden.read(data)).driving.distance_m,
     ]
-    assert shown == pytest.approx([made["distance_m"]] * 3, abs=0.1)
+    assert shown == pytest.approx([made["distance_m"]] * 4, abs=0.1)
 
 
 def test_a_sport_is_inferred_and_said_until_a_person_names_one(api):
