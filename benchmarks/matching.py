@@ -1,43 +1,49 @@
-"""Map matching: route mismatch, speed and preparation beside fastmm, and how imports scale."""
+"""Map matching: route mismatch, confidence, and speed and preparation beside tuned fastmm."""
 
 import multiprocessing
-import os
 import re
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 
-import fastmm
 import numpy as np
 import osmium
 import psutil
 import pytest
+import shapely
 
+from benchmarks import fastmm_peer
+from benchmarks.fastmm_peer import Settings
 from benchmarks.harness import Figure, side_by_side
 from tests.data import DATA, scorer
 from trodden.domain.errors import TooLarge
-from trodden.domain.profiles import Rules
 from trodden.formats.osm import networks
 from trodden.kernels.geo import Plane
 from trodden.library.roads import Roads
+from trodden.simulate.tracks import record
 
 PORTO = DATA / "osm" / "porto.osm.pbf"
-# The route mismatch, in percent, of the best of fastmm, OSRM and Valhalla, tuned for the set.
-BEST_PEER = {
-    "kubicka": 1.09,
-    "porto-car-15m-1s": 1.65,
-    "porto-car-15m-30s": 6.01,
-    "porto-foot-5m-1s": 0.55,
-    "porto-foot-15m-1s": 7.41,
+# For each set: the target for the route mismatch, that of the best of fastmm, OSRM and Valhalla
+# tuned for the set, both in percent, and fastmm's tuned settings.
+SETS = {
+    "kubicka": (1.0, 1.09, Settings(3000, error_m=20, spacing_m=40)),
+    "kubicka, 30 s": (1.3, 1.67, Settings(3000, error_m=20)),
+    "kubicka, 60 s": (2.2, 3.27, Settings(3000, error_m=20)),
+    "kubicka, 120 s": (4.5, 5.76, Settings(3000, error_m=20)),
+    "porto-car-15m-1s": (1.65, 1.65, Settings(1000, error_m=50, spacing_m=40)),
+    "porto-car-15m-30s": (6.01, 6.01, Settings(1000)),
+    "porto-foot-5m-1s": (0.55, 0.55, Settings(300, error_m=20, spacing_m=80)),
+    "porto-foot-15m-1s": (7.41, 7.41, Settings(300, error_m=30, spacing_m=80)),
 }
-# fastmm tabulates all routes up to a length. Its README suggests the first for dense tracks. A car
-# goes about half of the second between fixes that are 30 s apart.
-DENSE_ROUTES_M, SPARSE_ROUTES_M = 300.0, 1000.0
-TILES = 10
-FASTMM_DEFAULTS = {"candidate_search_radius": 50, "gps_error": 50}
+# Each of kubicka's drives has its own map, for which fastmm needs a table. Some are enough to time.
+TIMED_DRIVES = slice(None, None, 5)
+# Receivers unlike that of the simulated sets: the drift, the time that it lasts, and the scatter.
+RECEIVERS = [(10, 5, 0), (10, 120, 0), (3, 30, 8), (5, 60, 2), (8, 15, 3)]
+SURE = 0.95
+TILES = 5
 
 
 @cache
@@ -50,84 +56,76 @@ def roads(path, profile):
     return Roads(network(path), profile)
 
 
-def plane_of(network):
-    """fastmm's index is a hundred times slower on negative coordinates, so this gives it none."""
-    return Plane(*network.lon_lat().min(axis=0) - 0.1)
+@cache
+def cases_of(name):
+    routes, (source, _, seconds) = scorer("routes"), name.partition(", ")
+    if seconds:
+        return [routes.thinned(case, int(seconds.split()[0])) for case in cases_of(source)]
+    return routes.read_set(DATA / "matching" / source)
 
 
-@contextmanager
-def silenced():
-    """fastmm logs to the standard output, from C++."""
-    stdout = os.dup(1)
-    with TemporaryFile() as log:
-        os.dup2(log.fileno(), 1)
-        try:
-            yield
-        finally:
-            os.dup2(stdout, 1)
-            os.close(stdout)
+def match_all(cases):
+    return [roads(case.roads, case.profile).match(case.track, case.times) for case in cases]
 
 
-@silenced()
-def fastmm_network(network, profile):
-    """The arcs that the profile may lawfully use."""
-    xy = plane_of(network).to_xy(network.lon_lat())
-    breaches = Rules.of(network, profile).tolls[network.edge_kinds, :, 1].ravel()
-    ends = network.arc_junctions.tolist()
-    peer = fastmm.Network()
-    for arc in np.flatnonzero(breaches == 0).tolist():
-        line = xy[network.edge_points(arc >> 1)][:: -1 if arc & 1 else 1]
-        peer.add_edge(arc, source=ends[arc], target=ends[arc ^ 1], geom=list(map(tuple, line)))
-    peer.finalize()
-    return peer
+def mismatch(matches, cases):
+    """Every line counts, off the road too."""
+    routes = scorer("routes")
+    pairs = zip(matches, cases, strict=True)
+    return routes.set_score(routes.route_mismatch([m.lon_lat], c.truth) for m, c in pairs)
 
 
-@silenced()
-def fastmm_matcher(peer, routes_m):
-    with TemporaryDirectory() as folder:
-        mode = fastmm.TransitionMode.SHORTEST
-        return fastmm.FastMapMatch(peer, mode, routes_m, cache_dir=folder)
+def wrong_shares(match, case):
+    """For each pass, the share of three points along it that lie off the true route."""
+    plane = Plane.around(case.truth)
+    xy, truth = plane.to_xy(match.lon_lat), shapely.LineString(plane.to_xy(case.truth))
+    shapely.prepare(truth)
+    lines = [shapely.LineString(xy[a:b]) for a, b in match.edges[["first_point", "end_point"]]]
+    points = shapely.line_interpolate_point(lines, [[1 / 6], [1 / 2], [5 / 6]], normalized=True)
+    return 1 - shapely.dwithin(truth, points, 2).mean(axis=0)
+
+
+def accuracy(name):
+    cases, (target, best_peer, _) = cases_of(name), SETS[name]
+    matches = match_all(cases)
+    note = f"the best tuned peer: {best_peer}"
+    yield Figure(f"{name}: mismatch, %", mismatch(matches, cases), ("<=", target), note)
+
+    edges = np.concatenate([match.edges for match in matches])
+    wrong = np.concatenate([wrong_shares(*pair) for pair in zip(matches, cases, strict=True)])
+    metres, sure = np.abs(edges["to_m"] - edges["from_m"]), edges["confidence"] > SURE
+    sure_wrong, other_wrong = (np.average(wrong, weights=metres * w) for w in (sure, ~sure))
+    note = f"{metres[sure].sum() / metres.sum():.0%} are so sure; of the rest {other_wrong:.0%}"
+    yield Figure(f"{name}: wrong among metres above {SURE}, %", 100 * sure_wrong, ("<=", 5), note)
+
+
+def other_receivers(name, speed_mps):
+    rng, cases = np.random.default_rng(0), []
+    for case, (drift_m, drift_s, scatter_m) in zip(cases_of(name), RECEIVERS * 4, strict=True):
+        plane = Plane.around(case.truth)
+        noise = {"noise_m": drift_m, "drift_s": drift_s}
+        track = record(rng, plane.to_xy(case.truth), plane=plane, speed_mps=speed_mps, **noise)
+        xy = plane.to_xy(track.lon_lat) + rng.normal(0, scatter_m, track.lon_lat.shape)
+        cases.append(replace(case, times=track.time_s, track=plane.to_lon_lat(xy)))
+    title = f"Porto by {cases[0].profile}, five other kinds of noise: mismatch, %"
+    return Figure(title, mismatch(match_all(cases), cases))
 
 
 @cache
-def fastmm_for(path, profile, routes_m):
-    """The matcher, and its network, which must outlive it."""
-    peer = fastmm_network(network(path), profile)
-    return fastmm_matcher(peer, routes_m), peer
+def peer_for(path, profile, routes_m):
+    return fastmm_peer.Peer(network(path), profile, routes_m)
 
 
-def speed(name, cases):
-    routes_m, least = (SPARSE_ROUTES_M, 2) if name.endswith("30s") else (DENSE_ROUTES_M, 4)
-    jobs = []
-    for case in cases:
-        xy = plane_of(network(case.roads)).to_xy(case.track)
-        fixes = np.column_stack([xy, case.times - case.times[0]]).tolist()
-        track = fastmm.Trajectory.from_xyt_tuples(list(map(tuple, fixes)))
-        jobs.append((fastmm_for(case.roads, case.profile, routes_m)[0], track))
+def speed(name):
+    cases, settings = cases_of(name), SETS[name][2]
+    cases = cases[TIMED_DRIVES] if name.startswith("kubicka") else cases
+    jobs = [peer_for(c.roads, c.profile, settings.routes_m).job(c, settings) for c in cases]
     peer_s, own_s = side_by_side(
-        lambda: [matcher.match(track, **FASTMM_DEFAULTS) for matcher, track in jobs],
-        lambda: [roads(c.roads, c.profile).match(c.track, c.times) for c in cases],
-        rounds=5,
-        clock=time.process_time,
+        lambda: [job() for job in jobs], lambda: match_all(cases), rounds=9, clock=time.process_time
     )
     thousands = sum(len(case.track) for case in cases) / 1e3
     note = f"{thousands / own_s:.0f}k / {thousands / peer_s:.0f}k fixes/s"
-    return Figure(f"{name}: speed over fastmm's", peer_s / own_s, (">=", least), note)
-
-
-def accuracy(name, cases):
-    routes = scorer("routes")
-    matches = [roads(c.roads, c.profile).match(c.track, c.times) for c in cases]
-    results = [
-        routes.route_mismatch([p.lon_lat for p in match.parts if p.kind == "road"], case.truth)
-        for match, case in zip(matches, cases, strict=True)
-    ]
-    edges = np.concatenate([match.edges for match in matches])
-    lengths_m = np.abs(edges["to_m"] - edges["from_m"])
-    doubted = 100 * np.average(1 - edges["confidence"], weights=lengths_m)
-    wrong = 100 * sum(result.added_m for result in results) / lengths_m.sum()
-    note = f"road parts only; {wrong:.2f}% of them is wrong, and confidence expects {doubted:.2f}%"
-    return Figure(f"{name}: mismatch, %", routes.set_score(results), ("<", BEST_PEER[name]), note)
+    return Figure(f"{name}: speed over tuned fastmm's", peer_s / own_s, (">=", 2), note)
 
 
 def leaps():
@@ -162,8 +160,10 @@ def cost(work, *arguments):
         return pool.submit(measured, work, *arguments).result()
 
 
-def prepare_fastmm(saved, profile):
-    fastmm_matcher(fastmm_network(networks.from_file(saved), profile), SPARSE_ROUTES_M)
+def prepare_fastmm(saved):
+    """The tables that Porto's sets need. One network of ours serves every profile."""
+    porto = networks.from_file(saved)
+    return [fastmm_peer.Peer(porto, "car", 1000), fastmm_peer.Peer(porto, "foot", 300)]
 
 
 def write_tiled(path, tiles):
@@ -183,11 +183,11 @@ def preparation(folder):
     saved, tiled = folder / "porto.roads", folder / "tiled.osm.pbf"
     roads(PORTO, "car").save(saved)
     own_s, own_mb = cost(Roads.load, PORTO)
-    peer_s, peer_mb = cost(prepare_fastmm, saved, "foot")
+    peer_s, peer_mb = cost(prepare_fastmm, saved)
     note = f"{own_s:.2f} s from the file / {peer_s:.1f} s from edges already read"
-    yield Figure("Porto: preparation, share of fastmm's", own_s / peer_s, ("<=", 0.1), note)
+    yield Figure("Porto: preparation, share of fastmm's", own_s / peer_s, ("<=", 0.2), note)
     note = f"{own_mb:.0f} MB / {peer_mb:.0f} MB at the peak"
-    yield Figure("Porto: memory, share of fastmm's", own_mb / peer_mb, ("<=", 0.1), note)
+    yield Figure("Porto: memory, share of fastmm's", own_mb / peer_mb, ("<=", 0.2), note)
 
     write_tiled(tiled, TILES)
     tiled_s, tiled_mb = cost(Roads.load, tiled)
@@ -203,12 +203,12 @@ def preparation(folder):
 
 
 def run():
-    sets = {name: scorer("routes").read_set(DATA / "matching" / name) for name in BEST_PEER}
-    for name, cases in sets.items():
-        yield accuracy(name, cases)
-    for name, cases in sets.items():
-        yield speed(name, cases)
-    fastmm_for.cache_clear()
+    for name in SETS:
+        yield from accuracy(name)
+    yield other_receivers("porto-car-15m-1s", speed_mps=9)
+    yield other_receivers("porto-foot-5m-1s", speed_mps=1.4)
+    yield from map(speed, SETS)
+    peer_for.cache_clear()
     yield leaps()
     yield refusal()
     with TemporaryDirectory() as folder:

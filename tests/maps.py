@@ -39,10 +39,17 @@ class Map:
         rng = np.random.default_rng(seed)
         return record(rng, self.xy(places), plane=self.drawing.plane, **options)
 
+    def tag(self, place, **tags):
+        self.drawing.nodes[self.nodes[place] - 1][1].update(tags)
+
     def restrict(self, rule, start, via, end, **tags):
-        """Adds a turn restriction, such as ("no_left_turn", "AB", "B", "BC")."""
+        """Adds a turn restriction, such as ("no_left_turn", "AB", "B", "BC").
+
+        `via` is a place, or a list of ways.
+        """
         ends = [("way", self.ways[start], "from"), ("way", self.ways[end], "to")]
-        members = [*ends, ("node", self.nodes[via], "via")]
+        ways = [("way", self.ways[way], "via") for way in via] if isinstance(via, list) else None
+        members = [*ends, *(ways or [("node", self.nodes[via], "via")])]
         tags = {"type": "restriction", "restriction": rule, **tags}
         self.drawing.relations.append((members, tags))
 

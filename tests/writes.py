@@ -95,6 +95,8 @@ def _write(api, method, path, operation, schemas, given):
     def value(name, schema):
         if name == "geometry":
             return given["Polygon" if "Polygon" in str(schema) else "LineString"]
+        if name == "coordinates":
+            return given["LineString"]["coordinates"]
         if name == "choices":
             return [{"shape": [0, 1], "best": max(ids("activity_id"), default=0)}]
         if name == "ids":
@@ -117,8 +119,9 @@ def _write(api, method, path, operation, schemas, given):
     if "application/octet-stream" in content:
         options["content"] = FILES[path]() if path in FILES else given["file"]
     elif content:
-        reference = content["application/json"]["schema"]
-        model = schemas[reference.get("anyOf", [reference])[0]["$ref"].split("/")[-1]]
+        model = content["application/json"]["schema"]
+        if reference := model.get("anyOf", [model])[0].get("$ref"):
+            model = schemas[reference.split("/")[-1]]
         options["json"] = {
             name: value(name, schema)
             for name, schema in model["properties"].items()

@@ -1,17 +1,102 @@
 #include <bit>
+#include <map>
+#include <string>
 
 #include "arrays.hpp"
 #include "trodden/matching/match.hpp"
+#include "trodden/matching/nearest.hpp"
 #include "trodden/matching/search.hpp"
+#include "trodden/matching/survey.hpp"
 
 namespace trodden::bindings {
 namespace {
 
 using namespace matching;
 
-// The bytes of a contiguous array, as Items. The array must outlive the span.
+#define FIELD(name) {#name, &Parameters::name}
+const std::map<std::string, double Parameters::*> kFields = {
+    FIELD(usual_drift_m),
+    FIELD(usual_scatter_m),
+    FIELD(usual_drift_s),
+    FIELD(drift_spread),
+    FIELD(scatter_spread),
+    FIELD(drift_s_spread),
+    FIELD(map_spread),
+    FIELD(offset_power),
+    FIELD(offset_clip),
+    FIELD(map_margin),
+    FIELD(fast_map_m),
+    FIELD(map_error_m),
+    FIELD(map_error_range_m),
+    FIELD(drift_feedback),
+    FIELD(least_scatter_m),
+    FIELD(fast_scatter_m),
+    FIELD(crowding_per_m),
+    FIELD(offset_doubt),
+    FIELD(drift_margin),
+    FIELD(spacing_m),
+    FIELD(spacing_noises),
+    FIELD(spacing_s),
+    FIELD(radius_m),
+    FIELD(radius_noises),
+    FIELD(stay_s),
+    FIELD(stay_offset_m),
+    FIELD(stay_drift_m),
+    FIELD(stay_drift_mps),
+    FIELD(crawl_ratio),
+    FIELD(yard_s),
+    FIELD(winding),
+    FIELD(winding_m),
+    FIELD(short_advance_share),
+    FIELD(long_advance_share),
+    FIELD(advance_noise_share),
+    FIELD(hiding_s),
+    FIELD(hidden_doubt),
+    FIELD(hidden_share),
+    FIELD(detour_m),
+    FIELD(detour_share),
+    FIELD(most_detour_m),
+    FIELD(second_best_cost),
+    FIELD(second_best_m),
+    FIELD(right_angle_m),
+    FIELD(bend_m),
+    FIELD(turn_off_m),
+    FIELD(u_turn_cost),
+    FIELD(hidden_u_turn_cost),
+    FIELD(dead_end_share),
+    FIELD(banned_turn_cost),
+    FIELD(map_break_cost),
+    FIELD(covered_share),
+    FIELD(tail_deviations),
+    FIELD(covered_fix_cost),
+    FIELD(outlier_cost),
+    FIELD(yard_cost),
+    FIELD(yard_m),
+    FIELD(off_road_weight),
+    FIELD(off_road_fix_cost),
+    FIELD(off_road_drift_cost),
+    FIELD(door_discount),
+    FIELD(beam),
+    FIELD(beam_per_survivor),
+    FIELD(narrowest_beam),
+    FIELD(detour_beam),
+    FIELD(lag_share),
+    FIELD(crooked_share),
+    FIELD(approach_cost),
+    FIELD(merge_margin),
+    FIELD(cusum_allowance),
+    FIELD(cusum_threshold),
+    FIELD(second_look_beam),
+    FIELD(second_look_s),
+    FIELD(overconfidence),
+    FIELD(blind_s),
+};
+#undef FIELD
+
+// The bytes of an attribute that is a contiguous array, as Items. It must outlive the span.
 template <class Item>
-std::span<const Item> items(const py::handle& object) {
+std::span<const Item> items(const py::object& owner, const char* name) {
+  const py::object object = owner.attr(name);
   const auto array = py::reinterpret_borrow<py::array>(object);
   if (!py::isinstance<py::array>(object) || !(array.flags() & py::array::c_style) ||
       array.nbytes() % sizeof(Item) != 0) {
@@ -20,18 +105,20 @@ std::span<const Item> items(const py::handle& object) {
   return {static_cast<const Item*>(array.data()), array.nbytes() / sizeof(Item)};
 }
 
-Graph graph_of(const py::object& network, const py::array& tolls, const py::array& banned_turns) {
-  return {items<Place>(network.attr("points")),
-          items<float>(network.attr("point_along_m")),
-          items<uint32_t>(network.attr("edge_starts")),
-          items<uint32_t>(network.attr("edge_kinds")),
-          items<uint32_t>(network.attr("arc_junctions")),
-          items<uint8_t>(network.attr("arc_bearings")),
-          items<uint32_t>(network.attr("junction_starts")),
-          items<uint32_t>(network.attr("junction_arcs")),
-          items<uint64_t>(network.attr("cells")),
-          items<Toll>(tolls),
-          items<uint64_t>(banned_turns)};
+// The bans are those of a profile's rules, or the network's own.
+Graph graph_of(const py::object& network, const py::object& bans, std::span<const ArcCost> costs) {
+  return {items<Place>(network, "points"),
+          items<float>(network, "point_along_m"),
+          items<uint32_t>(network, "edge_starts"),
+          items<uint32_t>(network, "junction_arcs"),
+          items<uint64_t>(network, "cells"),
+          items<Box>(network, "cell_boxes"),
+          items<ArcSummary>(network, "arcs"),
+          items<MapBreak>(network, "breaks"),
+          items<uint32_t>(network, "ban_approaches"),
+          costs,
+          items<uint64_t>(bans, "banned_turns"),
+          items<uint32_t>(bans, "ban_starts")};
 }
 
 // Records as bytes, which the caller views through a structured dtype.
@@ -41,33 +128,80 @@ py::array to_bytes(std::vector<Record> records) {
   return shaped<uint8_t>(std::move(records), {size});
 }
 
+struct Matcher {
+  Graph graph;
+  Pace pace;
+  Parameters parameters;
+};
+
+Matcher matcher_of(const py::object& network, const py::object& rules,
+                   const std::map<std::string, double>& changes) {
+  Matcher matcher{graph_of(network, rules, items<ArcCost>(rules, "costs")),
+                  std::bit_cast<Pace>(rules.attr("pace").cast<std::array<double, 6>>()),
+                  {}};
+  for (const auto& [name, value] : changes) {
+    if (!kFields.contains(name)) throw py::type_error("no parameter " + name);
+    matcher.parameters.*kFields.at(name) = value;
+  }
+  return matcher;
+}
+
+py::tuple match_fixes(const Matcher& matcher, const Doubles& lon_lat, const Doubles& time_s,
+                      const Doubles& accuracy_m, const Array<int64_t>& pauses) {
+  const recordings::Fixes recording{pairs<LonLat>(lon_lat), values(time_s), values(accuracy_m),
+                                    values(pauses)};
+  for (const size_t size : {recording.time_s.size(), recording.accuracy_m.size()}) {
+    if (recording.places.empty() || (size != 0 && size != recording.places.size())) {
+      throw py::value_error("expected one or more fixes, and one value for each or none at all");
+    }
+  }
+  Match found = without_gil(
+      [&] { return match(matcher.graph, recording, matcher.pace, matcher.parameters); });
+  py::list parts;
+  for (const MatchedPart& part : found.parts) {
+    parts.append(py::make_tuple(part.first_point, part.end_point, part.first_edge, part.end_edge,
+                                part.first_fix, part.end_fix, part.confidence));
+  }
+  return py::make_tuple(to_pairs(std::move(found.points)), parts, to_bytes(std::move(found.edges)),
+                        to_bytes(std::move(found.fixes)), found.noise_m);
+}
+
 }  // namespace
 
 void bind_matching(py::module_ module) {
   py::register_exception<TooMuchWork>(module, "TooMuchWork");
+  py::register_exception<BadRecording>(module, "BadRecording");
   module.def("survey", [](const Array<int32_t>& points, const Array<uint32_t>& edge_starts) {
-    const auto places = items<Place>(points);
+    const std::span places(reinterpret_cast<const Place*>(points.data()), points.size() / 2);
     const auto starts = values(edge_starts);
     Survey found = without_gil([&] { return survey(places, starts); });
     return py::make_tuple(to_array(std::move(found.point_along_m)),
                           to_array(std::move(found.arc_bearings)),
                           to_array(std::move(found.cells)));
   });
-  module.def("match", [](const py::object& network, const py::array& tolls,
-                         const py::array& banned_turns, std::array<double, 4> pace,
-                         const Doubles& lon_lat, const Doubles& time_s, const Doubles& accuracy_m) {
-    const Graph graph = graph_of(network, tolls, banned_turns);
-    const Recording recording{pairs<LonLat>(lon_lat), values(time_s), values(accuracy_m)};
-    for (const size_t size : {recording.time_s.size(), recording.accuracy_m.size()}) {
-      if (recording.places.empty() || (size != 0 && size != recording.places.size())) {
-        throw py::value_error("expected one or more fixes, and one value for each or none at all");
-      }
-    }
-    Match found = without_gil([&] { return match(graph, recording, std::bit_cast<Pace>(pace)); });
-    return py::make_tuple(to_pairs(std::move(found.points)), to_bytes(std::move(found.parts)),
-                          to_bytes(std::move(found.edges)), to_bytes(std::move(found.fixes)),
-                          found.noise_m);
+  module.def("connect", [](const py::object& network) {
+    const Graph graph = graph_of(network, network, {});
+    const Labels labels{
+        items<uint32_t>(network, "edge_kinds"), items<uint32_t>(network, "edge_names"),
+        items<uint32_t>(network, "arc_junctions"), items<uint32_t>(network, "junction_starts"),
+        items<uint8_t>(network, "arc_bearings")};
+    Connections found = without_gil([&] { return connect(graph, labels); });
+    return py::make_tuple(to_bytes(std::move(found.arcs)), to_bytes(std::move(found.breaks)),
+                          to_bytes(std::move(found.cell_boxes)));
   });
+  module.def("parameters", [] {
+    std::map<std::string, double> defaults;
+    for (const auto& [name, field] : kFields) defaults[name] = Parameters{}.*field;
+    return defaults;
+  });
+  py::class_<Matcher>(module, "Matcher")
+      .def(py::init(&matcher_of), py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def("match", &match_fixes)
+      .def("nearest",
+           [](const Matcher& matcher, double lon, double lat, size_t count, double radius_m) {
+             return to_bytes(without_gil(
+                 [&] { return nearest_places(matcher.graph, {lon, lat}, count, radius_m); }));
+           });
 }
 
 }  // namespace trodden::bindings

@@ -45,6 +45,10 @@ def covered(drawn, track, profile="foot"):
     return {n: pair for n, *pair in zip(goal.names, metres, goal.totals_m, strict=True)}
 
 
+def as_seen(track):
+    return credit.undirected(credit.as_seen(track))
+
+
 def walk(drawn, places, **options):
     return drawn.travel(places, **{"speed_mps": 1.4, "noise_m": 1.5, **options})
 
@@ -205,3 +209,12 @@ def test_the_rim_of_a_vast_privacy_zone_is_where_it_is_on_the_ground(radius_m, s
     goal = goals.Goal.of(network, pavements.find(network), street, "foot")
     zones = np.array([(*plane.to_lon_lat(np.array([[0, -100_000.0]]))[0], radius_m)])
     assert goal.shown_m(street, zones) == shown_m
+
+
+def test_the_guess_across_a_hole_in_a_dense_recording_earns_nothing():
+    drawn = draw("A---B-----C\n\n\n\n\n\n          D---E", ["ABC", "CD", "DE", "BD"], 100)
+    run = drawn.travel("ABCDE", speed_mps=3, every_s=2, noise_m=2)
+    seen = np.abs(run.time_s - run.time_s[0] - 333) > 200
+    metres = covered(drawn, as_seen(Track(run.lon_lat[seen], run.time_s[seen])))
+    assert metres["BD"][0] < 60
+    assert metres["DE"][0] == pytest.approx(400, abs=15)

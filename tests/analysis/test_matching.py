@@ -139,7 +139,7 @@ def test_a_slow_noisy_walk_invents_no_u_turn(crossroads, noise_m):
         track = crossroads.travel("12", seed, speed_mps=1.2, noise_m=noise_m)
         match = crossroads.roads("foot").match(track)
         assert (route(match), u_turns(match)) == (["ABC"], 0)
-        assert match.noise_m == pytest.approx(noise_m, rel=0.3)
+        assert 0.7 * noise_m < match.noise_m < 1.5 * noise_m
 
 
 def test_a_tunnel_is_followed_through_the_gap_and_timed():

@@ -38,7 +38,8 @@ def test_an_athlete_can_change_nothing_of_anothers(api):
     schemas = api.get("/openapi.json")["components"]["schemas"]
     before = world.read_everything(api, values)
     for method, path, operation in world.operations(api):
-        if method != "GET" and "{" in path and not path.endswith("/leaderboard"):
+        only_asks = method == "GET" or path.endswith("/leaderboard") or path.startswith("/match/")
+        if "{" in path and not only_asks:
             model = re.search(r"schemas/(\w+)", str(operation.get("requestBody")))
             fields = schemas[model[1]]["properties"] if model else {}
             body = {name: value for name, value in body_of.items() if name in fields}

@@ -1,6 +1,6 @@
 import http.client
 import json
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import numpy as np
 import polyline
@@ -34,8 +34,7 @@ TOWN = draw(
     20,
 )
 
-# The matcher allows for noise, so it moves even exact fixes along the road.
-NEAR_DEGREES = 1e-4
+NEAR_DEGREES = 2e-5
 
 
 @pytest.fixture
@@ -191,12 +190,61 @@ def test_an_outlier_is_null_and_so_with_tidy_is_a_repeat(town):
         ("/match/v1/car/1,2;1,2.001", "NoSegment"),
         (path(TOWN.at("12") + 0.008), "NoSegment"),
         (f"/match/v1/car/polyline({'??' * 25_001})", "TooBig"),
+        (path("12").replace("match", "nearest"), "InvalidOptions"),
+        (path("1").replace("match", "nearest") + "?number=101", "TooBig"),
+        (path("1").replace("match", "nearest") + "?steps=true", "InvalidQuery"),
+        (path("K").replace("match", "nearest").replace("driving", "rail"), "NoSegment"),
+        *((path("12").replace("match", s), "InvalidService") for s in ("route", "table", "trip")),
+        ("/tile/v1/car/tile(1310,3166,13).mvt", "InvalidService"),
     ],
     ids=lambda value: value[-24:],
 )
 def test_each_fault_has_the_code_that_osrm_gives_it(town, url, code):
     answer = town.get(url, expect=400)
     assert (answer["code"], bool(answer["message"])) == (code, True)
+
+
+def test_a_post_takes_json_or_a_form_and_answers_as_a_get_does(town):
+    lon_lat, times = TOWN.at("1234").round(6), [0, 15, 25, 35]
+    options = {"annotations": "nodes,speed", "steps": "true", "exclude": "none"}
+    expected = town.get(path("1234"), timestamps=joined(times), radiuses="5;;9;5", **options)
+    members = {
+        "coordinates": lon_lat.tolist(),
+        "timestamps": times,
+        "radiuses": [5, None, 9, 5],
+        "bearings": [[90, 20], None, {"value": 180, "range": 20}, None],
+        "annotations": ["nodes", "speed"],
+        "steps": True,
+    }
+    form = {"coordinates": joined(lon_lat), "timestamps": joined(times), "radiuses": "5;;9;5"}
+    for body in (json.dumps(members), urlencode(form | options)):
+        assert town.post("/match/v1/driving", body.encode(), expect=200) == expected
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[1]", b'{"coordinates": [[1, 2], [3]]}', b'{"coordinates": {"a": 1}}']
+)
+def test_a_faulty_body_gets_osrms_error(town, body):
+    assert town.post("/match/v1/driving", body, expect=400)["code"] == "InvalidQuery"
+
+
+def test_nearest_lists_the_roads_by_distance(town):
+    url = path(TOWN.at("2") + np.array([0, 1e-4])).replace("match", "nearest")
+    first, second = town.get(url, number=2)["waypoints"]
+    assert (first["name"], first["nodes"]) == ("AmBC", [TOWN.nodes["m"], TOWN.nodes["B"]])
+    assert first["location"] == pytest.approx(TOWN.at("2")[0], abs=NEAR_DEGREES)
+    assert [first["distance"], second["distance"]] == pytest.approx([11.1, 61], abs=0.3)
+    assert town.get(url, radiuses=10, expect=400)["code"] == "NoSegment"
+
+
+@pytest.mark.parametrize("places", ["AmBD", "DBmA", "mBC"])
+@pytest.mark.parametrize("seconds", [None, 10, 1000])
+def test_a_trace_from_node_to_node_has_just_those_nodes(town, places, seconds):
+    options = {"waypoints": f"0;{len(places) - 1}", "annotations": "nodes", "gaps": "ignore"}
+    if seconds:
+        options["timestamps"] = joined(seconds * np.arange(len(places)))
+    [leg] = town.get(path(places), **options)["matchings"][0]["legs"]
+    assert leg["annotation"]["nodes"] == [TOWN.nodes[place] for place in places]
 
 
 def test_a_bearing_of_any_range_changes_nothing(town):

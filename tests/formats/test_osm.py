@@ -12,7 +12,7 @@ from tests.data import DATA, needs_real_data
 from tests.maps import draw, route
 from trodden.analysis.networks import build
 from trodden.domain.errors import InvalidInput, TooLarge, UnreadableFile
-from trodden.domain.profiles import access, directions, maxspeed_mps
+from trodden.domain.way_tags import access, directions, maxspeed_mps
 from trodden.formats.osm import networks
 from trodden.formats.osm.extract import Extract
 from trodden.kernels.geo import length_m
@@ -146,20 +146,21 @@ def test_a_boundary_and_a_railway_may_have_negative_or_huge_ids(prefix):
 @pytest.mark.parametrize(
     ("tags", "bound"),
     [
-        ({}, ["car", "bike"]),
+        ({}, ["car", "bike", "bus"]),
         ({"except": "psv; bicycle"}, ["car"]),
         ({"except": "electric_bicycle;motor_vehicle"}, ["bike"]),
         ({"type": "restriction:motorcar"}, ["car"]),
         ({"type": "restriction:hgv"}, []),
-        ({"restriction": "", "restriction:motor_vehicle": "no_right_turn"}, ["car"]),
-        ({"restriction:bicycle": "give_way"}, ["car"]),
+        ({"restriction": "", "restriction:motor_vehicle": "no_right_turn"}, ["car", "bus"]),
+        ({"restriction:bicycle": "give_way"}, ["car", "bus"]),
         ({"restriction": "no_right_turn_on_red"}, []),
     ],
 )
 def test_a_restriction_binds_the_vehicles_that_it_names(tags, bound):
     corner = draw("A B C\n\n  D", ["AB", "BC", "BD"])
     corner.restrict("no_right_turn", "AB", "B", "BD", **tags)
-    assert [each.profile for each in Extract(corner.osm()).ways().restrictions] == bound
+    restrictions = Extract(corner.osm()).ways().restrictions
+    assert [profile for each in restrictions for profile in each.profiles] == bound
 
 
 def test_an_editors_negative_ids_load():

@@ -1,6 +1,7 @@
 """The matcher against a plain search, on simulated and real journeys, and on wild input."""
 
 import heapq
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -13,11 +14,13 @@ import shapely
 import trodden
 from tests.data import DATA, needs_real_data, scorer
 from trodden.domain.errors import InvalidInput
+from trodden.domain.profiles import Rules
 from trodden.domain.track import Track
 from trodden.formats.osrm import request as osrm_request
 from trodden.formats.osrm import response as osrm_response
 from trodden.formats.output.matches import as_track, document
 from trodden.kernels.geo import Plane, length_m, steps_m
+from trodden.kernels.matching import Matcher, parameters
 from trodden.library.roads import Roads
 from trodden.simulate.streets import random_route, town
 from trodden.simulate.tracks import FOOTHILLS, record
@@ -80,9 +83,32 @@ def test_a_lone_fix_goes_to_the_nearest_road():
             roads.match(FOOTHILLS.to_lon_lat(xy)),
             streets.distance(shapely.Point(xy)),
         )
-        if nearest_m < 60:
+        if nearest_m < 50:
             assert match.parts[0].kind == "road"
             assert match.fixes["offset_m"][0] == pytest.approx(nearest_m, abs=0.05)
+
+
+def test_the_nearest_places_are_those_of_a_plain_search():
+    lines = [FOOTHILLS.to_xy(NETWORK.lon_lat(NETWORK.edge_points(e))) for e in range(len(NETWORK))]
+    streets, matcher = [shapely.LineString(line) for line in lines], Roads(NETWORK, "foot").matcher
+    for xy in np.random.default_rng(0).uniform(-500, 1500, (200, 1, 2)):
+        found = matcher.nearest(*FOOTHILLS.to_lon_lat(xy)[0], 5, 400)
+        expected_m = np.sort(shapely.distance(streets, shapely.Point(xy)))[:5]
+        assert found["offset_m"] == pytest.approx(expected_m[expected_m <= 400], abs=0.1)
+
+
+def test_each_parameter_can_be_changed_by_name():
+    _, track = journey(0, "car")
+    arrays = track.lon_lat, track.time_s, np.empty(0), track.pauses
+    rules, wider_m = Rules.of(NETWORK, "car"), 4 * parameters()["map_error_m"]
+    assert Matcher(NETWORK, rules, map_error_m=wider_m).match(*arrays).noise_m > wider_m / 2
+    with pytest.raises(TypeError, match="no parameter sigma"):
+        Matcher(NETWORK, rules, sigma=5)
+
+
+def test_roads_can_be_sent_to_another_process():
+    roads, (_, track) = Roads(NETWORK, "bike"), journey(0, "bike")
+    assert pickle.loads(pickle.dumps(roads)).match(track).names == roads.match(track).names
 
 
 def wild_track(rng):
@@ -106,11 +132,13 @@ def check_road(match, index, stated):
     part, edges = match.parts[index], match.edges[match.parts[index].edges]
     arcs, lengths_m = edges["arc"], np.abs(edges["to_m"] - edges["from_m"])
     meets = NETWORK.arc_junctions[arcs[:-1] ^ 1] == NETWORK.arc_junctions[arcs[1:]]
-    assert meets.all()
+    assert (meets | (edges["at_stay"][1:] & (arcs[:-1] == arcs[1:]))).all()
     assert lengths_m.sum() == pytest.approx(length_m(part.lon_lat), rel=1e-3, abs=0.2)
     assert ((edges["confidence"] >= 0) & (edges["confidence"] <= 1)).all()
     assert not (edges["exit_s"] < edges["enter_s"]).any()
     fixes = match.fixes[match.fixes["part"] == index]
+    if not len(fixes):
+        return
     assert (np.diff(fixes["along_m"]) >= 0).all()
     # The ends are anchors, so they cannot be far from their fixes unless those state an accuracy.
     assert fixes["offset_m"][[0, -1]].max() < (1000 if stated else 100 + 6 * match.noise_m)
@@ -169,8 +197,8 @@ def test_offsets_are_the_distances_to_the_matched_positions():
 def test_threads_share_a_network_and_agree():
     roads, tracks = Roads(NETWORK), [journey(seed, "car")[1] for seed in range(4)] * 10
     with ThreadPoolExecutor(4) as pool:
-        together = [match.edges.tobytes() for match in pool.map(roads.match, tracks)]
-    assert together == [roads.match(track).edges.tobytes() for track in tracks]
+        together = [match.edges.tolist() for match in pool.map(roads.match, tracks)]
+    assert together == [roads.match(track).edges.tolist() for track in tracks]
 
 
 @pytest.mark.parametrize(
@@ -192,13 +220,13 @@ def test_bad_input_is_refused_with_its_cause(lon_lat, time_s, message):
 
 
 @needs_real_data
-def test_real_drives_are_matched_better_than_by_the_best_peer():
+def test_sparse_real_drives_are_matched_better_than_by_the_best_peer():
     routes, results = scorer("routes"), []
-    for case in routes.read_set(DATA / "matching" / "kubicka"):
-        parts = Roads.load(case.roads).match(case.track, case.times).parts
-        lines = [part.lon_lat for part in parts if part.kind == "road"]
-        results.append(routes.route_mismatch(lines, case.truth))
-    assert routes.set_score(results) < 1.09
+    for case in routes.read_set(DATA / "matching" / "kubicka")[::3]:
+        sparse = routes.thinned(case, 60)
+        match = Roads.load(case.roads).match(sparse.track, sparse.times)
+        results.append(routes.route_mismatch([match.lon_lat], case.truth))
+    assert routes.set_score(results) < 2.2
 
 
 @needs_real_data

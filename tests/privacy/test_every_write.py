@@ -34,7 +34,7 @@ MAKE_ANOTHER = {
 # These put a new version, with new ids, in the place of the old.
 REPLACE = {"POST /v1/networks", "POST /v1/transit-stops"}
 # The small world has nothing that these would succeed on. Their own tests send them.
-REFUSED = {"DELETE /v1/driver-models/{model_id}"}
+REFUSED = {"DELETE /v1/driver-models/{model_id}", "POST /match/v1/{profile}"}
 
 
 def traces_of_them(api):

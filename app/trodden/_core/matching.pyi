@@ -1,24 +1,25 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from trodden.domain.arrays import Floats
+from trodden.domain.arrays import Floats, Ints, Octets
 from trodden.domain.networks import Network
-from trodden.domain.profiles import Pace
+from trodden.domain.profiles import Rules
 
-_Bytes = NDArray[np.uint8]
+# Where a part's points, edges and fixes begin and end, and its confidence.
+_Part = tuple[int, int, int, int, int, int, float]
 
 class TooMuchWork(Exception): ...
+class BadRecording(Exception): ...
 
 def survey(
     points: NDArray[np.int32], edge_starts: NDArray[np.uint32], /
-) -> tuple[NDArray[np.float32], _Bytes, NDArray[np.uint64]]: ...
-def match(
-    network: Network,
-    tolls: NDArray[np.float32],
-    banned_turns: NDArray[np.uint64],
-    pace: Pace,
-    lon_lat: Floats,
-    time_s: Floats,
-    accuracy_m: Floats,
-    /,
-) -> tuple[Floats, _Bytes, _Bytes, _Bytes, float]: ...
+) -> tuple[NDArray[np.float32], Octets, NDArray[np.uint64]]: ...
+def connect(network: Network, /) -> tuple[Octets, Octets, Octets]: ...
+def parameters() -> dict[str, float]: ...
+
+class Matcher:
+    def __init__(self, network: Network, rules: Rules, changes: dict[str, float], /) -> None: ...
+    def match(
+        self, lon_lat: Floats, time_s: Floats, accuracy_m: Floats, pauses: Ints, /
+    ) -> tuple[Floats, list[_Part], Octets, Octets, float]: ...
+    def nearest(self, lon: float, lat: float, count: int, radius_m: float, /) -> Octets: ...

@@ -1,16 +1,12 @@
 """Cuts ways into edges at their junctions, and links them into a graph."""
 
-import dataclasses
-from collections import defaultdict
-from collections.abc import Sequence
-
 import numpy as np
 
+from trodden.analysis.bans import with_bans
 from trodden.domain.arrays import Bools, Ints
 from trodden.domain.errors import InvalidInput, TooLarge
-from trodden.domain.networks import UNITS_PER_DEGREE, Network, Restriction, Ways
-from trodden.domain.profiles import PROFILES
-from trodden.kernels.matching import survey
+from trodden.domain.networks import UNITS_PER_DEGREE, Network, Ways
+from trodden.kernels.matching import connected, survey
 
 # Nodes of a road are never this many degrees of latitude apart, or twice as many of longitude. One
 # of them is misplaced, and the line between them would cross a country.
@@ -29,7 +25,7 @@ def build(ways: Ways) -> Network:
             " whose places are in the file.",
             "no_roads",
         )
-    first, last = _edge_ends(ways.nodes, linked)
+    first, last = _edge_ends(ways.nodes, linked, [barrier.node for barrier in ways.barriers])
     sizes = last - first + 1
     edge_starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.uint32)
     taken = np.arange(edge_starts[-1]) + np.repeat(first - edge_starts[:-1], sizes)
@@ -53,11 +49,16 @@ def build(ways: Ways) -> Network:
         junction_arcs=np.argsort(arc_junctions, kind="stable").astype(np.uint32),
         banned_turns=np.empty(0, np.uint64),
         banned_profiles=np.empty(0, np.uint8),
+        ban_starts=np.empty(0, np.uint32),
+        ban_approaches=np.empty(0, np.uint32),
         cells=cells,
+        arcs=np.empty(0, np.uint8),
+        breaks=np.empty(0, np.uint8),
+        cell_boxes=np.empty(0, np.uint8),
         kinds=ways.kinds,
         names=ways.names,
     )
-    return _restricted(network, junction_nodes, ways.restrictions)
+    return connected(with_bans(network, junction_nodes, ways))
 
 
 def _linked(ways: Ways, way_of: np.typing.NDArray[np.uint32]) -> Bools:
@@ -81,35 +82,12 @@ def _is_newest(ways: Ways) -> Bools:
     return is_newest
 
 
-def _edge_ends(nodes: Ints, linked: Bools) -> tuple[Ints, Ints]:
-    """The index in `nodes` of each edge's first and last. A node used twice is a junction."""
+def _edge_ends(nodes: Ints, linked: Bools, barriers: list[int]) -> tuple[Ints, Ints]:
+    """The index in `nodes` of each edge's first and last. Shared nodes and barriers end one."""
     leads_on, follows = np.append(linked, False), np.append(False, linked)
     used = np.sort(nodes[leads_on | follows])
-    is_junction = np.isin(nodes, used[1:][used[1:] == used[:-1]])
+    is_junction = np.isin(
+        nodes, np.append(used[1:][used[1:] == used[:-1]], np.array(barriers, np.int64))
+    )
     is_end = is_junction | ~leads_on | ~follows
     return np.flatnonzero(linked & is_end[:-1]), np.flatnonzero(linked & is_end[1:]) + 1
-
-
-def _restricted(
-    network: Network, junction_nodes: Ints, restrictions: Sequence[Restriction]
-) -> Network:
-    profiles_of: dict[int, int] = defaultdict(int)
-    for rule in restrictions:
-        junction = int(np.searchsorted(junction_nodes, rule.via_node))
-        if junction == len(junction_nodes) or junction_nodes[junction] != rule.via_node:
-            continue
-        arcs = network.junction_arcs[slice(*network.junction_starts[junction : junction + 2])]
-        ways = network.edge_ways[arcs >> 1]
-        if rule.to_way not in ways:
-            continue
-        for back in arcs[ways == rule.from_way].tolist():
-            for onward in arcs[(ways == rule.to_way) != rule.only].tolist():
-                # From a way to itself, the rule is about turning round.
-                if rule.only or rule.from_way != rule.to_way or onward == back:
-                    profiles_of[(back ^ 1) << 32 | onward] |= 1 << PROFILES.index(rule.profile)
-    turns = sorted(profiles_of)
-    return dataclasses.replace(
-        network,
-        banned_turns=np.array(turns, np.uint64),
-        banned_profiles=np.array([profiles_of[turn] for turn in turns], np.uint8),
-    )

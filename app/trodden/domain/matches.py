@@ -13,9 +13,18 @@ from trodden.domain.networks import Network
 # One pass over an edge. Its line is Match.lon_lat[first_point:end_point]. The distances count from
 # the edge's first point, so they fall on a pass against the way. Times are NaN if the track has
 # none. The confidence is the probability that the edge was travelled.
+EDGE_FLAGS = (
+    "wrong_way",  # it goes against a one-way street
+    "banned_turn",  # it begins with a turn that a restriction or a barrier forbids
+    "no_access",  # the way is private, or closed to the profile
+    "guessed",  # most of it lies in a gap in the recording
+    "at_stay",  # it begins or ends where the traveller stayed, which time it leaves out
+)
 EDGE = np.dtype(
     [(name, "i8") for name in ("arc", "first_point", "end_point")]
     + [(name, "f8") for name in ("from_m", "to_m", "enter_s", "exit_s", "confidence")]
+    + [(name, "?") for name in EDGE_FLAGS],
+    align=True,
 )
 
 # Where a fix was. `along_m` counts from the start of its part; `edge` indexes Match.edges. A fix
@@ -23,6 +32,9 @@ EDGE = np.dtype(
 FIX = np.dtype(
     [("lon_lat", "f8", 2), ("offset_m", "f8"), ("along_m", "f8"), ("part", "i4"), ("edge", "i4")]
 )
+
+# The place on an edge that is nearest to another: between the network's `point` and the next.
+NEAR_PLACE = np.dtype([("lon_lat", "f8", 2), ("offset_m", "f8"), ("edge", "i8"), ("point", "i8")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +44,7 @@ class Part:
     lon_lat: Floats = field(repr=False)
     confidence: float  # the share of its length that is expected to be right; 0 off the road
     edges: slice  # of Match.edges
-    fixes: slice  # of Match.fixes; empty where the route jumps between two fixes
+    fixes: slice  # of Match.fixes; empty where it lies between two fixes
 
     @property
     def kind(self) -> Literal["road", "off_road"]:

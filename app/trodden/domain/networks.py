@@ -13,6 +13,7 @@ from trodden.domain.arrays import Floats, Ints
 UNITS_PER_DEGREE = 1e7
 # The coordinates of a node that was cut from the extract.
 MISSING = np.iinfo(np.int32).max
+NO_ARC = np.iinfo(np.uint32).max
 
 Tags = Mapping[str, str]
 # Called now and then with the number of ways read so far. It may raise, to give up.
@@ -21,13 +22,22 @@ Progress = Callable[[int], None]
 
 @dataclass(frozen=True)
 class Restriction:
-    """A turn that is forbidden, or the `only` one allowed, for the profile."""
+    """A turn through a node or through ways that is forbidden, or is the `only` one allowed."""
 
     from_way: int
-    via_node: int
+    via_node: int | None
+    via_ways: tuple[int, ...]
     to_way: int
     only: bool
-    profile: str
+    profiles: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Barrier:
+    """A node that these profiles may not pass."""
+
+    node: int
+    profiles: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +54,12 @@ class Ways:
     kinds: Sequence[Tags]
     names: Sequence[str | None]
     restrictions: Sequence[Restriction]
+    barriers: Sequence[Barrier]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
-    """The roads and paths of one extract, for every profile, as flat arrays that never change.
+    """The ways of one extract, for every profile, as flat arrays that never change.
 
     An edge is a stretch of one way between junctions. An arc is an edge in one direction: twice
     the edge's index along the way, and one more against it.
@@ -71,7 +82,15 @@ class Network:
     # Forbidden turns, sorted, as (from arc << 32) + to arc, each with a bit for each of PROFILES.
     banned_turns: NDArray[np.uint64]
     banned_profiles: NDArray[np.uint8]
+    # Some apply only after certain arcs, which are in `ban_approaches`, latest first, from a ban's
+    # start up to the next NO_ARC. Other bans start at 0, which holds NO_ARC.
+    ban_starts: NDArray[np.uint32]
+    ban_approaches: NDArray[np.uint32]
     cells: NDArray[np.uint64]  # the spatial index
+    # The bytes of the `ArcSummary`, `MapBreak` and `Box` records of graph.hpp.
+    arcs: NDArray[np.uint8]
+    breaks: NDArray[np.uint8]
+    cell_boxes: NDArray[np.uint8]
     kinds: Sequence[Tags]  # each distinct set of the tags that matter
     names: Sequence[str | None]
 

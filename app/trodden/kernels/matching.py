@@ -1,36 +1,63 @@
 """The map matcher, and the arrays that it needs of a network."""
 
+import dataclasses
+
 import numpy as np
+from numpy.typing import NDArray
 
 from trodden._core import matching
-from trodden._core.matching import survey
-from trodden.domain.arrays import Floats
-from trodden.domain.errors import TooLarge
-from trodden.domain.matches import EDGE, FIX, Match, Part
+from trodden._core.matching import parameters, survey
+from trodden.domain.arrays import Floats, Ints
+from trodden.domain.errors import InvalidInput, TooLarge
+from trodden.domain.matches import EDGE, FIX, NEAR_PLACE, Match, Part
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Rules
+from trodden.kernels.recordings import Parameters
 
-__all__ = ["match", "survey"]
-
-# Where a part's points, edges and fixes begin and end, and its confidence.
-PART = np.dtype([("points", "i8", 2), ("edges", "i8", 2), ("fixes", "i8", 2), ("confidence", "f8")])
+__all__ = ["Matcher", "connected", "parameters", "stay_parameters", "survey"]
 
 
-def match(
-    network: Network, rules: Rules, lon_lat: Floats, time_s: Floats, accuracy_m: Floats
-) -> Match:
-    """`time_s` and `accuracy_m` are empty where the track has none."""
-    try:
-        points, part_bytes, edge_bytes, fix_bytes, noise_m = matching.match(
-            network, rules.tolls, rules.banned_turns, rules.pace, lon_lat, time_s, accuracy_m
-        )
-    except matching.TooMuchWork as error:
-        raise TooLarge(
-            "The track has too many long steps to search routes for. Match it in pieces, and check"
-            " that it is one traveller's."
-        ) from error
-    parts = [
-        Part(points[slice(*line)], confidence, slice(*edges.tolist()), slice(*fixes.tolist()))
-        for line, edges, fixes, confidence in part_bytes.view(PART).tolist()
-    ]
-    return Match(network, parts, points, edge_bytes.view(EDGE), fix_bytes.view(FIX), noise_m)
+def connected(network: Network) -> Network:
+    """The network with its `arcs`, `breaks` and `cell_boxes`, which follow from the rest."""
+    arcs, breaks, cell_boxes = matching.connect(network)
+    return dataclasses.replace(network, arcs=arcs, breaks=breaks, cell_boxes=cell_boxes)
+
+
+def stay_parameters(usual: Parameters) -> Parameters:
+    """The model of a recording as the matcher sets it, to allow for drift indoors."""
+    own = parameters()
+    return usual.replace(
+        stay_s=own["stay_s"], drift_mps=own["stay_drift_mps"], max_drift_m=own["stay_drift_m"]
+    )
+
+
+class Matcher:
+    """`changes` replace some of the `parameters()`, which `parameters.hpp` explains."""
+
+    def __init__(self, network: Network, rules: Rules, **changes: float) -> None:
+        self._network = network
+        self._core = matching.Matcher(network, rules, changes)
+
+    def match(self, lon_lat: Floats, time_s: Floats, accuracy_m: Floats, pauses: Ints) -> Match:
+        """`time_s` and `accuracy_m` are empty where the track has none."""
+        try:
+            points, ranges, edges, fixes, noise_m = self._core.match(
+                lon_lat, time_s, accuracy_m, pauses
+            )
+        except matching.BadRecording as error:
+            raise InvalidInput(str(error)) from None
+        except matching.TooMuchWork as error:
+            raise TooLarge(
+                "The track has too many long steps to search routes for. Match it in pieces, and"
+                " check that it is one traveller's."
+            ) from error
+        parts = [
+            Part(points[start:end], confidence, slice(edge, end_edge), slice(fix, end_fix))
+            for start, end, edge, end_edge, fix, end_fix, confidence in ranges
+        ]
+        records = np.frombuffer(edges, EDGE), np.frombuffer(fixes, FIX)
+        return Match(self._network, parts, points, *records, noise_m)
+
+    def nearest(self, lon: float, lat: float, count: int, radius_m: float) -> NDArray[np.void]:
+        """NEAR_PLACE records on up to `count` edges that the profile may use, nearest first."""
+        return self._core.nearest(lon, lat, count, radius_m).view(NEAR_PLACE)

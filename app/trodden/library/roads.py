@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from trodden.analysis import matching
 from trodden.analysis.networks import build
+from trodden.domain.errors import InvalidInput
 from trodden.domain.matches import Match
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Rules, checked_profile
@@ -16,6 +17,7 @@ from trodden.domain.track import Track
 from trodden.formats.osm import networks
 from trodden.formats.osm.extract import Extract
 from trodden.formats.osm.osm_files import Source
+from trodden.kernels.matching import Matcher
 
 
 class Roads:
@@ -24,7 +26,12 @@ class Roads:
     def __init__(self, network: Network, profile: str = "car") -> None:
         self.network = network
         self.profile = checked_profile(profile)
-        self._rules = Rules.of(network, self.profile)
+        rules = Rules.of(network, self.profile)
+        self._lacks_rails = profile == "rail" and rules.costs["no_access"].all()
+        self.matcher = Matcher(network, rules)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Network, str]]:
+        return type(self), (self.network, self.profile)
 
     @classmethod
     def load(cls, source: Source, profile: str = "car") -> Self:
@@ -47,12 +54,19 @@ class Roads:
         time_s: ArrayLike | None = None,
         accuracy_m: ArrayLike | None = None,
     ) -> Match:
-        """The route that was travelled. A Track brings its own times and accuracies.
+        """The route that was travelled. A Track brings its own times, accuracies and pauses.
 
         `accuracy_m` is each fix's standard deviation as the receiver states it, or NaN.
         """
+        if self._lacks_rails:
+            raise InvalidInput(
+                "The network has no railways. If its extract has, it was built by an earlier"
+                " version: import it again.",
+                "no_railways",
+            )
         if isinstance(lon_lat, Track):
             time_s = lon_lat.time_s if time_s is None else time_s
             accuracy_m = lon_lat.channels.get("accuracy_m") if accuracy_m is None else accuracy_m
-            lon_lat = lon_lat.positions()
-        return matching.match(self.network, self._rules, lon_lat, time_s, accuracy_m)
+            places = lon_lat.positions()
+            return matching.match(self.matcher, places, time_s, accuracy_m, lon_lat.pauses)
+        return matching.match(self.matcher, lon_lat, time_s, accuracy_m)

@@ -114,13 +114,13 @@ def random_route(
     It is three errands, each by a good route, from a place that is drawn at random.
     """
     rules = Rules.of(network, profile)
-    tolls = rules.tolls[network.edge_kinds].reshape(-1, 2)
+    arc_costs = rules.costs[network.edge_kinds].ravel()
     lengths_m = network.edge_lengths_m
     # Travellers differ in which streets they like.
-    costs = np.repeat(lengths_m * rng.uniform(0.8, 1.25, len(network)), 2) * tolls[:, 0]
-    costs[tolls[:, 1] > 0] = np.inf
+    costs = np.repeat(lengths_m * rng.uniform(0.8, 1.25, len(network)), 2) * arc_costs["weight"]
+    costs[arc_costs["penalty"] > 0] = np.inf
     lawful = np.flatnonzero(np.isfinite(costs))
-    banned = set(rules.banned_turns.tolist())
+    banned = set(rules.banned_turns[rules.ban_starts == 0].tolist())
     for _ in range(ATTEMPTS if len(lawful) else 0):
         arcs = [int(rng.choice(lawful))]
         for share in (1 / 3, 2 / 3, 1):

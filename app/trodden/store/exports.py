@@ -45,6 +45,7 @@ _VIEWS: dict[Listing, sa.TableClause] = {
         "gis_matched_edges",
         "activity_id network_id position athlete sport profile edge forward way_id name highway",
         "length_m enter_time duration_s speed_mps confidence",
+        "wrong_way banned_turn no_access guessed at_stay is_traffic",
     ),
 }
 _ORDER: dict[Listing, tuple[str, ...]] = {
@@ -105,6 +106,7 @@ def traffic(scope: Scope, filters: Filters, notation: Notation, *, raw: bool) ->
             sa.func.percentile_cont(0.85).within_group(c.speed_mps).label("p85_speed_mps"),
         )
         .where(c.activity_id.in_(sa.select(activities.c.id).where(*chosen(scope, filters))))
+        .where(c.is_traffic)
         .group_by(*keys)
     )
     if not raw:

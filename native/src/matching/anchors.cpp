@@ -5,110 +5,127 @@
 namespace trodden::matching {
 namespace {
 
-// Anchors are about this far apart, in metres and in multiples of the noise.
-constexpr double kSpacingM = 15;
-constexpr double kSpacingNoises = 1;
-// At speed, junctions are further apart too.
-constexpr double kSpacingS = 3;
-// Scatter is averaged down to this, over no longer than the spacing.
-constexpr double kWantedScatterM = 2;
-// Corners are cut, and a road has a width, whatever the receiver.
-constexpr double kLeastScatterM = 2.5;
-// Fast roads are wider and are drawn more coarsely: by this share of a step, up to a limit.
-constexpr double kCutShare = 0.1;
-constexpr double kMostCutM = 6;
-// No road is a candidate beyond this distance plus so many times the noise.
-constexpr double kRadiusM = 35;
-constexpr double kRadiusNoises = 3;
+// However slow the traveller, anchors are no further apart than this.
+constexpr double kLongestWaitS = 30;
 // A stated accuracy worse than this says no more than that the fix is useless.
 constexpr double kWorstAccuracyM = 200;
-
-// The distance travelled differs from the expected by this share, and more so over a long step.
-constexpr double kAdvanceShare = 0.3;
-constexpr double kAdvanceSharePerS = 0.007;
-constexpr double kLargestAdvanceShare = 0.6;
-// This share of a step's noise adds to that, since the expectation came from noisy fixes.
-constexpr double kAdvanceNoise = 0.25;
-// Roads wind, so they are longer than the chord by this share for each metre of a step.
-constexpr double kWindingPerM = 0.001;
-constexpr double kMostWinding = 0.3;
-// Fixes that are about this long apart, or longer, can hide a loop or a hairpin. The distance is
-// then in doubt by this many times what the chord lacks of the usual.
-constexpr double kHidingS = 15;
-constexpr double kHiddenDoubt = 2;
 // A noisy step's speed is that of the steps around it, over this many times its noise, or so many
-// steps on each side. One that takes kGapSteps times as long is a gap, and has no say.
+// steps on each side.
 constexpr double kSpeedWindowNoises = 16;
 constexpr size_t kSpeedWindowSteps = 12;
-constexpr double kGapSteps = 4;
 
-// The variance, on each axis, of the change in a fix's error over a time.
-double change_m2(Noise noise, double scatter_m2, double time_s) {
-  return 2 * (scatter_m2 + noise.drift_m * noise.drift_m * time_s / (time_s + kDriftTimeS));
-}
+// The speed of a fast road.
+constexpr double kFastMps = 20;
 
-// The speed around a fix, over long enough for the noise not to matter much.
-double speed_at(std::span<const Fix> fixes, size_t i, size_t reach) {
-  const Fix &a = fixes[i - std::min(i, reach)], &b = fixes[std::min(i + reach, fixes.size() - 1)];
-  return norm(b.xy - a.xy) / std::max(b.time_s - a.time_s, 1e-3);
-}
+double square(double value) { return value * value; }
 
-// The fix after `last` that is far enough on. With noise, the speed decides sooner than the
-// fix's own distance, which would pick fixes for their errors.
-size_t next_anchor(std::span<const Fix> fixes, size_t last, double spacing_m, double noise_m) {
-  const auto reach = static_cast<size_t>(1 + 2 * noise_m);
-  const double speed_mps = std::max(speed_at(fixes, last, reach), 1e-3);
-  const double wait_s = std::clamp(spacing_m / speed_mps, kSpacingS, kDriftTimeS);
-  const double far_m = std::max(spacing_m, speed_mps * kSpacingS) + 2 * noise_m;
-  size_t i = last + 1;
-  for (; i + 1 < fixes.size(); ++i) {
-    const Point moved = fixes[i].xy - fixes[last].xy;
-    const bool before_gap = fixes[i + 1].time_s - fixes[i].time_s > 2 * wait_s;
-    if (fixes[i].time_s - fixes[last].time_s >= wait_s || before_gap) break;
-    if (dot(moved, moved) > far_m * far_m) break;
+// Picks the anchors, and says where each is.
+class Picker {
+ public:
+  Picker(const Model& model, const recordings::Fixes& recording, std::span<const Fix> fixes)
+      : parameters_(model.parameters),
+        noise_(model.noise),
+        recording_(recording),
+        fixes_(fixes),
+        spacing_m_(std::max(parameters_.spacing_m, parameters_.spacing_noises * noise_.total_m())),
+        receiver_m_(noise_.receiver_m()) {}
+
+  std::vector<Anchor> anchors() const {
+    std::vector<Anchor> anchors;
+    anchors.reserve(std::min(fixes_.size(), 64 + fixes_.size() / 8));
+    Frame frame = Frame::at(recording_.places[fixes_[0].index]);
+    for (size_t i = 0; i < fixes_.size(); i = next_after(anchors.back().last_fix)) {
+      frame = anchors.emplace_back(anchor_at(i, frame)).frame;
+    }
+    return anchors;
   }
-  return i;
-}
 
-// The anchor for the mean of the fixes within `reach` of fix i.
-Anchor anchor_at(const Recording& recording, std::span<const Fix> fixes, size_t i, size_t reach,
-                 Noise noise, const Frame& nearby) {
-  Point shift{0, 0};
-  for (size_t j = i - reach; j <= i + reach; ++j) shift = shift + (fixes[j].xy - fixes[i].xy);
-  const double share = 1.0 / (2 * reach + 1);
-  const Frame frame = nearby.moved_to(recording.places[fixes[i].index]);
-  double scatter_m2 = noise.scatter_m * noise.scatter_m * share + kLeastScatterM * kLeastScatterM;
-  const double drift_m2 = noise.drift_m * noise.drift_m;
-  if (!recording.accuracy_m.empty() && recording.accuracy_m[fixes[i].index] > 0) {
-    const double stated_m = std::min(recording.accuracy_m[fixes[i].index], kWorstAccuracyM);
-    scatter_m2 = std::max(scatter_m2, stated_m * stated_m - drift_m2);
+ private:
+  bool is_moving_on(size_t i) const {
+    return i + 1 < fixes_.size() && fixes_[i + 1].before == Movement::kMoved;
   }
-  return {frame.moved_to(frame.lon_lat(shift * share)),
-          fixes[i].xy + shift * share,
-          fixes[i].time_s,
-          static_cast<uint32_t>(i),
-          scatter_m2,
-          kRadiusM + kRadiusNoises * std::sqrt(drift_m2 + scatter_m2)};
-}
 
-// How many fixes on each side of fix i to average with it.
-size_t averaging_reach(std::span<const Fix> fixes, size_t i, Noise noise, double spacing_m) {
-  const double wanted = (std::pow(noise.scatter_m / kWantedScatterM, 2) - 1) / 2;
-  const size_t most =
-      std::min({i, fixes.size() - 1 - i, static_cast<size_t>(std::max(wanted, 0.0))});
-  if (most == 0) return 0;
-  const double span_s = spacing_m / std::max(speed_at(fixes, i, 2 * most), spacing_m / kDriftTimeS);
-  size_t reach = 0;
-  while (reach < most && fixes[i + reach + 1].time_s - fixes[i - reach - 1].time_s <= span_s) {
-    ++reach;
+  // The speed around a fix, over long enough for the noise not to matter much.
+  double speed_at(size_t i) const {
+    const auto reach = static_cast<size_t>(1 + 2 * receiver_m_);
+    const Fix& a = fixes_[i - std::min(i, reach)];
+    const Fix& b = fixes_[std::min(i + reach, fixes_.size() - 1)];
+    return std::max(norm(b.xy - a.xy) / std::max(b.time_s - a.time_s, 1e-3), 1e-3);
   }
-  return reach;
-}
+
+  // The fix after `last` that is far enough on, or that a stop or a gap begins or ends at. With
+  // noise, the speed decides sooner than the fix's own distance, which would pick fixes for their
+  // errors.
+  size_t next_after(size_t last) const {
+    if (!is_moving_on(last)) return last + 1;
+    const double speed_mps = speed_at(last);
+    const double wait_s = std::clamp(spacing_m_ / speed_mps, parameters_.spacing_s, kLongestWaitS);
+    const double far_m = std::max(spacing_m_, speed_mps * parameters_.spacing_s) + 2 * receiver_m_;
+    size_t i = last + 1;
+    for (; is_moving_on(i); ++i) {
+      const Point moved = fixes_[i].xy - fixes_[last].xy;
+      if (fixes_[i].time_s - fixes_[last].time_s >= wait_s) break;
+      if (fixes_[i + 1].time_s - fixes_[i].time_s > 2 * wait_s) break;
+      if (dot(moved, moved) > far_m * far_m) break;
+    }
+    return i;
+  }
+
+  // How many fixes on each side of fix i to average with it: enough to make the scatter small, but
+  // over no more than the spacing.
+  size_t averaging_reach(size_t i) const {
+    const double wanted = noise_.scatter_m2 / square(parameters_.least_scatter_m);
+    const size_t most = std::min({i, fixes_.size() - 1 - i, static_cast<size_t>(wanted)});
+    if (most == 0) return 0;
+    const double span_s = std::min(spacing_m_ / speed_at(i), kLongestWaitS);
+    size_t reach = 0;
+    while (reach < most && fixes_[i + reach + 1].time_s - fixes_[i - reach - 1].time_s <= span_s) {
+      ++reach;
+    }
+    return reach;
+  }
+
+  Anchor anchor_at(size_t i, const Frame& nearby) const {
+    size_t last = i;
+    while (last + 1 < fixes_.size() && fixes_[last + 1].before == Movement::kStood) ++last;
+    const size_t reach = last > i ? 0 : averaging_reach(i), count = last - i + 2 * reach + 1;
+    Point shift{0, 0};
+    for (const Fix& fix : fixes_.subspan(i - reach, count)) shift = shift + (fix.xy - fixes_[i].xy);
+    shift = shift * (1.0 / count);
+
+    double scatter_m2 = noise_.scatter_m2 / count + square(parameters_.least_scatter_m);
+    if (!recording_.accuracy_m.empty() && recording_.accuracy_m[fixes_[i].index] > 0) {
+      const double stated_m = std::min(recording_.accuracy_m[fixes_[i].index], kWorstAccuracyM);
+      scatter_m2 = std::max(scatter_m2, square(stated_m) - noise_.lasting_m2());
+    }
+
+    const bool is_stay = fixes_[last].time_s - fixes_[i].time_s >= parameters_.stay_s;
+    if (is_stay) scatter_m2 += square(parameters_.stay_offset_m);
+    const Frame frame = nearby.moved_to(recording_.places[fixes_[i].index]);
+    return {.frame = count == 1 ? frame : frame.moved_to(frame.lon_lat(shift)),
+            .xy = fixes_[i].xy + shift,
+            .fix = static_cast<uint32_t>(i),
+            .last_fix = static_cast<uint32_t>(last),
+            .time_s = fixes_[i].time_s,
+            .leave_s = fixes_[last].time_s,
+            .scatter_m2 = scatter_m2,
+            .radius_m = parameters_.radius_m +
+                        parameters_.radius_noises * std::sqrt(noise_.lasting_m2() + scatter_m2),
+            .is_after_gap = fixes_[i].before == Movement::kUnseen,
+            .is_stay = is_stay};
+  }
+
+  const Parameters& parameters_;
+  Noise noise_;
+  const recordings::Fixes& recording_;
+  std::span<const Fix> fixes_;
+  double spacing_m_, receiver_m_;
+};
 
 // What the step to an anchor shows.
 struct Stride {
   double time_s;
-  double noise_m2;  // the variance that errors add to it, on each axis
+  double noise_m2;  // the variance that the receiver adds to it, on each axis
   double moved_m2;  // its square, less what noise adds to that on average
 };
 
@@ -119,68 +136,67 @@ double shared_advance_m(std::span<const Anchor> anchors, std::span<const Stride>
   double sum_m2 = strides[i].moved_m2, sum_s2 = time_s * time_s, covered_m = anchors[i].chord_m;
   for (size_t k = 1; k <= kSpeedWindowSteps && covered_m < kSpeedWindowNoises * noise_m; ++k) {
     for (const size_t j : {i - k, i + k}) {
-      if (j == 0 || j >= anchors.size() || strides[j].time_s > kGapSteps * time_s) continue;
+      if (j == 0 || j >= anchors.size() || strides[j].time_s > 4 * time_s) continue;
       sum_m2 += strides[j].moved_m2;
-      sum_s2 += strides[j].time_s * strides[j].time_s;
+      sum_s2 += square(strides[j].time_s);
       covered_m += anchors[j].chord_m;
     }
   }
   return std::sqrt(std::max(0.0, sum_m2) / sum_s2) * time_s;
 }
 
-// How much further than its chord step i may have gone unseen, at the speed of a step beside it.
-double hidden_m(std::span<const Anchor> anchors, std::span<const Stride> strides, size_t i) {
-  double usual_m = 0;
+// How much further than its chord step i would have gone at the speed of a step beside it.
+double lacking_m(std::span<const Anchor> anchors, std::span<const Stride> strides, size_t i) {
+  double fastest_m2_per_s2 = 0;
   for (const size_t j : {i - 1, i + 1}) {
     if (j == 0 || j == anchors.size()) continue;
-    usual_m = std::max(usual_m, std::sqrt(std::max(0.0, strides[j].moved_m2)) * strides[i].time_s /
-                                    std::max(strides[j].time_s, 1.0));
+    fastest_m2_per_s2 =
+        std::max(fastest_m2_per_s2, strides[j].moved_m2 / square(std::max(strides[j].time_s, 1.0)));
   }
-  const double lacking_m = usual_m - anchors[i].chord_m - std::sqrt(strides[i].noise_m2);
-  const double between_fixes_s = strides[i].time_s / (anchors[i].fix - anchors[i - 1].fix);
-  return std::max(0.0, lacking_m) / (1 + std::pow(kHidingS / between_fixes_s, 2));
+  const double usual_m = std::sqrt(fastest_m2_per_s2) * strides[i].time_s;
+  return std::max(0.0, usual_m - anchors[i].chord_m - std::sqrt(strides[i].noise_m2));
 }
 
 // Noise lengthens chords. A step is taken at its word where it is long beside its noise, and
 // otherwise shares the speed of the steps around it.
-void expect_advances(std::span<Anchor> anchors, Noise noise) {
+void expect_advances(const Model& model, std::span<Anchor> anchors) {
+  const auto& [graph, parameters, pace, noise] = model;
+  const double road_m2 = square(parameters.least_scatter_m);
   std::vector<Stride> strides(anchors.size());
   for (size_t i = 1; i < anchors.size(); ++i) {
     const Anchor &from = anchors[i - 1], &to = anchors[i];
-    const double time_s = std::max(to.time_s - from.time_s, 1e-3);
+    const double time_s = std::max(to.time_s - from.leave_s, 1e-3);
     const double chord_m = anchors[i].chord_m = norm(to.frame.xy(from.frame.origin));
-    const double noise_m2 = change_m2(noise, (from.scatter_m2 + to.scatter_m2) / 2, time_s);
-    strides[i] = {time_s, noise_m2, chord_m * chord_m - 2 * noise_m2 * noise.evident_share};
+    const double noise_m2 = from.scatter_m2 + to.scatter_m2 - 2 * road_m2 +
+                            2 * noise.drift_m2 * time_s / (time_s + noise.drift_s);
+    strides[i] = {time_s, std::max(noise_m2, 0.0), chord_m * chord_m - 2 * noise_m2};
   }
   for (size_t i = 1; i < anchors.size(); ++i) {
     Anchor& anchor = anchors[i];
-    const double noise_m = std::sqrt(strides[i].noise_m2 * noise.evident_share);
-    const double straight_m =
-        std::clamp(shared_advance_m(anchors, strides, i, noise_m), anchor.chord_m - 3 * noise_m,
-                   anchor.chord_m + 3 * noise_m);
-    const double share =
-        std::min(kAdvanceShare + kAdvanceSharePerS * strides[i].time_s, kLargestAdvanceShare);
-    anchor.advance_m = straight_m * (1 + std::min(kWindingPerM * anchor.chord_m, kMostWinding));
-    anchor.advance_m2 = std::pow(share * anchor.advance_m, 2) +
-                        kAdvanceNoise * strides[i].noise_m2 +
-                        std::pow(kHiddenDoubt * hidden_m(anchors, strides, i), 2);
-    anchor.scatter_m2 += std::pow(std::min(kCutShare * anchor.chord_m, kMostCutM), 2);
+    const double noise_m = std::sqrt(strides[i].noise_m2), chord_m = anchor.chord_m;
+    const double straight_m = std::clamp(shared_advance_m(anchors, strides, i, noise_m),
+                                         chord_m - 3 * noise_m, chord_m + 3 * noise_m);
+    const double between_fixes_s = strides[i].time_s / (anchor.fix - anchors[i - 1].last_fix);
+    anchor.hiding = 1 / (1 + square(parameters.hiding_s / between_fixes_s));
+    anchor.advance_m =
+        straight_m * (1 + parameters.winding * chord_m / (chord_m + parameters.winding_m));
+    const double share = parameters.short_advance_share * (1 - anchor.hiding) +
+                         parameters.long_advance_share * anchor.hiding;
+    anchor.hidden_m = anchor.hiding * lacking_m(anchors, strides, i);
+    anchor.advance_m2 = square(share * anchor.advance_m) +
+                        parameters.advance_noise_share * (strides[i].noise_m2 + 2 * road_m2) +
+                        square(parameters.hidden_doubt * anchor.hidden_m);
+    const double speed_share = std::min(1.0, straight_m / (strides[i].time_s * kFastMps));
+    anchor.scatter_m2 += square(parameters.fast_scatter_m * speed_share);
   }
 }
 
 }  // namespace
 
-std::vector<Anchor> choose_anchors(const Recording& recording, std::span<const Fix> fixes,
-                                   Noise noise) {
-  const double spacing_m = std::max(kSpacingM, kSpacingNoises * noise.total_m());
-  const double evident_m = noise.total_m() * std::sqrt(noise.evident_share);
-  std::vector<Anchor> anchors;
-  Frame frame = Frame::at(recording.places[0]);
-  for (size_t i = 0; i < fixes.size(); i = next_anchor(fixes, i, spacing_m, evident_m)) {
-    const size_t reach = averaging_reach(fixes, i, noise, spacing_m);
-    frame = anchors.emplace_back(anchor_at(recording, fixes, i, reach, noise, frame)).frame;
-  }
-  expect_advances(anchors, noise);
+std::vector<Anchor> choose_anchors(const Model& model, const recordings::Fixes& recording,
+                                   std::span<const Fix> fixes) {
+  std::vector<Anchor> anchors = Picker(model, recording, fixes).anchors();
+  expect_advances(model, anchors);
   return anchors;
 }
 

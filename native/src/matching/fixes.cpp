@@ -5,109 +5,92 @@
 namespace trodden::matching {
 namespace {
 
-// A leap is a step this much longer than the step beside it makes likely.
-constexpr double kLeapM = 60;
-// A receiver that leaps is back within this many fixes and seconds, or else it really is elsewhere.
-constexpr size_t kLeapFixes = 30;
-constexpr double kLeapS = 40;
-// At an end of the track nothing shows a return, so only this many fixes can be called wild.
-constexpr size_t kWildEndFixes = 5;
+// The matcher has no use for stops and gaps that are finer than this, and finding them takes as
+// long for each fix as all the rest. So they are sought among fixes that are so far apart.
+constexpr double kSampleS = 6, kSampleM = 20;
 
-std::vector<Fix> unrolled(const Recording& recording, Pace pace) {
-  std::vector<Fix> fixes(recording.places.size());
-  Frame frame = Frame::at(recording.places[0]);
+std::vector<Fix> unrolled(const recordings::Fixes& recording, std::span<const int64_t> real,
+                          Pace pace) {
+  std::vector<Fix> fixes;
+  fixes.reserve(real.size());
+  Frame frame = Frame::at(recording.places[real[0]]);
   Fix fix{};
-  for (uint32_t i = 0; i < fixes.size(); ++i) {
-    const Point step = frame.xy(recording.places[i]);
-    frame = frame.moved_to(recording.places[i]);
+  for (const int64_t index : real) {
+    const LonLat place = recording.places[index];
+    const Point step = frame.xy(place);
+    frame = frame.moved_to(place);
     // Most receivers give a fix a second. A longer step than that allows took longer.
     const double time_s = recording.time_s.empty()
                               ? fix.time_s + std::max(1.0, norm(step) / pace.brisk_mps)
-                              : recording.time_s[i];
-    fixes[i] = fix = {fix.xy + step, time_s, i};
+                              : recording.time_s[index];
+    fix = {fix.xy + step, time_s, static_cast<uint32_t>(index), Movement::kMoved};
+    fixes.push_back(fix);
   }
   return fixes;
 }
 
-class Leaps {
- public:
-  Leaps(const Recording& recording, std::span<const Fix> fixes, Pace pace)
-      : recording_(recording), fixes_(fixes), pace_(pace) {}
-
-  // The indices of the fixes that are no part of a leap.
-  std::vector<uint32_t> others() const {
-    const size_t count = fixes_.size(), wild = std::min(kWildEndFixes, count / 4);
-    size_t first = 0, end = count;
-    for (size_t i = 1; i <= wild; ++i) {
-      if (is_leap(i, i + 1, pace_.top_mps)) first = i;
-      if (is_leap(count - i, count - i - 1, pace_.top_mps)) end = count - i;
-    }
-    std::vector<uint32_t> kept;
-    kept.reserve(count);
-    for (size_t i = first; i < end; ++i) {
-      if (i > first + 1 && is_leap(i, i - 1, pace_.brisk_mps)) i = back_at(i, end);
-      kept.push_back(i);
-    }
-    return kept;
-  }
-
- private:
-  double step_m(size_t to) const { return norm(fixes_[to].xy - fixes_[to - 1].xy); }
-  double time_s(size_t from, size_t to) const { return fixes_[to].time_s - fixes_[from].time_s; }
-
-  // How far the speed of one step goes in the time between two fixes.
-  double usual_m(size_t step, size_t from, size_t to) const {
-    if (recording_.time_s.empty()) return step_m(step) * (to - from);
-    return step_m(step) * std::max(time_s(from, to), 1.0) / std::max(time_s(step - 1, step), 1.0);
-  }
-
-  // Without times, only a track of many short steps shows a leap: a drawn line has long ones too.
-  bool is_leap(size_t to, size_t beside, double speed_mps) const {
-    const double out_m = step_m(to);
-    if (out_m < kLeapM || out_m < kLeapM + 3 * usual_m(beside, to - 1, to)) return false;
-    if (!recording_.time_s.empty()) return out_m > speed_mps * time_s(to - 1, to);
-    size_t short_steps = 0;
-    const size_t first = to - std::min(to - 1, kLeapFixes);
-    for (size_t i = first; i < std::min(to + kLeapFixes, fixes_.size()); ++i) {
-      short_steps += step_m(i) < kLeapM / 2;
-    }
-    return short_steps > 0.9 * (std::min(to + kLeapFixes, fixes_.size()) - first);
-  }
-
-  // The fix at which a track that leaps to `first` is back on course, or `first` if it never is.
-  size_t back_at(size_t first, size_t end) const {
-    const Frame home = Frame::at(recording_.places[first - 1]);
-    const double out_m = step_m(first);
-    for (size_t i = first + 1; i < std::min(end, first + kLeapFixes); ++i) {
-      if (!recording_.time_s.empty() && time_s(first - 1, i) > kLeapS) break;
-      if (step_m(i) - usual_m(first - 1, i - 1, i) < out_m / 2) continue;
-      const double ahead_m = usual_m(first - 1, first - 1, i);
-      const double aside_m = norm(home.xy(recording_.places[i])) - ahead_m;
-      if (aside_m < std::min(out_m / 2, kLeapM + ahead_m)) return i;
-    }
-    return first;
-  }
-
-  const Recording& recording_;
-  std::span<const Fix> fixes_;
-  Pace pace_;
+// Some of the fixes, among them those on both sides of each silence and each pause.
+struct Sample {
+  std::vector<size_t> fixes;
+  std::vector<LonLat> places;
+  std::vector<double> time_s, accuracy_m;
+  std::vector<int64_t> pauses;
 };
+
+Sample sample_of(const recordings::Fixes& recording, std::span<const Fix> fixes) {
+  Sample sample;
+  auto pause = recording.pauses.begin();
+  const auto resumes_at = [&](size_t i) {
+    return pause != recording.pauses.end() && *pause <= fixes[i].index;
+  };
+  for (size_t i = 0; i < fixes.size(); ++i) {
+    const bool resumes = resumes_at(i);
+    while (resumes_at(i)) ++pause;
+    if (i > 0 && i + 1 < fixes.size() && !resumes && !resumes_at(i + 1)) {
+      const Fix& last = fixes[sample.fixes.back()];
+      const Point moved = fixes[i + 1].xy - last.xy;
+      const bool can_wait =
+          fixes[i + 1].time_s - last.time_s <= kSampleS && dot(moved, moved) < kSampleM * kSampleM;
+      if (can_wait) continue;
+    }
+    if (resumes && i > 0) sample.pauses.push_back(sample.fixes.size());
+    const uint32_t index = fixes[i].index;
+    sample.fixes.push_back(i);
+    sample.places.push_back(recording.places[index]);
+    if (!recording.time_s.empty()) sample.time_s.push_back(recording.time_s[index]);
+    if (!recording.accuracy_m.empty()) sample.accuracy_m.push_back(recording.accuracy_m[index]);
+  }
+  return sample;
+}
+
+Movement movement_of(uint8_t step) {
+  if (step == recordings::moving) return Movement::kMoved;
+  return step == recordings::still ? Movement::kStood : Movement::kUnseen;
+}
 
 }  // namespace
 
-std::vector<Fix> usable_fixes(const Recording& recording, Pace pace) {
-  std::vector<Fix> fixes = unrolled(recording, pace);
-  const std::vector<uint32_t> kept = Leaps(recording, fixes, pace).others();
-  if (kept.size() == fixes.size()) return fixes;
-  // The leaps have put out the unrolling, and any made-up times.
-  std::vector<LonLat> places;
-  std::vector<double> time_s;
-  for (const uint32_t i : kept) {
-    places.push_back(recording.places[i]);
-    if (!recording.time_s.empty()) time_s.push_back(recording.time_s[i]);
+std::vector<Fix> usable_fixes(const recordings::Fixes& recording, Pace pace,
+                              const Parameters& parameters) {
+  const recordings::Parameters shared{.top_mps = pace.top_mps,
+                                      .drift_mps = parameters.stay_drift_mps,
+                                      .max_drift_m = parameters.stay_drift_m,
+                                      .stay_s = parameters.stay_s};
+  std::vector<Fix> fixes = unrolled(recording, recordings::real_fixes(recording, shared), pace);
+  const Sample sample = sample_of(recording, fixes);
+  const recordings::Motion motion =
+      recordings::motion({sample.places, sample.time_s, sample.accuracy_m, sample.pauses}, shared);
+  for (size_t step = 0; step < motion.steps.size(); ++step) {
+    const size_t from = sample.fixes[motion.kept[step]], to = sample.fixes[motion.kept[step + 1]];
+    for (size_t i = from + 1; i <= to; ++i) fixes[i].before = movement_of(motion.steps[step]);
   }
-  fixes = unrolled({places, time_s, {}}, pace);
-  for (size_t i = 0; i < fixes.size(); ++i) fixes[i].index = kept[i];
+  // Two fixes show no wandering about a centre, so each keeps its own place.
+  const auto has_stood = [&](size_t i) {
+    return i < fixes.size() && fixes[i].before == Movement::kStood;
+  };
+  for (size_t i = 1; i < fixes.size(); ++i) {
+    if (has_stood(i) && !has_stood(i - 1) && !has_stood(i + 1)) fixes[i].before = Movement::kMoved;
+  }
   return fixes;
 }
 

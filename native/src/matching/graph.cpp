@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
-
-#include "trodden/lines.hpp"
+#include <utility>
 
 namespace trodden::matching {
 namespace {
@@ -11,33 +10,66 @@ namespace {
 // The spatial index is a sorted list of keys, each a cell's number above an edge's.
 constexpr double kCellDegrees = 0.002;
 constexpr int64_t kColumns = 180'000;
+constexpr int64_t kEquatorRow = kColumns / 4 + 2;
 constexpr int kEdgeBits = 30;
+constexpr double kBoxStepsPerCell = 48;
+constexpr size_t kMostBoxedPoints = 200;
 // An edge is filed under points this far apart, so a query reaches half of this further.
 constexpr double kFilingDegrees = kCellDegrees / 2;
-// An arc's bearing is taken over this length, past the kinks with which junctions are drawn.
-constexpr double kBearingM = 10;
 
-// The sorted keys that equal this one but for their low bits, which in this one are zero. The
-// search has no branch to mispredict, unlike std::lower_bound.
-std::span<const uint64_t> with_prefix(std::span<const uint64_t> keys, uint64_t key, int low_bits) {
-  auto first = keys.begin();
+// As std::lower_bound, but with no branch to mispredict.
+const uint64_t* first_from(std::span<const uint64_t> keys, uint64_t key) {
+  const uint64_t* first = keys.data();
   for (size_t count = keys.size(); count > 1; count -= count / 2) {
     first = first[count / 2] < key ? first + count / 2 : first;
   }
-  first += !keys.empty() && *first < key;
-  auto end = first;
-  while (end != keys.end() && (*end ^ key) >> low_bits == 0) ++end;
-  return {first, end};
+  return first + (!keys.empty() && *first < key);
 }
 
 int64_t cell_number(double degrees) { return std::floor(degrees / kCellDegrees); }
 
 uint64_t cell_key(int64_t column, int64_t row) {
-  const int64_t cell = (row + kColumns / 4 + 2) * kColumns + (column + 2 * kColumns) % kColumns;
+  const int64_t cell = (row + kEquatorRow) * kColumns + (column + 2 * kColumns) % kColumns;
   return static_cast<uint64_t>(cell) << kEdgeBits;
 }
 
-void file_piece(LonLat a, LonLat b, uint32_t edge, std::vector<uint64_t>& cells) {
+// The corners are in degrees from the cell's.
+Box box_of(Point low, Point high) {
+  const auto steps = [](double degrees) {
+    return static_cast<int8_t>(
+        std::clamp(degrees * (kBoxStepsPerCell / kCellDegrees), -127.0, 127.0));
+  };
+  return {steps(low.x), steps(low.y), steps(high.x), steps(high.y)};
+}
+
+}  // namespace
+
+std::vector<Box> boxes_of_cells(const Graph& graph) {
+  std::vector<Box> boxes;
+  boxes.reserve(graph.cells.size());
+  for (const uint64_t key : graph.cells) {
+    const int64_t cell = key >> kEdgeBits;
+    const LonLat corner{cell % kColumns * kCellDegrees,
+                        (cell / kColumns - kEquatorRow) * kCellDegrees};
+    const Shape shape = graph.shape(2 * (key & ((1 << kEdgeBits) - 1)));
+    // An edge of very many points may lie in as many cells, and is not worth measuring in each.
+    if (shape.size() > kMostBoxedPoints) {
+      boxes.push_back(box_of({-1, -1}, {1, 1}));
+      continue;
+    }
+    Point low{INFINITY, INFINITY}, high{-INFINITY, -INFINITY};
+    for (size_t i = 0; i < shape.size(); ++i) {
+      const LonLat place = lon_lat(shape.place(i));
+      const Point from{wrapped(place.lon - corner.lon), place.lat - corner.lat};
+      low = {std::min(low.x, from.x), std::min(low.y, from.y)};
+      high = {std::max(high.x, from.x), std::max(high.y, from.y)};
+    }
+    boxes.push_back(box_of(low, high));
+  }
+  return boxes;
+}
+
+void index_piece(LonLat a, LonLat b, uint32_t edge, std::vector<uint64_t>& cells) {
   const double east = wrapped(b.lon - a.lon), north = b.lat - a.lat;
   const int steps = 1 + std::max(std::abs(east), std::abs(north)) / kFilingDegrees;
   for (int i = 0; i <= steps; ++i) {
@@ -46,13 +78,6 @@ void file_piece(LonLat a, LonLat b, uint32_t edge, std::vector<uint64_t>& cells)
     if (cells.empty() || cells.back() != (key | edge)) cells.push_back(key | edge);
   }
 }
-
-uint8_t bearing(const Shape& shape, const Frame& nearby) {
-  const Point ahead = nearby.moved_to(lon_lat(shape.place(0))).xy(shape.lon_lat_at(kBearingM));
-  return static_cast<uint8_t>(std::lround(std::atan2(ahead.x, ahead.y) * 128 / std::numbers::pi));
-}
-
-}  // namespace
 
 Frame Frame::at(LonLat origin) {
   // The length of a degree on the WGS84 ellipsoid. At a pole, it is kept from vanishing.
@@ -78,46 +103,51 @@ LonLat Shape::lon_lat_at(double at_m) const {
   return {wrapped(a.lon + wrapped(b.lon - a.lon) * share), a.lat + (b.lat - a.lat) * share};
 }
 
-std::span<const uint64_t> Graph::bans_after(Arc arc) const {
-  return with_prefix(banned_turns, uint64_t{arc} << 32, 32);
+Nearest nearest_on(const Shape& shape, const Frame& frame) {
+  Nearest best;
+  Point end = frame.xy(shape.place(0));
+  for (size_t i = 1; i < shape.size(); ++i) {
+    const Point start = std::exchange(end, frame.xy(shape.place(i)));
+    const double share = nearest_share({0, 0}, start, end);
+    const Point xy = between(start, end, share);
+    if (dot(xy, xy) >= best.distance_m2) continue;
+    best = {dot(xy, xy), std::lerp(shape.along_m(i - 1), shape.along_m(i), share), xy};
+  }
+  return best;
+}
+
+std::span<const MapBreak> Graph::breaks_from(Arc arc) const {
+  return std::ranges::equal_range(breaks, arc, {}, &MapBreak::from);
 }
 
 std::vector<uint32_t> Graph::edges_near(const Frame& frame, double radius_m) const {
   const auto [lon, lat] = frame.origin;
-  const double east = std::min(1.0, radius_m / frame.degree_m.x) + kFilingDegrees / 2;
-  const double north = radius_m / frame.degree_m.y + kFilingDegrees / 2;
+  const Point reach{std::min(1.0, radius_m / frame.degree_m.x), radius_m / frame.degree_m.y};
+  const double east = reach.x + kFilingDegrees / 2, north = reach.y + kFilingDegrees / 2;
   std::vector<uint32_t> edges;
+  edges.reserve(32);
+  const uint64_t* const end = cells.data() + cells.size();
   for (int64_t row = cell_number(lat - north); row <= cell_number(lat + north); ++row) {
+    const uint64_t* found = nullptr;
+    uint64_t following = 0;
     for (int64_t column = cell_number(lon - east); column <= cell_number(lon + east); ++column) {
+      // The cells of a row follow each other in the index, but for the one at which it wraps.
       const uint64_t key = cell_key(column, row);
-      for (const uint64_t found : with_prefix(cells, key, kEdgeBits)) edges.push_back(found ^ key);
+      if (key != following) found = first_from(cells, key);
+      following = key + (uint64_t{1} << kEdgeBits);
+      const Point centre{lon - column * kCellDegrees, lat - row * kCellDegrees};
+      const Box wanted = box_of(centre - reach, centre + reach);
+      for (; found != end && *found < following; ++found) {
+        const Box box = cell_boxes[found - cells.data()];
+        const bool overlaps = (box.west <= wanted.east) & (wanted.west <= box.east) &
+                              (box.south <= wanted.north) & (wanted.south <= box.north);
+        if (overlaps) edges.push_back(*found ^ key);
+      }
     }
   }
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   return edges;
-}
-
-Survey survey(std::span<const Place> points, std::span<const uint32_t> edge_starts) {
-  Survey result{std::vector<float>(points.size()), {}, {}};
-  Frame frame = Frame::at({0, 0});
-  for (uint32_t edge = 0; edge + 1 < edge_starts.size(); ++edge) {
-    const uint32_t first = edge_starts[edge], end = edge_starts[edge + 1];
-    double along_m = 0;
-    for (uint32_t i = first + 1; i < end; ++i) {
-      frame = frame.moved_to(lon_lat(points[i - 1]));
-      result.point_along_m[i] = along_m += norm(frame.xy(points[i]));
-      file_piece(frame.origin, lon_lat(points[i]), edge, result.cells);
-    }
-    for (const bool forward : {true, false}) {
-      const Shape shape(points.subspan(first, end - first), &result.point_along_m[first], forward);
-      result.arc_bearings.push_back(bearing(shape, frame));
-    }
-  }
-  auto& cells = result.cells;
-  std::ranges::sort(cells);
-  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
-  return result;
 }
 
 }  // namespace trodden::matching

@@ -17,18 +17,18 @@ void Layer::open(double cost, double beam) {
   slots_.clear();
 }
 
-void Layer::offer(Hypothesis hypothesis, const Forecast& forecast) {
+void Layer::offer(Hypothesis hypothesis, const Prediction& prediction) {
   uint32_t& index = slot_of_[hypothesis.arc];
   if (index == kNone) {
     index = slots_.size();
     slots_.push_back({{INFINITY, hypothesis.link, kNone}});
   }
   Slot& slot = slots_[index];
-  const double detour = detour_cost(hypothesis.felt_m - slot.best.felt_m);
+  const double detour = second_best_cost(parameters_, hypothesis.weighted_m - slot.best.weighted_m);
   const double margin = hypothesis.cost + detour - slot.best.cost;
   if (margin < 0) {
     best_cost_ = std::min(best_cost_, hypothesis.cost);
-    hypothesis.belief = forecast.updated(hypothesis.place);
+    hypothesis.state = prediction.updated(hypothesis.place);
     std::swap(slot.best, hypothesis);
     slot.rival_margin -= margin;
   }

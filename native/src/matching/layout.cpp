@@ -3,17 +3,22 @@
 
 #include "trodden/lines.hpp"
 #include "trodden/matching/match.hpp"
+#include "trodden/matching/timetable.hpp"
 
 namespace trodden::matching {
 namespace {
 
-// The likeliest route is right about half of the time between fixes that are this long apart at a
-// brisk speed: 2.5 km by car, and 500 m on foot.
-constexpr double kBlindS = 100;
 // A line through scattered fixes is a zigzag, unless it overlooks this many times the scatter.
 constexpr double kZigzagScatters = 4;
 
-// A point of a part's line.
+// A point of the line, and the straight piece that starts at it.
+struct Vertex {
+  double along_m;  // from the start of the whole line
+  int32_t part;
+  int32_t edge = -1;
+};
+
+// A place on the line.
 struct Spot {
   size_t piece = 0;
   double along_m = 0;
@@ -22,118 +27,186 @@ struct Spot {
 
 class Layout {
  public:
-  Layout(const Graph& graph, const Recording& recording, std::span<const Fix> fixes,
-         std::span<const Anchor> anchors, Noise noise, Pace pace)
-      : graph_(graph),
+  Layout(const Model& model, const recordings::Fixes& recording, std::span<const Fix> fixes,
+         std::span<const Anchor> anchors)
+      : model_(model),
         recording_(recording),
         fixes_(fixes),
         anchors_(anchors),
-        blind_m_(kBlindS * pace.brisk_mps),
-        jitter_m_(std::max(noise.total_m(), kZigzagScatters * noise.scatter_m)) {
+        timetable_(model, fixes.size()) {
     match_.fixes.resize(recording.places.size());
-    match_.noise_m = noise.total_m();
+    match_.noise_m = model.noise.total_m();
   }
 
   Match of(std::span<const Run> runs) && {
+    reserve(runs);
     for (const Run& run : runs) {
       const Traversal& first = run.traversals[0];
-      const LonLat start = graph_.shape(first.arc).lon_lat_at(first.from_m);
+      const LonLat start = model_.graph.shape(first.arc).lon_lat_at(first.from_m);
       if (run.pins[0].fix > 0) add_off_road(run.pins[0].fix, &start);
-      add_road(run, start);
+      add_run(run, start);
     }
     if (next_fix_ < fixes_.size()) add_off_road(fixes_.size(), nullptr);
+    finish_parts(runs);
     return std::move(match_);
   }
 
  private:
+  void reserve(std::span<const Run> runs) {
+    size_t edges = 0, points = 0;
+    for (const Run& run : runs) {
+      edges += run.traversals.size();
+      for (const Traversal& each : run.traversals) points += model_.graph.shape(each.arc).size();
+    }
+    match_.edges.reserve(edges);
+    match_.points.reserve(points);
+    line_.reserve(points);
+  }
+
   LonLat place_of(size_t fix) const { return recording_.places[fixes_[fix].index]; }
-  int32_t part_index() const { return match_.parts.size(); }
-
-  // The fixes up to `end`, joined to the road on either side. Their jitter is simplified away.
-  void add_off_road(size_t end, const LonLat* road) {
-    auto& points = match_.points;
-    const int64_t first_point = points.size(), edge = match_.edges.size();
-    const size_t first = std::exchange(next_fix_, end);
-    Line line;
-    for (const Fix& fix : fixes_.subspan(first, end - first)) {
-      line.push_back(fix.xy);
-      match_.fixes[fix.index] = {recording_.places[fix.index], 0, NAN, part_index(), -1};
-    }
-    if (!points.empty()) points.push_back(points.back());
-    if (!line.empty()) {
-      for (const int64_t i : simplify(line, jitter_m_)) points.push_back(place_of(first + i));
-    }
-    if (road) points.push_back(*road);
-    if (std::ssize(points) == first_point + 1) points.push_back(points.back());
-    const int64_t first_fix = fixes_[first].index;
-    const int64_t end_fix = line.empty() ? first_fix : fixes_[end - 1].index + 1;
-    match_.parts.push_back({first_point, std::ssize(points), edge, edge, first_fix, end_fix, 0});
-  }
-
-  void add_road(const Run& run, LonLat start) {
-    part_.first_point = match_.points.size();
-    part_.first_edge = match_.edges.size();
-    along_m_.clear();
-    add_point(start, 0);
-    for (const Traversal& traversal : run.traversals) add_edge(traversal);
-    part_.end_point = match_.points.size();
-    part_.end_edge = match_.edges.size();
-    part_.first_fix = fixes_[next_fix_].index;
-    place_fixes(run.pins);
-    part_.end_fix = fixes_[next_fix_ - 1].index + 1;
-    time_edges();
-    match_.parts.push_back(part_);
-  }
+  double length_m() const { return line_.empty() ? 0 : line_.back().along_m; }
 
   void add_point(LonLat place, double along_m) {
     match_.points.push_back(place);
-    along_m_.push_back(along_m);
+    line_.push_back({along_m, static_cast<int32_t>(match_.parts.size() - 1)});
+    match_.parts.back().end_point = line_.size();
+  }
+
+  void go_straight_to(LonLat place) {
+    add_point(place, length_m() + distance_m(geocentric(match_.points.back()), geocentric(place)));
+  }
+
+  void begin_part(LonLat place) {
+    const int64_t point = line_.size(), edge = match_.edges.size();
+    match_.parts.push_back({point, point, edge, edge, -1, -1, 0});
+    add_point(place, length_m());
+  }
+
+  void put_fix(size_t fix, const MatchedFix& matched) {
+    const int64_t index = fixes_[fix].index;
+    match_.fixes[index] = matched;
+    MatchedPart& part = match_.parts[matched.part];
+    if (part.first_fix < 0) part.first_fix = index;
+    part.end_fix = index + 1;
+  }
+
+  // The fixes from `first` up to `end` that show the way. Of a stop, and of a long time spent
+  // moving about one yard, only the first and the last do.
+  std::vector<size_t> way_through(size_t first, size_t end) const {
+    const double yard_m = model_.parameters.yard_s * model_.pace.usual_mps;
+    std::vector<size_t> way;
+    for (size_t i = first, last = first; i < end; ++i) {
+      way.push_back(i);
+      if (i >= last) {
+        last = i;
+        while (last + 1 < end && (fixes_[last + 1].before == Movement::kStood ||
+                                  norm(fixes_[last + 1].xy - fixes_[i].xy) < yard_m)) {
+          ++last;
+        }
+        if (is_stay(model_, yard_m, fixes_[last].time_s - fixes_[i].time_s))
+          i = std::max(i + 1, last) - 1;
+        // One that begins in the first half of these fixes is still found from their middle.
+        else
+          last = (i + last + 1) / 2;
+      }
+      while (i + 2 < end && fixes_[i + 1].before == Movement::kStood &&
+             fixes_[i + 2].before == Movement::kStood) {
+        ++i;
+      }
+    }
+    return way;
+  }
+
+  // The fixes up to `end`, joined to the road on either side. Their jitter is simplified away.
+  void add_off_road(size_t end, const LonLat* road) {
+    const size_t first = std::exchange(next_fix_, end);
+    begin_part(line_.empty() ? place_of(0) : match_.points.back());
+    for (size_t i = first; i < end; ++i) put_fix(i, {place_of(i), 0, NAN, line_.back().part, -1});
+    if (first < end) {
+      const std::vector<size_t> way = way_through(first, end);
+      Line line;
+      for (const size_t i : way) line.push_back(fixes_[i].xy);
+      const double scatter_m = std::sqrt(model_.noise.scatter_m2);
+      for (const int64_t i :
+           simplify(line, std::max(match_.noise_m, kZigzagScatters * scatter_m))) {
+        if (way[i] > 0) go_straight_to(place_of(way[i]));
+        timetable_.add(fixes_[way[i]], length_m(), false);
+      }
+    }
+    if (road) go_straight_to(*road);
+    if (match_.parts.back().first_point + 1 == std::ssize(line_))
+      go_straight_to(match_.points.back());
+  }
+
+  void add_run(const Run& run, LonLat start) {
+    const Spot spot{line_.size(), length_m()};
+    begin_part(start);
+    for (const Traversal& traversal : run.traversals) {
+      if (traversal.break_m >= 0) {
+        const LonLat beyond = model_.graph.shape(traversal.arc).lon_lat_at(traversal.from_m);
+        begin_part(match_.points.back());
+        add_point(beyond, length_m() + traversal.break_m);
+        begin_part(beyond);
+      }
+      add_edge(traversal);
+    }
+    place_fixes(run.pins, spot);
   }
 
   void add_edge(const Traversal& traversal) {
-    const auto [arc, from_m, to_m, probability] = traversal;
-    const Shape shape = graph_.shape(arc);
-    const int64_t first_point = match_.points.size() - 1;
-    const double start_m = along_m_.back();
-    for (size_t i = shape.piece_at(from_m) + 1; shape.along_m(i) < to_m; ++i) {
+    const Arc arc = traversal.arc;
+    const double from_m = traversal.from_m, to_m = traversal.to_m, start_m = length_m();
+    const Shape shape = model_.graph.shape(arc);
+    const int64_t first_point = line_.size() - 1;
+    for (size_t i = from_m > 0 ? shape.piece_at(from_m) + 1 : 1; shape.along_m(i) < to_m; ++i) {
       add_point(lon_lat(shape.place(i)), start_m + (shape.along_m(i) - from_m));
     }
-    add_point(shape.lon_lat_at(to_m), start_m + (to_m - from_m));
+    add_point(
+        to_m < shape.length_m() ? shape.lon_lat_at(to_m) : lon_lat(model_.graph.arcs[arc].end),
+        start_m + (to_m - from_m));
+    for (size_t i = first_point; i + 1 < line_.size(); ++i) line_[i].edge = match_.edges.size();
     const double flip_m = is_forward(arc) ? 0 : shape.length_m();
-    match_.edges.push_back({arc, first_point, std::ssize(match_.points), std::abs(flip_m - from_m),
-                            std::abs(flip_m - to_m), NAN, NAN, probability});
+    const ArcCost& cost = model_.graph.cost(arc);
+    match_.edges.push_back({arc, first_point, std::ssize(line_), std::abs(flip_m - from_m),
+                            std::abs(flip_m - to_m), NAN, NAN, traversal.probability,
+                            cost.is_wrong_way, traversal.is_banned, cost.lacks_access, false,
+                            traversal.starts_at_stay || traversal.ends_at_stay});
+    match_.parts.back().end_edge = match_.edges.size();
   }
 
-  // The point of the part's line that is nearest to a fix, from one spot up to most_m.
+  // The point of the line that is nearest to a fix, from one spot up to most_m.
   Spot nearest(const Frame& frame, Point fix, Spot least, double most_m) const {
-    const LonLat* points = &match_.points[part_.first_point];
-    Spot best;
+    size_t i = least.piece;
+    while (i + 2 < line_.size() && line_[i + 1].along_m < least.along_m) ++i;
+    Spot best{i, least.along_m};
     double best_m2 = INFINITY;
-    Point end = frame.xy(points[least.piece]);
-    for (size_t i = least.piece; i + 1 < along_m_.size() && along_m_[i] <= most_m; ++i) {
-      const Point start = std::exchange(end, frame.xy(points[i + 1]));
-      if (along_m_[i + 1] < least.along_m) continue;
-      const Point heading = (end - start) * (1 / std::max(along_m_[i + 1] - along_m_[i], 1e-6));
+    Point end = frame.xy(match_.points[i]);
+    for (; i + 1 < line_.size() && line_[i].along_m <= most_m; ++i) {
+      const Point start = std::exchange(end, frame.xy(match_.points[i + 1]));
+      if (line_[i].part != line_[i + 1].part) continue;
+      const double start_m = line_[i].along_m, end_m = line_[i + 1].along_m;
+      const Point heading = (end - start) * (1 / std::max(end_m - start_m, 1e-6));
       const double along_m =
-          std::clamp(along_m_[i] + dot(fix - start, heading), std::max(least.along_m, along_m_[i]),
-                     std::min(most_m, along_m_[i + 1]));
-      const Point xy = start + heading * (along_m - along_m_[i]);
-      if (dot(fix - xy, fix - xy) >= best_m2) continue;
+          std::min(std::max({start_m + dot(fix - start, heading), least.along_m, start_m}),
+                   std::min(most_m, end_m));
+      const Point xy = start + heading * (along_m - start_m);
+      // Where a road and a break meet, a fix is on the road.
+      const double away_m2 = dot(fix - xy, fix - xy) + (line_[i].edge < 0);
+      if (away_m2 >= best_m2) continue;
       best = {i, along_m, xy};
-      best_m2 = dot(fix - xy, fix - xy);
+      best_m2 = away_m2;
     }
     return best;
   }
 
   // Each fix goes to the nearest point of the route between the fix before it and the next pin.
-  void place_fixes(std::span<const Pin> pins) {
-    Spot spot;
-    int32_t edge = part_.first_edge;
+  void place_fixes(std::span<const Pin> pins, Spot spot) {
+    const double start_m = spot.along_m;
     uint32_t expected_anchor = pins[0].anchor;
     for (const Pin& pin : pins) {
       const Anchor& anchor = anchors_[pin.anchor];
       const bool after_outlier = pin.anchor > std::exchange(expected_anchor, pin.anchor + 1);
-      const double pin_m = std::clamp(pin.along_m, spot.along_m, along_m_.back());
+      const double pin_m = std::clamp(start_m + pin.along_m, spot.along_m, length_m());
       for (; next_fix_ <= pin.fix; ++next_fix_) {
         const Point fix = anchor.frame.xy(place_of(next_fix_));
         const bool is_pinned = next_fix_ == pin.fix;
@@ -142,60 +215,57 @@ class Layout {
         const double offset_m = norm(fix - found.xy);
         if (after_outlier && !is_pinned && offset_m > anchor.radius_m) continue;
         spot = found;
-        while (match_.edges[edge].end_point <= part_.first_point + int64_t(spot.piece) + 1) ++edge;
-        match_.fixes[fixes_[next_fix_].index] = {anchor.frame.lon_lat(spot.xy), offset_m,
-                                                 spot.along_m, part_index(), edge};
+        const auto [along_m, part, edge] = line_[spot.piece];
+        const double part_m = line_[match_.parts[part].first_point].along_m;
+        put_fix(next_fix_, edge < 0 ? MatchedFix{place_of(next_fix_), 0, NAN, part, edge}
+                                    : MatchedFix{anchor.frame.lon_lat(spot.xy), offset_m,
+                                                 spot.along_m - part_m, part, edge});
+        timetable_.add(fixes_[next_fix_], spot.along_m, true);
       }
     }
   }
 
-  // Gives each edge its times from the fixes on either side, and less confidence if they are far.
-  void time_edges() {
-    const auto& fixes = match_.fixes;
-    int64_t before = part_.first_fix, after = before;
-    const auto time_of = [&](int64_t fix) {
-      return recording_.time_s.empty() ? NAN : recording_.time_s[fix];
-    };
-    // Moves the two fixes on until they lie around a place.
-    const auto gap_m_around = [&](double along_m) {
-      for (; after + 1 < part_.end_fix && !(fixes[after].along_m >= along_m); ++after) {
-        if (fixes[after].part >= 0) before = after;
+  void finish_parts(std::span<const Run> runs) {
+    auto pass = match_.edges.begin();
+    for (const Run& run : runs) {
+      for (const Traversal& traversal : run.traversals) {
+        const bool follows = &traversal != &run.traversals[0] && traversal.break_m < 0;
+        timetable_.fill_in(*pass, traversal, line_[pass->first_point].along_m,
+                           follows ? &pass[-1] : nullptr, &traversal == &run.traversals.back());
+        ++pass;
       }
-      return fixes[after].along_m - fixes[before].along_m;
-    };
-    double time_s = time_of(before), sure_m = 0, total_m = 0;
-    for (MatchedEdge& edge : std::span(match_.edges).subspan(part_.first_edge)) {
-      const double length_m = std::abs(edge.to_m - edge.from_m) + 1e-9;
-      const double end_m = along_m_[edge.end_point - 1 - part_.first_point];
-      edge.confidence /= 1 + std::pow(gap_m_around(end_m - length_m / 2) / blind_m_, 2);
-      const double gap_m = gap_m_around(end_m);
-      const double share = gap_m > 0 ? (end_m - fixes[before].along_m) / gap_m : 1;
-      edge.enter_s = time_s;
-      edge.exit_s = time_s = std::lerp(time_of(before), time_of(after), std::min(share, 1.0));
-      sure_m += edge.confidence * length_m;
-      total_m += length_m;
     }
-    match_.edges.back().exit_s = time_of(part_.end_fix - 1);
-    part_.confidence = sure_m / total_m;
+    int64_t end_fix = 0;
+    for (MatchedPart& part : match_.parts) {
+      if (part.first_fix < 0) part.first_fix = part.end_fix = end_fix;
+      end_fix = part.end_fix;
+      double sure_m = 0, total_m = 0;
+      for (int64_t i = part.first_edge; i < part.end_edge; ++i) {
+        MatchedEdge& edge = match_.edges[i];
+        if (recording_.time_s.empty()) edge.enter_s = edge.exit_s = NAN;
+        const double edge_m = std::abs(edge.to_m - edge.from_m) + 1e-9;
+        sure_m += edge.confidence * edge_m;
+        total_m += edge_m;
+      }
+      part.confidence = total_m > 0 ? sure_m / total_m : 0;
+    }
   }
 
-  const Graph& graph_;
-  const Recording& recording_;
+  const Model& model_;
+  const recordings::Fixes& recording_;
   std::span<const Fix> fixes_;
   std::span<const Anchor> anchors_;
-  double blind_m_, jitter_m_;
   Match match_;
+  std::vector<Vertex> line_;  // one for each of the match's points
+  Timetable timetable_;
   size_t next_fix_ = 0;
-  // The road part in hand, and the distance along it of each of its points.
-  MatchedPart part_{};
-  std::vector<double> along_m_;
 };
 
 }  // namespace
 
-Match lay_out(const Graph& graph, const Recording& recording, std::span<const Fix> fixes,
-              std::span<const Anchor> anchors, Noise noise, Pace pace, std::span<const Run> runs) {
-  return Layout(graph, recording, fixes, anchors, noise, pace).of(runs);
+Match lay_out(const Model& model, const recordings::Fixes& recording, std::span<const Fix> fixes,
+              std::span<const Anchor> anchors, std::span<const Run> runs) {
+  return Layout(model, recording, fixes, anchors).of(runs);
 }
 
 }  // namespace trodden::matching

@@ -1,28 +1,54 @@
+// The receiver has three unknowns: the drift's variance D, the scatter's variance S, and the time T
+// over which the drift is forgotten. Two kinds of measurement depend on them.
+//
+// Roughness. A fix lies off the middle of the fixes t before and t after it with the variance
+//
+//     1.5 S + (1.5 - 2 k + k² / 2) D,    where k = exp(-t / T).
+//
+// Turning and braking add to that, and drown it at long lags. So a lag counts for less the more
+// they would add, and a sparse track's roughness counts for nothing.
+//
+// Offset. A fix lies beside its road with the variance D + S + the map's. Where roads are
+// crowded, the nearest is often nearer than the true one, which is allowed for. A track that is off
+// the map is far from any, so this measurement counts for less the more it disagrees with the
+// roughness.
+//
+// The estimate is the least-squares fit of the logarithms, with a prior for each unknown.
 #include "trodden/matching/noise.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 #include <vector>
-
-#include "trodden/lines.hpp"
 
 namespace trodden::matching {
 namespace {
 
-// Lanes, pavements and the map's own errors keep even a perfect receiver this far from the line.
-constexpr double kLeastDriftM = 5;
-// Beyond this, a track is more likely off the map than so noisy.
-constexpr double kMostNoiseM = 50;
-constexpr size_t kLeastSamples = 8, kMostSamples = 600;
-// With longer steps than these, turning and braking look like noise. Walkers can wait longer.
-constexpr double kDenseS = 3, kDenseM = 45, kSlowDenseS = 12, kSlowDenseM = 25;
-// Scatter hides the drift at short lags, and can pass for it by chance. A lag this long shows it
-// better. As bends count too, it gives only an upper bound, with a margin for its own error.
-constexpr double kLongLagS = 8, kLongLagMargin = 1.3;
-// An assumed noise counts for as much as this many residuals.
-constexpr double kAssumedSamples = 10;
-// The median of a squared standard normal.
-constexpr double kMedianSquare = 0.455;
+constexpr size_t kRoughnessSamples = 150, kFewestSamples = 5;
+// The offset is measured at one fix in so many, but at a number of them within these.
+constexpr size_t kFixesPerOffset = 40, kFewestOffsets = 20, kMostOffsets = 64;
+constexpr double kOffsetRadiusM = 50;
+// The variances, in logarithms, of the priors of D, S and T, and of the model of a measurement.
+
+constexpr double kModelVariance = 0.05;
+// A traveller's velocity changes by about its own size in this time.
+constexpr double kManoeuvreS = 30;
+// Nothing is learnt from a lag at which that moves a fix this far.
+constexpr double kMostManoeuvreM = 30;
+// Smaller variances come from rounding. With larger ones, a track is more likely off the map.
+constexpr double kLeastM2 = 0.05, kMostM2 = 2500;
+constexpr int kIterations = 8;
+
+// The logarithms of D, S and T.
+constexpr size_t kUnknowns = 4;
+using Vector = std::array<double, kUnknowns>;
+
+struct Measurement {
+  double variance_m2;
+  double log_variance;  // of the measurement itself, from the size of its sample
+  double lag_s = 0;     // none for the offset
+  double manoeuvre_m2 = 0;
+};
 
 double median(std::vector<double>& values) {
   const auto middle = values.begin() + values.size() / 2;
@@ -30,76 +56,165 @@ double median(std::vector<double>& values) {
   return *middle;
 }
 
-// The variance on each axis of a fix about the line between the fixes `lag` before and after it.
-double roughness_m2(std::span<const Fix> fixes, size_t lag, size_t stride) {
-  std::vector<double> squares;
-  for (size_t i = lag; i + lag < fixes.size(); i += stride) {
-    const Fix &a = fixes[i - lag], &b = fixes[i + lag];
-    const double span_s = b.time_s - a.time_s;
-    const double share = span_s > 0 ? (fixes[i].time_s - a.time_s) / span_s : 0.5;
-    const Point off = fixes[i].xy - between(a.xy, b.xy, share);
-    squares.push_back(dot(off, off));
+void measure_roughness(std::span<const Fix> fixes, std::vector<Measurement>& found) {
+  const double mean_s = (fixes.back().time_s - fixes[0].time_s) / fixes.size();
+  const size_t shortest = std::clamp(1 / std::max(mean_s, 1e-3), 1.0, 20.0);
+  std::vector<double> squares, spans_s, spans_m2;
+  double lag_s = 0, speed_mps = 0;
+  for (size_t lag = shortest; lag <= 9 * shortest; lag *= 3) {
+    squares.clear();
+    for (size_t i = lag; i + lag < fixes.size(); i += 1 + fixes.size() / kRoughnessSamples) {
+      const Fix &a = fixes[i - lag], &b = fixes[i + lag];
+      const double span_s = b.time_s - a.time_s;
+      if (span_s <= 0 || fixes[i].before == Movement::kStood) continue;
+      const Point off = fixes[i].xy - between(a.xy, b.xy, (fixes[i].time_s - a.time_s) / span_s);
+      squares.push_back(dot(off, off));
+      if (lag > shortest) continue;
+      spans_s.push_back(span_s);
+      spans_m2.push_back(dot(b.xy - a.xy, b.xy - a.xy));
+    }
+    if (squares.size() < kFewestSamples) return;
+    // The median of a squared distance in the plane is 2 ln 2 times the variance on each axis.
+    const double variance_m2 = median(squares) / (2 * std::numbers::ln2);
+    if (lag == shortest) {
+      lag_s = median(spans_s) / 2;
+      speed_mps = std::sqrt(std::max(0.0, median(spans_m2) - 2 * variance_m2)) / (2 * lag_s);
+    }
+    const double manoeuvre_m = speed_mps * lag_s * lag_s / (2 * kManoeuvreS);
+    if (manoeuvre_m > kMostManoeuvreM) return;
+    const double independent = std::min<double>(squares.size(), 1.0 * fixes.size() / lag);
+    found.push_back({variance_m2, 2 / independent, lag_s, manoeuvre_m * manoeuvre_m});
+    lag_s *= 3;
   }
-  return median(squares) / (2 * std::numbers::ln2);
 }
 
-// The same for an error of unit variance, of which a share is kept over the lag.
-double roughness(double kept) { return 1.5 - 2 * kept + kept * kept / 2; }
+void measure_offset(const Graph& graph, const recordings::Fixes& recording,
+                    std::span<const Fix> fixes, const Parameters& parameters,
+                    std::vector<Measurement>& found) {
+  std::vector<double> offsets_m;
+  size_t other_edges = 0;
+  Frame frame = Frame::at(recording.places[fixes[0].index]);
+  const size_t count = std::min(
+      fixes.size(), std::clamp(fixes.size() / kFixesPerOffset, kFewestOffsets, kMostOffsets));
+  for (size_t n = 0; n < count; ++n) {
+    const Fix& fix = fixes[(2 * n + 1) * fixes.size() / (2 * count)];
+    if (fix.before == Movement::kStood) continue;
+    frame = frame.moved_to(recording.places[fix.index]);
+    const std::vector<uint32_t> near = graph.edges_near(frame, kOffsetRadiusM);
+    double least_m = kOffsetRadiusM;
+    for (const uint32_t edge : near) {
+      const Point start = frame.xy(graph.arcs[2 * edge + 1].end),
+                  end = frame.xy(graph.arcs[2 * edge].end);
+      if (graph.cost(2 * edge).lacks_access ||
+          graph.least_distance_m(2 * edge, start, end) >= least_m)
+        continue;
+      least_m = std::min(least_m, std::sqrt(nearest_on(graph.shape(2 * edge), frame).distance_m2));
+    }
+    if (least_m == kOffsetRadiusM) continue;
+    offsets_m.push_back(least_m);
+    other_edges += near.size() - 1;
+  }
+  if (offsets_m.empty()) return;
+  // A mean that no offset can sway by more than a few times the median can.
+  const double most_m = parameters.offset_clip * median(offsets_m), size = offsets_m.size();
+  double mean_m = 0;
+  for (const double offset_m : offsets_m) mean_m += std::min(offset_m, most_m) / size;
+  double sq = 0;
+  for (const double o : offsets_m) sq += std::pow(std::min(o, most_m), 2) / size;
+  mean_m = std::lerp(mean_m, std::sqrt(sq * 2 / std::numbers::pi), parameters.offset_power - 1);
+  const double crowding = parameters.crowding_per_m * mean_m * other_edges / size;
+  mean_m *= 1 + crowding;
+  found.push_back({mean_m * mean_m * std::numbers::pi / 2, 2.5 / size + crowding * crowding});
+}
 
-Noise bounded(double drift_m2, double scatter_m2) {
-  const double allowed_m2 = std::max(drift_m2, kLeastDriftM * kLeastDriftM);
-  return {std::min(std::sqrt(allowed_m2), kMostNoiseM),
-          std::min(std::sqrt(scatter_m2), kMostNoiseM),
-          (drift_m2 + scatter_m2) / (allowed_m2 + scatter_m2)};
+// The normal equations of weighted least squares.
+class LeastSquares {
+ public:
+  void add(const Vector& gradient, double residual, double variance) {
+    for (size_t i = 0; i < kUnknowns; ++i) {
+      const double weight = gradient[i] / variance;
+      right_[i] += weight * residual;
+      for (size_t j = 0; j < kUnknowns; ++j) left_[i][j] += weight * gradient[j];
+    }
+  }
+
+  // By Gauss-Jordan elimination. The priors keep every pivot positive.
+  Vector solve() && {
+    for (size_t pivot = 0; pivot < kUnknowns; ++pivot) {
+      for (size_t i = 0; i < kUnknowns; ++i) {
+        if (i == pivot) continue;
+        const double times = left_[i][pivot] / left_[pivot][pivot];
+        right_[i] -= times * right_[pivot];
+        for (size_t j = pivot; j < kUnknowns; ++j) left_[i][j] -= times * left_[pivot][j];
+      }
+    }
+    for (size_t i = 0; i < kUnknowns; ++i) right_[i] /= left_[i][i];
+    return right_;
+  }
+
+ private:
+  std::array<Vector, kUnknowns> left_{};
+  Vector right_{};
+};
+
+void add_measurement(const Measurement& measured, const Noise& noise, double offset_doubt,
+                     LeastSquares& equations) {
+  const bool is_offset = measured.lag_s == 0;
+  // What each unknown adds to the expected variance for each unit of its logarithm.
+  Vector gradient{noise.drift_m2, noise.scatter_m2, 0, noise.map_m2};
+  if (!is_offset) {
+    const double lag = measured.lag_s / noise.drift_s, kept = std::exp(-lag);
+    gradient = {(1.5 - 2 * kept + kept * kept / 2) * noise.drift_m2, 1.5 * noise.scatter_m2,
+                (kept - 2) * kept * lag * noise.drift_m2};
+  }
+  const double rest_m2 = is_offset ? noise.map_m2 : measured.manoeuvre_m2 / 2;
+  const double expected_m2 = gradient[0] + gradient[1] + rest_m2 + kLeastM2;
+  const double residual = std::log((measured.variance_m2 + kLeastM2) / expected_m2);
+  const double doubt = is_offset
+                           ? residual * offset_doubt
+                           : 2 * rest_m2 / std::min(expected_m2, measured.variance_m2 + kLeastM2);
+  for (double& each : gradient) each /= expected_m2;
+  equations.add(gradient, residual, measured.log_variance + kModelVariance + doubt * doubt);
 }
 
 }  // namespace
 
-std::optional<Noise> noise_from_roughness(std::span<const Fix> fixes) {
-  if (fixes.size() < kLeastSamples + 4) return std::nullopt;
-  const size_t stride = 1 + fixes.size() / kMostSamples;
-  std::vector<double> steps_s, steps_m2;
-  for (size_t i = 1; i < fixes.size(); i += 4 * stride - 3) {
-    const Point step = fixes[i].xy - fixes[i - 1].xy;
-    steps_s.push_back(fixes[i].time_s - fixes[i - 1].time_s);
-    steps_m2.push_back(dot(step, step));
-  }
-  const double step_s = std::max(median(steps_s), 0.1);
-  const double step_m = std::sqrt(median(steps_m2));
-  if (step_m > (step_s <= kDenseS ? kDenseM : kSlowDenseM) || step_s > kSlowDenseS)
-    return std::nullopt;
-  // Scatter is as rough at any lag, and drift is rougher at a longer one.
-  const double near_m2 = roughness_m2(fixes, 1, stride);
-  const double kept = std::exp(-step_s / kDriftTimeS), near = roughness(kept);
-  const auto drift_from = [&](size_t lag) {
-    const double added = roughness(std::pow(kept, lag)) - near;
-    return std::clamp((roughness_m2(fixes, lag, stride) - near_m2) / added, 0.0, near_m2 / near);
-  };
-  double drift_m2 = drift_from(2);
-  const size_t lag = std::min(static_cast<size_t>(kLongLagS / step_s), fixes.size() / 4);
-  if (lag > 2 && drift_m2 > kLeastDriftM * kLeastDriftM) {
-    drift_m2 = std::min(drift_m2, kLongLagMargin * drift_from(lag));
-  }
-  return bounded(drift_m2, std::max(0.0, near_m2 - drift_m2 * near) / roughness(0));
-}
+Noise estimate_noise(const Graph& graph, const recordings::Fixes& recording,
+                     std::span<const Fix> fixes, const Parameters& parameters) {
+  std::vector<Measurement> measurements;
+  measure_roughness(fixes, measurements);
+  const double offset_doubt = measurements.empty() ? 0 : parameters.offset_doubt;
+  measure_offset(graph, recording, fixes, parameters, measurements);
 
-Noise noise_from_residuals(std::span<const Residual> residuals, Noise assumed) {
-  if (residuals.size() < kLeastSamples) return assumed;
-  std::vector<double> squares, changes, steps_s;
-  for (size_t i = 1; i < residuals.size(); i += 1 + residuals.size() / kMostSamples) {
-    squares.push_back(std::pow(residuals[i].left_m, 2));
-    changes.push_back(std::pow(residuals[i].left_m - residuals[i - 1].left_m, 2) / 2);
-    steps_s.push_back(residuals[i].time_s - residuals[i - 1].time_s);
+  const Vector prior{2 * std::log(parameters.usual_drift_m),
+                     2 * std::log(parameters.usual_scatter_m), std::log(parameters.usual_drift_s),
+                     2 * std::log(parameters.map_error_m)};
+  const Vector spread{parameters.drift_spread, parameters.scatter_spread, parameters.drift_s_spread,
+                      parameters.map_spread};
+  const auto noise_at = [&](const Vector& x) {
+    return Noise{std::min(std::exp(x[0]), kMostM2), std::min(std::exp(x[1]), kMostM2),
+                 std::exp(x[3]), std::exp(x[2])};
+  };
+  // Gauss-Newton, with steps that are kept short enough not to overshoot.
+  Vector x = prior;
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    LeastSquares equations;
+    for (size_t i = 0; i < kUnknowns; ++i) {
+      Vector unit{};
+      unit[i] = 1;
+      equations.add(unit, prior[i] - x[i], spread[i]);
+    }
+    const Noise noise = noise_at(x);
+    for (const Measurement& each : measurements)
+      add_measurement(each, noise, offset_doubt, equations);
+    const Vector step = std::move(equations).solve();
+    const double longest = std::max(std::ranges::max(step), -std::ranges::min(step));
+    for (size_t i = 0; i < kUnknowns; ++i) x[i] += step[i] / std::max(1.0, longest / 1.5);
+    if (longest < 0.1) break;
   }
-  // Half the variance of a change is the scatter's, and the share of the drift's that is not kept.
-  const double total_m2 = median(squares) / kMedianSquare;
-  const double change_m2 = median(changes) / kMedianSquare;
-  const double kept = std::max(std::exp(-median(steps_s) / kDriftTimeS), 1e-3);
-  const double drift_m2 = std::clamp((total_m2 - change_m2) / kept, total_m2 / 4, total_m2);
-  const double trust = residuals.size() / (residuals.size() + kAssumedSamples);
-  const double scale =
-      std::pow(std::pow(assumed.total_m(), 2) / std::max(total_m2, 1.0), 1 - trust);
-  return bounded(scale * drift_m2, scale * (total_m2 - drift_m2));
+  x[0] += 2 * std::log(parameters.drift_margin);
+  x[3] += 2 * std::log(parameters.map_margin);
+  return noise_at(x);
 }
 
 }  // namespace trodden::matching

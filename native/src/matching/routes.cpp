@@ -7,8 +7,6 @@ namespace {
 
 // A long spell off the road passes any number of roads, of which only the latest can come up again.
 constexpr int kRecentChildren = 256;
-// The model is surer than it should be, by about this factor.
-constexpr double kOverconfidence = 1.3;
 
 }  // namespace
 
@@ -34,7 +32,8 @@ std::vector<uint32_t> RouteTree::route_to(uint32_t link) const {
   return route;
 }
 
-std::vector<double> RouteTree::probabilities(std::span<const uint32_t> route) const {
+std::vector<double> RouteTree::probabilities(std::span<const uint32_t> route,
+                                             double overconfidence) const {
   // How many of the route's links each link's own route begins with. Parents come before children.
   std::vector<uint32_t> shared(links_.size());
   for (uint32_t i = 0; i < route.size(); ++i) shared[route[i]] = i + 1;
@@ -49,7 +48,7 @@ std::vector<double> RouteTree::probabilities(std::span<const uint32_t> route) co
       margins[i] = std::min<double>(margins[i], margin);
     }
   }
-  for (double& margin : margins) margin = 1 / (1 + std::exp(-margin / kOverconfidence));
+  for (double& margin : margins) margin = 1 / (1 + std::exp(-margin / overconfidence));
   return margins;
 }
 

@@ -6,20 +6,17 @@
 namespace trodden::matching {
 namespace {
 
-// A route that reaches an arc at this much more than another source's will not make up for it by
-// what it believes of the position and the drift. Beliefs fade over a step, and once less than
-// this share of the drift's variance lasts, so does the margin.
-constexpr double kHopelessMargin = 1;
-constexpr double kFadedShare = 0.4;
 // Positions this close on one arc differ only by the noise.
 constexpr double kSamePlaceM = 30;
 // A position may be corrected backwards by this many of its standard deviations. More is a U-turn.
 constexpr double kBackwardDeviations = 3;
 // Nobody has turned round whose next anchor lies this straight ahead.
 constexpr double kStraightOnCosine = 0.7;
+// The turns towards the candidates are yet to be paid for from well over this far beyond them.
+constexpr double kApproachM = 50;
 // A step that needs more arcs than this is a gap of many kilometres, whose route is anyone's guess.
 constexpr size_t kMostLabels = 200'000;
-// Some seconds of work. A fix needs about ten arcs at one a second, and a hundred at two a minute.
+// Some seconds of work. A fix needs a few arcs at one a second, and some tens at two a minute.
 constexpr size_t kMostWork = 40'000'000;
 // This much work is a fair sample, if what it foretells may be twice too high.
 constexpr size_t kSampleWork = kMostWork / 16;
@@ -27,28 +24,48 @@ constexpr double kForecastError = 2;
 
 }  // namespace
 
-void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const Step& step,
-                     const Anchor& anchor) {
+Search::Search(const Model& model, RouteTree& routes, Layer& layer)
+    : model_(model),
+      graph_(model.graph),
+      parameters_(model.parameters),
+      routes_(routes),
+      layer_(layer) {
+  sources_.reserve(32);
+  labels_.reserve(256);
+  queue_.reserve(128);
+  meetings_.reserve(64);
+  unlinked_.reserve(32);
+}
+
+void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const Transition& step,
+                     const Anchor& anchor, double detour_beam) {
   anchor_ = &anchor;
   step_ = step;
-  hopeless_margin_ =
-      kHopelessMargin * std::min(1.0, step.drift_kept * step.drift_kept / kFadedShare);
+  merge_margin_ = parameters_.merge_margin * step.drift_kept * step.drift_kept;
   sources_.clear();
   labels_.clear();
   latest_labels_.clear();
   queue_.clear();
-  contests_.clear();
-  for (const Hypothesis& from : hypotheses) go_on_or_turn_round(from, from.cost + cost);
+  meetings_.clear();
+  for (const Hypothesis& from : hypotheses) {
+    const double lag = from.cost - hypotheses[0].cost;
+    go_on_or_turn_round(from, from.cost + cost, detour_beam + parameters_.lag_share * lag);
+  }
   while (!queue_.empty() && queue_[0].expected_cost < layer_.limit() &&
          labels_.size() < kMostLabels) {
     const Waiting next = queue_[0];
     std::pop_heap(queue_.begin(), queue_.end());
     queue_.pop_back();
-    if (!labels_[next.label].is_beaten) enter_next_arcs(next.label, next.to_pay);
+    const Label& label = labels_[next.label];
+    const double most = std::min(
+        layer_.limit(), layer_.best_cost() + sources_[label.source].leeway + next.emission);
+    if (!label.is_beaten && next.expected_cost < most) {
+      enter_next_arcs(next.label, most - next.expected_cost);
+    }
   }
-  for (const auto& [winner, loser, margin] : contests_) {
+  for (const auto& [winner, loser, margin] : meetings_) {
     const uint32_t link = labels_[winner].link;
-    if (link != kNone && margin < kNotableMargin) routes_.note_rival(link, link_of(loser), margin);
+    if (link != kNone) routes_.note_rival(link, link_of(loser), margin);
   }
   spend(labels_.size());
 }
@@ -61,100 +78,169 @@ void Search::check_progress(double share) const {
   if (work_ > kSampleWork && work_ > kForecastError * kMostWork * share) throw TooMuchWork();
 }
 
-void Search::go_on_or_turn_round(const Hypothesis& from, double cost) {
-  const auto start = [&](Arc arc, double at_m, const Belief& belief) {
-    const double before_m = at_m * graph_.toll(arc).weight;
-    const bool goes_on = arc == from.arc;
-    sources_.push_back({Forecast(belief, *anchor_), from.trace,
-                        kBackwardDeviations * std::sqrt(from.belief.along_m2)});
-    labels_.push_back(
-        {.cost = cost - before_m * step_.cost_per_m,
-         .travelled_m = -at_m,
-         .felt_m = from.felt_m + from.place.at_m * graph_.toll(from.arc).weight - before_m,
-         .arc = arc,
-         .source = static_cast<uint32_t>(sources_.size() - 1),
-         .parent = from.link,
-         .link = goes_on ? from.link : kNone,
-         .entry = goes_on ? Entry::kJunction : Entry::kUTurn,
-         .is_first = true});
-    follow_latest(0);
-  };
+Point Search::start_of(Arc arc, uint32_t source) const {
+  return anchor_->frame.xy(graph_.arcs[reversed(arc)].end) + sources_[source].prediction.drift();
+}
+
+void Search::go_on_or_turn_round(const Hypothesis& from, double cost, double leeway) {
   if (cost >= layer_.limit()) return;
-  start(from.arc, from.place.at_m, from.belief.after(step_));
+  const double so_far_m = from.weighted_m + from.place.at_m * step_.weight(graph_.arcs[from.arc],
+                                                                           graph_.cost(from.arc));
+  const auto start = [&](Arc arc, double at_m, const KalmanState& state) {
+    const double before_m = at_m * step_.weight(graph_.arcs[arc], graph_.cost(arc));
+    const bool goes_on = arc == from.arc;
+    const uint32_t source = sources_.size();
+    sources_.push_back({Prediction(state, *anchor_), from.trace, leeway});
+    const double back_m = kBackwardDeviations * std::sqrt(from.state.along_m2);
+    reach({.cost = cost - before_m * step_.cost_per_m,
+           .weighted_m = so_far_m - before_m,
+           .travelled_m = static_cast<float>(-at_m),
+           .arc = arc,
+           .source = source,
+           .parent = from.link,
+           .link = goes_on ? from.link : kNone,
+           .entry = goes_on ? Entry::kJunction : Entry::kUTurn,
+           .is_first = true,
+           .least_m = static_cast<float>(at_m - back_m)},
+          start_of(arc, source));
+  };
+  start(from.arc, from.place.at_m, from.state.after(step_));
 
   if (dot(from.place.heading, step_.chord) > kStraightOnCosine * norm(step_.chord)) return;
   const Arc back = reversed(from.arc);
-  cost += kUTurnCost + breach_cost(graph_, from.arc, back);
+  cost += step_.u_turn_cost + restriction_penalty(graph_.cost(from.arc), graph_.cost(back));
   if (cost >= layer_.limit()) return;
-  const double at_m = graph_.shape(back).length_m() - from.place.at_m;
   // The turn came at some time during the step, so the distance back is in doubt.
-  Belief turned = from.belief.turned_round().after(step_);
+  KalmanState turned = from.state.turned_round().after(step_);
   turned.along_m2 += step_.advance_m * step_.advance_m / 4;
-  start(back, at_m, turned);
+  start(back, graph_.arcs[back].length_m - from.place.at_m, turned);
 }
 
-void Search::join(const Hypothesis& from, Noise noise, const Anchor& anchor) {
+double Search::fix_cost(Arc arc, const Candidate& place) const {
+  return emission_cost(parameters_, place.distance2) +
+         parameters_.covered_fix_cost * graph_.cost(arc).is_covered;
+}
+
+void Search::join(const Hypothesis& from, const Anchor& anchor) {
   if (from.cost >= layer_.limit()) return;
-  const Forecast forecast(Belief::unknown(noise), anchor);
+  const Prediction prediction(KalmanState::unknown(model_.noise), anchor);
   for (const uint32_t edge : graph_.edges_near(anchor.frame, anchor.radius_m)) {
     const Shape shape = graph_.shape(2 * edge);
     spend(1 + shape.size() / 8);
-    Candidate place = forecast.best_on(shape, 0, 0);
+    Candidate place = prediction.best_on(shape, 0, 0);
     for (const Arc arc : {2 * edge, 2 * edge + 1}) {
-      const double cost = from.cost + misfit_cost(place.distance2) + graph_.toll(arc).breach;
+      const double cost = from.cost + fix_cost(arc, place) + graph_.cost(arc).penalty;
       if (cost < layer_.limit()) {
         const uint32_t link = routes_.extend(from.link, arc, Entry::kJoin);
-        const double felt_m = -place.at_m * graph_.toll(arc).weight;
-        layer_.offer({cost, link, from.trace, from.felt_m + felt_m, arc, place}, forecast);
+        const double weighted_m = from.weighted_m - place.at_m * graph_.cost(arc).weight;
+        layer_.offer({cost, link, from.trace, weighted_m, arc, place}, prediction);
       }
       place.at_m = shape.length_m() - place.at_m;
+      place.abeam_m = shape.length_m() - place.abeam_m;
       place.heading = place.heading * -1;
     }
   }
 }
 
-// Offers the latest label's candidate, if it can have one, and queues the label, if it can lead to
-// others. Its arc starts no nearer to the anchor than start_m.
-void Search::follow_latest(double start_m) {
-  const uint32_t label = labels_.size() - 1;
-  if (!admit(label)) return;
-  Label& on = labels_[label];
-  const Forecast& forecast = sources_[on.source].forecast;
-  const Shape shape = graph_.shape(on.arc);
-  const Point end = anchor_->frame.xy(shape.place(shape.size() - 1));
-  on.length_m = shape.length_m();
-  on.weight = graph_.toll(on.arc).weight;
-  on.end_m = norm(end);
+// Keeps a label whose arc may hold a candidate or lead to one. Offers the first, queues the second.
+void Search::reach(const Label& label, Point start) {
+  const ArcSummary& arc = graph_.arcs[label.arc];
+  const Source& source = sources_[label.source];
+  const Prediction& prediction = source.prediction;
+  const double weight = step_.weight(arc, graph_.costs[arc.kind]);
+  const Point end = anchor_->frame.xy(arc.end) + prediction.drift();
+  const double end_m = norm(end), radius_m = anchor_->radius_m;
 
-  const double nearest_m = (start_m + on.end_m - on.length_m) / 2;
-  if (nearest_m < anchor_->radius_m &&
-      on.cost + misfit_cost(forecast.least_distance2_at(nearest_m)) < layer_.limit()) {
-    offer_candidate(label, shape);
+  bool is_near = end_m - arc.length_m < radius_m;
+  if (is_near) {
+    const double away_m = std::max(0.0, graph_.least_distance_m(label.arc, start, end));
+    const double come_m = std::max<double>(label.least_m, 0) * weight;
+    is_near = away_m < radius_m &&
+              label.cost + come_m * step_.cost_per_m +
+                      emission_cost(parameters_, prediction.least_distance2_at(away_m)) <
+                  layer_.limit();
   }
 
-  const double travelled_m = on.travelled_m + on.length_m;
-  if (travelled_m > step_.advance_m + forecast.reach_m()) return;
-  const double to_go_m = std::max(0.0, on.end_m - anchor_->radius_m);
-  if (travelled_m + to_go_m > step_.longest_m) return;
-  const double to_pay =
-      cost_to_come(step_, on.end_m, anchor_->radius_m) +
-      misfit_cost(forecast.least_distance2_beyond(end, step_.advance_m - travelled_m));
-  const double expected_cost = on.cost + on.length_m * on.weight * step_.cost_per_m + to_pay;
-  if (expected_cost >= layer_.limit()) return;
-  queue_.push_back({expected_cost, label, static_cast<float>(to_pay)});
-  std::push_heap(queue_.begin(), queue_.end());
+  const double travelled_m = label.travelled_m + arc.length_m;
+  const double beyond_m = std::max(0.0, end_m - radius_m);
+  const double route_cost = label.cost + arc.length_m * weight * step_.cost_per_m +
+                            end_m * step_.cost_per_straight_m +
+                            parameters_.approach_cost * beyond_m / (beyond_m + kApproachM);
+  const double emission = emission_cost(
+      parameters_, prediction.least_distance2_beyond(end_m, step_.advance_m - travelled_m));
+  const bool leads_on = route_cost + emission < layer_.limit() &&
+                        route_cost < layer_.best_cost() + source.leeway &&
+                        travelled_m <= step_.advance_m + prediction.reach_m() &&
+                        travelled_m + beyond_m <= step_.longest_m;
+  if (!is_near && !leads_on) return;
+
+  const uint32_t index = labels_.size();
+  Label& kept = labels_.emplace_back(label);
+  kept.weight = weight;
+  kept.end_x = end.x;
+  kept.end_y = end.y;
+  if (!admit(index)) return;
+  if (is_near) offer_candidate(index);
+  if (leads_on) {
+    __builtin_prefetch(&graph_.junction_arcs[arc.first_next]);
+    if (arc.straight_on != kNone) __builtin_prefetch(&graph_.arcs[arc.straight_on]);
+    queue_.push_back({route_cost + emission, index, static_cast<float>(emission)});
+    std::push_heap(queue_.begin(), queue_.end());
+  }
+  if (arc.has_breaks && label.entry != Entry::kMapBreak) cross_breaks(index);
 }
 
-void Search::enter_next_arcs(uint32_t label, double to_pay) {
+// Takes each turn that costs less than the budget.
+void Search::enter_next_arcs(uint32_t label, double budget) {
   const Label from = labels_[label];
-  const double felt_m = double{from.length_m} * from.weight;
-  const Turns turns(graph_, from.arc, step_.cost_per_m);
-  for (const Arc arc : turns.choices()) {
-    const double cost = from.cost + felt_m * step_.cost_per_m + turns.cost(arc);
-    if (cost + to_pay >= layer_.limit()) continue;
-    labels_.push_back(
-        {cost, from.travelled_m + from.length_m, from.felt_m + felt_m, arc, from.source, label});
-    follow_latest(from.end_m);
+  const ArcSummary& arc = graph_.arcs[from.arc];
+  const std::span<const Arc> choices = graph_.after(from.arc);
+  const double weighted_m = double{arc.length_m} * from.weight;
+  const double u_turn_cost =
+      step_.u_turn_cost * (choices.size() == 1 ? parameters_.dead_end_share : 1);
+  // Drivers judge the best route by its turns too, and walkers mostly by its length.
+  const double turn_share = std::min(1.0, model_.pace.turn_weight * model_.pace.turn_weight);
+  const auto earlier = [&](size_t n) { return routes_.arc_before(link_of(label), n); };
+  for (const Arc to : choices) {
+    const ArcSummary& onto = graph_.arcs[to];
+    const bool turns_round = to == reversed(from.arc);
+    if (turns_round && u_turn_cost >= budget + parameters_.approach_cost) continue;
+    const double turn_m = turns_round ? 0 : step_.turn_m(arc, to, onto, choices.size());
+    double cost = turns_round ? u_turn_cost : turn_m * step_.cost_per_m;
+    cost += restriction_penalty(graph_.costs[arc.kind], graph_.costs[onto.kind]);
+    if (arc.has_bans && graph_.is_banned(from.arc, to, earlier)) {
+      cost += parameters_.banned_turn_cost;
+    }
+    // What A* has set aside for the last turns may be for this very one.
+    if (cost >= budget + parameters_.approach_cost) continue;
+    reach({from.cost + weighted_m * step_.cost_per_m + cost,
+           from.weighted_m + weighted_m + turn_share * turn_m, from.travelled_m + arc.length_m, to,
+           from.source, label},
+          {from.end_x, from.end_y});
+  }
+}
+
+void Search::cross_breaks(uint32_t label) {
+  const Label from = labels_[label];
+  const double most = layer_.best_cost() + sources_[from.source].leeway;
+  if (from.cost + parameters_.map_break_cost >= most) return;
+  for (const MapBreak& over : graph_.breaks_from(from.arc)) {
+    if (over.from_m < from.least_m) continue;
+    const ArcCost& onto = graph_.cost(over.to);
+    const double weighted_m = over.from_m * from.weight +
+                              over.gap_m * model_.pace.minor_road_weight -
+                              over.to_m * step_.weight(graph_.arcs[over.to], onto);
+    const double penalty =
+        parameters_.map_break_cost + restriction_penalty(graph_.cost(from.arc), onto);
+    reach({.cost = from.cost + weighted_m * step_.cost_per_m + penalty,
+           .weighted_m = from.weighted_m + weighted_m,
+           .travelled_m = from.travelled_m + over.from_m + over.gap_m - over.to_m,
+           .arc = over.to,
+           .source = from.source,
+           .parent = label,
+           .entry = Entry::kMapBreak,
+           .least_m = over.to_m},
+          start_of(over.to, from.source));
   }
 }
 
@@ -164,36 +250,37 @@ bool Search::admit(uint32_t label) {
   uint32_t& latest = latest_labels_[arrival.arc];
   for (uint32_t other = latest; other != kNone; other = labels_[other].earlier) {
     Label& rival = labels_[other];
-    // A route that is under way along the arc does not stand in the way of a return to its start.
-    const bool comparable = !(rival.is_first || arrival.is_first) ||
+    // A route that is under way along the arc does not stand in the way of one from its start.
+    const bool comparable = std::max(rival.least_m, arrival.least_m) <= 0 ||
                             std::abs(arrival.travelled_m - rival.travelled_m) < kSamePlaceM;
     if (rival.is_beaten || !comparable) continue;
-    const double margin = arrival.cost - rival.cost + detour_cost(arrival.felt_m - rival.felt_m);
-    const double hopeless = rival.source == arrival.source ? 0 : hopeless_margin_;
+    const double margin = arrival.cost - rival.cost +
+                          second_best_cost(parameters_, arrival.weighted_m - rival.weighted_m);
+    const double hopeless = rival.source == arrival.source ? 0 : merge_margin_;
     if (margin >= hopeless) {
-      contests_.push_back({other, label, margin});
+      if (margin < kNotableMargin) meetings_.push_back({other, label, margin});
       return false;
     }
     if (-margin > hopeless) {
       rival.is_beaten = true;
-      contests_.push_back({label, other, -margin});
+      if (-margin < kNotableMargin) meetings_.push_back({label, other, -margin});
     }
   }
   arrival.earlier = std::exchange(latest, label);
   return true;
 }
 
-void Search::offer_candidate(uint32_t label, const Shape& shape) {
+void Search::offer_candidate(uint32_t label) {
   const Label& on = labels_[label];
-  const auto& [forecast, trace, slack_m] = sources_[on.source];
+  const Source& source = sources_[on.source];
   const Candidate place =
-      forecast.best_on(shape, step_.advance_m - on.travelled_m, -on.travelled_m - slack_m);
+      source.prediction.best_on(graph_.shape(on.arc), step_.advance_m - on.travelled_m, on.least_m);
   // The very start of an arc is the end of the one before, which has had its turn.
   if ((place.at_m == 0 && !on.is_first) || on.travelled_m + place.at_m > step_.longest_m) return;
-  const double cost =
-      on.cost + place.at_m * on.weight * step_.cost_per_m + misfit_cost(place.distance2);
+  const double cost = on.cost + place.at_m * on.weight * step_.cost_per_m + fix_cost(on.arc, place);
   if (cost < layer_.limit()) {
-    layer_.offer({cost, link_of(label), trace, on.felt_m, on.arc, place}, forecast);
+    layer_.offer({cost, link_of(label), source.trace, on.weighted_m, on.arc, place},
+                 source.prediction);
   }
 }
 

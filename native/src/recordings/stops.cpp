@@ -54,7 +54,7 @@ void settle(std::span<Sample> samples, std::span<const double> error_m, std::spa
     return p.stop_m + std::max(3 * error_m[i], 2 * samples[i].accuracy_m);
   };
   const auto elapsed_s = [&](size_t a, size_t b) { return samples[b].time_s - samples[a].time_s; };
-  for (size_t begin = 0; begin + 1 < samples.size();) {
+  for (size_t begin = 0, after_stay = 0; begin + 1 < samples.size();) {
     Cluster near(samples[begin].place);
     size_t end = begin;
     const auto holds = [&](size_t i) {
@@ -68,9 +68,17 @@ void settle(std::span<Sample> samples, std::span<const double> error_m, std::spa
     do near.add(samples[end].place, radius_m(end));
     while (++end < samples.size() && holds(end));
 
-    // The way in and the way out are travel.
+    // A stay's fixes drift as far at its start as later, when that is first allowed for.
     const Vector centre = near.centre();
-    const size_t first = begin == 0 ? 0 : arrival(samples, centre, begin, end - 1, p);
+    const bool is_stay = elapsed_s(begin, end - 1) >= p.stay_s;
+    size_t start = begin;
+    while (is_stay && start > after_stay &&
+           norm(samples[start - 1].place - centre) <= radius_m(start - 1) + p.max_drift_m) {
+      --start;
+    }
+
+    // The way in and the way out are travel.
+    const size_t first = begin == 0 ? 0 : arrival(samples, centre, start, end - 1, p);
     const size_t last =
         end == samples.size() ? end - 1 : arrival(samples, centre, end - 1, first, p);
 
@@ -83,6 +91,7 @@ void settle(std::span<Sample> samples, std::span<const double> error_m, std::spa
     }
     for (size_t i = first; i <= last; ++i) samples[i].place = stop.centre();
     std::fill(steps.begin() + first, steps.begin() + last, still);
+    if (is_stay) after_stay = last;
     begin = end;
   }
 }

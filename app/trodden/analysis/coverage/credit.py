@@ -10,6 +10,7 @@ import shapely
 
 from trodden.analysis.coverage import pavements, spans
 from trodden.analysis.coverage.shapes import Pieces
+from trodden.analysis.recordings.motion import Step, motion_of, parameters_for
 from trodden.analysis.squares import square_of
 from trodden.domain.arrays import Ints
 from trodden.domain.coverage import Credit, Links, Tile
@@ -17,6 +18,7 @@ from trodden.domain.matches import Match
 from trodden.domain.networks import Network
 from trodden.domain.track import Track
 from trodden.kernels.geo import Plane, steps_m
+from trodden.kernels.matching import stay_parameters
 
 # An edge that is less likely than this earns nothing. Two ways that nobody could tell apart, such
 # as a street and its pavement, get a half each.
@@ -27,6 +29,10 @@ REACH_NOISES = 4.0
 STEP_M = 5.0
 # A motorway at one fix a minute. A longer step shows nothing of the way between.
 MAX_STRIDE_M = 2500.0
+# Nor does a longer gap in a recording whose fixes are otherwise close together.
+MAX_GAP_M = 200.0
+# Fixes that spread less than this, on each axis, reach no other street.
+WANDER_M = 12.0
 SQUARES_PER_TILE_SIDE = 4
 NO_FIRSTS: Ints = np.empty((0, 4), np.int64)
 
@@ -34,6 +40,23 @@ NO_FIRSTS: Ints = np.empty((0, 4), np.int64)
 def tiles_of(network: Network, edges: Ints) -> Ints:
     starts = network.lon_lat(network.edge_starts[edges].astype(np.int64))
     return square_of(starts / SQUARES_PER_TILE_SIDE)
+
+
+def as_seen(track: Track) -> Track:
+    """The track's real fixes, paused for each hole in the recording.
+
+    Where fixes wander during a stay, as they do indoors, they are replaced by its centre.
+    """
+    motion = motion_of(track, parameters=stay_parameters(parameters_for(track.sport)))
+    lon_lat, is_kept = track.positions()[motion.kept], np.ones(len(motion.kept), bool)
+    for first, last in motion.kept.searchsorted(motion.stops):
+        stop, centre = slice(first, last + 1), motion.lon_lat[first]
+        if motion.staying[first] and Plane(*centre).to_xy(lon_lat[stop]).std() > WANDER_M:
+            lon_lat[stop], is_kept[first + 1 : last + 1] = centre, False
+    is_hole = (motion.steps >= Step.GAP.value) & (steps_m(lon_lat) > MAX_GAP_M)
+    kept = motion.kept[is_kept]
+    pauses = np.unique(kept.searchsorted(np.append(track.pauses, motion.kept[1:][is_hole])))
+    return Track(lon_lat[is_kept], pauses=pauses[(pauses > 0) & (pauses < len(kept))])
 
 
 def undirected(track: Track) -> Track:

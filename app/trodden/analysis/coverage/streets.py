@@ -6,18 +6,19 @@ import numpy as np
 
 from trodden.domain.arrays import Bools
 from trodden.domain.networks import Network, Tags
-from trodden.domain.profiles import ACCESS_TAGS, Profile, access
+from trodden.domain.way_tags import ACCESS_TAGS, HIGHWAYS, Profile, access
 
 PATHS = frozenset({"footway", "path", "cycleway", "bridleway", "steps"})
-NO_STREETS = frozenset({"platform", "corridor", "construction", "raceway"})
+STREETS = HIGHWAYS.keys() - {"platform", "corridor", "construction", "raceway"}
 FORECOURTS = frozenset({"driveway", "parking_aisle", "drive-through", "emergency_access"})
 
 
 def is_goal(tags: Tags, profile: Profile) -> bool:
     """Whether someone who wants every street has to do this one, unless it is a pavement."""
-    if tags["highway"] in NO_STREETS or tags.get("service") in FORECOURTS or is_crossing(tags):
+    if tags["highway"] not in STREETS or tags.get("service") in FORECOURTS or is_crossing(tags):
         return False
-    return access(tags, profile) == "open" or tags.get(ACCESS_TAGS[profile][0]) == "use_sidepath"
+    has_sidepath = profile != "rail" and tags.get(ACCESS_TAGS[profile][0]) == "use_sidepath"
+    return has_sidepath or access(tags, profile) == "open"
 
 
 def is_crossing(tags: Tags) -> bool:

@@ -29,8 +29,8 @@ from trodden.store.postgres.database import Database
 OPEN_PATHS = ("/", "/healthz", "/readyz", "/docs", "/openapi.json", "/admin", "/favicon.ico")
 OPEN_FOLDERS = ("/admin/", "/docs/")
 # OSRM's clients cannot all send a header.
-TOKEN_IN_URL_FOLDER = "/match/"
-# What curl and urllib call any body. No route takes such a form.
+TOKEN_IN_URL_FOLDERS = ("/match/", "/nearest/", "/route/", "/table/", "/trip/", "/tile/")
+# What curl and urllib call any body. Only OSRM's match service takes such a form.
 UNMEANT_TYPE = (b"content-type", b"application/x-www-form-urlencoded")
 REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -100,7 +100,7 @@ def _token(request: Request) -> str | None:
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return credentials.strip()
-    if not request.scope["path"].startswith(TOKEN_IN_URL_FOLDER):
+    if not request.scope["path"].startswith(TOKEN_IN_URL_FOLDERS):
         return None
     if scheme.lower() == "basic":
         with suppress(ValueError):

@@ -33,6 +33,11 @@ class MatchedEdgeOut(Out):
     enter_time: datetime | None
     exit_time: datetime | None
     confidence: float
+    wrong_way: bool = Field(description="Whether it goes against a one-way street.")
+    banned_turn: bool = Field(description="Whether it begins with a banned turn or a barrier.")
+    no_access: bool = Field(description="Whether the way is private, or closed to the profile.")
+    guessed: bool = Field(description="Whether most of it lies in a gap in the recording.")
+    at_stay: bool = Field(description="Whether it begins or ends at a stay, which it leaves out.")
 
 
 class MatchedPartOut(Out):

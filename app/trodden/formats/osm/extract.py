@@ -17,6 +17,7 @@ from trodden.domain.arrays import Floats
 from trodden.domain.networks import (
     MISSING,
     UNITS_PER_DEGREE,
+    Barrier,
     Boundary,
     Landmarks,
     Progress,
@@ -26,15 +27,25 @@ from trodden.domain.networks import (
     Tags,
     Ways,
 )
-from trodden.domain.profiles import CLASSES, KEPT_TAGS
+from trodden.domain.way_tags import (
+    ACCESS_TAGS,
+    KEPT_TAGS,
+    OTHER_WAYS,
+    PROFILES,
+    RAILWAYS,
+    blocks,
+    class_of,
+)
 from trodden.formats.osm.osm_files import OsmFile, Source, reading
 
 WAYS_PER_REPORT = 10_000
-RAILWAYS = ("rail", "light_rail", "subway", "tram", "narrow_gauge", "monorail", "funicular")
+WAY_KEYS = sorted({"highway", *(key for key, _ in OTHER_WAYS)})
 BUS_STOPS = (("highway", "bus_stop"), ("amenity", "bus_station"))
 RAIL_STOPS = (("railway", "station"), ("railway", "halt"), ("railway", "tram_stop"))
 # The vehicles for which a turn restriction may be given, or waived, the most specific first.
-VEHICLES = {"car": ("motorcar", "motor_vehicle", "vehicle"), "bike": ("bicycle", "vehicle")}
+VEHICLES = {
+    profile: ACCESS_TAGS[profile][:-1] for profile in PROFILES if "vehicle" in ACCESS_TAGS[profile]
+}
 RESTRICTION_TYPES = {"restriction", *(f"restriction:{v}" for vs in VEHICLES.values() for v in vs)}
 # osmium's filter by id keeps a bit for each number up to the largest, and takes no negative one.
 FILTERED_IDS = range(1 << 34)
@@ -45,21 +56,23 @@ class Extract:
         self._file = OsmFile(source)
 
     def ways(self, progress: Progress | None = None) -> Ways:
-        """The roads and paths, with their turn restrictions."""
+        """The ways on which anyone travels, with their turn restrictions and barriers."""
         ids, versions, starts, nodes = array("q"), array("q"), array("q", [0]), array("q")
         points, way_kinds, way_names = array("i"), array("I"), array("I")
-        kinds: dict[tuple[str | None, ...], int] = {}
+        kinds: dict[frozenset[tuple[str, str]], int] = {}
         names: dict[str | None, int] = {}
-        keys = sorted(KEPT_TAGS)
-        roads = TagFilter(*(("highway", name) for name in CLASSES))
         # Tags are decoded only here. Any other error is the callback's own.
         with reading((UnicodeError,)):
-            for way in filter(attrgetter("visible"), self._file.ways(roads)):
-                tag = way.tags.get
+            for way in filter(attrgetter("visible"), self._file.ways(KeyFilter(*WAY_KEYS))):
+                tags = {tag.k: tag.v for tag in way.tags}
+                if (highway := class_of(tags)) is None:
+                    continue
+                tags["highway"] = highway
+                kind = frozenset(item for item in tags.items() if item[0] in KEPT_TAGS)
                 ids.append(way.id)
                 versions.append(way.version)
-                way_kinds.append(kinds.setdefault(tuple(map(tag, keys)), len(kinds)))
-                way_names.append(names.setdefault(tag("name") or tag("ref"), len(names)))
+                way_kinds.append(kinds.setdefault(kind, len(kinds)))
+                way_names.append(names.setdefault(tags.get("name") or tags.get("ref"), len(names)))
                 for node in way.nodes:
                     place = node.location
                     nodes.append(node.ref)
@@ -73,6 +86,7 @@ class Extract:
                 RELATION, TagFilter(*(("type", t) for t in RESTRICTION_TYPES))
             )
             restrictions = [found for relation in relations for found in _restrictions(relation)]
+            barriers = [_barrier(node) for node in self._file.read(NODE, KeyFilter("barrier"))]
         return Ways(
             np.asarray(ids),
             np.asarray(versions),
@@ -81,9 +95,10 @@ class Extract:
             places,
             np.asarray(way_kinds),
             np.asarray(way_names),
-            [{k: v for k, v in zip(keys, kind, strict=True) if v is not None} for kind in kinds],
+            [dict(sorted(kind)) for kind in kinds],
             list(names),
             restrictions,
+            [barrier for barrier in barriers if barrier.profiles],
         )
 
     def landmarks(self) -> Landmarks:
@@ -148,12 +163,22 @@ def _restrictions(relation: Relation) -> Iterator[Restriction]:
     members: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for member in relation.members:
         members[member.role, member.type].append(member.ref)
-    turns = list(product(members["from", "w"], members["via", "n"][:1], members["to", "w"]))
-    for profile, vehicles in VEHICLES.items():
-        rule = _rule(dict(relation.tags), vehicles)
+    via_node, via_ways = next(iter(members["via", "n"]), None), tuple(members["via", "w"])
+    rules = {profile: _rule(dict(relation.tags), names) for profile, names in VEHICLES.items()}
+    for only, prefix in ((False, "no_"), (True, "only_")):
         # A ban on turning at a red light forbids no route.
-        if rule.startswith(("no_", "only_")) and not rule.endswith("_on_red"):
-            yield from (Restriction(*turn, rule.startswith("only_"), profile) for turn in turns)
+        profiles = tuple(
+            profile
+            for profile, rule in rules.items()
+            if rule.startswith(prefix) and not rule.endswith("_on_red")
+        )
+        for start, end in product(members["from", "w"], members["to", "w"]) if profiles else ():
+            yield Restriction(start, via_node, via_ways, end, only, profiles)
+
+
+def _barrier(node: osmium.osm.Node) -> Barrier:
+    tags = dict(node.tags)
+    return Barrier(node.id, tuple(profile for profile in PROFILES if blocks(tags, profile)))
 
 
 def _rule(tags: Tags, vehicles: tuple[str, ...]) -> str:

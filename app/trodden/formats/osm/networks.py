@@ -5,15 +5,18 @@ import mmap
 import os
 import struct
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
 
 from trodden.domain.errors import UnreadableFile
-from trodden.domain.networks import Network
+from trodden.domain.networks import NO_ARC, Network
+from trodden.domain.profiles import PROFILES
+from trodden.kernels.matching import connected
 
-# Raise this whenever an array changes its meaning. Stored networks must then be built again.
-VERSION = 1
+# Raise this whenever an array changes its meaning, and let `from_bytes` upgrade the older ones.
+VERSION = 2
 MAGIC = b"trodnet\0"
 PREFIX = struct.Struct("<8sII")  # the magic, the version and the size of the header
 ALIGNMENT = 8
@@ -32,9 +35,12 @@ def to_bytes(network: Network) -> bytes:
 
 def from_bytes(data: bytes | mmap.mmap) -> Network:
     """The network, whose arrays are views of `data`. Only give it what `to_bytes` wrote."""
-    if len(data) < PREFIX.size or PREFIX.unpack_from(data)[:2] != (MAGIC, VERSION):
-        raise UnreadableFile(f"This is no saved network of version {VERSION}. Build it again.")
-    offset = PREFIX.size + PREFIX.unpack_from(data)[2]
+    if len(data) < PREFIX.size or PREFIX.unpack_from(data)[0] != MAGIC:
+        raise UnreadableFile("This is no saved network. Build it again.")
+    _, version, header_size = PREFIX.unpack_from(data)
+    if not 1 <= version <= VERSION:
+        raise UnreadableFile(f"This network has version {version}, not {VERSION}. Build it again.")
+    offset = PREFIX.size + header_size
     arrays = {}
     try:
         header = orjson.loads(data[PREFIX.size : offset])
@@ -44,7 +50,20 @@ def from_bytes(data: bytes | mmap.mmap) -> Network:
             offset += arrays[name].nbytes
     except ValueError as error:
         raise UnreadableFile("The saved network is cut short. Build it again.") from error
-    return Network(**arrays, kinds=header["kinds"], names=header["names"])
+    fields: dict[str, Any] = arrays | {"kinds": header["kinds"], "names": header["names"]}
+    return _from_version_1(fields) if version == 1 else Network(**fields)
+
+
+def _from_version_1(fields: dict[str, Any]) -> Network:
+    """It had no bans through ways, none for buses, which get the cars', and no arc summaries."""
+    profiles = fields["banned_profiles"]
+    added = {
+        "banned_profiles": profiles | (profiles & 1) << PROFILES.index("bus"),
+        "ban_starts": np.zeros(len(profiles), np.uint32),
+        "ban_approaches": np.array([NO_ARC], np.uint32),
+        **dict.fromkeys(("arcs", "breaks", "cell_boxes"), np.empty(0, np.uint8)),
+    }
+    return connected(Network(**fields | added))
 
 
 def from_file(path: str | os.PathLike[str]) -> Network:

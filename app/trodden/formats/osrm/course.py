@@ -15,6 +15,8 @@ Json = dict[str, Any]
 
 # OSRM's own precision.
 DEGREE_DIGITS = 6
+# A waypoint that is meant to be on a node misses it by up to this, through rounding.
+ROUNDING_M = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +68,15 @@ def course_of(match: Match, part: Part) -> Course:
     lengths_m = np.abs(to_m - from_m)
     into_m = np.minimum(np.abs(network.point_along_m[to_points] - from_m[owner]), lengths_m[owner])
     at_m = np.append(0, np.cumsum(lengths_m))[owner] + into_m
+    # A stay cuts a piece in two, of which the second stands for both.
+    whole = np.append(to_points[:-1] != to_points[1:], True)
+    ends = np.append(True, whole)
     return Course(
-        part.edges.start + owner, pieces + backward, to_points, np.append(0, at_m), part.lon_lat
+        part.edges.start + owner[whole],
+        (pieces + backward)[whole],
+        to_points[whole],
+        np.append(0, at_m)[ends],
+        part.lon_lat[ends],
     )
 
 
@@ -89,8 +98,8 @@ def route_of(
     """A leg has at least one piece. The time that it took, if known, is spread by distance."""
     fixes = match.fixes[waypoints]
     at_m, bends_m = fixes["along_m"], whole.at_m[1:-1]
-    first = bends_m.searchsorted(at_m[:-1], "right")
-    counts = np.maximum(bends_m.searchsorted(at_m[1:], "left") - first, 0) + 1
+    first = bends_m.searchsorted(at_m[:-1] + ROUNDING_M)
+    counts = np.maximum(bends_m.searchsorted(at_m[1:] - ROUNDING_M) - first, 0) + 1
     legs, nth = _numbered(counts)
     pieces, leg_starts = first[legs] + nth, np.append(0, np.cumsum(counts))
     ends = np.append(0, pieces + 1)

@@ -7,17 +7,18 @@ import numpy as np
 
 from trodden.domain.matches import Match
 from trodden.domain.networks import Tags
-from trodden.domain.profiles import Profile, access, directions, is_banned, is_roundabout
+from trodden.domain.profiles import Profile, is_banned
+from trodden.domain.way_tags import access, directions, is_roundabout
 from trodden.formats.osrm.course import DEGREE_DIGITS, Json, Route, encoded
 
-MODES = {"car": "driving", "bike": "cycling", "foot": "walking"}
+MODES = {"car": "driving", "bike": "cycling", "foot": "walking", "bus": "driving", "rail": "train"}
 # A turn of up to so many degrees has this word before its side.
 SHARPNESS = ((20, None), (60, "slight "), (120, ""), (180, "sharp "))
 # Along one street, a bend of less than this at a junction is not worth a step.
 BEND_DEGREES = 60
 
 
-class Step(NamedTuple):
+class RouteStep(NamedTuple):
     start: int  # its first piece. An arrival has none, and starts where its leg ends.
     name: str
     manoeuvre: Json
@@ -31,6 +32,11 @@ class Guide:
         course = route.course
         self.network, self.route, self.profile = match.network, route, profile
         self.places = course.lon_lat.round(DEGREE_DIGITS).tolist()
+        # A stay cuts a pass in two, which is no junction.
+        same_arc = np.diff(match.edges["arc"], prepend=-1) == 0
+        self.passes: list[int] = np.cumsum(~(same_arc & match.edges["at_stay"]))[
+            course.edges
+        ].tolist()
         self.edges: list[int] = course.edges.tolist()
         self.arcs: list[int] = match.edges["arc"][course.edges].tolist()
         self.names = [names[edge] for edge in self.edges]
@@ -62,10 +68,10 @@ class Guide:
     def _line(self, first: int, end: int) -> list[list[float]]:
         return [self.places[first], *self.places[first + 1 : end], self.places[end]]
 
-    def _steps(self, first: int, end: int) -> list[Step]:
+    def _steps(self, first: int, end: int) -> list[RouteStep]:
         steps = [self._departure(first)]
         for piece in range(first + 1, end):
-            if self.edges[piece - 1] == self.edges[piece]:
+            if self.passes[piece - 1] == self.passes[piece]:
                 continue
             junction, last = self._intersection(piece), steps[-1]
             kind = self._kind(piece, has_choice=len(junction["bearings"]) > 2)
@@ -77,19 +83,21 @@ class Guide:
             if kind == "exit roundabout" and last.manoeuvre["type"] == "roundabout":
                 passed = sum(sum(each["entry"]) > 1 for each in last.intersections[1:])
                 last.manoeuvre["exit"] = turn["exit"] = passed + 1
-            steps.append(Step(piece, self.names[piece], turn, [junction]))
+            steps.append(RouteStep(piece, self.names[piece], turn, [junction]))
         return [*steps, self._arrival(end)]
 
-    def _departure(self, piece: int) -> Step:
+    def _departure(self, piece: int) -> RouteStep:
         ahead = self.bearings[piece]
         place = {"location": self.places[piece], "bearings": [ahead], "entry": [True], "out": 0}
-        return Step(piece, self.names[piece], self._manoeuvre("depart", piece, 0, ahead), [place])
+        return RouteStep(
+            piece, self.names[piece], self._manoeuvre("depart", piece, 0, ahead), [place]
+        )
 
-    def _arrival(self, piece: int) -> Step:
+    def _arrival(self, piece: int) -> RouteStep:
         back = self._bearing_back(piece)
         place = {"location": self.places[piece], "bearings": [back], "entry": [True], "in": 0}
         manoeuvre = self._manoeuvre("arrive", piece, self.bearings[piece - 1], 0)
-        return Step(piece, self.names[piece - 1], manoeuvre, [place])
+        return RouteStep(piece, self.names[piece - 1], manoeuvre, [place])
 
     def _manoeuvre(self, kind: str, piece: int, before: int, after: int) -> Json:
         place = self.places[piece]

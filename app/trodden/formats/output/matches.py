@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from trodden.domain.arrays import Floats
-from trodden.domain.matches import Match, Part
-from trodden.domain.profiles import maxspeed_mps
+from trodden.domain.matches import EDGE_FLAGS, Match, Part
 from trodden.domain.track import Track
+from trodden.domain.way_tags import maxspeed_mps
 from trodden.kernels.geo import length_m, steps_m
 
 Json = dict[str, Any]
@@ -61,6 +61,7 @@ def edge_columns(match: Match) -> dict[str, list[Any]]:
         "enter_time": _times(edges["enter_s"]),
         "exit_time": _times(edges["exit_s"]),
         "confidence": edges["confidence"].round(3).tolist(),
+        **{name: edges[name].tolist() for name in EDGE_FLAGS},
     }
 
 
@@ -93,10 +94,16 @@ def as_track(match: Match, track: Track) -> Track:
         kept = part.fixes.start + np.flatnonzero(match.fixes["part"][part.fixes] >= 0)
         line, index = match.fixes["lon_lat"][kept], kept.astype(np.float64)
         if part.kind == "road":
-            along_m, bends_m = match.fixes["along_m"][kept], np.cumsum(steps_m(part.lon_lat))[:-1]
-            order = np.argsort(np.append(along_m, bends_m), kind="stable")
+            along_m, bends_m = match.fixes["along_m"][kept], np.cumsum(steps_m(part.lon_lat))
+            # Where the part reaches beyond its fixes, it ends half-way in time to the next.
+            ends = np.clip([part.fixes.start - 0.5, part.fixes.stop - 0.5], 0, len(track) - 1)
+            known = (
+                np.r_[0, along_m, max([bends_m[-1], *along_m[-1:]])],
+                np.r_[ends[0], index, ends[1]],
+            )
+            order = np.argsort(np.append(along_m, bends_m[:-1]), kind="stable")
             line = np.vstack([line, part.lon_lat[1:-1]])[order]
-            index = np.append(index, np.interp(bends_m, along_m, index))[order]
+            index = np.append(index, np.interp(bends_m[:-1], *known))[order]
         lines.append(line)
         indices.append(index)
     time_s = track.time_s

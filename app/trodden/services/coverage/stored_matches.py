@@ -220,7 +220,8 @@ def _found(graph: graphs.Graph, activity: Activity, version: NetworkVersion) -> 
     track, profile = activity.track, profile_of(activity.sport, activity.track)
     roads = graph.roads[profile]
     match = roads.match(track)
-    seen, route = vehicle_legs.paused(track, profile), match
+
+    seen, route = credit.as_seen(vehicle_legs.paused(track, profile)), match
     if profile == "foot":
         seen = credit.undirected(seen)
         route = roads.match(seen)

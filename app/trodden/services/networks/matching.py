@@ -50,9 +50,14 @@ def match_activity(
 
 
 def match(db: Database, track: Track, profile: Profile, network_id: int | None) -> Matched:
+    network = network_for(db, track.positions(), network_id)
+    return Matched(network.id, profile, graphs.load(db, network).roads[profile].match(track))
+
+
+def network_for(db: Database, lon_lat: Floats, network_id: int | None) -> StoredNetwork:
     with autocommit(db) as tx:
         if network_id is None:
-            network = network_around(tx, track.positions())
+            network = network_around(tx, lon_lat)
         else:
             network = networks.get(tx, network_id)
     if network is None:
@@ -60,7 +65,7 @@ def match(db: Database, track: Track, profile: Profile, network_id: int | None) 
             "No network has a road within a kilometre of the track. Import an extract of the"
             " region with POST /v1/networks, and check that longitude comes before latitude."
         )
-    return Matched(network.id, profile, graphs.load(db, network).roads[profile].match(track))
+    return network
 
 
 def network_around(tx: Tx, lon_lat: Floats) -> StoredNetwork | None:

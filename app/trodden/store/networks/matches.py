@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.coverage import Credit
-from trodden.domain.matches import Match
+from trodden.domain.matches import EDGE_FLAGS, Match
 from trodden.domain.profiles import Profile
 from trodden.domain.track import UNTRAVELLED_SPORTS
 from trodden.store.activities import zones
@@ -35,6 +35,8 @@ matches = sa.Table(
     sa.Column("enter_s", ARRAY(sa.Double), nullable=False),
     sa.Column("exit_s", ARRAY(sa.Double), nullable=False),
     sa.Column("confidence", ARRAY(sa.REAL), nullable=False),
+    # A bit for each of EDGE_FLAGS, the first lowest. Empty for a match by version 0.2 or earlier.
+    sa.Column("flags", ARRAY(sa.SmallInteger), nullable=False, server_default="{}"),
     # `Credit.spans`, and the tiles among them.
     sa.Column("credit", sa.LargeBinary, nullable=False),
     sa.Column("tiles", ARRAY(sa.Integer), nullable=False),
@@ -79,11 +81,13 @@ def add(
     tx: Tx, key: dict[str, int], profile: str, match: Match, credit: Ints, lines: Sequence[Floats]
 ) -> bool:
     """`key` is the `activity_id` and `version_id`. False if another job has stored this match."""
+    bits = [match.edges[name].astype(int) << bit for bit, name in enumerate(EDGE_FLAGS)]
     values: dict[str, Any] = {
         **key,
         **{name: match.edges[name].tolist() for name in _MEASURES},
         "profile": profile,
         "edges": match.edge_indices.tolist(),
+        "flags": np.sum(bits, axis=0).tolist(),
         "credit": packed(credit),
         "tiles": np.unique(credit[:, 2]).tolist(),
     }

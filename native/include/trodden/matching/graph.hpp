@@ -2,11 +2,12 @@
 // processes can share one. `domain/networks.py` describes each array.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "trodden/geo.hpp"
+#include "trodden/lines.hpp"
 
 namespace trodden::matching {
 
@@ -54,10 +55,44 @@ inline bool is_forward(Arc arc) { return (arc & 1) == 0; }
 inline Arc reversed(Arc arc) { return arc ^ 1; }
 
 // What a profile makes of one kind of way in one direction.
-struct Toll {
-  float weight;  // how long a metre feels: 1 on the best roads
-  float breach;  // the cost of entering against the rules, in nats
+struct ArcCost {
+  float weight;   // the weighted metres in a metre: 1 on the best roads
+  float penalty;  // for entering against the rules, in nats; infinite if nobody could
+  bool is_covered, is_wrong_way, lacks_access;
 };
+
+// All that a search asks of an arc, in half a cache line. It is the same for every profile.
+struct ArcSummary {
+  Place end;
+  float length_m;
+  uint32_t kind;        // into `costs`
+  uint32_t first_next;  // in `junction_arcs`, of those that leave the junction at its end
+  uint16_t next_count;
+  uint16_t bends_per_km;  // in tenths of a right angle, of which a gentle curve has almost none
+  Arc straight_on;        // the arc as which the road runs on, or kNone
+  uint8_t start_bearing, end_bearing;  // in 256ths of a turn
+  uint8_t bulge_m;                     // how far it strays from its chord; 255 for any more
+  bool has_bans : 1, has_breaks : 1;
+};
+static_assert(sizeof(ArcSummary) == 32);
+
+// The bounds of an edge, in coarse steps from the corner of a cell of the spatial index.
+struct Box {
+  int8_t west, south, east, north;
+};
+
+// A dead end and a road close to it, which may be joined on the ground though not in the map.
+struct MapBreak {
+  Arc from, to;
+  float from_m, to_m;  // along each
+  float gap_m;
+};
+
+// A change of bearing in right angles, squared while it is less than one: a slight bend costs a
+// traveller almost nothing.
+inline double sharpness(double right_angles) {
+  return std::abs(right_angles) * std::min(std::abs(right_angles), 1.0);
+}
 
 // The points of an arc, in the order of travel.
 class Shape {
@@ -85,40 +120,64 @@ class Shape {
   double length_m_;
 };
 
+struct Nearest {
+  double distance_m2 = INFINITY, at_m = 0;
+  Point xy{};
+};
+
+// The point of a shape that is nearest to the frame's origin.
+Nearest nearest_on(const Shape& shape, const Frame& frame);
+
 struct Graph {
   std::span<const Place> points;
   std::span<const float> point_along_m;
-  std::span<const uint32_t> edge_starts, edge_kinds, arc_junctions;
-  std::span<const uint8_t> arc_bearings;
-  std::span<const uint32_t> junction_starts, junction_arcs;
+  std::span<const uint32_t> edge_starts, junction_arcs;
   std::span<const uint64_t> cells;
-  // These two depend on the profile.
-  std::span<const Toll> tolls;
+  std::span<const Box> cell_boxes;
+  std::span<const ArcSummary> arcs;
+  std::span<const MapBreak> breaks;  // sorted by `from`
+  std::span<const uint32_t> ban_approaches;
+  // These depend on the profile.
+  std::span<const ArcCost> costs;
   std::span<const uint64_t> banned_turns;
+  std::span<const uint32_t> ban_starts;
 
   Shape shape(Arc arc) const {
     const uint32_t first = edge_starts[edge_of(arc)], end = edge_starts[edge_of(arc) + 1];
     return {points.subspan(first, end - first), &point_along_m[first], is_forward(arc)};
   }
-  Toll toll(Arc arc) const { return tolls[2 * edge_kinds[edge_of(arc)] + (arc & 1)]; }
+  const ArcCost& cost(Arc arc) const { return costs[arcs[arc].kind]; }
   // The arcs that leave the junction at which this one ends, its own reverse among them.
   std::span<const Arc> after(Arc arc) const {
-    const uint32_t junction = arc_junctions[reversed(arc)], first = junction_starts[junction];
-    return junction_arcs.subspan(first, junction_starts[junction + 1] - first);
+    return junction_arcs.subspan(arcs[arc].first_next, arcs[arc].next_count);
   }
-  // The part of banned_turns that is about turns from this arc.
-  std::span<const uint64_t> bans_after(Arc arc) const;
+  std::span<const MapBreak> breaks_from(Arc arc) const;
+  // No more than the distance from the origin to an arc whose ends lie at these points.
+  double least_distance_m(Arc arc, Point start, Point end) const {
+    const ArcSummary& summary = arcs[arc];
+    const double bulge_m = summary.bulge_m < UINT8_MAX ? summary.bulge_m : summary.length_m / 2;
+    return norm(between(start, end, nearest_share({0, 0}, start, end))) - bulge_m;
+  }
   // Every edge within radius_m of the frame's origin, and some beyond, each once.
   std::vector<uint32_t> edges_near(const Frame& frame, double radius_m) const;
+
+  // Whether a turn is forbidden. `earlier(n)` must give the nth arc before `from`, or kNone.
+  template <class Earlier>
+  bool is_banned(Arc from, Arc to, Earlier earlier) const {
+    for (const uint64_t& turn : std::ranges::equal_range(banned_turns, uint64_t{from} << 32 | to)) {
+      const Arc* approach = &ban_approaches[ban_starts[&turn - banned_turns.data()]];
+      size_t n = 0;
+      while (approach[n] != kNone && approach[n] == earlier(n + 1)) ++n;
+      if (approach[n] == kNone) return true;
+    }
+    return false;
+  }
 };
 
-// The arrays that follow from the edges' points. Each edge must have two or more.
-struct Survey {
-  std::vector<float> point_along_m;
-  std::vector<uint8_t> arc_bearings;
-  std::vector<uint64_t> cells;
-};
+// The box of the edge that each of the graph's `cells` names.
+std::vector<Box> boxes_of_cells(const Graph& graph);
 
-Survey survey(std::span<const Place> points, std::span<const uint32_t> edge_starts);
+// Adds the spatial index's keys for a straight piece of an edge.
+void index_piece(LonLat a, LonLat b, uint32_t edge, std::vector<uint64_t>& cells);
 
 }  // namespace trodden::matching

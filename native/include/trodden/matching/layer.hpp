@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "trodden/matching/arc_map.hpp"
-#include "trodden/matching/belief.hpp"
+#include "trodden/matching/kalman.hpp"
 #include "trodden/matching/routes.hpp"
 
 namespace trodden::matching {
@@ -13,16 +13,17 @@ namespace trodden::matching {
 struct Hypothesis {
   double cost;
   uint32_t link;
-  uint32_t trace;     // the last position that it has put on record
-  double felt_m = 0;  // how long its route feels, up to the start of the arc
+  uint32_t trace;         // the last position that it has put on record
+  double weighted_m = 0;  // the weighted length of its route, up to the start of the arc
   Arc arc = kNone;
   Candidate place{};
-  Belief belief{};
+  KalmanState state{};
 };
 
 class Layer {
  public:
-  explicit Layer(RouteTree& routes) : routes_(routes) {}
+  Layer(const Parameters& parameters, RouteTree& routes)
+      : parameters_(parameters), routes_(routes) {}
 
   // Starts afresh, knowing that the anchor can be explained at this cost. Hypotheses that cost more
   // than the best by the beam are dropped.
@@ -31,7 +32,7 @@ class Layer {
   double best_cost() const { return best_cost_; }
   // What a hypothesis must cost less than.
   double limit() const { return best_cost_ + beam_; }
-  void offer(Hypothesis hypothesis, const Forecast& forecast);
+  void offer(Hypothesis hypothesis, const Prediction& prediction);
   // The survivors, best first.
   void close(std::vector<Hypothesis>& survivors);
 
@@ -42,6 +43,7 @@ class Layer {
     uint32_t rival_link = kNone;
   };
 
+  const Parameters& parameters_;
   RouteTree& routes_;
   double beam_ = 0, best_cost_ = 0;
   ArcMap slot_of_;

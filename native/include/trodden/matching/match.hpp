@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <vector>
 
 #include "trodden/matching/anchors.hpp"
@@ -18,6 +19,7 @@ struct MatchedPart {
 struct MatchedEdge {
   int64_t arc, first_point, end_point;
   double from_m, to_m, enter_s, exit_s, confidence;
+  bool wrong_way, banned_turn, no_access, guessed, at_stay;
 };
 
 struct MatchedFix {
@@ -34,11 +36,17 @@ struct Match {
   double noise_m = 0;
 };
 
+// Its message is for the user.
+struct BadRecording : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
 // Time and memory are linear in the number of fixes, of which there must be one or more.
-Match match(const Graph& graph, const Recording& recording, Pace pace);
+Match match(const Graph& graph, recordings::Fixes recording, Pace pace,
+            const Parameters& parameters = {});
 
 // Runs, and what lies between them, as lines on the earth, with every fix placed on them.
-Match lay_out(const Graph& graph, const Recording& recording, std::span<const Fix> fixes,
-              std::span<const Anchor> anchors, Noise noise, Pace pace, std::span<const Run> runs);
+Match lay_out(const Model& model, const recordings::Fixes& recording, std::span<const Fix> fixes,
+              std::span<const Anchor> anchors, std::span<const Run> runs);
 
 }  // namespace trodden::matching

@@ -1,38 +1,27 @@
-// Estimates of a track's noise, so that nobody has to tune the matcher.
+// An estimate of a track's noise, so that nobody has to tune the matcher.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "trodden/matching/fixes.hpp"
 
 namespace trodden::matching {
 
-// A fix's error on each axis is a drift that changes slowly, plus a scatter that is new each time.
+// A fix's offset from its road is the sum of three errors. Each has this variance on each axis.
 struct Noise {
-  double drift_m, scatter_m;
-  // The share of the variance that shows in the track itself. The rest is allowed for the map.
-  double evident_share = 1;
+  double drift_m2;    // the receiver's, which is forgotten over drift_s
+  double scatter_m2;  // the receiver's, which is new at each fix
+  double map_m2;      // of the lane and the map, which is forgotten over a distance
+  double drift_s;
 
-  double total_m() const { return std::sqrt(drift_m * drift_m + scatter_m * scatter_m); }
+  double lasting_m2() const { return drift_m2 + map_m2; }
+  double receiver_m() const { return std::sqrt(drift_m2 + scatter_m2); }
+  double total_m() const { return std::sqrt(drift_m2 + scatter_m2 + map_m2); }
 };
 
-// A receiver's error wanders as satellites and reflections change, over about this long.
-inline constexpr double kDriftTimeS = 30;
-
-// What to assume of a track that does not show its noise: a phone in a town.
-inline constexpr Noise kUsualNoise{12, 5, 0};
-
-// From how far fixes lie off the line between their neighbours. Nothing if they are too few, or so
-// far apart that this shows the bends of the road instead.
-std::optional<Noise> noise_from_roughness(std::span<const Fix> fixes);
-
-// How far an anchor lay to the left of the road to which it was matched.
-struct Residual {
-  double left_m, time_s;
-};
-
-// From a match. The fewer the residuals, the nearer it stays to the noise that the match assumed.
-Noise noise_from_residuals(std::span<const Residual> residuals, Noise assumed);
+// The most probable noise, given how rough the track is and how far it lies from the nearest roads.
+// It looks at a sample of the fixes, so its time hardly depends on their number.
+Noise estimate_noise(const Graph& graph, const recordings::Fixes& recording,
+                     std::span<const Fix> fixes, const Parameters& parameters);
 
 }  // namespace trodden::matching

@@ -13,6 +13,9 @@ struct Traversal {
   Arc arc;
   double from_m, to_m;
   double probability;
+  double break_m = -1;     // the length of the map break that leads to it, if one does
+  bool is_banned = false;  // the turn on to it
+  bool starts_at_stay = false, ends_at_stay = false;
 };
 
 // The place on a run, in metres from its start, of an anchor's fix or of one close to it.
@@ -27,7 +30,13 @@ struct Run {
   std::vector<Pin> pins;
 };
 
-std::vector<Run> runs_of(const Graph& graph, const Path& path, std::span<const Fix> fixes,
-                         std::span<const Anchor> anchors, Noise noise);
+// Whether so short a distance in so long a time means that the journey was interrupted.
+inline bool is_stay(const Model& model, double distance_m, double time_s) {
+  const double travel_s = distance_m / model.pace.usual_mps;
+  return time_s >= model.parameters.stay_s + model.parameters.crawl_ratio * travel_s;
+}
+
+std::vector<Run> runs_of(const Model& model, const Path& path, std::span<const Fix> fixes,
+                         std::span<const Anchor> anchors);
 
 }  // namespace trodden::matching

@@ -19,9 +19,9 @@ struct Visit {
 // Where on the route an anchor was. Outliers have no position.
 struct Position {
   uint32_t anchor, visit;
-  double at_m;    // along the arc
-  double left_m;  // of the road, to the anchor
-  double offset_m;
+  double at_m;  // along the arc, where the road passes the anchor
+
+  double offset_m;  // beyond the anchor's radius, this is only where the road was left for a yard
 };
 
 struct Path {
@@ -29,6 +29,6 @@ struct Path {
   std::vector<Position> positions;
 };
 
-Path most_likely_path(const Graph& graph, std::span<const Anchor> anchors, Noise noise, Pace pace);
+Path most_likely_path(const Model& model, std::span<const Anchor> anchors);
 
 }  // namespace trodden::matching

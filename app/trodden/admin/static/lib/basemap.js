@@ -7,7 +7,10 @@ const PAPER = "#e9eeea";
 // A tile of this zoom holds roads to within half a metre, and closer views enlarge it.
 const ROADS_MAX_ZOOM = 15;
 const MAIN_ROADS = ["motorway", "trunk", "primary", "secondary"];
-const PATHS = ["footway", "path", "cycleway", "steps", "track", "bridleway", "pedestrian"];
+const PATHS = [
+  ...["footway", "path", "cycleway", "steps", "track", "bridleway", "pedestrian"],
+  ...["railway", "ferry", "pier", "sports_track", "piste", "aerialway"],
+];
 
 /** A source of the service's own vector tiles. */
 export const tileSource = (name, maxzoom, query) => ({

@@ -1,0 +1,69 @@
+"""fastmm, set up on one of our networks, for the benchmark of map matching."""
+
+import math
+import os
+from contextlib import contextmanager
+from functools import partial
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import NamedTuple
+
+import fastmm
+import numpy as np
+
+from trodden.domain.profiles import Rules
+from trodden.kernels.geo import Plane
+
+
+class Settings(NamedTuple):
+    routes_m: float  # it tabulates all routes up to this length
+    error_m: float | None = None  # None for its defaults
+    spacing_m: float = 0  # to which the fixes are thinned, which is not timed
+
+    def options(self):
+        if self.error_m is None:
+            return {"candidate_search_radius": 50, "gps_error": 50}
+        radius_m = min(max(4 * self.error_m, 50), 100)
+        reach = {"candidate_search_radius": radius_m, "reverse_tolerance": radius_m}
+        return {"max_candidates": 16, "gps_error": self.error_m, **reach}
+
+
+@contextmanager
+def silenced():
+    """fastmm logs to the standard output, from C++."""
+    stdout = os.dup(1)
+    with TemporaryFile() as log:
+        os.dup2(log.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(stdout, 1)
+            os.close(stdout)
+
+
+class Peer:
+    """It has the arcs that the profile may lawfully use."""
+
+    @silenced()
+    def __init__(self, network, profile, routes_m):
+        # Its index is a hundred times slower on negative coordinates, so this gives it none.
+        self.plane = Plane(*network.lon_lat().min(axis=0) - 0.1)
+        xy, ends = self.plane.to_xy(network.lon_lat()), network.arc_junctions.tolist()
+        penalties = Rules.of(network, profile).costs["penalty"][network.edge_kinds].ravel()
+        self.network = fastmm.Network()
+        for arc in np.flatnonzero(penalties == 0).tolist():
+            line = list(map(tuple, xy[network.edge_points(arc >> 1)][:: -1 if arc & 1 else 1]))
+            self.network.add_edge(arc, source=ends[arc], target=ends[arc ^ 1], geom=line)
+        self.network.finalize()
+        with TemporaryDirectory() as folder:
+            mode = fastmm.TransitionMode.SHORTEST
+            self.matcher = fastmm.FastMapMatch(self.network, mode, routes_m, cache_dir=folder)
+
+    def job(self, case, settings):
+        """A function that matches the case."""
+        rows = np.column_stack([self.plane.to_xy(case.track), case.times - case.times[0]]).tolist()
+        kept = rows[:1]
+        for row in rows[1:]:
+            if row is rows[-1] or math.dist(row[:2], kept[-1][:2]) >= settings.spacing_m:
+                kept.append(row)
+        track = fastmm.Trajectory.from_xyt_tuples(list(map(tuple, kept)))
+        return partial(self.matcher.match, track, **settings.options())
