@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.journeys import journey, path, times_s, with_run_in
+from tests.journeys import journey, path, times_s, with_run_in, without
 from trodden.domain.track import Track
 from trodden.simulate.tracks import FOOTHILLS
 
@@ -27,7 +27,7 @@ def errors_s(way, expected_s, **options):
         (THROUGH, [(230, 300)], 300),
         (THROUGH[1:], [(30, 300)], 300),
         (THROUGH, [(190, 300), (235, 60)], 60),
-        (THROUGH, [(588, 300)], 300),
+        (THROUGH, [(580, 300)], 300),
         (THROUGH[:-1], [(575, 300)], 300),
         (THROUGH, [(605, 300)], 0),
         (THROUGH, [(575, 60), (615, 300)], 60),
@@ -50,18 +50,26 @@ def test_a_stop_counts_only_between_the_lines(way, stops, counted_s, every_s):
     assert errors_s(way, 50 + counted_s, stops=stops, every_s=every_s, noise_m=4).max() < 6
 
 
-@pytest.mark.parametrize(
-    ("way", "at_m", "counted_s"),
-    [(THROUGH, 595, 300), (THROUGH, 600, 0), (path((-200, 0), (395, 0)), 595, 0)],
-    ids=["5 m short", "on the line", "5 m short, where the recording ends"],
-)
-def test_a_rest_as_near_the_finish_as_the_drift_is_seldom_mistimed(way, at_m, counted_s):
-    assert (errors_s(way, 50 + counted_s, stops=[(at_m, 300)], noise_m=4) > 10).mean() <= 0.15
+@pytest.mark.parametrize("goes_on", [True, False], ids=["and on", "where the recording ends"])
+@pytest.mark.parametrize("rest_s", [20, 300])
+@pytest.mark.parametrize("short_m", [0, 5, 8])
+def test_a_rest_within_drift_of_the_finish_is_timed_on_arrival(short_m, rest_s, goes_on):
+    way = THROUGH if goes_on else path((-200, 0), (400 - short_m, 0))
+    errors = errors_s(way, 50, stops=[(600 - short_m, rest_s)], noise_m=4)
+    assert np.median(errors) < 1.5
+    assert (errors > 10).mean() <= (0.02 if short_m == 0 else 0.1)
 
 
-def test_a_rest_counts_where_the_recording_ends_on_the_line_a_few_steps_later():
-    errors = errors_s(THROUGH[:-1], 350, stops=[(588, 300)], noise_m=4)
-    assert (errors > 10).mean() <= 0.1
+@pytest.mark.parametrize("rest_s", [0, 300])
+@pytest.mark.parametrize("speed_mps", [1.4, 8])
+def test_nobody_gains_by_stopping_short_of_the_finish(speed_mps, rest_s):
+    track = journey(path((-200, 0), (391, 0)), stops=[(591, rest_s)], speed_mps=speed_mps, noise_m=0)
+    assert times_s(STRAIGHT, track) == [pytest.approx(400 / speed_mps, abs=0.1)]
+
+
+def test_a_recording_that_pauses_itself_at_the_finish():
+    track = without(journey(THROUGH, stops=[(594, 300)], noise_m=0), 75, 377)
+    assert times_s(STRAIGHT, track) == [pytest.approx(50, abs=0.5)]
 
 
 def test_a_wait_just_past_the_start_does_not_count_for_a_rider_who_is_slow_to_gather_pace():

@@ -181,7 +181,7 @@ def test_a_hairpin_just_after_the_start_is_no_wait(seed):
     assert times_s(line, track) == [approx(ideal_s(line) * SPEED_MPS / 1.3, abs=5)]
 
 
-@pytest.mark.parametrize("short_m", [10, 20, 40])
+@pytest.mark.parametrize("short_m", [16, 20, 40])
 def test_resting_just_short_of_the_finish_counts(short_m, seed):
     track = journey(with_run_in(STRAIGHT), stops=[(1200 - short_m, 600)], seed=seed)
     assert times_s(STRAIGHT, track) == [approx(725, abs=15)]

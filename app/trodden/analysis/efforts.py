@@ -1,14 +1,24 @@
 """Timing tracks on segments, and explaining a miss."""
 
 from collections.abc import Iterable
+from itertools import repeat
+from typing import NamedTuple
 
-from trodden.analysis.flags import DURATIONS_S, flag_of
+import numpy as np
+
+from trodden.analysis.flags import DURATIONS_S, Limits, clock_flag, limits_of, pace_flag
+from trodden.analysis.recordings.motion import Motion, motion_of
 from trodden.domain.arrays import Floats
 from trodden.domain.efforts import Effort, Explanation, MissReason
 from trodden.domain.errors import InvalidInput, TooLarge
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
-from trodden.kernels.efforts import MAX_SEGMENT_M, Corridor, PreparedTrack
-from trodden.kernels.geo import length_m
+from trodden.kernels.efforts import CORRIDOR_M, MAX_SEGMENT_M, Corridor, PreparedTrack
+from trodden.kernels.geo import DEGREE_M, Plane, length_m
+
+# A segment may have a narrower corridor than usual, but no receiver keeps within less than this.
+MIN_CORRIDOR_M = 5.0
+# So many fixes before and after those near a line are enough for the recording model to judge by.
+CONTEXT_FIXES = 100
 
 SENTENCES: dict[MissReason, str] = {
     "missed_start": "The track does not go through the start: it comes no nearer than {offset}.",
@@ -26,43 +36,67 @@ SENTENCES: dict[MissReason, str] = {
 
 
 def find_efforts(
-    lines: Iterable[Floats], track: Track, sport: Sport | None = None
+    lines: Iterable[Floats],
+    track: Track,
+    sport: Sport | None = None,
+    corridors_m: Iterable[float] | None = None,
 ) -> list[list[Effort]]:
     """For each line, the track's efforts on it, in order. `sport` defaults to the track's own."""
-    prepared = _prepare(track)
-    return [_efforts(_corridor(line), prepared, track, sport) for line in lines]
+    timed = _timed(track, sport)
+    return [
+        _efforts(line, corridor_of(line, width_m), timed)
+        for line, width_m in zip(lines, corridors_m or repeat(CORRIDOR_M), strict=False)
+    ]
 
 
 def find_efforts_along(
-    line: Floats, tracks: Iterable[Track], sport: Sport | None = None
+    line: Floats,
+    tracks: Iterable[Track],
+    sport: Sport | None = None,
+    corridor_m: float = CORRIDOR_M,
 ) -> list[list[Effort]]:
     """For each track, its efforts on the line, in order. `sport` defaults to each track's own."""
-    corridor = _corridor(line)
-    return [_efforts(corridor, _prepare(track), track, sport) for track in tracks]
+    corridor = corridor_of(line, corridor_m)
+    plane = Plane.around(line[:, :2])
+    radius_m = float(np.hypot(*plane.to_xy(line[:, :2]).T).max()) + corridor_m
+    found = []
+    for track in tracks:
+        first, near = _part_near(track, plane, radius_m)
+        found.append(_efforts(line, corridor, _timed(near, sport), first))
+    return found
 
 
-def explain(line: Floats, track: Track) -> Explanation:
+def explain(line: Floats, track: Track, corridor_m: float = CORRIDOR_M) -> Explanation:
     """Whether the track has an effort on the line, and if not, where and why."""
-    return explain_each([line], track)[0]
+    return explain_each([line], track, [corridor_m])[0]
 
 
-def explain_each(lines: Iterable[Floats], track: Track) -> list[Explanation]:
+def explain_each(
+    lines: Iterable[Floats], track: Track, corridors_m: Iterable[float]
+) -> list[Explanation]:
     """`explain` for many lines, which prepares the track only once."""
     if track.lon_lat is None or len(track) == 0:
         return [Explanation(False, "no_positions", "The track has no positions.") for _ in lines]
-    prepared = PreparedTrack(track.lon_lat, track.time_s)
-    return [_explain(_corridor(line), prepared, track.time_s is not None) for line in lines]
+    prepared = prepare(track)
+    return [
+        _explain(corridor_of(line, width_m), prepared, track.time_s is not None)
+        for line, width_m in zip(lines, corridors_m, strict=True)
+    ]
 
 
 def shares_followed(lines: Iterable[Floats], track: Track) -> list[float]:
     """The share of each line that the track goes along, before and after any fault."""
-    prepared = PreparedTrack(track.positions(), track.time_s)
-    return [_corridor(line).fit(prepared).progress for line in lines]
+    prepared = prepare(track)
+    return [corridor_of(line).fit(prepared).progress for line in lines]
 
 
-def _corridor(line: Floats) -> Corridor:
+def corridor_of(line: Floats, corridor_m: float = CORRIDOR_M) -> Corridor:
+    if not MIN_CORRIDOR_M <= corridor_m <= CORRIDOR_M:
+        raise InvalidInput(
+            f"`corridor_m` must be from {MIN_CORRIDOR_M:g} to {CORRIDOR_M:g}, not {corridor_m:g}."
+        )
     try:
-        return Corridor(line[:, :2])
+        return Corridor(line[:, :2], corridor_m)
     except ValueError as error:
         # The kernel measures on a plane, which stretches a very long line.
         if length_m(line[:, :2]) > MAX_SEGMENT_M / 2:
@@ -70,30 +104,58 @@ def _corridor(line: Floats) -> Corridor:
         raise InvalidInput("A segment needs two different points.", "invalid_geometry") from error
 
 
-def _prepare(track: Track) -> PreparedTrack | None:
-    if track.lon_lat is None or track.time_s is None:
+def prepare(track: Track, sport: Sport | None = None) -> PreparedTrack:
+    """The track's real fixes, for the matcher. It must have positions."""
+    motion = motion_of(track, sport)
+    return PreparedTrack.of_motion(
+        track.positions(), track.time_s, motion.kept, motion.lon_lat, motion.steps
+    )
+
+
+def _part_near(track: Track, plane: Plane, radius_m: float) -> tuple[int, Track]:
+    """Most of a long recording is elsewhere, and its motion would take most of the time.
+
+    Also gives the index of the part's first fix.
+    """
+    if track.lon_lat is None or len(track) <= 10 * CONTEXT_FIXES:
+        return 0, track
+    # A step may go by the line with both its fixes far away.
+    longest_step_m = 2 * DEGREE_M * float(np.abs(np.diff(track.lon_lat, axis=0)).max())
+    start, stop = plane.range_near(track.lon_lat, radius_m + longest_step_m)
+    first = max(0, start - CONTEXT_FIXES)
+    return first, track.taken(np.arange(first, min(len(track), max(start, stop) + CONTEXT_FIXES)))
+
+
+class _Timed(NamedTuple):
+    """A track that can have efforts, with what all of them need."""
+
+    track: Track
+    motion: Motion
+    prepared: PreparedTrack
+    limits: Limits
+
+
+def _timed(track: Track, sport: Sport | None) -> _Timed | None:
+    sport = sport or track.sport
+    if track.lon_lat is None or track.time_s is None or sport in UNTRAVELLED_SPORTS:
         return None
-    return PreparedTrack(track.lon_lat, track.time_s)
+    return _Timed(track, motion_of(track, sport), prepare(track, sport), limits_of(sport))
 
 
 def _efforts(
-    corridor: Corridor, prepared: PreparedTrack | None, track: Track, sport: Sport | None
+    line: Floats, corridor: Corridor, timed: _Timed | None, first: int = 0
 ) -> list[Effort]:
-    sport = sport or track.sport
-    if prepared is None or sport in UNTRAVELLED_SPORTS:
+    if timed is None:
         return []
-    return [
-        Effort(
-            found.start_time_s,
-            found.end_time_s - found.start_time_s,
-            found.start_index,
-            found.end_index,
-            found.progress,
-            found.jump_quality,
-            flag_of(found, corridor.pace(prepared, found, DURATIONS_S), track.ele_m, sport),
-        )
-        for found in corridor.passes(prepared)
-    ]
+    track, motion, prepared, limits = timed
+    efforts = []
+    for found in corridor.passes(prepared):
+        pace = corridor.pace(prepared, found, track.ele_m, limits.demand, DURATIONS_S)
+        flag = clock_flag(found, track, motion) or pace_flag(found, pace, line, limits)
+        span = found.start_time_s, found.end_time_s - found.start_time_s
+        fixes = first + found.start_index, first + found.end_index
+        efforts.append(Effort(*span, *fixes, found.progress, found.jump_quality, flag))
+    return efforts
 
 
 def _explain(corridor: Corridor, prepared: PreparedTrack, timed: bool) -> Explanation:

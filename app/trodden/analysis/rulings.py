@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trodden.analysis.efforts import corridor_of, prepare
 from trodden.domain.arrays import Floats
 from trodden.domain.efforts import Effort
 from trodden.domain.track import Track
-from trodden.kernels.efforts import Corridor, PreparedTrack
 
 # A start time and a duration, in seconds.
 Span = tuple[float, float]
@@ -65,5 +65,5 @@ def _granted(ruling: Ruling, line: Floats, track: Track) -> list[Effort]:
         return []
     indices = np.interp(ends_s, track.time_s, np.arange(len(track)))
     start, end = map(round, indices.tolist())
-    fit = Corridor(line[:, :2]).fit(PreparedTrack(track.positions(), track.time_s), start, end)
+    fit = corridor_of(line).fit(prepare(track), start, end)
     return [Effort(*ruling[:2], start, end, fit.progress, fit.jump_quality, None)]

@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Flag = Literal["impossible_speed", "impossible_acceleration", "impossible_climb"]
+Flag = Literal[
+    "impossible_speed",
+    "impossible_acceleration",
+    "impossible_climb",
+    "clock_changed",
+    "imprecise_times",
+]
 
 MissReason = Literal[
     "missed_start",
@@ -32,7 +38,7 @@ class Effort:
     # Both run from 0 to 1, and 1 is best.
     progress: float
     jump_quality: float
-    # Why no person can have done this, if so.
+    # Why its time cannot be trusted, or why no person can have done it, if so.
     flag: Flag | None = None
 
 

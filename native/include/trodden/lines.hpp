@@ -21,14 +21,6 @@ inline double nearest_share(Point p, Point a, Point b) {
   return length2 > 0 ? std::clamp(dot(p - a, b - a) / length2, 0.0, 1.0) : 0.0;
 }
 
-// Drags a point on a rope after `lead`, and returns how far it moved.
-inline double tow(Point& towed, Point lead, double rope_m) {
-  const double distance_m = norm(lead - towed);
-  if (distance_m <= rope_m) return 0;
-  towed = between(lead, towed, rope_m / distance_m);
-  return distance_m - rope_m;
-}
-
 // The length of the line up to each of its points.
 std::vector<double> distances_along(LineView line);
 

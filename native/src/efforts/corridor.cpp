@@ -6,69 +6,104 @@
 namespace trodden {
 namespace {
 
-// Close enough that the circles about the stations make a corridor with straight sides.
-constexpr double kSpacingM = 5;
-// How wrong a segment's own line may be, in the usual corridor.
-constexpr double kLineErrorM = 25;
-constexpr double kUsualLineErrorM = 15;
-// Receivers take a while to find themselves, and people stop the clock on sight of the finish.
-constexpr double kShortM = 25;
-// A line that stays within this distance of its start gets a narrower corridor, in proportion.
-constexpr double kSmallM = 60;
-// A stretch this many times as long as its chord comes back to where it began.
-constexpr double kLoopWinding = 2.5;
-// A gate stands square to this much of the line: more than jitter, and less than a bend.
-constexpr double kHeadingM = 15;
-
-// The unit vector from the first of the stations to the first one that is far enough from it.
+// The unit vector from the first of the points to where the line first gets `far_m` from it.
 Point heading(auto first, auto end, double far_m) {
-  for (auto station = first; station != end; ++station) {
-    const double distance_m = norm(*station - *first);
-    if (distance_m >= far_m && distance_m > 0) return (*station - *first) * (1 / distance_m);
+  for (auto to = first + 1; to != end; ++to) {
+    const double before_m = norm(to[-1] - *first), after_m = norm(*to - *first);
+    if (after_m < far_m) continue;
+    const Point away = between(to[-1], *to, (far_m - before_m) / (after_m - before_m)) - *first;
+    if (norm(away) > 0) return away * (1 / norm(away));
   }
   return {1, 0};
 }
 
-// How far a point on a rope has been dragged at each station, plus the rope that is out.
-std::vector<double> towed_lengths(const Line& stations, double rope_m) {
-  std::vector<double> lengths{0};
-  Point towed = stations[0];
-  double dragged_m = 0;
-  for (const Point station : LineView(stations).subspan(1)) {
-    dragged_m += tow(towed, station, rope_m);
-    lengths.push_back(std::max(lengths.back(), dragged_m + norm(station - towed)));
+// The window shrinks towards the ends, which so stay where they are.
+Line moving_average(const Line& line, int radius) {
+  const int count = static_cast<int>(line.size());
+  Line sums(count + 1), averaged(count);
+  for (int k = 0; k < count; ++k) sums[k + 1] = sums[k] + line[k];
+  for (int k = 0; k < count; ++k) {
+    const int side = std::min({radius, k, count - 1 - k});
+    averaged[k] = (sums[k + side + 1] - sums[k - side]) * (1.0 / (2 * side + 1));
   }
-  return lengths;
+  return averaged;
+}
+
+// The length up to each point, of a line that ignores movements within `band_m` of where it is.
+std::vector<double> dead_band_lengths(const Line& line, double band_m) {
+  std::vector<double> lengths_m(line.size());
+  Point held = line[0];
+  double moved_m = 0;
+  for (size_t k = 1; k < line.size(); ++k) {
+    const double away_m = norm(line[k] - held);
+    lengths_m[k] = std::max(lengths_m[k - 1], moved_m + away_m);
+    if (away_m <= band_m) continue;
+    held = between(line[k], held, band_m / away_m);
+    moved_m += away_m - band_m;
+  }
+  return lengths_m;
 }
 
 }  // namespace
 
-Corridor::Corridor(std::span<const LonLat> line, double corridor_m) {
+Corridor::Corridor(std::span<const LonLat> line, const EffortParameters& parameters)
+    : parameters(parameters) {
   if (!line.empty()) plane.emplace(line[line.size() / 2]);
-  lay_out(plane ? plane->to_xy(line) : Line(), corridor_m);
+  lay_out(plane ? plane->to_xy(line) : Line());
 }
 
-Corridor::Corridor(LineView line, double corridor_m) { lay_out(line, corridor_m); }
+Corridor::Corridor(LineView line, const EffortParameters& parameters) : parameters(parameters) {
+  lay_out(line);
+}
 
-void Corridor::lay_out(LineView line, double corridor_m) {
+void Corridor::lay_out(LineView line) {
+  const EffortParameters &given = parameters, usual;
   const double length_m = line.empty() ? 0 : distances_along(line).back();
   if (!(length_m > 0)) throw std::invalid_argument("the line needs two different, finite points");
   if (length_m > kMaxSegmentM) throw std::length_error("the line is too long");
-  if (!(corridor_m > 0 && corridor_m < kMaxSegmentM)) throw std::invalid_argument("bad corridor");
-  stations = resample(line, std::min(kSpacingM, length_m / 10));
-  spacing_m = length_m / last();
-
+  if (!(given.corridor_m >= 1 && given.corridor_m < kMaxSegmentM)) {
+    throw std::invalid_argument("bad corridor");
+  }
   double extent_m = 0;
-  for (const Point station : stations) extent_m = std::max(extent_m, norm(station - stations[0]));
-  width_m = corridor_m * std::min(1.0, extent_m / kSmallM);
-  short_m = std::min(kShortM * corridor_m / kCorridorM, extent_m / 5);
-  visit_m = std::min(1.5 * width_m, 0.9 * extent_m);
-  least_m = towed_lengths(stations, width_m * kLineErrorM / kCorridorM);
-  likely_m = towed_lengths(stations, width_m * kUsualLineErrorM / kCorridorM).back();
+  for (const Point point : line) extent_m = std::max(extent_m, norm(point - line[0]));
 
-  const double heading_m = std::min(kHeadingM, extent_m / 2);
-  start = {stations.front(), heading(stations.begin(), stations.end(), heading_m), 0};
-  finish = {stations.back(), heading(stations.rbegin(), stations.rend(), heading_m) * -1, last()};
+  const double scale = given.corridor_m / usual.corridor_m;
+  width_m = std::min(given.corridor_m,
+                     std::max(given.corridor_m, usual.corridor_m) * extent_m / given.small_line_m);
+  short_m = std::min(given.max_short_m * scale, extent_m / 5);
+  detour_m = given.max_detour_m * std::min(1.0, scale);
+  visit_m = std::min(1.5 * std::max(width_m, usual.corridor_m), 0.9 * extent_m);
+
+  // A wider corridor gets no coarser, and a knot of a line gets no more stations than it has room
+  // for in memory.
+  const double wanted_m = given.spacing_widths * std::min(width_m, usual.corridor_m);
+  stations = resample(line, std::max(wanted_m, length_m / kMaxSegmentM));
+  spacing_m = length_m / last();
+  smooth_course();
+
+  const double heading_m = std::min(given.gate_heading_m, extent_m / 2);
+  start = {line.front(), heading(line.begin(), line.end(), heading_m), 0, 1};
+  finish = {line.back(), heading(line.rbegin(), line.rend(), heading_m) * -1, last(), -1};
+}
+
+void Corridor::smooth_course() {
+  const int radius = static_cast<int>(parameters.smoothing_stations);
+  const Line smooth = moving_average(moving_average(stations, radius), radius);
+  course_m = dead_band_lengths(smooth, parameters.dead_band_widths * width_m);
+  course.resize(smooth.size());
+  for (int k = 0; k <= last(); ++k) {
+    const int before = std::max(k - 1, 0), after = std::min(k + 1, last());
+    course[k] = (smooth[after] - smooth[before]) * (1 / ((after - before) * spacing_m));
+  }
+}
+
+Corridor Corridor::reversed() const {
+  Corridor other = *this;
+  std::ranges::reverse(other.stations);
+  other.smooth_course();
+  other.start = {finish.centre, finish.ahead * -1, 0, 1};
+  other.finish = {start.centre, start.ahead * -1, last(), -1};
+  return other;
 }
 
 std::pair<double, double> Corridor::place_at(double along_m) const {
@@ -88,10 +123,10 @@ int Corridor::nearest(Point p, int first, int last) const {
   return static_cast<int>(std::min_element(begin + first, begin + last + 1, nearer) - begin);
 }
 
-bool Corridor::loops_between(int first, int last) const {
-  const double along_m = (last - first) * spacing_m;
-  return along_m > length_m() / 2 &&
-         along_m > kLoopWinding * norm(stations[last] - stations[first]);
+std::optional<int> Corridor::near_around(Point p, int station, double radius_m) const {
+  const auto behind =
+      first_near(p, station, beyond(station, -parameters.max_double_back_m), radius_m);
+  return behind ? behind : first_near(p, station, beyond(station, detour_m), radius_m);
 }
 
 std::optional<int> Corridor::first_near(Point p, int from, int to, double radius_m) const {

@@ -7,79 +7,39 @@ namespace trodden {
 namespace {
 
 using Fix = PreparedTrack::Fix;
-using Fixes = std::vector<Fix>;
 
-// Nobody leaves at this speed and is back within a few fixes.
-constexpr double kSpikeMps = 25;
-constexpr size_t kSpikeFixes = 10;
-constexpr double kSpikeS = 15;
-// A step this brief or this short has no room for a bend that matters.
-constexpr double kBriefS = 3;
-constexpr double kShortM = 25;
-// The steps on each side that tell the pace. It is that of the fast ones, since on switchbacks few
-// sparse steps are straight, but not of the fastest, which may be noise.
-constexpr size_t kNeighbours = 10;
-constexpr double kPaceQuantile = 0.8;
-// A step is a gap if it lasts this many usual steps, or longer than any receiver waits by design.
-constexpr double kGapSteps = 3.5;
-constexpr double kGapS = 75;
-// The road through a gap is at most this many times its chord, or a pause could stand in for a lap.
-constexpr double kGapWinding = 2;
+constexpr EffortParameters kGiven;
 
-double apart_m(const Fix& a, const Fix& b) { return distance_m(a.place, b.place); }
-
-bool is_leap(const Fix& a, const Fix& b) {
-  return apart_m(a, b) > kSpikeMps * std::max(1.0, b.time_s - a.time_s);
-}
-
-// The fix at which the track is back from a spike that begins at `first`, or else `first`.
-size_t after_spike(const Fixes& fixes, const Fix& before, size_t first) {
-  for (size_t back = first + 1; back < std::min(fixes.size(), first + kSpikeFixes + 1); ++back) {
-    if (fixes[back - 1].time_s - fixes[first].time_s > kSpikeS) break;
-    const double leaps_m = apart_m(before, fixes[first]) + apart_m(fixes[back - 1], fixes[back]);
-    if (is_leap(fixes[back - 1], fixes[back]) && apart_m(before, fixes[back]) < leaps_m / 2) {
-      return back;
-    }
+void check(size_t fixes, std::span<const double> time_s) {
+  if (!time_s.empty() && time_s.size() != fixes)
+    throw std::invalid_argument("one time for each fix");
+  if (!std::ranges::all_of(time_s, [](double time) { return std::isfinite(time); })) {
+    throw std::invalid_argument("a time is not finite");
   }
-  return first;
+  if (!std::ranges::is_sorted(time_s)) throw std::invalid_argument("the times go backwards");
 }
 
-// Drops spikes, and the copies of its last fix that a receiver gives out while it has no signal.
-void drop_false_fixes(Fixes& fixes) {
-  size_t kept = std::min<size_t>(1, fixes.size());
-  for (size_t i = 1; i < fixes.size(); ++i) {
-    if (is_leap(fixes[kept - 1], fixes[i])) {
-      i = after_spike(fixes, fixes[kept - 1], i);
-      const bool stays_away = is_leap(fixes[kept - 1], fixes[i]);
-      while (stays_away && kept > 1 && apart_m(fixes[kept - 2], fixes[kept - 1]) == 0) --kept;
-    }
-    fixes[kept++] = fixes[i];
+recordings::Motion motion_of(std::span<const LonLat> places, std::span<const double> time_s) {
+  check(places.size(), time_s);
+  if (!std::ranges::all_of(places, [](LonLat p) { return std::isfinite(p.lon + p.lat); })) {
+    throw std::invalid_argument("a fix is not finite");
   }
-  fixes.resize(kept);
+  return recordings::motion({places, time_s});
 }
 
-// Tells from the steps around it what may have happened unseen during the step to fix i.
-void judge_step(Fixes& fixes, std::span<const double> chords_m, size_t i, bool timed) {
-  const auto duration_s = [&](size_t k) { return fixes[k].time_s - fixes[k - 1].time_s; };
-  double durations_s[2 * kNeighbours + 1], speeds_mps[2 * kNeighbours + 1];
+Geocentric on_earth(LonLat place) { return geocentric(place); }
+
+// The pace around the step to fix i.
+double pace_mps(std::span<const Fix> fixes, std::span<const double> chords_m, size_t i) {
+  constexpr size_t kSide = kGiven.pace_steps;
+  double speeds_mps[2 * kSide + 1] = {};
   size_t count = 0;
-  for (size_t k = i - std::min(i - 1, kNeighbours); k <= i + kNeighbours && k < fixes.size(); ++k) {
-    durations_s[count] = duration_s(k);
-    speeds_mps[count++] = chords_m[k] / std::max(1.0, duration_s(k));
+  for (size_t k = i - std::min(i - 1, kSide); k <= i + kSide && k < fixes.size(); ++k) {
+    speeds_mps[count++] = chords_m[k] / std::max(1.0, fixes[k].time_s - fixes[k - 1].time_s);
   }
-  const auto quantile = [&](double* values, double share) {
-    double* nth = values + static_cast<size_t>(share * count);
-    std::nth_element(values, nth, values + count);
-    return *nth;
-  };
-  const double usual_s = quantile(durations_s, 0.5), pace_mps = quantile(speeds_mps, kPaceQuantile);
-  Fix& fix = fixes[i];
-  fix.gap = timed && duration_s(i) > std::clamp(kGapSteps * usual_s, kBriefS, kGapS);
-  fix.reach_m = std::max(chords_m[i], pace_mps * duration_s(i));
-  if (fix.gap && fix.reach_m > kGapWinding * chords_m[i]) {
-    fix.reach_m = kGapWinding * chords_m[i];
-    fix.still_s = duration_s(i) - fix.reach_m / pace_mps;
-  }
+  double* nth = speeds_mps + static_cast<size_t>(kGiven.pace_quantile * count);
+  std::nth_element(speeds_mps, nth, speeds_mps + count);
+  return *nth;
 }
 
 // The step that a position lies on, as its two fixes and the share of the way between them.
@@ -88,52 +48,94 @@ struct OnStep {
   double share;
 };
 
-OnStep locate(const Fixes& fixes, double position) {
+OnStep locate(std::span<const Fix> fixes, double position) {
   const auto i = static_cast<size_t>(position);
   return {fixes[i], fixes[std::min(i + 1, fixes.size() - 1)], position - i};
 }
 
 }  // namespace
 
-PreparedTrack::PreparedTrack(std::span<const LonLat> places, std::span<const double> time_s)
-    : on_plane_(false) {
-  fixes_.reserve(places.size());
-  for (const LonLat place : places) fixes_.push_back({geocentric(place), 0, std::ssize(fixes_)});
-  prepare(time_s);
+PreparedTrack::PreparedTrack(std::span<const LonLat> places, std::span<const double> time_s,
+                             const Real& real) {
+  check(places.size(), time_s);
+  place(places, time_s, real, on_earth);
+}
+
+PreparedTrack::PreparedTrack(std::span<const LonLat> places, std::span<const double> time_s) {
+  const recordings::Motion motion = motion_of(places, time_s);
+  place(places, time_s, {motion.kept, motion.places, motion.steps}, on_earth);
 }
 
 PreparedTrack::PreparedTrack(LineView points, std::span<const double> time_s) : on_plane_(true) {
-  fixes_.reserve(points.size());
-  for (const Point p : points) fixes_.push_back({{p.x, p.y, 0}, 0, std::ssize(fixes_)});
-  prepare(time_s);
+  const Plane anywhere({0, 0});
+  const std::vector<LonLat> places = anywhere.to_lon_lat(points);
+  const recordings::Motion motion = motion_of(places, time_s);
+  place(places, time_s, {motion.kept, motion.places, motion.steps}, [&](LonLat place) {
+    const Point point = anywhere.to_xy(place);
+    return Geocentric{point.x, point.y, 0};
+  });
 }
 
-void PreparedTrack::prepare(std::span<const double> time_s) {
+// Smoothing takes the turns between sparse fixes for noise, so those stay where they were sent,
+// unless they are in a stop. So do the first and the last, since a stop at either end of a recording
+// takes in the few metres beyond it.
+void PreparedTrack::place(std::span<const LonLat> places, std::span<const double> time_s,
+                          const Real& real, auto project) {
   const bool timed = !time_s.empty();
-  if (timed && time_s.size() != fixes_.size()) throw std::invalid_argument("one time for each fix");
-  if (!std::ranges::is_sorted(time_s)) throw std::invalid_argument("the times go backwards");
-  for (Fix& fix : fixes_) {
-    fix.time_s = timed ? time_s[fix.index] : fix.index;
-    if (!std::isfinite(fix.place.x + fix.place.y + fix.time_s)) {
-      throw std::invalid_argument("a fix is not finite");
-    }
+  const size_t count = real.kept.size();
+  const auto time_of = [&](size_t i) { return timed ? time_s[real.kept[i]] : real.kept[i]; };
+  const auto is_still = [&](size_t step) {
+    return step + 1 < count && real.steps[step] == recordings::still;
+  };
+  fixes_.reserve(count);
+  for (size_t i = 0; i < count; ++i) {
+    const double around_s = time_of(std::min(i + 1, count - 1)) - time_of(i - (i > 0));
+    const bool in_stop = is_still(i) || (i > 0 && is_still(i - 1));
+    const bool smoothed = 0 < i && i + 1 < count && (around_s <= 2 * kGiven.dense_s || in_stop);
+    fixes_.push_back(
+        {project(smoothed ? real.places[i] : places[real.kept[i]]), time_of(i), real.kept[i]});
   }
-  if (timed) drop_false_fixes(fixes_);
+  estimate_steps(real.steps, timed);
+}
 
+void PreparedTrack::estimate_steps(std::span<const uint8_t> steps, bool timed) {
   std::vector<double> chords_m(fixes_.size());
-  for (size_t i = 1; i < fixes_.size(); ++i) chords_m[i] = apart_m(fixes_[i - 1], fixes_[i]);
   for (size_t i = 1; i < fixes_.size(); ++i) {
-    fixes_[i].reach_m = chords_m[i];
-    if (timed ? fixes_[i].time_s - fixes_[i - 1].time_s > kBriefS : chords_m[i] > kShortM) {
-      judge_step(fixes_, chords_m, i, timed);
+    chords_m[i] = distance_m(fixes_[i - 1].place, fixes_[i].place);
+  }
+  const auto is_still = [&](size_t i) {
+    return 0 < i && i < fixes_.size() && steps[i - 1] == recordings::still;
+  };
+  for (size_t i = 1; i < fixes_.size(); ++i) {
+    Fix& fix = fixes_[i];
+    const double took_s = fix.time_s - fixes_[i - 1].time_s;
+    fix.reach_m = chords_m[i];
+    // Two fixes in one place, the usual time apart, may as well lie on either side of a turnaround.
+    const bool at_stop = is_still(i - 1) || is_still(i + 1);
+    const bool usual = i > 1 && took_s <= 2 * (fixes_[i - 1].time_s - fixes_[i - 2].time_s);
+    if (is_still(i) && (at_stop || !usual)) {
+      fix.still_s = took_s;
+    } else if (timed ? took_s > kGiven.dense_s : chords_m[i] > kGiven.dense_m) {
+      fix.sparse = true;
+      fix.gap = timed && steps[i - 1] >= recordings::gap;
+      // The athlete kept their pace round unseen bends, or else stood for a part of the time.
+      const double pace = pace_mps(fixes_, chords_m, i), paced_m = pace * took_s;
+      const double most_m = fix.gap || at_stop ? kGiven.gap_winding * chords_m[i] : INFINITY;
+      fix.reach_m = std::clamp(paced_m, chords_m[i], most_m);
+      if (paced_m > (at_stop ? chords_m[i] : most_m)) {
+        fix.still_s = took_s - chords_m[i] / pace;
+        fix.stood_last = is_still(i + 1) && !is_still(i - 1);
+      }
     }
-    fixes_[i].total_reach_m = fixes_[i - 1].total_reach_m + fixes_[i].reach_m;
+    fix.total_reach_m = fixes_[i - 1].total_reach_m + fix.reach_m;
   }
 }
 
 double PreparedTrack::time_at(double position) const {
   const auto [from, to, share] = locate(fixes_, position);
-  return share > 0 ? std::lerp(from.time_s + to.still_s, to.time_s, share) : from.time_s;
+  if (share == 0) return from.time_s;
+  return to.stood_last ? std::lerp(from.time_s, to.time_s - to.still_s, share)
+                       : std::lerp(from.time_s + to.still_s, to.time_s, share);
 }
 
 double PreparedTrack::index_at(double position) const {
@@ -146,15 +148,6 @@ std::pair<int, int> PreparedTrack::fixes_spanning(double start, double end) cons
   const auto after = std::ranges::upper_bound(fixes_, start, {}, &Fix::index) - fixes_.begin();
   const auto last = std::ranges::lower_bound(fixes_, end, {}, &Fix::index) - fixes_.begin();
   return {std::max<int>(0, after - 1), std::min<int>(last, fixes_.size() - 1)};
-}
-
-double PreparedTrack::position_at(double time_s) const {
-  const auto to = std::ranges::upper_bound(fixes_, time_s, {}, &Fix::time_s);
-  if (to == fixes_.begin()) return 0;
-  const double before = to - fixes_.begin() - 1;
-  if (to == fixes_.end()) return before;
-  const double set_off_s = to[-1].time_s + to->still_s;
-  return time_s > set_off_s ? before + (time_s - set_off_s) / (to->time_s - set_off_s) : before;
 }
 
 }  // namespace trodden

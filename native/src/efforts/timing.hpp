@@ -1,14 +1,17 @@
-// When the clock starts and stops, for an athlete who turns or stands at a gate.
+// When the clock starts and stops.
 #pragma once
 
 #include "gates.hpp"
 
 namespace trodden::efforts {
 
-// The start as it counts: after any wait at the line. `end` is the position of the finish.
-Passage settle_start(const Pairing& pairing, Passage start, double end);
+struct Instant {
+  double position;  // In the PreparedTrack.
+  double time_s;
+};
 
-// The finish as it counts: after a rest short of the line, and before a stop at it.
-Passage settle_finish(const Pairing& pairing, double start, Passage finish);
+// When a passage through a gate counts. `far_end` is the position of the passage through the other.
+Instant instant_of(const Pairing& pairing, const Corridor::Gate& gate, const Passage& passage,
+                   double far_end);
 
 }  // namespace trodden::efforts
