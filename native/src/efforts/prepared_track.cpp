@@ -91,9 +91,11 @@ void PreparedTrack::place(std::span<const LonLat> places, std::span<const double
   for (size_t i = 0; i < count; ++i) {
     const double around_s = time_of(std::min(i + 1, count - 1)) - time_of(i - (i > 0));
     const bool in_stop = is_still(i) || (i > 0 && is_still(i - 1));
-    const bool smoothed = 0 < i && i + 1 < count && (around_s <= 2 * kGiven.dense_s || in_stop);
+    const LonLat sent = places[real.kept[i]];
+    const bool left_stop = (i == 0 || i + 1 == count) && distance_m(on_earth(sent), on_earth(real.places[i])) > kGiven.drift_m;
+    const bool smoothed = !left_stop && (around_s <= 2 * kGiven.dense_s || in_stop);
     fixes_.push_back(
-        {project(smoothed ? real.places[i] : places[real.kept[i]]), time_of(i), real.kept[i]});
+        {project(smoothed ? real.places[i] : sent), time_of(i), real.kept[i]});
   }
   estimate_steps(real.steps, timed);
 }

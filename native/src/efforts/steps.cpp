@@ -9,10 +9,6 @@ namespace {
 // Up to here, distances on a plane are true enough to skip fixes by.
 constexpr double kMaxSkipM = 100'000;
 
-double distance_to_chord_m(Point p, Point a, Point b) {
-  return norm(p - between(a, b, nearest_share(p, a, b)));
-}
-
 }  // namespace
 
 Pairing::Pairing(const Corridor& corridor, const PreparedTrack& track)
@@ -31,11 +27,7 @@ Stepper::Stepper(const Pairing& pairing, int first, int last)
       from_(done() ? Point{} : pairing.point(first)) {}
 
 Step Stepper::next() {
-  int end = after_turn_;
-  if (end <= at_) {
-    after_turn_ = end_of_step();
-    end = sharpest_turn(after_turn_);
-  }
+  const int end = end_of_step();
   const PreparedTrack::Fix& fix = pairing_.track.fixes()[end];
   const Point to = pairing_.point(end);
   const double chord_m = norm(to - from_);
@@ -59,30 +51,18 @@ int Stepper::end_of_step() const {
   const auto stands_alone = [&](int to) {
     return fixes[to].reach_m >= (fixes[to].sparse ? sparse_m_ : least_m_);
   };
-  int end = at_ + 1;
+  int end = at_ + 1, furthest = end;
+  double furthest_m = 0;
   for (; end < last_ && !stands_alone(end) && !stands_alone(end + 1); ++end) {
-    if (pairing_.reach_m(at_, end) >= least_m_ && norm(pairing_.point(end) - from_) >= least_m_) {
-      break;
+    const double away_m = norm(pairing_.point(end) - from_);
+    if (away_m >= least_m_) break;
+    if (away_m < furthest_m - pairing_.corridor.spacing_m) return furthest;
+    if (away_m > furthest_m) {
+      furthest_m = away_m;
+      furthest = end;
     }
   }
   return end;
-}
-
-// The fix that lies furthest from the chord to `end`, if by more than a station; or else `end`.
-int Stepper::sharpest_turn(int end) const {
-  const Point to = pairing_.point(end);
-  double furthest_m = pairing_.corridor.spacing_m;
-  const double way_m = pairing_.reach_m(at_, end);
-  if (way_m * way_m <= dot(to - from_, to - from_) + 4 * furthest_m * furthest_m) return end;
-  int turn = end;
-  for (int i = at_ + 1; i < end; ++i) {
-    const double off_m = distance_to_chord_m(pairing_.point(i), from_, to);
-    if (off_m > furthest_m) {
-      furthest_m = off_m;
-      turn = i;
-    }
-  }
-  return turn;
 }
 
 void Stepper::skip_towards(Point place, double radius_m) {

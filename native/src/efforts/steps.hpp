@@ -34,7 +34,7 @@ struct Step {
 };
 
 // Joins fixes into steps that are long enough for jitter, or a rest, to add no distance. A sparse
-// step stays as it is, and a sharp turn ends a step.
+// step stays as it is, and a step ends where the track turns back.
 class Stepper {
  public:
   Stepper(const Pairing& pairing, int first, int last);
@@ -46,13 +46,12 @@ class Stepper {
 
  private:
   int end_of_step() const;
-  int sharpest_turn(int end) const;
 
   const Pairing& pairing_;
   const double least_m_;   // The length of a step.
   const double sparse_m_;  // A shorter step than this hides no bend that matters.
   const int last_;
-  int at_, after_turn_ = 0;
+  int at_;
   Point from_;
 };
 

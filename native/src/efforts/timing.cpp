@@ -26,7 +26,7 @@ class Approach {
         passed_at_(gate.centre + passage.offset),
         // Someone who gets no nearer to the gate than their stop is at the gate too.
         zone_m_(std::max(gate.inwards > 0 ? given_.start_zone_m : given_.finish_zone_m,
-                         inside_m(passed_at_) + given_.drift_m)),
+                         inside_m(passed_at_) + given_.noise_m)),
         away_(std::min(1, count_ - 1)) {
     while (away_ + 1 < count_ && norm(point(away_) - passed_at_) <= zone_m_ + given_.drift_m)
       ++away_;
