@@ -65,7 +65,9 @@ def test_a_rest_within_drift_of_the_finish_is_timed_on_arrival(short_m, mistimed
 @pytest.mark.parametrize("rest_s", [0, 300])
 @pytest.mark.parametrize("speed_mps", [1.4, 8])
 def test_nobody_gains_by_stopping_short_of_the_finish(speed_mps, rest_s):
-    track = journey(path((-200, 0), (391, 0)), stops=[(591, rest_s)], speed_mps=speed_mps, noise_m=0)
+    track = journey(
+        path((-200, 0), (391, 0)), stops=[(591, rest_s)], speed_mps=speed_mps, noise_m=0
+    )
     assert times_s(STRAIGHT, track) == [pytest.approx(400 / speed_mps, abs=0.5)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import repeat
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -91,9 +92,9 @@ def shares_followed(lines: Iterable[Floats], track: Track) -> list[float]:
 
 
 def corridor_of(line: Floats, corridor_m: float = CORRIDOR_M) -> Corridor:
-    if not MIN_CORRIDOR_M <= corridor_m <= CORRIDOR_M:
+    if not (isinstance(corridor_m, Real) and MIN_CORRIDOR_M <= corridor_m <= CORRIDOR_M):
         raise InvalidInput(
-            f"`corridor_m` must be from {MIN_CORRIDOR_M:g} to {CORRIDOR_M:g}, not {corridor_m:g}."
+            f"`corridor_m` must be from {MIN_CORRIDOR_M:g} to {CORRIDOR_M:g}, not {corridor_m!r}."
         )
     try:
         return Corridor(line[:, :2], corridor_m)

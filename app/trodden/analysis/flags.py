@@ -125,6 +125,7 @@ def pace_flag(found: Pass, pace: Pace, line: Floats, limits: Limits) -> Flag | N
 
 def _least_rise_m(pace: Pace, line: Floats) -> float:
     """By the track's elevations or the segment's, whichever favours the athlete; or NaN."""
-    if line.shape[1] < 3 or not np.ptp(line[:, 2]) > 0:
+    # Planners that have no elevations write the same one throughout.
+    if line.shape[1] < 3 or line[-1, 2] == line[0, 2]:
         return pace.rise_m
     return float(np.fmin(pace.rise_m, line[-1, 2] - line[0, 2]))

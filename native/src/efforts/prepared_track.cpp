@@ -77,8 +77,8 @@ PreparedTrack::PreparedTrack(LineView points, std::span<const double> time_s) : 
 }
 
 // Smoothing takes the turns between sparse fixes for noise, so those stay where they were sent,
-// unless they are in a stop. So do the first and the last, since a stop at either end of a recording
-// takes in the few metres beyond it.
+// unless they are in a stop. So do the first and the last, since a stop at either end of a
+// recording takes in the few metres beyond it.
 void PreparedTrack::place(std::span<const LonLat> places, std::span<const double> time_s,
                           const Real& real, auto project) {
   const bool timed = !time_s.empty();
@@ -92,10 +92,10 @@ void PreparedTrack::place(std::span<const LonLat> places, std::span<const double
     const double around_s = time_of(std::min(i + 1, count - 1)) - time_of(i - (i > 0));
     const bool in_stop = is_still(i) || (i > 0 && is_still(i - 1));
     const LonLat sent = places[real.kept[i]];
-    const bool left_stop = (i == 0 || i + 1 == count) && distance_m(on_earth(sent), on_earth(real.places[i])) > kGiven.drift_m;
+    const bool left_stop = (i == 0 || i + 1 == count) &&
+                           distance_m(on_earth(sent), on_earth(real.places[i])) > kGiven.drift_m;
     const bool smoothed = !left_stop && (around_s <= 2 * kGiven.dense_s || in_stop);
-    fixes_.push_back(
-        {project(smoothed ? real.places[i] : sent), time_of(i), real.kept[i]});
+    fixes_.push_back({project(smoothed ? real.places[i] : sent), time_of(i), real.kept[i]});
   }
   estimate_steps(real.steps, timed);
 }

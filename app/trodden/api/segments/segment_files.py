@@ -7,10 +7,11 @@ from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Caller, Db, Id
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import Text
-from trodden.api.segments.segments import SegmentOut
+from trodden.api.segments.segments import CorridorM, SegmentOut
 from trodden.domain.access import Visibility
 from trodden.domain.track import Sport
 from trodden.formats.write import MEDIA_TYPES, ExportFormat
+from trodden.kernels.efforts import CORRIDOR_M
 from trodden.services.segments import segment_files
 from trodden.services.segments.segments import Details
 
@@ -27,9 +28,10 @@ def create_segment_from_file(
     visibility: Visibility | None = None,
     external_id: Text | None = None,
     athlete: Text | None = None,
+    corridor_m: CorridorM = CORRIDOR_M,
 ) -> SegmentOut:
     """The line of a route or a recording, in any format that an upload takes."""
-    details = Details(name or "", sport, visibility, external_id, athlete)
+    details = Details(name or "", sport, visibility, external_id, athlete, corridor_m)
     return SegmentOut.of(segment_files.create(db, scope, details, file))
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 from fastapi import Depends, Query
 from pydantic import Field, model_validator
 
+from trodden.analysis.efforts import MIN_CORRIDOR_M
 from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Admin, Bbox, Caller, Dates, Db, Id, Pages
 from trodden.api.http.routing import Router
@@ -12,10 +13,20 @@ from trodden.api.segments.efforts import PreviewOut
 from trodden.domain.access import Visibility
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Sport
+from trodden.kernels.efforts import CORRIDOR_M
 from trodden.services.segments import previews, segments
 from trodden.store.segments.segments import Cause, Filters, Order, Segment, Version, line_of
 
 router = Router(prefix="/v1/segments", tags=["segments"])
+
+CorridorM = Annotated[
+    float,
+    Field(
+        ge=MIN_CORRIDOR_M,
+        le=CORRIDOR_M,
+        description="How far a pass may be from the line, in metres to each side.",
+    ),
+]
 
 
 class SegmentIn(In):
@@ -30,6 +41,7 @@ class SegmentIn(In):
     visibility: Visibility | None = Field(None, description="Public, unless it is an athlete's.")
     external_id: Text | None = None
     athlete: Text | None = Field(None, description="Its owner. An athlete's token implies it.")
+    corridor_m: CorridorM = CORRIDOR_M
 
 
 class SegmentChanges(In):
@@ -38,6 +50,7 @@ class SegmentChanges(In):
     name: Text = unchanged()
     visibility: Visibility = unchanged()
     external_id: Text | None = None
+    corridor_m: CorridorM = unchanged()
 
 
 class LineIn(In):
@@ -56,6 +69,7 @@ class _WithLine(Out):
     version: int
     geometry: LineString
     length_m: float
+    corridor_m: CorridorM
     created_at: datetime
 
     @model_validator(mode="before")
@@ -110,8 +124,9 @@ ChosenSegments = Annotated[Filters, Depends(_filters)]
 
 @router.post("", status_code=201)
 def create_segment(body: SegmentIn, db: Db, scope: Caller) -> SegmentOut:
+    """From a line, or from a stretch of an activity. A job times the stored activities on it."""
     details = segments.Details(
-        body.name, body.sport, body.visibility, body.external_id, body.athlete
+        body.name, body.sport, body.visibility, body.external_id, body.athlete, body.corridor_m
     )
     match body.geometry, body.activity_id, body.start_index, body.end_index:
         case LineString() as geometry, None, None, None:
@@ -141,6 +156,7 @@ def get_segment(segment_id: Id, db: Db, scope: Caller) -> SegmentOut:
 
 @router.patch("/{segment_id}")
 def update_segment(segment_id: Id, body: SegmentChanges, db: Db, scope: Caller) -> SegmentOut:
+    """Another `corridor_m` makes a new version, and a job times the stored activities again."""
     changes = body.model_dump(exclude_unset=True)
     segment = segments.update(db, scope, segment_id, changes)
     return SegmentOut.of(segment).seen_by(scope.athlete)
@@ -173,7 +189,7 @@ def preview_line(segment_id: Id, body: LineIn, db: Db, scope: Admin) -> PreviewO
 
 @router.post("/{segment_id}/revert")
 def revert_segment(segment_id: Id, body: RevertIn, db: Db, scope: Caller) -> SegmentOut:
-    """That version's line again, as a new version."""
+    """That version's line and corridor again, as a new version."""
     segment = segments.revert(db, scope, segment_id, body.version, body.current_version)
     return SegmentOut.of(segment).seen_by(scope.athlete)
 

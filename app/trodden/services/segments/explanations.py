@@ -41,7 +41,8 @@ def near_misses(db: Database, scope: Scope, activity_id: int) -> list[dict[str, 
 
 
 def _explained(these: Sequence[Segment], activity: Activity) -> list[dict[str, Any]]:
-    explanations = explain_each(map(segments.line_of, these), activity.track, [35.0] * len(these))
+    corridors_m = [segment.corridor_m for segment in these]
+    explanations = explain_each(map(segments.line_of, these), activity.track, corridors_m)
     return [
         {"segment_id": segment.id, "segment_name": segment.name}
         | asdict(found)

@@ -13,6 +13,7 @@ from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict, Forbidden, InvalidInput, TooLarge
 from trodden.domain.lines import checked_line
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
+from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import length_m, steps_m
 from trodden.services.segments.boards import time_stored_activities
 from trodden.store import events, jobs
@@ -37,6 +38,7 @@ class Details:
     visibility: Visibility | None = None
     external_id: str | None = None
     athlete: str | None = None
+    corridor_m: float = CORRIDOR_M
 
 
 get = transactional(segments.get)
@@ -50,9 +52,10 @@ def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Segment:
     owner = scope.acting_as(details.athlete) if scope.athlete or details.athlete else None
     visibility = details.visibility or ("public" if owner is None else "private")
     values = {**vars(details), "athlete": owner, "visibility": visibility}
+    corridor_m = values.pop("corridor_m")
     line = fit_for_racing(line)
     _must_be_free(tx, owner, details.external_id)
-    segment_id = segments.add(tx, values, line)
+    segment_id = segments.add(tx, values, line, corridor_m)
     time_stored_activities(tx, _announced(tx, segment_id))
     return segments.get(tx, ADMIN, segment_id)
 
@@ -113,13 +116,19 @@ def versions(db: Database, scope: Scope, segment_id: int, paging: Paging) -> Pag
 
 
 def update(db: Database, scope: Scope, segment_id: int, changes: Mapping[str, Any]) -> Segment:
+    """Another `corridor_m` makes a new version of the same line, on which all is timed again."""
+    changes = dict(changes)
     with db.begin() as tx:
         segment = _lock_own(tx, scope, segment_id)
         if changes.get("external_id") != segment.external_id:
             _must_be_free(tx, segment.athlete, changes.get("external_id"))
+        corridor_m = changes.pop("corridor_m", segment.corridor_m)
         if changes:
             segments.update(tx, segment_id, **changes)
-        return _announced(tx, segment_id)
+        if corridor_m == segment.corridor_m:
+            return _announced(tx, segment_id)
+        set_line(tx, segment, segments.line_of(segment), "edited", corridor_m=corridor_m)
+        return segments.get(tx, ADMIN, segment_id)
 
 
 def disown(tx: Tx, segment_id: int) -> None:
@@ -154,12 +163,13 @@ def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int
 def revert(
     db: Database, scope: Scope, segment_id: int, version: int, current_version: int | None
 ) -> Segment:
-    """An old line becomes the newest version, so that the history only grows."""
+    """An old line, with its corridor, becomes the newest version, so that the history only grows."""
     with db.begin() as tx:
         segment = _lock_own(tx, scope, segment_id)
         must_be_at(segment, current_version or segment.version)
-        wanted = segments.line_of(segments.get_version(tx, segment_id, version))
-        if not np.array_equal(wanted, segments.line_of(segment)):
+        wanted = segments.get_version(tx, segment_id, version)
+        same_line = np.array_equal(segments.line_of(wanted), segments.line_of(segment))
+        if not same_line or wanted.corridor_m != segment.corridor_m:
             restore(tx, segment, version)
         return segments.get(tx, ADMIN, segment_id)
 
@@ -167,8 +177,8 @@ def revert(
 def restore(
     tx: Tx, segment: LockedSegment, version: int, priority: Priority = Priority.AWAITED
 ) -> None:
-    line = segments.line_of(segments.get_version(tx, segment.id, version))
-    set_line(tx, segment, line, "reverted", priority)
+    old = segments.get_version(tx, segment.id, version)
+    set_line(tx, segment, segments.line_of(old), "reverted", priority, corridor_m=old.corridor_m)
 
 
 def resume_matching(db: Database, scope: Scope, segment_id: int) -> Segment:
@@ -187,9 +197,13 @@ def set_line(
     line: Floats,
     cause: Cause,
     priority: Priority = Priority.AWAITED,
+    corridor_m: float | None = None,
 ) -> None:
-    """`priority` is that of the job that times the stored activities on the new line."""
-    segments.add_version(tx, segment.id, line, cause)
+    """`priority` is that of the job that times the stored activities on the new line.
+
+    The corridor stays as it is, unless one is given.
+    """
+    segments.add_version(tx, segment.id, line, corridor_m or segment.corridor_m, cause)
     time_stored_activities(tx, _announced(tx, segment.id), priority)
 
 

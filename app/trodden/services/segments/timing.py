@@ -34,7 +34,9 @@ def can_be_timed(activity: Activity) -> bool:
 def along(segment: Segment, line: Floats, loaded: Sequence[Activity]) -> list[Timing]:
     """Many activities on one line for this segment."""
     timed = [each for each in loaded if can_be_timed(each) and each.sport == segment.sport]
-    found = find_efforts_along(line, [each.track for each in timed], segment.sport)
+    found = find_efforts_along(
+        line, [each.track for each in timed], segment.sport, segment.corridor_m
+    )
     return [
         Timing(activity, segment.id, segment.version, line, its)
         for activity, its in zip(timed, found, strict=True)
@@ -54,13 +56,15 @@ def on_their_way(
     for grant in (row for row in rulings if row.granted and row.activity_id in timed):
         for version in segments.live_versions(tx, grant.segment_id, timed[grant.activity_id].sport):
             wanted[grant.activity_id].add((grant.segment_id, version))
-    lines = segments.lines(tx, list(set().union(*wanted.values()))) if wanted else {}
+    courses = segments.courses(tx, list(set().union(*wanted.values()))) if wanted else {}
     timings = []
     for activity_id, unordered in wanted.items():
         activity, keys = timed[activity_id], sorted(unordered)
-        found = find_efforts([lines[key] for key in keys], activity.track, activity.sport)
+        lines, corridors_m = zip(*(courses[key] for key in keys), strict=True)
+        found = find_efforts(lines, activity.track, activity.sport, corridors_m)
         timings += [
-            Timing(activity, *key, lines[key], its) for key, its in zip(keys, found, strict=True)
+            Timing(activity, *key, line, its)
+            for key, line, its in zip(keys, lines, found, strict=True)
         ]
     return timings
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NewType, Protocol
+from typing import Any, Literal, NamedTuple, NewType, Protocol
 
 import numpy as np
 import shapely
@@ -14,6 +14,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from trodden.domain.access import ADMIN, Scope, Visibility
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Sport
+from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import length_m
 from trodden.store.activities.activities import during
 from trodden.store.jobs import jobs
@@ -79,11 +80,13 @@ versions = sa.Table(
     sa.Column("end_point", Shape("POINT"), nullable=False),
     sa.Column("line", Shape("LINESTRING"), nullable=False),
     sa.Column("ele_m", ARRAY(sa.Double)),
+    # How far a pass may be from the line, to each side.
+    sa.Column("corridor_m", sa.Double, nullable=False, server_default=f"{CORRIDOR_M:g}"),
     created_at_column(),
     gist_index("segment_versions", "start_point"),
 )
 _c, _v = segments.c, versions.c
-_LINE = (_v.line, _v.ele_m, _v.length_m)
+_LINE = (_v.line, _v.ele_m, _v.length_m, _v.corridor_m)
 WITH_LINES = sa.select(*(c for c in _c if c is not _c.footprint), *_LINE, _v.cause).join_from(
     segments, versions, (_v.segment_id == _c.id) & (_v.version == _c.version)
 )
@@ -112,6 +115,7 @@ class Segment:
     line: shapely.LineString
     ele_m: list[float] | None
     length_m: float
+    corridor_m: float
     cause: Cause
 
 
@@ -124,6 +128,14 @@ class Version:
     line: shapely.LineString
     ele_m: list[float] | None
     length_m: float
+    corridor_m: float
+
+
+class Course(NamedTuple):
+    """What efforts on a version are timed against."""
+
+    line: Floats
+    corridor_m: float
 
 
 # Nobody else can change it until the transaction ends. Uploads are still timed on it.
@@ -194,25 +206,27 @@ def line_of(record: WithLine) -> Floats:
     return lon_lat if record.ele_m is None else np.column_stack([lon_lat, record.ele_m])
 
 
-def add(tx: Tx, values: Mapping[str, Any], line: Floats) -> int:
+def add(tx: Tx, values: Mapping[str, Any], line: Floats, corridor_m: float = CORRIDOR_M) -> int:
     derived = {"drawn_by_athlete": values.get("athlete") is not None, "footprint": _footprint(line)}
     query = segments.insert().values(**values, **derived, version=1)
     segment_id: int = tx.execute(query.returning(_c.id)).scalar_one()
-    _add_line(tx, segment_id, 1, line, "created")
+    _add_line(tx, segment_id, 1, line, corridor_m, "created")
     return segment_id
 
 
-def add_version(tx: Tx, segment_id: int, line: Floats, cause: Cause) -> None:
+def add_version(tx: Tx, segment_id: int, line: Floats, corridor_m: float, cause: Cause) -> None:
     query = segments.update().where(_c.id == segment_id).returning(_c.version)
     changed = query.values(version=_c.version + 1, footprint=_footprint(line), misfit_m=None)
-    _add_line(tx, segment_id, tx.execute(changed).scalar_one(), line, cause)
+    _add_line(tx, segment_id, tx.execute(changed).scalar_one(), line, corridor_m, cause)
 
 
 def _footprint(line: Floats) -> shapely.MultiLineString:
     return geometry.pieces(line[:, :2], FOOTPRINT_TOLERANCE_M, FOOTPRINT_PIECE_M)
 
 
-def _add_line(tx: Tx, segment_id: int, version: int, line: Floats, cause: Cause) -> None:
+def _add_line(
+    tx: Tx, segment_id: int, version: int, line: Floats, corridor_m: float, cause: Cause
+) -> None:
     lon_lat = line[:, :2]
     values = {
         "segment_id": segment_id,
@@ -223,6 +237,7 @@ def _add_line(tx: Tx, segment_id: int, version: int, line: Floats, cause: Cause)
         "end_point": shapely.Point(lon_lat[-1]),
         "line": shapely.LineString(lon_lat),
         "ele_m": line[:, 2].tolist() if line.shape[1] == 3 else None,
+        "corridor_m": corridor_m,
     }
     tx.execute(versions.insert(), values)
 
@@ -301,19 +316,22 @@ def page_of_versions(tx: Tx, segment_id: int, paging: Paging) -> Page[Version]:
 
 
 _LINES = sa.text("""
-    SELECT segment_id, version, ST_AsBinary(line)
+    SELECT segment_id, version, ST_AsBinary(line), corridor_m, ele_m[1], ele_m[cardinality(ele_m)]
     FROM unnest(CAST(:ids AS bigint[]), CAST(:versions AS int[])) AS wanted (segment_id, version)
     JOIN segment_versions USING (segment_id, version)
 """)
 
 
-def lines(tx: Tx, keys: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Floats]:
-    """The lon/lat line of each (segment id, version)."""
+def courses(tx: Tx, keys: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Course]:
+    """Of each (segment id, version). Timing needs only the ends' elevations, so slopes are even."""
     wanted = {"ids": [key[0] for key in keys], "versions": [key[1] for key in keys]}
-    return {
-        (segment_id, version): shapely.get_coordinates(shapely.from_wkb(line))
-        for segment_id, version, line in tx.execute(_LINES, wanted)
-    }
+    found = {}
+    for segment_id, version, wkb, corridor_m, first_m, last_m in tx.execute(_LINES, wanted):
+        line = shapely.get_coordinates(shapely.from_wkb(wkb))
+        if first_m is not None:
+            line = np.column_stack([line, np.linspace(first_m, last_m, len(line))])
+        found[segment_id, version] = Course(line, corridor_m)
+    return found
 
 
 def live_versions(tx: Tx, segment_id: int, sport: str) -> set[int]:

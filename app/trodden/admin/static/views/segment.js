@@ -31,6 +31,7 @@ async function segmentView({ id }) {
     Sport: format.words(segment.sport),
     Length: format.distance(segment.length_m),
     "Off by": format.metres(segment.misfit_m),
+    Corridor: `${segment.corridor_m} m to each side`,
     Version: segment.version,
     Visibility: format.words(segment.visibility),
   });
@@ -46,17 +47,25 @@ async function segmentView({ id }) {
   ];
 }
 
-function actions({ id, name }) {
+function actions({ id, name, corridor_m }) {
   const path = `/v1/segments/${id}`;
   const remove = () => api.remove(path).then(() => go("/segments"));
   const loss = "Its efforts, versions and repairs go with it. The activities stay.";
   return [
     controls.dangerButton("Delete", "Delete this segment?", loss, remove),
     controls.renameButton(name, (name) => api.patch(path, { name }).then(refresh)),
+    button("Corridor", () => changeCorridor(path, corridor_m)),
     button("Export GPX", () => api.download(`${path}/export`, {}, `segment-${id}.gpx`)),
     button("Edit line", () => go(`/segments/${id}/edit`)),
     proposeButton(id),
   ];
+}
+
+async function changeCorridor(path, value) {
+  const limits = { type: "number", min: 5, max: 35, step: "any", value };
+  const title = "How far from the line may a pass be?";
+  const answer = await controls.askText(title, "Metres to each side", "Time all again", limits);
+  if (answer !== null) await api.patch(path, { corridor_m: Number(answer) }).then(refresh);
 }
 
 /** The job that times the stored activities on a new line. */
@@ -108,6 +117,7 @@ async function versions(segment, map) {
     { title: "Version", cell: (each) => `${each.version} · ${format.words(each.cause)}` },
     { title: "Date", cell: (each) => format.date(each.created_at) },
     { title: "Length", cell: (each) => format.distance(each.length_m), numeric: true },
+    { title: "Corridor", cell: (each) => `${each.corridor_m} m`, numeric: true },
     { title: "Line", cell: choices, numeric: true },
   ], all.toReversed());
 }
