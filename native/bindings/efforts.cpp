@@ -41,6 +41,7 @@ const std::map<std::string, double EffortParameters::*> kParameters = {
     {"miss_cost", &EffortParameters::miss_cost},
     {"max_detour_m", &EffortParameters::max_detour_m},
     {"max_cut_widths", &EffortParameters::max_cut_widths},
+    {"beam_widths", &EffortParameters::beam_widths},
     {"reach_slack", &EffortParameters::reach_slack},
     {"gate_reach_slack", &EffortParameters::gate_reach_slack},
     {"max_winding", &EffortParameters::max_winding},

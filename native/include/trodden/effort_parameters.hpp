@@ -37,6 +37,8 @@ struct EffortParameters {
   double max_detour_m = 150;
   // By how much a missed stretch may be longer than the straight way past it.
   double max_cut_widths = 0.6;
+  // An alignment is dropped if it costs this much more than one that is further along.
+  double beam_widths = 1;
   // How far back along the line an athlete may go. It bounds the work for each step.
   double max_double_back_m = 5000;
 

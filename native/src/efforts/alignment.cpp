@@ -267,7 +267,7 @@ Alignments align(const Pairing& pairing) {
       recurrence.advance({&*begun, 1}, clipped(line, step, &begun->start, nullptr), next);
       merge(beam, next);
     }
-    prune(beam, line.width_m + (step.sparse ? step.reach_m : 0));
+    prune(beam, line.parameters.beam_widths * line.width_m + (step.sparse ? step.reach_m : 0));
     if (beam.empty()) continue;
     note_furthest(line, beam, found.furthest);
     excursions.add(step, line.near_around(step.to, beam.back().station, line.width_m).has_value());
