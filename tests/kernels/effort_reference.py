@@ -112,7 +112,10 @@ class Reference:
         cut_m = line_m - norm(stations[k] - stations[j], axis=2)
         detour = missed_m <= self.detour_m
         detour &= np.minimum(missed_m, cut_m) <= GIVEN.max_cut_widths * self.width_m
-        allowed = (k == j) | ((k > j) & covered[k] & detour)
+        # An alignment waits at its station until the track is far from the line up to there.
+        near = np.flatnonzero(norm(stations - b, axis=1) <= GIVEN.max_detour_m + self.width_m)
+        waits = (near.min(initial=len(stations) ** 2) - j) * self.spacing_m <= self.detour_m
+        allowed = ((k == j) & waits) | ((k > j) & covered[k] & detour)
 
         transition_m = np.abs(line_m - reach_m) + GIVEN.miss_cost * missed_m
         emission_m = reach_m * np.minimum(1, norm(stations - b, axis=1) / self.width_m)
