@@ -72,7 +72,7 @@ def test_nobody_gains_by_stopping_short_of_the_finish(speed_mps, rest_s):
 
 
 def test_a_recording_that_pauses_itself_at_the_finish():
-    track = without(journey(THROUGH, stops=[(594, 300)], noise_m=0), 75, 377)
+    track = without(journey(THROUGH, stops=[(594, 300)], noise_m=0), 75, 375)
     assert times_s(STRAIGHT, track) == [pytest.approx(50, abs=0.5)]
 
 

@@ -28,7 +28,7 @@ class Limits:
 
     # Held for each of DURATIONS_S, on any slope.
     speeds_mps: tuple[float, ...]
-    # Held for eight seconds.
+    # Held for six seconds.
     acceleration_mps2: float = math.inf
     # What speed and climbing take together: watts for each kilogram, or a speed on the flat.
     demand: Demand = Demand(0, 0, 0, 0)  # noqa: RUF009  (it is immutable)

@@ -98,7 +98,7 @@ struct EffortParameters {
 
   // How wrong the fixes on either side of a gap may be, together.
   double gap_error_m = 150;
-  double acceleration_block_s = 4;
+  double acceleration_block_s = 3;
 };
 
 }  // namespace trodden

@@ -169,7 +169,7 @@ struct Demand {
 struct Pace {
   double mean_mps;
   double rise_m;                 // NaN without elevations.
-  double acceleration_mps2 = 0;  // The top acceleration held for eight seconds.
+  double acceleration_mps2 = 0;  // The top acceleration held for six seconds.
   // The top speed and the top demand held for each of the durations that fit in the pass.
   std::vector<double> sustained_mps{}, sustained_demand{};
 };

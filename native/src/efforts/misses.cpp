@@ -77,7 +77,8 @@ const char* reason_of(const Pairing& pairing, const Stall& stall) {
     return "turned_back";
   }
   if (stall.last_inside == pairing.size() - 1) return "track_ended";
-  return stall.frontier == corridor.last() ? "missed_finish" : "left_segment";
+  return stall.frontier >= corridor.beyond(corridor.last(), -corridor.width_m) ? "missed_finish"
+                                                                               : "left_segment";
 }
 
 }  // namespace
