@@ -23,13 +23,13 @@ class Approach {
         first_(static_cast<int>(gate.inwards > 0 ? std::floor(passage.position)
                                                  : std::ceil(passage.position))),
         count_(static_cast<int>(std::abs(far_end - first_)) + 1),
-        short_m_(inside_m(gate.centre + passage.offset)),
+        passed_at_(gate.centre + passage.offset),
         // Someone who gets no nearer to the gate than their stop is at the gate too.
         zone_m_(std::max(gate.inwards > 0 ? given_.start_zone_m : given_.finish_zone_m,
-                         short_m_ + given_.noise_m)),
+                         inside_m(passed_at_) + given_.noise_m)),
         inner_(std::min(1, count_ - 1)) {
     const auto is_near = [&](int n) {
-      return norm(point(n) - gate.centre - passage.offset) <= zone_m_ + given_.drift_m;
+      return norm(point(n) - passed_at_) <= zone_m_ + given_.drift_m;
     };
     while (inner_ + 1 < count_ && is_near(inner_)) ++inner_;
     while (exists(outer_ - 1) && is_near(outer_ - 1)) --outer_;
@@ -51,17 +51,31 @@ class Approach {
   bool is_at_gate(double inside_m) const { return inside_m <= zone_m_; }
 
   // Whether the recording ends short of the gate.
-  bool ends_short() const { return !exists(-1) && short_m_ > 0; }
+  bool ends_short() const { return !exists(-1) && inside_m(point(0)) > 0; }
 
-  // The fix at which the athlete first came within drift of a place so far inside. Drift blurs
-  // when a stop began, but not that.
-  int arrival(double place_m) const { return arrival(place_m, inner_); }
+  // The fix at which the athlete first came within drift of a rest. Drift blurs when a stop began,
+  // but not that. It is measured along the segment, on the last leg of any hairpin.
+  int arrival(double rest_m) const {
+    const Corridor& line = pairing_.corridor;
+    const double within_m = std::max(0.0, rest_m) + given_.drift_m;
+    const int far = line.beyond(gate_.station, gate_.inwards * line.detour_m);
+    const auto has_arrived = [&](Point p) {
+      const int station =
+          line.nearest(p, std::min(gate_.station, far), std::max(gate_.station, far));
+      return inside_m(p) <= within_m &&
+             (std::abs(station - gate_.station) - 1) * line.spacing_m <= within_m;
+    };
+    int n = inner_;
+    while (n > 0 && !has_arrived(point(n))) --n;
+    return n;
+  }
 
-  // The same for the passage itself, after any stop on the way there.
+  // Likewise for the passage itself, after any stop on the way there.
   int arrival() const {
     int n = 0;
     while (n < inner_ && step(n).still_s == 0) ++n;
-    return arrival(short_m_, n);
+    while (n > 0 && norm(point(n) - passed_at_) > given_.drift_m) --n;
+    return n;
   }
 
   // When the athlete would have been at the gate, had they gone on from fix n at their pace.
@@ -92,11 +106,6 @@ class Approach {
     return pairing_.point(std::min(fix(n), fix(n + 1)) + step(n).stood_last);
   }
 
-  int arrival(double place_m, int n) const {
-    while (n > 0 && inside_m(point(n)) > place_m + given_.drift_m) --n;
-    return n;
-  }
-
   // On the way up to fix n. The speed is a mean over metres, to which drift adds few.
   double seconds_per_m(int n) const {
     double way_m = 0, weighted = 0;
@@ -115,8 +124,8 @@ class Approach {
   const Corridor::Gate& gate_;
   const EffortParameters& given_;
   int first_, count_;
-  double short_m_;  // How far inside the segment the passage is.
-  double zone_m_;   // A stop up to this far inside is at the gate.
+  Point passed_at_;
+  double zone_m_;  // A stop up to this far inside is at the gate.
   // The fixes between these are near enough to belong to such a stop.
   int inner_, outer_ = 0;
 };
@@ -132,8 +141,7 @@ Instant instant_of(const Pairing& pairing, const Corridor::Gate& gate, const Pas
   const Instant arrived =
       approach.projected(rested ? approach.arrival(*rest_m) : approach.arrival());
   const double delay_s = (arrived.time_s - passed.time_s) * gate.inwards;
-  if (rested || approach.ends_short()) return delay_s > 0 || !passage.crossed ? arrived : passed;
-  return delay_s > approach.least_delay_s() ? arrived : passed;
+  return rested || approach.ends_short() || delay_s > approach.least_delay_s() ? arrived : passed;
 }
 
 }  // namespace trodden::efforts

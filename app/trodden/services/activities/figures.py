@@ -1,4 +1,4 @@
-"""Gives stored activities the figures of today's method. A migration queues the job."""
+"""Gives stored activities the figures and efforts of today's method. A migration queues the job."""
 
 import io
 from contextlib import suppress
@@ -16,6 +16,7 @@ from trodden.services.activities import recordings
 from trodden.services.activities.activities import lock_for_change
 from trodden.services.drivers import driver_totals
 from trodden.services.jobs import Result, Run, job
+from trodden.services.segments import efforts
 from trodden.store import files
 from trodden.store.activities import activities
 from trodden.store.activities.activities import StoredActivity
@@ -30,7 +31,7 @@ SAME_TIME_S = 0.002
 
 @job("update_figures", Priority.BULK)
 def update_figures(run: Run, last_id: int) -> Result:
-    """Of the activities up to that id. Their efforts, matches and sports stay as they are."""
+    """Of the activities up to that id. Their efforts are timed again; matches and sports stay."""
     done_id = run.job.checkpoint or 0
     while True:
         with run.db.connect() as tx:
@@ -53,8 +54,10 @@ def _update(run: Run, activity_id: int) -> None:
         if now.revision != row.revision:
             values = recordings.figures(activities.load_one(tx, ADMIN, activity_id).track)
         activities.update(tx, activity_id, values)
+        updated = activities.load(tx, ADMIN, [activity_id])
         if now.sport == "drive":
-            driver_totals.recount_drives(tx, activities.load(tx, ADMIN, [activity_id]))
+            driver_totals.recount_drives(tx, updated)
+        efforts.time_again(tx, updated)
         run.advance(tx, 1, checkpoint=activity_id)
 
 

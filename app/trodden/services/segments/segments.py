@@ -163,7 +163,7 @@ def edit(db: Database, scope: Scope, segment_id: int, line: Floats, version: int
 def revert(
     db: Database, scope: Scope, segment_id: int, version: int, current_version: int | None
 ) -> Segment:
-    """An old line, with its corridor, becomes the newest version, so that the history only grows."""
+    """An old line, with its corridor, becomes the newest version: the history only grows."""
     with db.begin() as tx:
         segment = _lock_own(tx, scope, segment_id)
         must_be_at(segment, current_version or segment.version)
