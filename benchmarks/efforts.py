@@ -7,11 +7,12 @@ import numpy as np
 
 from benchmarks.harness import Figure, ratio, side_by_side
 from tests.data import DATA
-from tests.journeys import circuit, journey, path, road, times_s, with_run_in
+from tests.journeys import circuit, fine, journey, path, road, times_s, with_run_in
 from tests.real_efforts import SPORTS, efforts_in, matched_share, score
-from trodden.analysis.efforts import find_efforts
+from trodden.analysis.efforts import find_efforts, find_efforts_along
+from trodden.domain.track import Track
 from trodden.kernels.efforts import Corridor, PreparedTrack
-from trodden.simulate.tracks import FOOTHILLS
+from trodden.simulate.tracks import FOOTHILLS, with_bulge
 
 TIMING = {"rounds": 15, "clock": time.process_time}
 
@@ -37,12 +38,31 @@ def accuracy():
 
 def rests():
     line = path((0, 0), (400, 0))
-    for where, at_m, true_s in ("5 m short of", 595, 350), ("on", 600, 50):
-        rest = {"stops": [(at_m, 300)], "noise_m": 4}
-        found = [times_s(line, journey(with_run_in(line), seed=n, **rest)) for n in range(500)]
-        wrong = np.abs(np.array(found) - true_s) > 10
-        name = f"Rests of 5 minutes {where} the finish that 4 m of drift mistimes, %"
-        yield Figure(name, 100 * wrong.mean())
+    for rest_s in 300, 20:
+        for short_m in 0, 5, 10, 20:
+            rest = {"stops": [(600 - short_m, rest_s)], "noise_m": 4}
+            found = [times_s(line, journey(with_run_in(line), seed=n, **rest)) for n in range(500)]
+            wrong = np.abs(np.array(found) - 50 - rest_s * (short_m > 10)) > 10
+            name = f"Rests of {rest_s} s, {short_m} m short of the finish, that 4 m of drift mistimes, %"
+            yield Figure(name, 100 * wrong.mean())
+
+
+def variants():
+    """A lap, and its variant that runs 30 m outside it for a third of the way."""
+    line, way = circuit(1500), fine(circuit(1500, 1.2, -0.1))
+    line_at = [FOOTHILLS.to_lon_lat(line)]
+    for corridor_m in 35, 15:
+        for name, xy in ("the lap", way), ("a variant 30 m off", with_bulge(way, 600, 500, -30)):
+            tracks = (journey(xy, noise_m=4, seed=seed) for seed in range(200))
+            found = sum(
+                len(find_efforts(line_at, each, "ride", [corridor_m])[0]) for each in tracks
+            )
+            yield Figure(f"Rides of {name} timed in a corridor of {corridor_m} m, of 200", found)
+
+
+def anew(track):
+    """A copy, of which nothing has been worked out yet."""
+    return Track(track.lon_lat, track.time_s)
 
 
 def milliseconds(name, work):
@@ -56,7 +76,13 @@ def speed():
     lines = [FOOTHILLS.to_lon_lat(ride[first : first + 400 : 2]) for first in firsts]
     assert all(find_efforts(lines, track, "ride"))
     name = "10,000 fixes against 100 segments of 2 km that all match"
+    yield milliseconds(name, lambda: find_efforts(lines, anew(track), "ride"))
+    name = "The same in an upload, which has worked out the recording's motion"
     yield milliseconds(name, lambda: find_efforts(lines, track, "ride"))
+    name = "10,000 fixes against one such segment"
+    yield milliseconds(name, lambda: find_efforts(lines[50:51], anew(track), "ride"))
+    name = "A new segment against 20 rides of 10,000 fixes"
+    yield milliseconds(name, lambda: find_efforts_along(lines[50], map(anew, [track] * 20), "ride"))
 
     line = road(2000)
     corridor = Corridor(FOOTHILLS.to_lon_lat(line))
@@ -87,7 +113,7 @@ def wait_at_the_start(size):
 def scaling():
     def matching(xy, track):
         lines = [FOOTHILLS.to_lon_lat(xy)]
-        return lambda: find_efforts(lines, track, "ride")
+        return lambda: find_efforts(lines, anew(track), "ride")
 
     for name, case in {
         "a segment of 300 km over one of 30 km": long_segment,
@@ -104,5 +130,6 @@ def run():
     if DATA.is_dir():
         yield from accuracy()
     yield from rests()
+    yield from variants()
     yield from speed()
     yield from scaling()

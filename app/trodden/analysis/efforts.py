@@ -1,9 +1,9 @@
 """Timing tracks on segments, and explaining a miss."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from trodden.kernels.geo import DEGREE_M, Plane, length_m
 MIN_CORRIDOR_M = 5.0
 # So many fixes before and after those near a line are enough for the recording model to judge by.
 CONTEXT_FIXES = 100
+# For more lines than this, to find those fixes takes longer than it saves.
+FEW_LINES = 8
 
 SENTENCES: dict[MissReason, str] = {
     "missed_start": "The track does not go through the start: it comes no nearer than {offset}.",
@@ -43,9 +45,12 @@ def find_efforts(
     corridors_m: Iterable[float] | None = None,
 ) -> list[list[Effort]]:
     """For each line, the track's efforts on it, in order. `sport` defaults to the track's own."""
-    timed = _timed(track, sport)
+    lines = list(lines)
+    few = 0 < len(lines) <= FEW_LINES
+    first, near = _part_near(track, [_Disc.around(line) for line in lines]) if few else (0, track)
+    timed = _timed(near, sport)
     return [
-        _efforts(line, corridor_of(line, width_m), timed)
+        _efforts(line, corridor_of(line, width_m), timed, first)
         for line, width_m in zip(lines, corridors_m or repeat(CORRIDOR_M), strict=False)
     ]
 
@@ -58,11 +63,10 @@ def find_efforts_along(
 ) -> list[list[Effort]]:
     """For each track, its efforts on the line, in order. `sport` defaults to each track's own."""
     corridor = corridor_of(line, corridor_m)
-    plane = Plane.around(line[:, :2])
-    radius_m = float(np.hypot(*plane.to_xy(line[:, :2]).T).max()) + corridor_m
+    disc = _Disc.around(line)
     found = []
     for track in tracks:
-        first, near = _part_near(track, plane, radius_m)
+        first, near = _part_near(track, [disc])
         found.append(_efforts(line, corridor, _timed(near, sport), first))
     return found
 
@@ -113,7 +117,19 @@ def prepare(track: Track, sport: Sport | None = None) -> PreparedTrack:
     )
 
 
-def _part_near(track: Track, plane: Plane, radius_m: float) -> tuple[int, Track]:
+class _Disc(NamedTuple):
+    """It holds a line's corridor, and is centred on its plane."""
+
+    plane: Plane
+    radius_m: float
+
+    @classmethod
+    def around(cls, line: Floats) -> Self:
+        plane = Plane.around(line[:, :2])
+        return cls(plane, float(np.hypot(*plane.to_xy(line[:, :2]).T).max()) + CORRIDOR_M)
+
+
+def _part_near(track: Track, discs: Sequence[_Disc]) -> tuple[int, Track]:
     """Most of a long recording is elsewhere, and its motion would take most of the time.
 
     Also gives the index of the part's first fix.
@@ -122,9 +138,13 @@ def _part_near(track: Track, plane: Plane, radius_m: float) -> tuple[int, Track]
         return 0, track
     # A step may go by the line with both its fixes far away.
     longest_step_m = 2 * DEGREE_M * float(np.abs(np.diff(track.lon_lat, axis=0)).max())
-    start, stop = plane.range_near(track.lon_lat, radius_m + longest_step_m)
-    first = max(0, start - CONTEXT_FIXES)
-    return first, track.taken(np.arange(first, min(len(track), max(start, stop) + CONTEXT_FIXES)))
+    ranges = [plane.range_near(track.lon_lat, radius + longest_step_m) for plane, radius in discs]
+    ends = [end for start, stop in ranges if start < stop for end in (start, stop)] or [0]
+    first, stop = max(0, min(ends) - CONTEXT_FIXES), min(len(track), max(ends) + CONTEXT_FIXES)
+    # The whole track's motion may be known already.
+    if stop - first > len(track) / 2:
+        return 0, track
+    return first, track.taken(np.arange(first, stop))
 
 
 class _Timed(NamedTuple):

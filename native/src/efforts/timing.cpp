@@ -53,28 +53,21 @@ class Approach {
   // Whether the recording ends short of the gate.
   bool ends_short() const { return !exists(-1) && inside_m(point(0)) > 0; }
 
-  // The fix at which the athlete first came within drift of a rest. Drift blurs when a stop began,
-  // but not that. It is measured along the segment, on the last leg of any hairpin.
+  // The fix at which the athlete first came within drift of a rest, along the segment. Drift blurs
+  // when a stop began, but not that.
   int arrival(double rest_m) const {
-    const Corridor& line = pairing_.corridor;
     const double within_m = std::max(0.0, rest_m) + given_.drift_m;
-    const int far = line.beyond(gate_.station, gate_.inwards * line.detour_m);
-    const auto has_arrived = [&](Point p) {
-      const int station =
-          line.nearest(p, std::min(gate_.station, far), std::max(gate_.station, far));
-      return inside_m(p) <= within_m &&
-             (std::abs(station - gate_.station) - 1) * line.spacing_m <= within_m;
-    };
     int n = inner_;
-    while (n > 0 && !has_arrived(point(n))) --n;
+    while (n > 0 && !(inside_m(point(n)) <= within_m && on_last_leg(n, within_m))) --n;
     return n;
   }
 
-  // Likewise for the passage itself, after any stop on the way there.
+  // With no rest at the gate: the fix at which they entered its zone, after any stop on the way.
   int arrival() const {
     int n = 0;
     while (n < inner_ && step(n).still_s == 0) ++n;
-    while (n > 0 && norm(point(n) - passed_at_) > given_.drift_m) --n;
+    const double within_m = given_.finish_zone_m;
+    while (n > 0 && !(norm(point(n) - passed_at_) <= within_m && on_last_leg(n, within_m))) --n;
     return n;
   }
 
@@ -104,6 +97,15 @@ class Approach {
   }
   Point stood_at(int n) const {
     return pairing_.point(std::min(fix(n), fix(n + 1)) + step(n).stood_last);
+  }
+
+  // Before a hairpin, the line itself may come near the gate.
+  bool on_last_leg(int n, double within_m) const {
+    const Corridor& line = pairing_.corridor;
+    const int far = line.beyond(gate_.station, gate_.inwards * line.detour_m);
+    const auto [first, last] = std::minmax(gate_.station, far);
+    const int station = line.nearest(point(n), first, last);
+    return (std::abs(station - gate_.station) - 1) * line.spacing_m <= within_m;
   }
 
   // On the way up to fix n. The speed is a mean over metres, to which drift adds few.
