@@ -57,7 +57,7 @@ def _update(run: Run, activity_id: int) -> None:
         updated = activities.load(tx, ADMIN, [activity_id])
         if now.sport == "drive":
             driver_totals.recount_drives(tx, updated)
-        efforts.time_again(tx, updated)
+        efforts.bring_up_to_date(tx, updated)
         run.advance(tx, 1, checkpoint=activity_id)
 
 

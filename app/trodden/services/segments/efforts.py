@@ -11,6 +11,9 @@ from trodden.store.postgres.database import Tx
 from trodden.store.postgres.locks import AthleteTx
 from trodden.store.segments import effort_events, efforts, rulings, segments
 
+# A smaller difference is not worth an event to every app that mirrors the efforts.
+SAME_TIME_S = 0.1
+
 
 def time_new(tx: AthleteTx, added: Sequence[Activity]) -> None:
     regions.mark(tx, regions.of_activities(added))
@@ -41,6 +44,20 @@ def time_again(tx: AthleteTx, changed: Sequence[Activity]) -> None:
     altered = {row.id for row in set(efforts.of_activities(tx, activity_ids)) - set(earlier)}
     # One that was lost on the line being matched may still be on show.
     effort_events.saved(tx, [*altered, *lost])
+
+
+def bring_up_to_date(tx: AthleteTx, stored: Sequence[Activity]) -> None:
+    """Time them again if today's method finds other efforts, flags or times than are stored."""
+    activity_ids = [activity.id for activity in stored]
+    ruled = rulings.on_activities(tx, activity_ids)
+    earlier = efforts.of_activities(tx, activity_ids)
+    rows = timing.rows_with_ids(tx, timing.on_their_way(tx, stored, ruled), ruled, earlier)
+    then_s = {(row.id, row.version, row.flag): row.elapsed_s for row in earlier}
+    now_s = {(row["id"], row["version"], row["flag"]): row["elapsed_s"] for row in rows}
+    if now_s.keys() != then_s.keys() or any(
+        abs(now_s[key] - then_s[key]) > SAME_TIME_S for key in now_s
+    ):
+        time_again(tx, stored)
 
 
 def _still_live(
