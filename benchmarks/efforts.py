@@ -43,7 +43,7 @@ def rests():
             rest = {"stops": [(600 - short_m, rest_s)], "noise_m": 4}
             found = [times_s(line, journey(with_run_in(line), seed=n, **rest)) for n in range(500)]
             wrong = np.abs(np.array(found) - 50 - rest_s * (short_m > 10)) > 10
-            name = f"Rests of {rest_s} s, {short_m} m short of the finish, that 4 m of drift mistimes, %"
+            name = f"Rests of {rest_s} s, {short_m} m before the finish, mistimed in 4 m drift, %"
             yield Figure(name, 100 * wrong.mean())
 
 

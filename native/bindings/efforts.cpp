@@ -51,6 +51,7 @@ const std::map<std::string, double EffortParameters::*> kParameters = {
     {"usual_offset_widths", &EffortParameters::usual_offset_widths},
     {"max_unrecorded", &EffortParameters::max_unrecorded},
     {"max_sideways", &EffortParameters::max_sideways},
+    {"min_roundness", &EffortParameters::min_roundness},
     {"clearly_cheaper", &EffortParameters::clearly_cheaper},
     {"noise_m", &EffortParameters::noise_m},
 };

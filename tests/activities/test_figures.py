@@ -80,3 +80,22 @@ def test_the_job_gives_stored_activities_their_figures_and_the_devices_distance(
     assert figures(plain) == figures(second)
     assert measured["distance_m"] == pytest.approx(7.5 * (len(track) - 1))
     assert measured["moving_s"] == first["moving_s"]
+
+
+def test_the_job_times_efforts_again_only_where_they_differ(api):
+    api.segment(LINE)
+    made = [api.upload(ride(day, road=ROAD)) for day in range(4)]
+    with api.db.begin() as tx:
+        for activity, change in zip(
+            made,
+            ["elapsed_s = 352", "flag = 'impossible_speed'", "elapsed_s = elapsed_s + 0.02"],
+            strict=False,
+        ):
+            tx.execute(sa.text(f"UPDATE efforts SET {change} WHERE activity_id = {activity['id']}"))
+        tx.execute(sa.text(f"DELETE FROM efforts WHERE activity_id = {made[3]['id']}"))
+        update_figures.queue(tx, last_id=made[3]["id"])
+    api.settle()
+    made[2]["efforts"][0]["elapsed_s"] += 0.02
+    assert [each["efforts"] for each in api.all("/v1/activities")] == [
+        each["efforts"] for each in made
+    ]

@@ -186,3 +186,9 @@ def test_a_near_miss_is_explained_and_granted_and_an_effort_is_excluded(tab, liv
     [best] = live.all(f"/v1/segments/{segment['id']}/leaderboard")
     assert best["athlete"] == "bob"
     assert best["elapsed_s"] == pytest.approx(np.ptp(detour.time_s), abs=2)
+
+    press(page, "Corridor")
+    page.get_by_label("Metres to each side").fill("15")
+    press(page, "Time all again")
+    expect(fact(page, "Corridor")).to_have_text("15 m to each side")
+    assert live.get(f"/v1/segments/{segment['id']}")["version"] == 2

@@ -1,8 +1,10 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
+import trodden
 from tests.journeys import displaced, efforts, journey, path, road, with_run_in, without
 from trodden.domain.track import Track
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S
@@ -100,3 +102,52 @@ def test_a_clock_that_stands_still_sets_no_record():
     track = journey(WAY)
     stopped = replace(track, time_s=np.full(len(track), MAY_MORNING_S))
     assert flag(stopped, "ride") == "impossible_speed"
+
+
+@pytest.mark.parametrize(
+    ("sport", "length_m", "grade", "speed_mps", "expected"),
+    [
+        ("ride", 13_800, 0.077, 12.5, "impossible_climb"),
+        ("ride", 13_800, 0.077, 8.5, "impossible_climb"),
+        ("ride", 13_800, 0.077, 6.3, None),  # A professional's record.
+        ("ride", 600, 0.077, 10, None),  # A minute's sprint.
+        ("ride", 13_800, 0.02, 12.5, None),
+        ("ebike", 13_800, 0.077, 8.5, None),
+        ("run", 5000, 0.0, 6.5, None),
+        ("run", 5000, 0.15, 5, "impossible_climb"),
+        ("run", 2000, 0.5, 1.15, None),  # A vertical kilometre in 29 minutes.
+    ],
+)
+def test_speed_grade_and_duration_are_judged_together(sport, length_m, grade, speed_mps, expected):
+    line, track = driven([speed_mps] * round(length_m / speed_mps))
+    ele_m = 100 + grade * speed_mps * np.arange(len(track))
+    assert flag(replace(track, ele_m=ele_m), sport, line) == expected
+
+
+def test_the_segments_elevations_serve_for_a_track_that_has_none():
+    line, track = driven([12.5] * 1000)
+    climb = np.column_stack([FOOTHILLS.to_lon_lat(line), [100, 1060]])
+    [[effort]] = trodden.find_efforts([climb], track, "ride")
+    assert effort.flag == "impossible_climb"
+
+
+def read_with_times(track, time_s, pattern="%Y-%m-%dT%H:%M:%SZ"):
+    rows = [
+        f"{datetime.fromtimestamp(time, UTC):{pattern}},{lon},{lat}"
+        for time, (lon, lat) in zip(time_s, track.lon_lat, strict=True)
+    ]
+    return trodden.read("\n".join(["time,lon,lat", *rows]).encode())
+
+
+def test_an_effort_across_a_step_of_the_clock_is_flagged_and_others_are_not():
+    line, track = driven([8.0] * 600)
+    stepped = read_with_times(track, track.time_s - 70 * (np.arange(600) > 300))
+    assert flag(stepped, "ride", line) == "clock_changed"
+    [after] = efforts(path((3000, 0), (4000, 0)), stepped)
+    assert (after.elapsed_s, after.flag) == (pytest.approx(125, abs=0.1), None)
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(200, "imprecise_times"), (7000, None)])
+def test_times_cut_to_the_minute_rank_only_on_a_long_segment(seconds, expected):
+    line, track = driven([8.0] * seconds)
+    assert flag(read_with_times(track, track.time_s, "%Y-%m-%dT%H:%MZ"), "ride", line) == expected

@@ -1,5 +1,7 @@
 """The matcher's hard cases. Most run on several seeds, so that none passes by luck of the noise."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -105,6 +107,34 @@ def test_each_lap_is_an_effort(lap_m, seed):
     found = efforts(circuit(lap_m), journey(circuit(lap_m, 5.5, -0.25), seed=seed))
     assert [effort.elapsed_s for effort in found] == [approx(lap_m / SPEED_MPS, abs=3)] * 5
     assert found[1].start_time_s == approx(found[0].start_time_s + found[0].elapsed_s, abs=1)
+
+
+@pytest.mark.parametrize("noise_m", [0, 3])
+@pytest.mark.parametrize("every_s", [1, 5])
+@pytest.mark.parametrize("lap_m", [150, 250, 400, 520])
+def test_laps_the_wrong_way_are_no_efforts(lap_m, every_s, noise_m, seed):
+    options = {"speed_mps": 4, "every_s": every_s, "noise_m": noise_m, "seed": seed}
+    way = circuit(lap_m, 3.5, -0.25)
+    assert len(efforts(circuit(lap_m), journey(way, **options))) == 3
+    assert not efforts(circuit(lap_m), journey(way[::-1], **options))
+
+
+@pytest.mark.parametrize("every_s", [1, 5])
+def test_a_narrow_corridor_tells_a_lap_from_its_variant(every_s, seed):
+    line, way = circuit(1500), fine(circuit(1500, 1.2, -0.1))
+    tracks = [
+        journey(xy, every_s=every_s, seed=seed) for xy in (way, with_bulge(way, 600, 500, -30))
+    ]
+    for corridor_m, counts in (35, [1, 1]), (15, [1, 0]):
+        found = find_efforts_along(FOOTHILLS.to_lon_lat(line), tracks, corridor_m=corridor_m)
+        assert list(map(len, found)) == counts
+
+
+def test_only_the_part_of_a_long_track_near_the_line_is_needed():
+    way = road(40_000)
+    line, track = FOOTHILLS.to_lon_lat(way[3000:3300]), journey(way)
+    [[alone]], [[among_many], *_] = find_efforts([line], track), find_efforts([line] * 20, track)
+    assert astuple(alone) == approx(astuple(among_many), abs=0.01)
 
 
 def test_five_hundred_laps():

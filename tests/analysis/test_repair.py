@@ -76,11 +76,10 @@ def test_a_line_that_meets_itself_is_repaired_and_keeps_its_length(rng, shape):
     assert length_m(result.line) == pytest.approx(along_m(xy)[-1], rel=0.02)
 
 
-def test_a_line_that_ends_between_two_legs_is_not_cut_short_unseen(rng):
+def test_a_line_that_ends_between_two_legs_is_repaired_to_its_true_end(rng):
     xy = resample(np.array([[0, 0], [200, 0], [200, 24], [0, 24], [0, 48], [60, 48.0]]), 2)
-    result = repair(on_earth(beside(xy, -15)), fleet(rng, xy, 30))
-    assert result.verdict == "review"
-    assert "leaves out a stretch" in result.reason
+    result = assert_repaired_once(on_earth(beside(xy, -15)), on_earth(xy), fleet(rng, xy, 30))
+    assert FOOTHILLS.to_xy(result.line[[0, -1], :2]) == pytest.approx(xy[[0, -1]], abs=3)
 
 
 def test_a_line_that_is_often_astray_is_redrawn_where_it_is_less_so(rng):

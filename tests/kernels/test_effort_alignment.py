@@ -15,6 +15,7 @@ UNJUDGED = {
     "max_shortfall_widths": np.inf,
     "usual_offset_widths": np.inf,
     "max_sideways": np.inf,
+    "min_roundness": np.inf,
     "clearly_cheaper": 0,
 }
 LINES = {
@@ -43,16 +44,25 @@ def some_way(rng, line):
     return way + rng.uniform(0, 6) * np.column_stack([drift(rng, len(way), 30) for _ in "xy"])
 
 
+def cheapest_m(line, xy, width_m, **changes):
+    corridor = Corridor.on_plane(line, width_m, **UNJUDGED, **changes)
+    passes = corridor.passes(PreparedTrack.on_plane(xy))
+    return min((each.cost_m for each in passes), default=np.inf)
+
+
 @pytest.mark.parametrize("width_m", [35, 15])
 @pytest.mark.parametrize("shape", LINES)
 def test_the_cheapest_pass_costs_what_the_whole_table_gives(shape, width_m):
-    found, expected = [], []
+    exact, pruned, expected = [], [], []
     for seed in range(15):
         rng = np.random.default_rng(seed)
         line = LINES[shape](rng)
         xy = some_way(rng, line)
-        passes = Corridor.on_plane(line, width_m, **UNJUDGED).passes(PreparedTrack.on_plane(xy))
-        found.append(min((each.cost_m for each in passes), default=np.inf))
+        exact.append(cheapest_m(line, xy, width_m, beam_widths=1e9))
+        pruned.append(cheapest_m(line, xy, width_m))
         expected.append(Reference(line, width_m).cheapest_m(xy))
     assert np.isfinite(expected).sum() >= 5
-    assert found == pytest.approx(expected, abs=0.01)
+    assert exact == pytest.approx(expected, abs=0.01)
+    # The beam loses no pass, though it may take a dearer way through a doubling back.
+    assert pruned == pytest.approx(expected, rel=0.2)
+    assert (np.array(pruned) >= np.array(expected) - 0.01).all()

@@ -21,6 +21,13 @@ def test_lines_and_tracks_may_be_rows_tracks_or_files(tmp_path):
         assert trodden.explain_effort(LINE[::-1].tolist(), track).reason == "wrong_direction"
 
 
+def test_each_line_may_have_its_own_corridor():
+    beside = FOOTHILLS.to_lon_lat(path((0, 25), (1000, 25)))
+    found = trodden.find_efforts([beside, beside, LINE], TRACK, corridor_m=[35, 15, 15])
+    assert list(map(len, found)) == [1, 0, 1]
+    assert trodden.explain_effort(beside, TRACK, corridor_m=15).reason == "missed_start"
+
+
 @pytest.mark.parametrize(
     ("lines", "options", "message"),
     [
@@ -28,6 +35,9 @@ def test_lines_and_tracks_may_be_rows_tracks_or_files(tmp_path):
         ("segment.gpx", {}, "as a list"),
         ([[[0, 0], [0, 91]]], {}, "latitude"),
         ([LINE], {"sport": "cycling"}, "`sport` must be one of ride"),
+        ([LINE], {"corridor_m": 60}, "from 5 to 35"),
+        ([LINE], {"corridor_m": None}, "from 5 to 35"),
+        ([LINE], {"corridor_m": [15, 15]}, "one for each line"),
     ],
 )
 def test_bad_input_is_named(lines, options, message):

@@ -73,6 +73,8 @@ struct EffortParameters {
   double max_unrecorded = 0.75;
   // A track that moves sideways by this share of a segment's length crosses it, at 35° or more.
   double max_sideways = 0.7;
+  // A loop that encloses this share of what a circle would has a plain sense, which a pass shares.
+  double min_roundness = 0.5;
   // Of two passes over much the same fixes, the later wins only if a metre costs this much less.
   double clearly_cheaper = 0.2;
   // What leaving the corridor costs in jump quality, on top of the distance travelled outside.

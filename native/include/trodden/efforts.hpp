@@ -115,6 +115,8 @@ class Corridor {
   double short_m;   // How far short of a gate a pass may begin or end.
   double detour_m;  // How much of the line a pass may miss at a time.
   double visit_m;   // Within this distance, a track is still at a gate.
+  // What a round loop encloses, positive if it runs anticlockwise; 0 for any other line.
+  double loop_m2 = 0;
   Gate start, finish;
 
  private:

@@ -153,9 +153,13 @@ class Recurrence {
     next.advanced_at = step.last;
     next.missed_m += target.missed * line_.spacing_m;
     if (step.gap) next.unrecorded_m += (station - from.station) * line_.spacing_m;
-    // A fix outside the corridor votes twice.
-    const double widths = offset_m / line_.width_m;
-    next.on_line_votes += widths <= given_.usual_offset_widths ? 1 : widths <= 1 ? -1 : -2;
+    // A fix outside the corridor votes twice. A sparse one may be put well ahead of where it is.
+    const auto is_within = [&](double widths) {
+      const double radius_m = widths * line_.width_m;
+      return offset_m <= radius_m ||
+             (step.sparse && line_.first_near(step.to, station, from.station, radius_m));
+    };
+    next.on_line_votes += is_within(given_.usual_offset_widths) ? 1 : is_within(1) ? -1 : -2;
 
     const double course_m = line_.course_m[station] - line_.course_m[from.station];
     next.shortfall_m =

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numbers>
 #include <stdexcept>
 
 #include "trodden/efforts.hpp"
@@ -81,6 +82,14 @@ void Corridor::lay_out(LineView line) {
   spacing_m = length_m / last();
   smooth_course();
 
+  if (norm(line.back() - line.front()) <= width_m) {
+    for (int k = 0; k < last(); ++k) {
+      loop_m2 += cross(stations[k] - line[0], stations[k + 1] - line[0]) / 2;
+    }
+    const double circle_m2 = length_m * length_m / (4 * std::numbers::pi);
+    if (std::abs(loop_m2) < given.min_roundness * circle_m2) loop_m2 = 0;
+  }
+
   const double heading_m = std::min(given.gate_heading_m, extent_m / 2);
   start = {line.front(), heading(line.begin(), line.end(), heading_m), 0, 1};
   finish = {line.back(), heading(line.rbegin(), line.rend(), heading_m) * -1, last(), -1};
@@ -101,6 +110,7 @@ Corridor Corridor::reversed() const {
   Corridor other = *this;
   std::ranges::reverse(other.stations);
   other.smooth_course();
+  other.loop_m2 = -loop_m2;
   other.start = {finish.centre, finish.ahead * -1, 0, 1};
   other.finish = {start.centre, start.ahead * -1, last(), -1};
   return other;

@@ -90,7 +90,7 @@ Miss find_miss(const Corridor& corridor, const PreparedTrack& track) {
   const auto finished = std::ranges::min_element(
       found.finished, {}, [](const Finished& each) { return each.alignment.cost_m; });
   const bool whole = finished != found.finished.end();
-  if (whole && !fault_of(corridor, *finished)) throw std::invalid_argument("the track has a pass");
+  if (whole && !fault_of(pairing, *finished)) throw std::invalid_argument("the track has a pass");
 
   const std::optional<Alignment> best = whole ? finished->alignment : found.furthest;
   const double covered_m = best ? best->station * corridor.spacing_m - best->missed_m : 0;
@@ -107,7 +107,7 @@ Miss find_miss(const Corridor& corridor, const PreparedTrack& track) {
   const double along_m = station * corridor.spacing_m;
   const Point gave_up = pairing.point(whole ? stall.fix : stall.given_up);
   return {
-      .reason = whole ? fault_of(corridor, *finished) : reason_of(pairing, stall),
+      .reason = whole ? fault_of(pairing, *finished) : reason_of(pairing, stall),
       .progress = std::max(0.0, along_m - best->missed_m) / corridor.length_m(),
       .along_m = along_m,
       .track_index = track.fixes()[stall.fix].index,

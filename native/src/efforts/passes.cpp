@@ -59,13 +59,29 @@ bool overlap(const Finished& earlier, const Finished& later) {
   return shared > std::min(fixes(earlier), fixes(later)) / 3;
 }
 
+// The corridor of a very small loop takes in its far side, which runs the way that a reversed lap
+// does. Sparse steps can then cover it all, but they enclose an area of the opposite sign.
+bool circles_against(const Pairing& pairing, const Finished& finished) {
+  const Corridor& corridor = pairing.corridor;
+  if (corridor.loop_m2 == 0) return false;
+  const int first = static_cast<int>(finished.alignment.start.position);
+  const Point origin = pairing.point(first);
+  double area_m2 = 0;
+  for (int i = first; i < finished.finish.position; ++i) {
+    area_m2 += cross(pairing.point(i) - origin, pairing.point(i + 1) - origin) / 2;
+  }
+  return area_m2 / corridor.loop_m2 < -0.25;
+}
+
 }  // namespace
 
-const char* fault_of(const Corridor& corridor, const Finished& finished) {
+const char* fault_of(const Pairing& pairing, const Finished& finished) {
+  const Corridor& corridor = pairing.corridor;
   const EffortParameters& given = corridor.parameters;
   const Alignment& alignment = finished.alignment;
   const double sideways_m = norm(finished.finish.offset - alignment.start.offset);
   if (sideways_m > given.max_sideways * corridor.length_m()) return "crossed";
+  if (circles_against(pairing, finished)) return "wrong_direction";
   if (progress_of(corridor, finished) < given.min_progress) return "strayed";
   if (alignment.max_shortfall_m > given.max_shortfall_widths * corridor.width_m) return "shortcut";
   if (alignment.on_line_votes < 0) return "alongside";
@@ -84,7 +100,7 @@ std::vector<Pass> find_passes(const Corridor& corridor, const PreparedTrack& tra
   const double clearly_m = corridor.parameters.clearly_cheaper * corridor.length_m();
   std::vector<Finished> chosen;
   for (const Finished& each : align(pairing).finished) {
-    if (fault_of(corridor, each)) continue;
+    if (fault_of(pairing, each)) continue;
     const auto overlaps = [&](size_t back) {
       return back <= chosen.size() && overlap(chosen[chosen.size() - back], each);
     };

@@ -6,6 +6,6 @@
 namespace trodden::efforts {
 
 // Why an alignment does not count, as a Miss's reason, or null if it does.
-const char* fault_of(const Corridor& corridor, const Finished& finished);
+const char* fault_of(const Pairing& pairing, const Finished& finished);
 
 }  // namespace trodden::efforts

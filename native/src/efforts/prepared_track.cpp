@@ -77,8 +77,8 @@ PreparedTrack::PreparedTrack(LineView points, std::span<const double> time_s) : 
 }
 
 // Smoothing takes the turns between sparse fixes for noise, so those stay where they were sent,
-// unless they are in a stop. So do the first and the last, since a stop at either end of a
-// recording takes in the few metres beyond it.
+// unless they are in a stop. So do the first and the last if they are beyond drift of it, since a
+// stop at either end of a recording takes in the few metres beyond it.
 void PreparedTrack::place(std::span<const LonLat> places, std::span<const double> time_s,
                           const Real& real, auto project) {
   const bool timed = !time_s.empty();
