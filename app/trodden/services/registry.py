@@ -13,6 +13,7 @@ from trodden.services.repair import batches, erasure
 from trodden.services.segments import boards, efforts, suggestions
 from trodden.services.shapes import shape_jobs
 from trodden.store import tokens  # noqa: F401 (the only table that no job or listener reaches)
+from trodden.store.postgres import regions
 
 JOBS = {
     kind.name: kind
@@ -42,6 +43,8 @@ JOBS = {
 def connect_listeners() -> None:
     """Efforts come late, because from then on a new leaderboard waits for the transaction."""
     hooks.activities_added.listeners = (
+        # Before any listener looks for the lines and networks there.
+        regions.mark_new,
         activities.announce_saved,
         stored_matches.match_later,
         driver_totals.count_drives,

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import IO
 
 import sqlalchemy as sa
@@ -29,15 +30,21 @@ chunks = sa.Table(
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
+# Most files have one chunk, and take one statement.
+_ADD = sa.text("""
+    WITH file AS (INSERT INTO files DEFAULT VALUES RETURNING id)
+    INSERT INTO file_chunks (file_id, position, data) SELECT id, 0, :data FROM file
+    RETURNING file_id
+""")
 _CHUNK = "SELECT data FROM file_chunks WHERE file_id = %s AND position = %s"
 
 
 def add(tx: Tx, content: bytes | IO[bytes]) -> int:
     """Store a file, in flat memory, and give its id."""
     source = io.BytesIO(content) if isinstance(content, bytes) else content
-    file_id: int = tx.execute(files.insert().returning(files.c.id)).scalar_one()
-    for position, chunk in enumerate(iter(lambda: source.read(CHUNK_BYTES), b"")):
-        data = zstandard.compress(chunk, level=1)
+    compress = partial(zstandard.compress, level=1)
+    file_id: int = tx.execute(_ADD, {"data": compress(source.read(CHUNK_BYTES))}).scalar_one()
+    for position, data in enumerate(map(compress, iter(lambda: source.read(CHUNK_BYTES), b"")), 1):
         tx.execute(chunks.insert(), {"file_id": file_id, "position": position, "data": data})
     return file_id
 

@@ -54,7 +54,6 @@ Outcome = Found | MatchFailure
 
 
 def match_later(tx: AthleteTx, added: Sequence[Activity]) -> None:
-    regions.mark(tx, regions.of_activities(added))
     versions = networks.versions_in_use(tx)
     waiting: defaultdict[str, list[int]] = defaultdict(list)
     for activity in added:

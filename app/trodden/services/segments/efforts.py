@@ -16,7 +16,6 @@ SAME_TIME_S = 0.1
 
 
 def time_new(tx: AthleteTx, added: Sequence[Activity]) -> None:
-    regions.mark(tx, regions.of_activities(added))
     timings = _still_live(tx, timing.on_their_way(tx, added))
     ruled = rulings.on_activities(tx, [each.id for each in added]) if timings else []
     if rows := timing.rows_with_ids(tx, timings, ruled):

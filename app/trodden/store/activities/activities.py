@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from trodden.store.jobs import jobs
 from trodden.store.postgres import geometry, records
 from trodden.store.postgres.database import (
     Condition,
+    Query,
     Tx,
     among,
     belongs_to,
@@ -94,6 +96,19 @@ _SHOWN = [
     (_c.file_warnings + _c.track_warnings + _INFERRED).label("warnings"),
 ]
 _LOADED = (_c.id, _c.athlete, _c.vehicle, _c.sport, _c.visibility, _c.revision, _c.crop)
+_ADD = activities.insert().returning(_c.id)
+_OWN_FIXES = (
+    sa.select(_c.id, _c.sport, _c.sport_inferred, _c.crop, _c.fixes)
+    .where(_c.athlete == sa.bindparam("athlete"))
+    .order_by(_c.id)
+)
+_OVERLAPPING = _OWN_FIXES.where(
+    _c.last_fix_s >= sa.bindparam("from_s"), _c.first_fix_s <= sa.bindparam("to_s")
+)
+_AS_LONG = _OWN_FIXES.where(
+    _c.last_fix_s.is_(None),
+    (_c.recorded_fixes == sa.bindparam("count")) | (_c.fix_count == sa.bindparam("count")),
+)
 _ADD_PIECES = pieces.insert().from_select(
     ["activity_id", "line"],
     sa.select(
@@ -191,7 +206,7 @@ def index_shape(track: Track) -> shapely.MultiLineString | None:
 
 
 def add(tx: Tx, values: Mapping[str, Any], shape: shapely.MultiLineString | None) -> int:
-    activity_id: int = tx.execute(activities.insert().returning(_c.id), values).scalar_one()
+    activity_id: int = tx.execute(_ADD, values).scalar_one()
     _index(tx, activity_id, shape)
     return activity_id
 
@@ -215,8 +230,12 @@ def delete(tx: Tx, activity_ids: Sequence[int]) -> None:
 
 
 def get(tx: Tx, scope: Scope, activity_id: int) -> StoredActivity:
-    query = sa.select(*_SHOWN).where(_c.id == activity_id, owned(_c.athlete, scope))
-    return records.get(tx, StoredActivity, query, f"activity {activity_id}")
+    return records.get(tx, StoredActivity, _by_id(scope), f"activity {activity_id}", id=activity_id)
+
+
+@lru_cache
+def _by_id(scope: Scope) -> Query:
+    return sa.select(*_SHOWN).where(_c.id == sa.bindparam("id"), owned(_c.athlete, scope))
 
 
 def page(
@@ -286,13 +305,12 @@ def possible_duplicates(
     """The athlete's activities that overlap this track in time or, without dates, are as long."""
     if track.dated and track.time_s is not None:
         first_s, last_s = track.time_s[[0, -1]].tolist()
-        alike = [_c.last_fix_s >= first_s - slack_s, _c.first_fix_s <= last_s + slack_s]
+        query, given = _OVERLAPPING, {"from_s": first_s - slack_s, "to_s": last_s + slack_s}
     else:
-        as_long = (_c.recorded_fixes == len(track)) | (_c.fix_count == len(track))
-        alike = [_c.last_fix_s.is_(None), as_long]
-    alike += equal_where_given(activities, athlete=athlete, vehicle=vehicle)
-    query = sa.select(_c.id, _c.sport, _c.sport_inferred, _c.crop, _c.fixes).where(*alike)
-    return records.fetch(tx, StoredFixes, query.order_by(_c.id))
+        query, given = _AS_LONG, {"count": len(track)}
+    if vehicle is not None:
+        query = query.where(_c.vehicle == vehicle)
+    return records.fetch(tx, StoredFixes, query, {"athlete": athlete, **given})
 
 
 def with_originals(tx: Tx, file_ids: Sequence[int]) -> Sequence[int]:

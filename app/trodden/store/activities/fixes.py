@@ -66,11 +66,12 @@ def _units_per(name: str) -> float:
 
 def _pack(name: str, values: Floats) -> tuple[list[Any], bytes]:
     known = np.abs(values) < MAX_UNITS / _units_per(name)
-    units = np.rint(values[known] * _units_per(name)).astype(np.int64)
-    first = int(units[0]) if len(units) else 0
-    steps = np.diff(units, prepend=first)
+    is_whole = known.all()
+    units = np.rint((values if is_whole else values[known]) * _units_per(name)).astype(np.int64)
+    first, steps = int(units[0]) if len(units) else 0, np.zeros(len(units), np.int64)
+    np.subtract(units[1:], units[:-1], out=steps[1:])
     kind = np.min_scalar_type(-int(np.abs(steps).max(initial=0)) - 1).newbyteorder("<")
-    mask = b"" if known.all() else np.packbits(known).tobytes()
+    mask = b"" if is_whole else np.packbits(known).tobytes()
     return [name, len(units), first, kind.str], mask + steps.astype(kind).tobytes()
 
 

@@ -63,6 +63,10 @@ def mark(tx: Tx, regions: Regions) -> None:
         tx.execute(_MARK, {"regions": sorted(regions)})
 
 
+def mark_new(tx: Tx, added: Iterable[Activity]) -> None:
+    mark(tx, of_activities(added))
+
+
 def writers(tx: Tx, regions: Regions) -> set[str]:
     """The transactions that have marked any of these regions, and have not ended."""
     return set(tx.scalars(_WRITERS, {"regions": sorted(regions)}))

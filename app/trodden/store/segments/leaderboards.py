@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import get_args
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import distinct_on
+from sqlalchemy.dialects.postgresql import ARRAY, distinct_on
 
 from trodden.domain.access import Scope
 from trodden.domain.efforts import Flag
@@ -103,12 +104,18 @@ def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[ShownEf
     return paged(tx, ShownEffort, listed(scope, filters), paging, when, _c.id)
 
 
+@lru_cache
+def _of_activities(scope: Scope) -> Query:
+    """Every upload needs it, and it takes longer to build than to run."""
+    chosen = _c.activity_id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger)))
+    return _shown(scope, _OF_ACTIVITY).where(chosen).order_by(_c.start_time, _c.segment_id)
+
+
 def by_activity(
     tx: Tx, scope: Scope, activity_ids: Sequence[int]
 ) -> defaultdict[int, list[ShownEffort]]:
-    query = _shown(scope, _OF_ACTIVITY).where(among(_c.activity_id, activity_ids))
     found = defaultdict(list)
-    for row in records.fetch(tx, ShownEffort, query.order_by(_c.start_time, _c.segment_id)):
+    for row in records.fetch(tx, ShownEffort, _of_activities(scope), {"ids": list(activity_ids)}):
         found[row.activity_id].append(row)
     return found
 
