@@ -17,8 +17,8 @@ def test_the_figures_agree_with_the_devices():
 
 def test_a_receiver_whose_steps_add_up_to_five_times_the_walk_is_near_the_others():
     noisy_m, others_m = np.transpose(devices.woodland_walks())
-    assert noisy_m == pytest.approx(others_m, rel=0.25)
-    assert noisy_m[0] == pytest.approx(3100, rel=0.1)
+    assert noisy_m == pytest.approx(others_m, rel=0.15)
+    assert noisy_m[0] == pytest.approx(3100, rel=0.06)
 
 
 def test_half_of_the_sports_are_inferred_and_none_wrongly():

@@ -35,9 +35,9 @@ struct Parameters {
   double sparse_s = 15;
   double usual_error_m = 5;
   // The usual acceleration, as the share of the pace by which the velocity changes in a second.
-  double agility_per_s = 0.1;
+  double agility_per_s = 0.05;
   // Jitter adds little to a length of this many errors, so to smooth further only cuts corners.
-  double smoothing_errors = 4;
+  double smoothing_errors = 3;
 
   // Stops. Nobody travels more slowly than this.
   double slowest_mps = 0.3;
