@@ -97,7 +97,8 @@ class Survey:
         reach = steps(max(self.p.shape_m, 2 * sparse_m))
         bend = bends(self.centre.line, reach)
         bend[:reach] = bend[-reach:] = 0
-        return np.copysign(self.p.rounding * np.hypot(*bend.T), np.vecdot(bend, self.normals))
+        left_m: Floats = np.copysign(np.hypot(*bend.T), np.vecdot(bend, self.normals))
+        return self.p.rounding * left_m
 
     @cached_property
     def counts(self) -> Floats:
