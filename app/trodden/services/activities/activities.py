@@ -14,7 +14,6 @@ from trodden.services.activities import originals, recordings
 from trodden.store import events, files
 from trodden.store.activities import activities, fixes, receipts
 from trodden.store.activities.activities import Filters, StoredActivity
-from trodden.store.networks import match_failures
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.locks import AthleteTx
@@ -47,9 +46,7 @@ def page(
 
 
 def _with_efforts(tx: Tx, scope: Scope, rows: Sequence[StoredActivity]) -> list[WithEfforts]:
-    ids = [row.id for row in rows]
-    efforts, unmatched = leaderboards.by_activity(tx, scope, ids), match_failures.details(tx, ids)
-    rows = [replace(row, warnings=[*row.warnings, *unmatched.get(row.id, ())]) for row in rows]
+    efforts = leaderboards.by_activity(tx, scope, [row.id for row in rows])
     return [WithEfforts(**vars(row), efforts=efforts[row.id]) for row in rows]
 
 

@@ -18,6 +18,7 @@ from trodden.domain.track import Sport, Track
 from trodden.store import files
 from trodden.store.activities import fixes
 from trodden.store.jobs import jobs
+from trodden.store.networks import match_failures
 from trodden.store.postgres import geometry, records
 from trodden.store.postgres.database import (
     Condition,
@@ -91,9 +92,10 @@ _INFERRED = sa.literal_column(
     " `' || activities.sport || '` was inferred from the motion.'] END",
     ARRAY(sa.Text),
 )
+_UNMATCHED = match_failures.details(_c.id)
 _SHOWN = [
     *(column for column in _c if column.name not in ("fixes", "digest")),
-    (_c.file_warnings + _c.track_warnings + _INFERRED).label("warnings"),
+    (_c.file_warnings + _c.track_warnings + _INFERRED + _UNMATCHED).label("warnings"),
 ]
 _LOADED = (_c.id, _c.athlete, _c.vehicle, _c.sport, _c.visibility, _c.revision, _c.crop)
 _ADD = activities.insert().returning(_c.id)

@@ -1,8 +1,8 @@
 """Why an activity could not be matched to a version of a network."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
@@ -19,13 +19,6 @@ failures = sa.Table(
     sa.Column("detail", sa.Text, nullable=False),
 )
 _c = failures.c
-_DETAILS = (
-    sa.select(_c.activity_id, _c.detail)
-    .where(_c.activity_id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger))))
-    .where(is_current(_c.version_id))
-    .distinct()
-    .order_by(_c.detail)
-)
 
 
 @dataclass(frozen=True)
@@ -44,8 +37,8 @@ def delete(tx: Tx, activity_ids: Sequence[int], version_id: int | None = None) -
     tx.execute(query if version_id is None else query.where(_c.version_id == version_id))
 
 
-def details(tx: Tx, activity_ids: Sequence[int]) -> dict[int, list[str]]:
-    found = defaultdict(list)
-    for activity_id, detail in tx.execute(_DETAILS, {"ids": activity_ids}):
-        found[activity_id].append(detail)
-    return found
+def details(activity_id: sa.ColumnElement[int]) -> sa.ColumnElement[Any]:
+    """An array of why the activity failed on the networks' current versions."""
+    query = sa.select(_c.detail).where(_c.activity_id == activity_id, is_current(_c.version_id))
+    each = query.distinct().order_by(_c.detail).scalar_subquery()
+    return sa.func.array(each, type_=ARRAY(sa.Text))
