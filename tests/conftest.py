@@ -17,6 +17,8 @@ from trodden.store.postgres.migrate import migrate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# The receivers of the tests' webhooks are their own, on loopback.
+os.environ["TRODDEN_WEBHOOKS_ALLOW_PRIVATE"] = "true"
 registry.connect_listeners()
 records.build = checking(records.build)
 
@@ -50,7 +52,9 @@ def _app_client(new_database, tmp_path_factory):
     os.environ["TRODDEN_DATA_DIR"] = str(tmp_path_factory.mktemp("caches"))
     migrate(connect(url := new_database()))
     with TestClient(create_app(url, ADMIN_TOKEN)) as http:
-        yield Client(http, db=http.app.state.db)
+        client = Client(http, db=http.app.state.db)
+        client.database_url = url
+        yield client
 
 
 def _emptied(db):
@@ -69,7 +73,8 @@ def api(_app_client):
 @pytest.fixture(scope="session")
 def _served(new_database, tmp_path_factory):
     url = new_database()
-    with serving(database_url=url, data_dir=tmp_path_factory.mktemp("served")) as client:
+    folder = tmp_path_factory.mktemp("served")
+    with serving(database_url=url, data_dir=folder, webhooks_allow_private=True) as client:
         client.database_url = url
         yield client, connect(url)
 

@@ -25,6 +25,8 @@ def test_generated_requests_meet_no_fault(live, tmp_path):
     run = [Path(sys.executable).with_name("schemathesis"), "run", f"{live.address}/openapi.json"]
     run += ["--header", f"Authorization: Bearer {ADMIN_TOKEN}", "--checks", CHECKS, "--seed", "1"]
     run += ["--suppress-health-check", "all", "--generation-database", "none", "--no-shrink"]
+    # A generated URL could be anybody's, and the service would look it up and post to it.
+    run += ["--exclude-operation-id", "create_webhook", "--exclude-operation-id", "update_webhook"]
     run += os.environ.get("FUZZ_OPTIONS", SHORT_RUN).split()
     for methods in ("--exclude-method", "--include-method"):
         ended = subprocess.run(

@@ -51,6 +51,7 @@ LISTS = {
     "segment_id": ["/v1/segments"],
     "suggestion_id": ["/v1/suggestions"],
     "token_id": ["/v1/tokens"],
+    "webhook_id": ["/v1/webhooks"],
     "zone_id": ["/v1/privacy-zones"],
 }
 # These tell of the process, and not of the data.

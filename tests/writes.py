@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tests import world
+from tests import loopback, world
 from tests.rides import STRETCH, ride
 from tests.service import line_string
 from trodden.formats.write import write_tracks
@@ -55,6 +55,7 @@ def fields(text, plane, athlete):
         "lat": line[0, 1],
         "sport": "ride",
         "mode": "car",
+        "url": loopback.sink_url(),
         "version": 1,
         "start_index": 5,
         "end_index": 20,

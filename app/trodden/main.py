@@ -6,6 +6,8 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi_offline import FastAPIOffline
 
 from trodden.admin import page
@@ -24,6 +26,7 @@ from trodden.api import (
     tokens,
     transit,
     travel,
+    webhooks,
 )
 from trodden.api.activities import activities, athletes, imports, zones
 from trodden.api.http import metrics, problems
@@ -41,6 +44,8 @@ from trodden.api.segments import (
     suggestions,
 )
 from trodden.services import registry
+from trodden.services.sign_in import Issuer
+from trodden.settings import Settings
 from trodden.store.postgres.database import connect
 
 # In the order in which paths are tried, and in which the API's page lists them.
@@ -72,17 +77,20 @@ ROUTERS = (
     exports.router,
     tiles.router,
     events.router,
+    webhooks.router,
     jobs.router,
     tokens.router,
     health.router,
     metrics.router,
     page.router,
 )
+# A smaller answer fits in a packet or three as it is.
+COMPRESS_FROM_BYTES = 4096
 
 
 def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
     """The API and the admin page, over a database that is already migrated."""
-    db = connect(database_url)
+    db, settings = connect(database_url), Settings.read()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -107,7 +115,19 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     problems.install(app)
-    app.add_middleware(RequestMiddleware, db=db, admin_token=admin_token)
+    # The last is the outermost. A browser's preflight has no token, and its page must see a 401.
+    app.add_middleware(
+        RequestMiddleware, db=db, admin_token=admin_token, issuer=Issuer.of(settings)
+    )
+    app.add_middleware(GZipMiddleware, minimum_size=COMPRESS_FROM_BYTES, compresslevel=1)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Content-Disposition", "Retry-After", "X-Request-Id"],
+        )
     plain_schema = app.openapi
 
     def schema() -> dict[str, Any]:

@@ -30,6 +30,7 @@ MAKE_ANOTHER = {
     "POST /v1/privacy-zones",
     "POST /v1/segments/{segment_id}/repairs",
     "POST /v1/tokens",
+    "POST /v1/webhooks",
 }
 # These put a new version, with new ids, in the place of the old.
 REPLACE = {"POST /v1/networks", "POST /v1/transit-stops"}

@@ -1,5 +1,4 @@
-from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Query
 from pydantic import Field
@@ -7,62 +6,14 @@ from pydantic import Field
 from trodden.api.http.params import Admin, Db
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import MAX_ID, Out
-from trodden.api.segments.efforts import TimedPassOut
-from trodden.domain.access import Visibility
-from trodden.domain.track import Sport
+from trodden.domain.events import FeedEvent
 from trodden.services import events
 
 router = Router(prefix="/v1/events", tags=["events"])
 
 
-class _Event(Out):
-    position: int
-    created_at: datetime
-
-
-class EffortState(TimedPassOut):
-    id: int
-    public: bool
-
-
-class SegmentState(Out):
-    id: int
-    name: str
-    sport: Sport
-    version: int
-    visibility: Visibility
-    external_id: str | None
-
-
-class Reference(Out):
-    id: int
-    segment_id: int | None = None
-
-
-class EffortEvent(_Event):
-    kind: Literal["effort.saved", "record.personal", "record.course"]
-    data: EffortState
-
-
-class SegmentEvent(_Event):
-    kind: Literal["segment.saved"]
-    data: SegmentState
-
-
-class ReferenceEvent(_Event):
-    kind: Literal[
-        "activity.saved",
-        "activity.deleted",
-        "segment.deleted",
-        "effort.deleted",
-        "repair.accepted",
-        "repair.rejected",
-    ]
-    data: Reference
-
-
 class FeedOut(Out):
-    items: list[Annotated[EffortEvent | SegmentEvent | ReferenceEvent, Field(discriminator="kind")]]
+    items: list[FeedEvent]
     next: str | None = Field(description="Null once you have caught up.")
     cursor: str = Field(description="Keep this, and pass it as `after` when you poll again.")
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from trodden.domain.access import MAX_TOKEN_LIFE_S
+
 app = typer.Typer()
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -65,10 +67,13 @@ def migrate() -> None:
 def token(
     athlete: Annotated[str | None, typer.Option(help="Reach only this athlete's data.")] = None,
     name: Annotated[str | None, typer.Option(help="What the token is for.")] = None,
+    expires_in_s: Annotated[
+        int | None, typer.Option(min=1, max=MAX_TOKEN_LIFE_S, help="By default, it never expires.")
+    ] = None,
 ) -> None:
     """Issue a token, by default an admin's, and print it."""
     from trodden import server
     from trodden.services import tokens
 
     with server.prepared_database(server.read_settings()) as database:
-        print(tokens.issue(database.db, athlete, name)[1])
+        print(tokens.issue(database.db, athlete, name, expires_in_s)[1])

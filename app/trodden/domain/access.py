@@ -9,13 +9,15 @@ Visibility = Literal["private", "public"]
 
 # A line that athletes see may draw on others' private activities only among this many athletes.
 MIN_ATHLETES_AVERAGED = 6
+# Ten years. A token for longer needs no date.
+MAX_TOKEN_LIFE_S = 315_360_000
 # The zero-width space, the word joiner and the byte order mark, which `str.strip` leaves.
 ZERO_WIDTH = "\u200b\u2060\ufeff"
 
 
 def checked_athlete(name: str) -> str:
     """Refuses a name that would look like another, or like none."""
-    if not 0 < len(name) <= 255 or name != name.strip().strip(ZERO_WIDTH):
+    if not 0 < len(name) <= 255 or name != name.strip().strip(ZERO_WIDTH) or "\0" in name:
         raise InvalidInput(
             "An athlete's name has 1 to 255 characters, and no space at either end.",
             "invalid_request",

@@ -12,7 +12,7 @@ from trodden.services.networks import graphs, networks
 from trodden.services.repair import batches, erasure
 from trodden.services.segments import boards, efforts, suggestions
 from trodden.services.shapes import shape_jobs
-from trodden.store import tokens  # noqa: F401 (the only table that no job or listener reaches)
+from trodden.store import tokens, webhooks  # noqa: F401 (no job or listener reaches their tables)
 from trodden.store.postgres import regions
 
 JOBS = {

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from datetime import timedelta
 
 from trodden.domain.access import Scope, checked_athlete
 from trodden.domain.errors import Unauthorized
@@ -15,12 +16,18 @@ def digest(token: str) -> bytes:
     return hashlib.sha256(token.encode()).digest()
 
 
-def issue(db: Database, athlete: str | None = None, name: str | None = None) -> tuple[Token, str]:
+def issue(
+    db: Database,
+    athlete: str | None = None,
+    name: str | None = None,
+    expires_in_s: int | None = None,
+) -> tuple[Token, str]:
     """The token's row, and the token itself, which cannot be had again."""
     owner = None if athlete is None else checked_athlete(athlete)
     token = f"trodden_{secrets.token_urlsafe(32)}"
+    life = None if expires_in_s is None else timedelta(seconds=expires_in_s)
     with db.begin() as tx:
-        return tokens.add(tx, digest(token), owner, name), token
+        return tokens.add(tx, digest(token), owner, name, life), token
 
 
 def scope_of(db: Database, token: str) -> Scope:
@@ -28,7 +35,9 @@ def scope_of(db: Database, token: str) -> Scope:
         found = tokens.find(session, digest(token))
     if found is None:
         raise Unauthorized("The token is unknown, or has been revoked.")
-    return found
+    if found.expired:
+        raise Unauthorized("The token has expired.", "token_expired")
+    return Scope(found.athlete)
 
 
 has_admin = transactional(tokens.has_admin)

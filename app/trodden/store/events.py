@@ -8,27 +8,15 @@ that has been read.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
+from trodden.domain.events import Kind as Kind
 from trodden.store import retention
 from trodden.store.postgres import locks, records
-from trodden.store.postgres.database import Query, Tx, created_at_column, id_column, metadata
-
-Kind = Literal[
-    "activity.saved",
-    "activity.deleted",
-    "segment.saved",
-    "segment.deleted",
-    "effort.saved",
-    "effort.deleted",
-    "record.personal",
-    "record.course",
-    "repair.accepted",
-    "repair.rejected",
-]
+from trodden.store.postgres.database import Query, Tx, among, created_at_column, id_column, metadata
 
 # Bounds the work of the first reader after a long silence.
 NUMBERED_AT_ONCE = 20_000
@@ -69,16 +57,26 @@ def from_query(query: Query) -> sa.Insert:
     return events.insert().from_select(["kind", "athlete", "data"], query)
 
 
-def number(tx: Tx) -> None:
+def number(tx: Tx) -> bool:
+    """Give positions to the first events that lack one. True if more may be waiting."""
     locks.lock(tx, "events")
     waiting = sa.select(_c.id).where(_c.position.is_(None)).order_by(_c.id).limit(NUMBERED_AT_ONCE)
     # A CTE is worked out once, where the join might run a subquery again for each row.
     numbered = sa.select(waiting.subquery(), positions.next_value().label("position")).cte()
-    tx.execute(events.update().where(_c.id == numbered.c.id).values(position=numbered.c.position))
+    update = events.update().where(_c.id == numbered.c.id).values(position=numbered.c.position)
+    return tx.execute(update).rowcount == NUMBERED_AT_ONCE
 
 
-def after(tx: Tx, position: int, limit: int) -> Sequence[Event]:
+def last_position(tx: Tx) -> int:
+    return max(tx.scalar(sa.select(sa.func.max(_c.position))) or 0, retention.oldest_cursor(tx))
+
+
+def after(
+    tx: Tx, position: int, limit: int, kinds: Sequence[Kind] | None = None
+) -> Sequence[Event]:
     query = sa.select(records.never_null(_c.position), _c.kind, _c.athlete, _c.data, _c.created_at)
+    if kinds is not None:
+        query = query.where(among(_c.kind, kinds))
     return records.fetch(
         tx, Event, query.where(_c.position > position).order_by(_c.position).limit(limit)
     )

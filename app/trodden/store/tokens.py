@@ -1,11 +1,10 @@
 """Tokens, of which only a hash is kept."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from trodden.domain.access import Scope
 from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Tx,
@@ -25,9 +24,11 @@ tokens = sa.Table(
     sa.Column("athlete", sa.Text, index=True),
     sa.Column("name", sa.Text),
     created_at_column(),
+    sa.Column("expires_at", sa.DateTime(timezone=True)),
 )
-_SHOWN = (tokens.c.id, tokens.c.athlete, tokens.c.name, tokens.c.created_at)
-_BY_DIGEST = sa.select(tokens.c.athlete).where(tokens.c.digest == sa.bindparam("digest"))
+_SHOWN = (tokens.c.id, tokens.c.athlete, tokens.c.name, tokens.c.created_at, tokens.c.expires_at)
+_EXPIRED = sa.func.coalesce(tokens.c.expires_at <= sa.func.now(), False).label("expired")
+_BY_DIGEST = sa.select(tokens.c.athlete, _EXPIRED).where(tokens.c.digest == sa.bindparam("digest"))
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,30 @@ class Token:
     athlete: str | None
     name: str | None
     created_at: datetime
+    expires_at: datetime | None
 
 
-def add(tx: Tx, digest: bytes, athlete: str | None, name: str | None) -> Token:
-    query = tokens.insert().values(digest=digest, athlete=athlete, name=name)
+@dataclass(frozen=True)
+class Holder:
+    athlete: str | None
+    expired: bool
+
+
+def add(
+    tx: Tx, digest: bytes, athlete: str | None, name: str | None, life: timedelta | None
+) -> Token:
+    expires_at = None if life is None else sa.func.now() + life
+    query = tokens.insert().values(digest=digest, athlete=athlete, name=name, expires_at=expires_at)
     return records.only(tx, Token, query.returning(*_SHOWN))
 
 
-def find(tx: Tx, digest: bytes) -> Scope | None:
-    return records.first(tx, Scope, _BY_DIGEST, {"digest": digest})
+def find(tx: Tx, digest: bytes) -> Holder | None:
+    return records.first(tx, Holder, _BY_DIGEST, {"digest": digest})
 
 
 def has_admin(tx: Tx) -> bool:
-    return tx.execute(sa.select(sa.exists().where(tokens.c.athlete.is_(None)))).scalar_one()
+    usable = sa.exists().where(tokens.c.athlete.is_(None), ~_EXPIRED)
+    return tx.execute(sa.select(usable)).scalar_one()
 
 
 def has_athlete(tx: Tx) -> bool:
@@ -74,3 +86,16 @@ def rename(tx: Tx, token_id: int, name: str | None) -> Token:
 def delete(tx: Tx, token_id: int) -> None:
     query = tokens.delete().where(tokens.c.id == token_id)
     one_value(tx, query.returning(tokens.c.id), f"token {token_id}")
+
+
+def prune(tx: Tx, age: timedelta, most: int) -> int:
+    """Delete tokens that expired that long ago, and count them.
+
+    An athlete's newest stays, since `has_athlete` must go on knowing that athletes sign in.
+    """
+    later = tokens.alias()
+    replaced = sa.exists().where(later.c.athlete == tokens.c.athlete, later.c.id > tokens.c.id)
+    old = sa.select(tokens.c.id).where(
+        tokens.c.expires_at < sa.func.now() - age, tokens.c.athlete.is_(None) | replaced
+    )
+    return tx.execute(tokens.delete().where(tokens.c.id.in_(old.limit(most)))).rowcount

@@ -30,6 +30,7 @@ from trodden.store.postgres.database import (
     connect,
     connection_string,
 )
+from trodden.worker import upkeep
 
 # How many jobs of each queue run at once, in each of the two processes.
 FOREGROUND = {Priority.AWAITED: 3}
@@ -79,6 +80,8 @@ async def _work(
     loop.set_default_executor(ThreadPoolExecutor(sum(slots.values()) + 1))
     loop.add_signal_handler(signal.SIGTERM, stopped.set)
     loop.add_reader(other.sentinel, stopped.set)
+    if slots is BACKGROUND:
+        upkeep.start(db, leaving)
     serving = asyncio.create_task(_serve(db, database_url, slots, leaving))
     serving.add_done_callback(lambda _: stopped.set())
     await stopped.wait()

@@ -9,6 +9,7 @@ import time
 from contextlib import AsyncExitStack, suppress
 from http import HTTPMethod
 
+from anyio import CapacityLimiter, to_thread
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -22,6 +23,7 @@ from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import Unauthorized
 from trodden.logs import request_id
 from trodden.services import tokens
+from trodden.services.sign_in import Issuer
 from trodden.store.activities import deletions
 from trodden.store.postgres.database import Database
 
@@ -33,15 +35,20 @@ TOKEN_IN_URL_FOLDERS = ("/match/", "/nearest/", "/route/", "/table/", "/trip/", 
 # What curl and urllib call any body. Only OSRM's match service takes such a form.
 UNMEANT_TYPE = (b"content-type", b"application/x-www-form-urlencoded")
 REQUEST_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+# These are kept apart from the routes' threads, as they may all be waiting for the issuer's keys.
+JWT_THREADS = 4
 
 log = logging.getLogger("trodden.requests")
 
 
 class RequestMiddleware:
-    def __init__(self, app: ASGIApp, db: Database, admin_token: str | None) -> None:
+    def __init__(
+        self, app: ASGIApp, db: Database, admin_token: str | None, issuer: Issuer | None
+    ) -> None:
         self.app = app
         self.db = db
         self.admin_digest = tokens.digest(admin_token) if admin_token else b""
+        self.issuer, self.jwt_threads = issuer, CapacityLimiter(JWT_THREADS)
 
     async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
         if connection["type"] != "http":
@@ -79,6 +86,10 @@ class RequestMiddleware:
             raise Unauthorized("Send a token, as `Authorization: Bearer TOKEN`.")
         if hmac.compare_digest(tokens.digest(token), self.admin_digest):
             return ADMIN
+        if self.issuer and token.count(".") == 2:
+            return await to_thread.run_sync(
+                self.issuer.scope_of, self.db, token, limiter=self.jwt_threads
+            )
         return await run_in_threadpool(tokens.scope_of, self.db, token)
 
 

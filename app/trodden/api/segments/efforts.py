@@ -1,5 +1,4 @@
 from dataclasses import replace
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import Depends, Query
@@ -8,6 +7,7 @@ from pydantic import Field
 from trodden.api.http.params import Admin, Athlete, Caller, Dates, Db, Id, OptionalId, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import In, Out, PageOut, Text
+from trodden.domain.events import TimedPass
 from trodden.services.segments import leaderboards
 from trodden.store.segments.leaderboards import Filters
 
@@ -16,19 +16,8 @@ router = Router(prefix="/v1", tags=["efforts"])
 MAX_ATHLETES = 10_000
 
 
-class TimedPassOut(Out):
-    segment_id: int
-    activity_id: int
-    athlete: str
-    start_time: datetime
-    elapsed_s: float
-    start_index: int | None = Field(description="Null in another athlete's effort.")
-    end_index: int | None
-    progress: float = Field(description="The share of the segment that it went through.")
-    jump_quality: float = Field(description="Falls from 1 as it leaves the segment and returns.")
-    flag: str | None = Field(
-        description="Why it is off the leaderboard. Others read an admin's reason as `excluded`."
-    )
+class TimedPassOut(Out, TimedPass):
+    pass
 
 
 class EffortOut(TimedPassOut):

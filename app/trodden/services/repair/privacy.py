@@ -15,6 +15,7 @@ from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict
 from trodden.domain.repair import Method, PassRange, Recording, Repair
+from trodden.settings import Settings
 from trodden.store import tokens
 from trodden.store.activities import zones
 from trodden.store.postgres.database import Tx
@@ -30,13 +31,14 @@ class Audience:
 
     # The athlete whose private segment it is.
     owner: str | None
-    # Admins drew it, in a service where no athlete has a token.
+    # Admins drew it, in a service where no athlete can sign in.
     admins_only: bool
 
     @classmethod
     def of(cls, tx: Tx, segment: Segment) -> "Audience":
         owner = segment.athlete if segment.visibility == "private" else None
-        return cls(owner, not segment.drawn_by_athlete and not tokens.has_athlete(tx))
+        signing_in = tokens.has_athlete(tx) or Settings.read().jwt_issuer is not None
+        return cls(owner, not segment.drawn_by_athlete and not signing_in)
 
     def may_know(self, athlete: str, visibility: str) -> bool:
         """Whether they may learn where such an activity went, outside its athlete's zones."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -63,6 +63,11 @@ def guarded(on: bool = True) -> Iterator[None]:
 
 def note(tx: Tx, athlete: str) -> None:
     tx.execute(upsert(deletions, "digest"), {"digest": _digest(athlete)})
+
+
+def happened_since(tx: Tx, athlete: str, moment: datetime) -> bool:
+    found = sa.select(_c.digest).where(_c.digest == _digest(athlete), _c.deleted_at >= moment)
+    return tx.scalar(found) is not None
 
 
 def shut_out(db: Database, athlete: str) -> None:

@@ -11,12 +11,14 @@ from trodden.store.postgres.database import Database, Tx, autocommit, driver
 
 # A job's advisory lock has two keys of 32 bits: this, and its id modulo LOCK_KEYS.
 LOCK_CLASS = 1
+# The same for a webhook that is being served. Regions have 2.
+WEBHOOK_CLASS = 3
 LOCK_KEYS = 2**31
 # An attempt that has queued its job anew lets go of it well within this.
 HANDOVER_S = 0.5
 
-_TRY_LOCK = sa.text(f"SELECT pg_try_advisory_lock({LOCK_CLASS}, :key)")
-_UNLOCK = sa.text(f"SELECT pg_advisory_unlock({LOCK_CLASS}, :key)")
+_TRY_LOCK = sa.text("SELECT pg_try_advisory_lock(:class, :key)")
+_UNLOCK = sa.text("SELECT pg_advisory_unlock(:class, :key)")
 
 # It never opens a connection of its own: each entry joins the caller's transaction.
 _app = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
@@ -39,9 +41,9 @@ def defer(tx: Tx, task: str, job_id: int, *, queue: str, priority: int, lock: st
 
 
 @contextmanager
-def running_alone(db: Database, job_id: int) -> Iterator[Tx]:
+def running_alone(db: Database, job_id: int, lock_class: int = LOCK_CLASS) -> Iterator[Tx]:
     """Hold the job's lock, on a connection that commits each statement at once."""
-    key = {"key": job_id % LOCK_KEYS}
+    key = {"class": lock_class, "key": job_id % LOCK_KEYS}
     with autocommit(db) as session:
         deadline = time.monotonic() + HANDOVER_S
         while not session.scalar(_TRY_LOCK, key):

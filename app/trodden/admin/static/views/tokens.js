@@ -16,6 +16,10 @@ function tokens() {
       { title: "Name", cell: (token) => token.name ?? muted(`Token ${token.id}`) },
       { title: "Reaches", cell: (token) => token.athlete ?? badge("Everything", "warn") },
       { title: "Issued", cell: (token) => format.dateTime(token.created_at) },
+      {
+        title: "Expires",
+        cell: (token) => token.expires_at ? format.dateTime(token.expires_at) : muted("Never"),
+      },
       { title: "Actions", cell: (token) => actions(token, list.reload), numeric: true },
     ],
     ifEmpty: () => empty("No tokens issued", "Issue one above for each app or person."),

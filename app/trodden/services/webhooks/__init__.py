@@ -1,0 +1,1 @@
+"""Pushing the feed of changes to host apps."""

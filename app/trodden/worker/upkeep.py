@@ -1,0 +1,46 @@
+"""What a worker does all the time beside its jobs."""
+
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from trodden.services.webhooks import delivery
+from trodden.store.postgres.database import OUTAGES, Database
+
+EVERY_S = 0.5
+# A receiver that hangs keeps one of these, and a connection to the database, until it times out.
+SENDERS = 4
+
+log = logging.getLogger(__name__)
+
+
+def start(db: Database, leaving: threading.Event) -> None:
+    threading.Thread(target=_serve_webhooks, args=(db, leaving), daemon=True).start()
+
+
+def _serve_webhooks(db: Database, leaving: threading.Event) -> None:
+    turns: dict[int, Future[None]] = {}
+
+    def hand_out_turns() -> None:
+        for webhook_id in delivery.ids_with_news(db):
+            if webhook_id not in turns or turns[webhook_id].done():
+                turns[webhook_id] = senders.submit(_try, delivery.serve, db, webhook_id, leaving)
+
+    with ThreadPoolExecutor(SENDERS) as senders:
+        _repeat(leaving, hand_out_turns)
+
+
+def _repeat(leaving: threading.Event, work: Callable[..., object], *args: Any) -> None:
+    while not leaving.wait(EVERY_S):
+        _try(work, *args)
+
+
+def _try(work: Callable[..., object], *args: Any) -> None:
+    try:
+        work(*args)
+    except OUTAGES:
+        pass  # The queue's own loop logs an outage.
+    except Exception:
+        log.exception("Upkeep failed, and is tried again")
