@@ -54,7 +54,7 @@ def cheapest_m(line, xy, width_m, **changes):
 @pytest.mark.parametrize("shape", LINES)
 def test_the_cheapest_pass_costs_what_the_whole_table_gives(shape, width_m):
     exact, pruned, expected = [], [], []
-    for seed in range(15):
+    for seed in range(20):
         rng = np.random.default_rng(seed)
         line = LINES[shape](rng)
         xy = some_way(rng, line)

@@ -182,6 +182,7 @@ Step clipped(const Corridor& line, Step step, const Passage* start, const Passag
   if (start) step.from = line.start.centre + start->offset;
   if (finish) step.to = line.finish.centre + finish->offset;
   step.chord_m = norm(step.to - step.from);
+  if (step.chord_m > 0) step.heading = (step.to - step.from) * (1 / step.chord_m);
   step.reach_m = std::max(step.chord_m, step.sparse ? step.reach_m * (to - from) : 0);
   return step;
 }
