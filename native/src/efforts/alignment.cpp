@@ -21,10 +21,17 @@ class Recurrence {
   // The alignments after a step, from those before it.
   void advance(std::span<const Alignment> before, const Step& step, Beam& after) {
     find_targets(before, step);
+    // The cheapest goes first, after which most other transitions fail at the first test.
+    const auto ahead_of = [&](const Alignment& from) {
+      return std::ranges::upper_bound(covered_, from.station, {}, &Covered::station) -
+             covered_.begin();
+    };
+    const auto cheapest = std::ranges::min_element(before, {}, &Alignment::cost_m);
+    if (cheapest != before.end()) relax(*cheapest, step, ahead_of(*cheapest));
     size_t ahead = 0;
     for (const Alignment& from : before) {
       while (ahead < covered_.size() && covered_[ahead].station <= from.station) ++ahead;
-      relax(from, step, ahead);
+      if (&from != &*cheapest) relax(from, step, ahead);
     }
 
     after.clear();
@@ -64,8 +71,11 @@ class Recurrence {
 
   int horizon(int station, const Step& step) const {
     const auto first = line_.course_m.begin();
+    const double until_m = first[station] + ahead_m(step);
+    const int usual = line_.beyond(station, ahead_m(step) + line_.width_m);
+    if (first[usual] >= until_m) return usual;
     const auto last = first + line_.beyond(station, ahead_m(step) + kMaxKnotM);
-    return std::upper_bound(first + station, last + 1, first[station] + ahead_m(step)) - first - 1;
+    return std::upper_bound(first + usual, last + 1, until_m) - first - 1;
   }
 
   void find_targets(std::span<const Alignment> before, const Step& step) {

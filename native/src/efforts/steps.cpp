@@ -98,7 +98,8 @@ void find_covered(const Corridor& corridor, const Step& step, int first, int las
                     : norm(off) - width_m;
     if (step.sparse && beyond_m <= 0) covered.push_back({k, false});
     // The line cannot come nearer faster than it runs, which does the work of a spatial index.
-    k += static_cast<int>(std::clamp<double>(beyond_m * per_m, 0, last));
+    if (beyond_m > corridor.spacing_m)
+      k += static_cast<int>(std::min<double>(beyond_m * per_m, last));
   }
 }
 
