@@ -48,8 +48,7 @@ def errors_s(way, expected_s, **options):
 )
 def test_a_stop_counts_only_between_the_lines(way, stops, counted_s, every_s):
     errors = errors_s(way, 50 + counted_s, stops=stops, every_s=every_s, noise_m=4)
-    assert np.percentile(errors, 90) < 5
-    assert errors.max() < 10
+    assert errors.max() < 6
 
 
 @pytest.mark.parametrize("goes_on", [True, False], ids=["and on", "where the recording ends"])

@@ -86,7 +86,8 @@ class Reference:
         for i in range(first, last + 1):
             off_m = norm(xy[i] - centre)
             if abs(past_m[i]) <= self.short_m and off_m <= self.width_m:
-                cost_m = GIVEN.miss_cost * (off_m + abs(past_m[i]) + GIVEN.noise_m)
+                short_m = max(abs(past_m[i]), past_m[i] ** 2 / GIVEN.noise_m)
+                cost_m = GIVEN.miss_cost * (off_m + short_m + GIVEN.noise_m)
                 near.append(Passage(cost_m, i, xy[i]))
             if i < last and past_m[i] < 0 <= past_m[i + 1]:
                 share = past_m[i] / (past_m[i] - past_m[i + 1])

@@ -23,8 +23,10 @@ std::optional<Passage> crossing(const Corridor& corridor, const Gate& gate, int 
 std::optional<Passage> near_miss(const Corridor& corridor, const Gate& gate, int i, Point fix) {
   const double short_m = std::abs(gate.past_m(fix)), distance_m = gate.distance_m(fix);
   if (short_m > corridor.short_m || distance_m > corridor.width_m) return std::nullopt;
-  const double cost_m =
-      corridor.parameters.miss_cost * (distance_m + short_m + corridor.parameters.noise_m);
+  // Far short must be dear, or it would pay to begin after a slow first stretch.
+  const EffortParameters& given = corridor.parameters;
+  const double noises = std::max(1.0, short_m / given.noise_m);
+  const double cost_m = given.miss_cost * (distance_m + noises * short_m + given.noise_m);
   return Passage{static_cast<double>(i), fix - gate.centre, cost_m, false};
 }
 
