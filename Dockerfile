@@ -4,7 +4,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends g++ libexpat
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/trodden \
-    && /opt/trodden/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/trodden/bin/pip install --no-cache-dir --constraint constraints.txt '.[parquet]'
 
 FROM python:3.13-slim
 # The core and osmium's wheel both leave expat to the system.

@@ -55,5 +55,5 @@ $(BIN)/uv:
 	touch $@
 
 .venv/.built: .venv/.group-build CMakeLists.txt $(NATIVE)
-	$(INSTALL) --no-build-isolation --reinstall-package trodden --editable .
+	$(INSTALL) --no-build-isolation --reinstall-package trodden --editable '.[parquet]'
 	touch $@

@@ -1,3 +1,4 @@
+from . import tables as tables
 from .analysis.recordings.sport import infer_sport as infer_sport
 from .analysis.recordings.summary import Summary as Summary
 from .domain.efforts import Effort as Effort

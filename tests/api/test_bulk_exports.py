@@ -145,3 +145,22 @@ def test_every_date_filter_takes_a_timezone(api):
     dated = [names for names in named if names & {"since", "until"}]
     assert dated
     assert all("timezone" in names for names in dated)
+
+
+def test_parquet_has_the_rows_of_geojson_and_the_same_types_with_no_rows(town, monkeypatch):
+    monkeypatch.setattr("trodden.formats.output.parquet_exports.ROW_GROUP_ROWS", 2)
+    for table in TABLES:
+        found, none = (
+            geopandas.read_parquet(
+                io.BytesIO(fetch(town, table, format="parquet", raw=True, **more))
+            )
+            for more in ({}, {"sport": "run"})
+        )
+        expected = geopandas.read_file(io.BytesIO(fetch(town, table, format="geojson", raw=True)))
+        assert found.geom_equals_exact(expected.geometry, 2e-7).all()
+        known = expected.drop(columns="geometry").dropna(axis=1, how="all")
+        pandas.testing.assert_frame_equal(
+            pandas.DataFrame(found[list(known)]), known, check_dtype=False
+        )
+        assert none.empty
+        assert none.dtypes.equals(found.dtypes)

@@ -3,6 +3,7 @@ import sys
 
 import geopandas
 import numpy as np
+import pandas
 import pytest
 import shapely.geometry
 
@@ -73,3 +74,37 @@ def test_what_is_no_result_is_refused():
 def test_importing_the_library_loads_no_pandas():
     code = "import sys, trodden.library.frames; sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_dataframe_is_taken_wherever_a_track_is(tmp_path):
+    track = trodden.read(frame := to_dataframe(ride()).drop(columns="time_s"))
+    assert np.array_equal(track.lon_lat, ride().lon_lat)
+    assert np.abs(track.time_s - ride().time_s).max() < 1e-3
+    frame = frame.assign(time=frame.time.dt.tz_convert("Asia/Tokyo")).iloc[:, ::-1]
+    points = geopandas.points_from_xy(frame.lon, frame.lat, crs=4326)
+    for given in frame, geopandas.GeoDataFrame(frame[["time"]], geometry=points).set_index("time"):
+        assert trodden.summarize(given) == trodden.summarize(track)
+        assert trodden.modes.legs(given)[0].end_s == trodden.modes.legs(track)[0].end_s
+        assert trodden.find_efforts([frame[["lat", "lon"]][20:90]], given)[0]
+    trodden.write(frame, tmp_path / "ride.gpx")
+    assert len(trodden.read(tmp_path / "ride.gpx")) == len(frame)
+    both = pandas.concat([frame.assign(van="a"), frame.assign(van="b")])
+    assert [each.group for each in trodden.read_many(both, "van")] == [{"van": "a"}, {"van": "b"}]
+
+
+def test_times_may_have_a_zone():
+    town = draw("A---B---C", {"ABC": {}}, 50)
+    frame = to_dataframe(town.travel("AC"))
+    zoned = frame.time.dt.tz_convert("America/Lima")
+    expected = town.roads().match(frame[["lon", "lat"]].to_numpy(), frame.time_s.round(3))
+    for times in zoned, pandas.DatetimeIndex(zoned), list(zoned.dt.to_pydatetime()):
+        assert trodden.modes.track(frame[["lon", "lat"]], times).time_s[0] == frame.time_s[0]
+        match = town.roads().match(frame[["lat", "lon"]], times)
+        assert to_dataframe(match).equals(to_dataframe(expected))
+    assert to_dataframe(town.roads().match(frame)).equals(to_dataframe(expected))
+
+
+def test_a_missing_extra_is_named():
+    code = "import sys, trodden; sys.modules['pyarrow'] = None; trodden.tables.match"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "This needs pyarrow. Install trodden with its extra `tables`" in run.stderr

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Floats, Ints, numbers
 from trodden.domain.errors import InvalidInput, NoPositions
 from trodden.domain.matches import Match
 from trodden.kernels.matching import Matcher
@@ -25,18 +25,8 @@ def match(
     return matcher.match(places, times, _per_fix(accuracy_m, "accuracy_m", len(places)), pauses)
 
 
-def _numbers(values: ArrayLike, name: str) -> Floats:
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "M":
-            array = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-        return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
-        raise InvalidInput(f"`{name}` must be an array of numbers.") from error
-
-
 def _places(lon_lat: ArrayLike) -> Floats:
-    places = _numbers(lon_lat, "lon_lat")
+    places = numbers(lon_lat, "lon_lat")
     if places.size == 0:
         raise NoPositions("The track has no positions.")
     if places.ndim != 2 or places.shape[1] not in (2, 3):
@@ -47,7 +37,7 @@ def _places(lon_lat: ArrayLike) -> Floats:
 def _per_fix(values: ArrayLike | None, name: str, count: int) -> Floats:
     if values is None:
         return NOTHING
-    array = _numbers(values, name)
+    array = numbers(values, name)
     if array.shape != (count,):
         raise InvalidInput(f"`{name}` must have one value for each of the {count} fixes.")
     return array

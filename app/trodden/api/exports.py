@@ -19,7 +19,7 @@ router = Router(prefix="/v1/exports", tags=["exports"])
     "/{table}",
     dependencies=HEAVY,
     response_class=Response,
-    responses=gives(MEDIA_TYPES["csv"], MEDIA_TYPES["geojson"]),
+    responses=gives(MEDIA_TYPES["csv"], MEDIA_TYPES["geojson"], MEDIA_TYPES["parquet"]),
 )
 def export_table(
     table: exports.Table,
@@ -31,7 +31,10 @@ def export_table(
         bool, Query(description="Keep zones and quiet edges in `edge-traffic`.")
     ] = False,
 ) -> Response:
-    """All rows of the activities that the filters choose, streamed."""
+    """All rows of the activities that the filters choose, streamed.
+
+    `parquet` is GeoParquet, with typed columns and the geometry as WKB.
+    """
     content = exports.export(db, scope, filters, table, format, raw=raw)
     # Taken here, so that the counting of traffic runs in this request's turn and can still fail it.
     first = next(content)

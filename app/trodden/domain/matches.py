@@ -1,7 +1,8 @@
 """A track matched to a network."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.geometry import Geometry, geometry_of
 from trodden.domain.networks import Network
+from trodden.domain.way_tags import maxspeed_mps
 
 # One pass over an edge. Its line is Match.lon_lat[first_point:end_point]. The distances count from
 # the edge's first point, so they fall on a pass against the way. Times are NaN if the track has
@@ -35,6 +37,16 @@ FIX = np.dtype(
 
 # The place on an edge that is nearest to another: between the network's `point` and the next.
 NEAR_PLACE = np.dtype([("lon_lat", "f8", 2), ("offset_m", "f8"), ("edge", "i8"), ("point", "i8")])
+
+# What the map says of some edges: an array of this type for each name.
+Labels = dict[str, NDArray[Any]]
+LABELS = {
+    **dict.fromkeys(("way_id", "from_node", "to_node"), "i8"),
+    "forward": "?",
+    "name": "O",
+    "highway": "O",
+    "maxspeed_mps": "f8",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +92,37 @@ class Match:
 
     @property
     def way_ids(self) -> Ints:
-        return self.network.edge_ways[self.edge_indices]
+        return self.labels["way_id"]
 
     @property
     def names(self) -> list[str | None]:
-        return [self.network.names[i] for i in self.network.edge_names[self.edge_indices].tolist()]
+        return list(self.labels["name"])
+
+    @cached_property
+    def labels(self) -> Labels:
+        """What the map says of each of `edges`."""
+        return labels_of(self.network, self.edges["arc"].astype(np.int64))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle has the `labels` in place of the `network`, which may be a country's."""
+        state = vars(self) | {"labels": self.labels}
+        return {name: value for name, value in state.items() if name != "network"}
+
+
+def labels_of(network: Network, arcs: Ints) -> Labels:
+    """`from_node` and `to_node` are the junctions at an edge's ends, in the order of travel."""
+    edges, forward = arcs >> 1, arcs % 2 == 0
+    first = network.point_nodes[network.edge_starts[edges]]
+    last = network.point_nodes[network.edge_starts[edges + 1] - 1]
+    names = [network.names[index] for index in network.edge_names[edges].tolist()]
+    kinds, of_each = np.unique(network.edge_kinds[edges], return_inverse=True)
+    tags = [network.kinds[kind] for kind in kinds.tolist()]
+    return {
+        "way_id": network.edge_ways[edges],
+        "from_node": np.where(forward, first, last),
+        "to_node": np.where(forward, last, first),
+        "forward": forward,
+        "name": np.array(names, object),
+        "highway": np.array([each["highway"] for each in tags], object)[of_each],
+        "maxspeed_mps": np.array(list(map(maxspeed_mps, tags)), np.float64)[of_each],
+    }

@@ -20,6 +20,8 @@ class Recording:
     id: int
     track: Track
     athlete: str | None = None
+    # Where `track` is only an excerpt, the hash of the whole one's positions.
+    digest: bytes | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from trodden.domain.errors import NoPositions, TroddenError, UnreadableFile
+from trodden.domain.extras import extra
 from trodden.domain.track import Sport, Track
 from trodden.formats import limits, markup
 from trodden.formats.archives import archive
@@ -23,8 +24,20 @@ from trodden.formats.tracks.raw import Hints, NotATrack, RawTrack
 from trodden.formats.tracks.sports import UNREAL_SPORTS
 
 HEAD_CHARS = 2**14
+PARQUET_MAGIC = b"PAR1"
 # In an archive, a file with one of these endings is meant to be a track, so its failure is news.
-TRACK_SUFFIXES = (".gpx", ".tcx", ".kml", ".geojson", ".fit", ".csv", ".nmea", ".igc", ".rec")
+TRACK_SUFFIXES = (
+    ".parquet",
+    ".gpx",
+    ".tcx",
+    ".kml",
+    ".geojson",
+    ".fit",
+    ".csv",
+    ".nmea",
+    ".igc",
+    ".rec",
+)
 # The exports of Google and Garmin have tables of every kind, which are no failed tracks.
 OTHER_TABLE = re.compile(r"(^|/)(takeout|di_connect)/.*\.csv$", re.S)
 
@@ -77,6 +90,11 @@ def read_sports(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
 def read_tracks(data: bytes | IO[bytes], hints: Hints) -> list[Track]:
     """Each activity of a file. A member of an archive that cannot be read raises its error."""
     return _as_sports(_in_upload(data, hints, split=True), hints.sport)
+
+
+def table_tracks(recordings: Iterable[RawTrack], hints: Hints) -> list[Track]:
+    """The recordings of a table that is no file, as if it were one."""
+    return _tracks(CSV, recordings, hints, split=False)
 
 
 def activities_in(member: Member, hints: Hints) -> list[Track]:
@@ -134,9 +152,13 @@ def _in_file(file: IO[bytes], hints: Hints, split: bool) -> list[Track]:
     """With `split`, its activities; without, its tracks as they stand in it."""
     format = _format(file)
     limits.check(archive.size_of(file), format.max_bytes, "bytes in a file of this format")
+    return _tracks(format, format.read(file, hints), hints, split)
+
+
+def _tracks(format: Format, found: Iterable[RawTrack], hints: Hints, split: bool) -> list[Track]:
     tracks = [
         track
-        for track in _cleaned(format.read(file, hints))
+        for track in _cleaned(found)
         if track.lon_lat is not None or (format.has_obd and _is_drive(track, hints.sport))
     ]
     if not tracks:
@@ -187,6 +209,10 @@ def _as_sport(track: Track, sport: Sport | None) -> Track:
 def _format(file: IO[bytes]) -> Format:
     if head_of(file, 12)[8:] == b".FIT":
         return FIT
+    if head_of(file, 4) == PARQUET_MAGIC:
+        with extra("parquet"):
+            from trodden.formats.tables import parquet
+        return Format(parquet.read, limits.MAX_TABLE_BYTES, has_obd=True)
     head = as_text(file).read(HEAD_CHARS).lstrip()
     if not head:
         raise NotATrack("The file is empty, or begins with nothing but spaces.")

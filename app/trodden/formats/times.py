@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import filterfalse, islice
 from typing import Any
@@ -71,7 +71,10 @@ class TimeColumn:
     than RFC 3339 go through dateutil, once for each hour that they name.
     """
 
-    def __init__(self, zone: tzinfo | None, decimal_mark: str | None = None) -> None:
+    def __init__(
+        self, zone: tzinfo | None, decimal_mark: str | None = None, other_dates: Iterable[str] = ()
+    ) -> None:
+        """`other_dates` are from the rest of the table, where this is only a part of a column."""
         self.warnings: list[str] = []
         # Whether the seconds count from the start of the recording.
         self.relative = False
@@ -79,6 +82,7 @@ class TimeColumn:
         self.bare_numbers = False
         self._zone = zone
         self._decimal_mark = decimal_mark
+        self._other_dates = sorted(other_dates)
         self._numeric = False
         self._stopwatch = False
         self._first: str | None = None
@@ -114,6 +118,11 @@ class TimeColumn:
             limits.check(len(self._hours), MAX_HOURS, "different hours in a file")
             self._batches.append((np.array(within), np.array(hours)))
 
+    def add_numbers(self, values: Floats) -> None:
+        """Counts of a unit that has yet to be told."""
+        self._numeric = True
+        self.add(values)
+
     def seconds(self, unit_s: float | None = None) -> Floats:
         """Ends the column. NaN where blank. `unit_s` is the unit that the file gives numbers."""
         batches, self._batches = self._batches, []
@@ -139,7 +148,7 @@ class TimeColumn:
         hours_s = HOUR_S * np.array([_hour_of_day(c) if c else np.nan for c in [*clocks, None]])
         if 2 * np.isfinite(hours_s[index]).sum() > (index >= 0).sum():
             return self._running_on(hours_s[index] + within, DAY_S)
-        day_first = day_comes_first(list(self._hours))
+        day_first = day_comes_first([*self._other_dates, *self._hours])
         if not any(parse(hour, day_first) for hour in islice(self._hours, 100)):
             raise UnreadableFile(
                 f"The time {quoted(self._first)} is not understood. Write it as"
@@ -198,6 +207,24 @@ class TimeColumn:
         seconds = again.seconds()
         self.warnings += again.warnings
         return seconds
+
+
+def are_numbers(cells: Sequence[Any]) -> bool:
+    """Whether these times are counts, as opposed to dates or times of day."""
+    typical = _typical(cells)
+    return typical is None or _is_number(typical)
+
+
+def in_zone(wall_s: Floats, zone: tzinfo) -> Floats:
+    """Local times as seconds since 1970. NaN in the hour that comes twice when summer time ends."""
+    hours, index = np.unique(wall_s // HOUR_S, return_inverse=True)
+    limits.check(len(hours), MAX_HOURS, "different hours in a file")
+    offsets_s = np.zeros(len(hours))
+    for place in np.flatnonzero((hours * HOUR_S >= EARLIEST_DATE_S) & (hours * HOUR_S < 1e10)):
+        wall = datetime.fromtimestamp(hours[place] * HOUR_S, UTC)
+        early, late = (wall.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+        offsets_s[place] = np.nan if late > early else wall.timestamp() - early
+    return wall_s - offsets_s[index]
 
 
 def _typical(cells: Sequence[Any]) -> str | None:

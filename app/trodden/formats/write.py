@@ -12,7 +12,12 @@ from trodden.formats.tracks import geojson, gpx
 ExportFormat = Literal["gpx", "geojson", "csv"]
 
 WRITERS = {"gpx": gpx.write, "geojson": geojson.write, "csv": csv.write}
-MEDIA_TYPES = {"gpx": "application/gpx+xml", "geojson": "application/geo+json", "csv": "text/csv"}
+MEDIA_TYPES = {
+    "gpx": "application/gpx+xml",
+    "geojson": "application/geo+json",
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+}
 SUFFIXES: dict[str, ExportFormat] = {
     ".gpx": "gpx",
     ".geojson": "geojson",

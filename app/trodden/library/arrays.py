@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trodden.domain.arrays import Floats
+from trodden.domain.arrays import numbers as as_numbers
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
 
@@ -26,11 +27,4 @@ def track_of(**given: ArrayLike | None) -> Track:
 
 def numbers(values: ArrayLike, name: str) -> Floats:
     """A copy, since results keep their readings and the caller may reuse the array."""
-    try:
-        array = np.atleast_1d(values)
-        # A date or a duration would turn into a count of whatever unit it happens to have.
-        if array.dtype.kind in "Mm":
-            array = (array - array.dtype.type(0, "s")) / np.timedelta64(1, "s")
-        return array.astype(np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise InvalidInput(f"`{name}` must be an array of numbers: {error}") from error
+    return np.array(as_numbers(values, name), order="C", ndmin=1)

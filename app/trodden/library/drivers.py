@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike
 from trodden.analysis.drivers import factors as nmf
 from trodden.analysis.drivers import model as models
 from trodden.analysis.drivers import profile as profiles
+from trodden.analysis.drivers import trips as drives
 from trodden.analysis.drivers.gears import Gearbox, gearbox
 from trodden.analysis.drivers.model import Model
 from trodden.analysis.drivers.profile import Profile
-from trodden.analysis.drivers.trips import summarise
 from trodden.domain.arrays import Floats
 from trodden.domain.drivers import Driving, Trip
 from trodden.domain.errors import InvalidInput
 from trodden.kernels.drivers import ACCELERATION_EDGES_MPS2, RPM_EDGES, SPEED_EDGES_MPS
 from trodden.library.arrays import numbers, track_of
+from trodden.library.inputs import TrackLike, as_track
 
 __all__ = [
     "ACCELERATION_EDGES_MPS2",
@@ -49,6 +50,11 @@ def trip(
     if time_s is None:
         track = replace(track, time_s=np.arange(len(track), dtype=np.float64))
     return summarise(track)
+
+
+def summarise(track: TrackLike) -> Trip:
+    """As `trip`, from a track, a file or a DataFrame."""
+    return drives.summarise(as_track(track))
 
 
 def profile(trips: Trip | Driving | Iterable[Trip], model: Model | None = None) -> Profile:

@@ -12,13 +12,14 @@ from trodden.domain.errors import InvalidInput
 from trodden.domain.matches import Match
 from trodden.domain.repair import Repair
 from trodden.domain.track import Track
-from trodden.formats.output.matches import edge_columns
+from trodden.formats.output.edge_table import TIMES, EdgeTable
 
 
 def to_dataframe(result: Any) -> Any:
     """A row for each fix of a Track, edge of a Match, line of a Repair, or item of a list.
 
-    Any other result is one row. Where the rows have lines, `geometry` holds Shapely's objects.
+    A list of matches gives all their edges, with each one's place in the list as `match`. Any
+    other result is one row. Where the rows have lines, `geometry` holds Shapely's objects.
     """
     pandas = import_module("pandas")
     match result:
@@ -29,17 +30,26 @@ def to_dataframe(result: Any) -> Any:
                 frame.insert(0, "time", times.dt.round("ms"))
             return frame
         case Match():
-            frame = pandas.DataFrame(edge_columns(result))
-            frame["geometry"] = frame["geometry"].map(shapely.geometry.shape)
-            for name in ("enter_time", "exit_time"):
-                frame[name] = pandas.to_datetime(frame[name], utc=True)
-            return frame
+            return _edges(pandas, EdgeTable.of([result]), {})
+        case [Match(), *_] if all(isinstance(each, Match) for each in result):
+            table = EdgeTable.of(result)
+            return _edges(pandas, table, {"match": np.arange(len(result)).repeat(table.counts)})
         case Repair():
             lines = (result.original, *result.candidates)
             return pandas.DataFrame(_row(c) | {"best": c.method == result.best} for c in lines)
         case list() | tuple() if not hasattr(result, "_asdict"):
             return pandas.DataFrame(map(_row, result))
     return pandas.DataFrame([_row(result)])
+
+
+def _edges(pandas: Any, table: EdgeTable, first: dict[str, Any]) -> Any:
+    columns = first | table.columns
+    for name in TIMES:
+        moments = np.rint(columns[name] * 1e3).astype("datetime64[ms]").astype("datetime64[us]")
+        columns[name] = pandas.array(moments).tz_localize("UTC")
+    rows = np.arange(len(table.sizes)).repeat(table.sizes)
+    columns["geometry"] = shapely.linestrings(table.lon_lat, indices=rows)
+    return pandas.DataFrame(columns, copy=False)
 
 
 def _fixes(track: Track) -> dict[str, Any]:

@@ -1,7 +1,9 @@
-"""What the library takes for a track or a line: a `Track`, a file, or rows of coordinates."""
+"""What the library takes for a track or a line: a `Track`, a file, a DataFrame, or rows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,13 +12,15 @@ from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
 from trodden.domain.lines import checked_line
 from trodden.domain.track import Track
-from trodden.library.read import Source, read
+from trodden.formats.tables.headers import recognise
+from trodden.formats.tracks.raw import Hints
+from trodden.library.read import Source, frame_tracks, is_frame, read
 
 TrackLike = Track | Source | ArrayLike
 
 
 def as_list(items: Iterable[TrackLike], what: str) -> list[TrackLike]:
-    if isinstance(items, Track | str | bytes | PathLike):
+    if isinstance(items, Track | str | bytes | PathLike) or is_frame(items):
         raise InvalidInput(f"The {what} must be given as a list.")
     return list(items)
 
@@ -26,8 +30,28 @@ def as_track(item: TrackLike, what: str = "The track") -> Track:
         return read(item)
     if isinstance(item, Track):
         return item
+    if is_frame(item) and names_its_columns(item):
+        track = frame_tracks(item, Hints())[0]
+        # Without times a file is a plan, but a frame is just its rows.
+        return replace(track, sport=None) if track.sport == "planned" else track
     points = checked_line(item, what)
     return Track(points[:, :2].copy(), ele_m=points[:, 2].copy() if points.shape[1] == 3 else None)
+
+
+def names_its_columns(frame: Any) -> bool:
+    """Otherwise it can only be rows of coordinates, as an array is."""
+    titles = list(map(str, frame.columns))
+    return len(titles) not in (2, 3) or hasattr(frame, "geometry") or bool(recognise(titles))
+
+
+def positions_of(frame: Any) -> Any:
+    """Each row's longitude and latitude, whatever the order of a DataFrame's columns."""
+    found = recognise(list(map(str, frame.columns)))
+    if found.keys() >= {"lon", "lat"}:
+        return frame.iloc[:, [found["lon"][0].index, found["lat"][0].index]]
+    if hasattr(frame, "crs"):
+        return (frame.to_crs(4326) if frame.crs else frame).get_coordinates()
+    return frame
 
 
 def as_line(item: TrackLike, what: str = "The line") -> Floats:

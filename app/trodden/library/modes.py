@@ -17,6 +17,7 @@ from trodden.domain.modes import MODES, Correction, Features, Leg, Stop
 from trodden.domain.track import PHONE_ACTIVITIES, Track
 from trodden.formats.tables import stops
 from trodden.library.arrays import track_of
+from trodden.library.inputs import TrackLike, as_track
 
 __all__ = [
     "FUNCTIONS",
@@ -55,14 +56,14 @@ def track(
 
 
 def legs(
-    track: Track,
+    track: TrackLike,
     *,
     transit: TransitMap | None = None,
     model: ModeModel | None = None,
     corrections: Iterable[Correction] = (),
 ) -> list[Leg]:
     """The track's legs in order. Stays lie between trips, and belong to no leg."""
-    return find_legs(track, model or _UNTRAINED, transit, corrections)
+    return find_legs(as_track(track), model or _UNTRAINED, transit, corrections)
 
 
 def by_fix(track: Track, found: Iterable[Leg]) -> NDArray[np.str_]:
@@ -74,7 +75,7 @@ def by_fix(track: Track, found: Iterable[Leg]) -> NDArray[np.str_]:
 
 
 def train(
-    tracks: Iterable[Track],
+    tracks: Iterable[TrackLike],
     *,
     transit: TransitMap | None = None,
     functions: Sequence[LabellingFunction] = FUNCTIONS,
@@ -82,7 +83,9 @@ def train(
 ) -> ModeModel:
     """Learn how far to trust each function, and train the end models on the result."""
     untrained = ModeModel.untrained(functions)
-    features = [leg.features for each in tracks for leg in find_legs(each, untrained, transit)]
+    features = [
+        leg.features for each in tracks for leg in find_legs(as_track(each), untrained, transit)
+    ]
     return ModeModel.fit(features, functions, method)
 
 

@@ -1,33 +1,44 @@
-"""Files as tracks."""
+"""Files and DataFrames as tracks."""
 
 import io
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from trodden.analysis.recordings.motion import real_fixes
 from trodden.analysis.recordings.summary import outlier_warnings
+from trodden.domain.extras import extra
 from trodden.domain.track import Track
-from trodden.formats.read import read_track, read_tracks
+from trodden.formats.read import read_track, read_tracks, table_tracks
 from trodden.formats.tracks.raw import Hints
+
+if TYPE_CHECKING:
+    import pandas
+    from typing_extensions import TypeIs
 
 Source = bytes | str | PathLike[str]
 
 
-def read(source: Source, timezone: str | None = None, speed_unit: str | None = None) -> Track:
-    """The file at a path, or in some bytes, as one track.
+def read(
+    source: "Source | pandas.DataFrame", timezone: str | None = None, speed_unit: str | None = None
+) -> Track:
+    """The file at a path, or in some bytes, or a DataFrame of fixes, as one track.
 
     Times that name no zone are in `timezone`, such as "Europe/Paris", and else in UTC.
     `speed_unit`, such as "km/h" or "mph", is for a table whose speed column names none.
     """
+    hints = Hints.of(timezone, speed_unit=speed_unit)
+    if is_frame(source):
+        return _with_outliers_reported(frame_tracks(source, hints)[0])
     with _opened(source) as file:
-        return _with_outliers_reported(read_track(file, Hints.of(timezone, speed_unit=speed_unit)))
+        return _with_outliers_reported(read_track(file, hints))
 
 
 def read_many(
-    source: Source,
+    source: "Source | pandas.DataFrame",
     split_by: str | Sequence[str] = (),
     timezone: str | None = None,
     speed_unit: str | None = None,
@@ -37,9 +48,22 @@ def read_many(
     `split_by` names the columns that tell a fleet's tracks apart, as a list or with commas between.
     Each track's values of them are in its `group`.
     """
+    hints = Hints.of(timezone, split_by=split_by, speed_unit=speed_unit)
+    if is_frame(source):
+        return list(map(_with_outliers_reported, frame_tracks(source, hints)))
     with _opened(source) as file:
-        tracks = read_tracks(file, Hints.of(timezone, split_by=split_by, speed_unit=speed_unit))
-        return list(map(_with_outliers_reported, tracks))
+        return list(map(_with_outliers_reported, read_tracks(file, hints)))
+
+
+def is_frame(source: object) -> "TypeIs[pandas.DataFrame]":
+    """Whoever has a DataFrame has imported pandas, so nobody else pays for it."""
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+def frame_tracks(frame: "pandas.DataFrame", hints: Hints) -> list[Track]:
+    with extra("pandas"):
+        from trodden.formats.tables import dataframes, parquet
+    return table_tracks(parquet.recordings(dataframes.table_of(frame), hints), hints)
 
 
 def _opened(source: Source) -> IO[bytes]:

@@ -18,6 +18,8 @@ from trodden.formats.osm import networks
 from trodden.formats.osm.extract import Extract
 from trodden.formats.osm.osm_files import Source
 from trodden.kernels.matching import Matcher
+from trodden.library.inputs import as_track, positions_of
+from trodden.library.read import is_frame
 
 
 class Roads:
@@ -56,6 +58,7 @@ class Roads:
     ) -> Match:
         """The route that was travelled. A Track brings its own times, accuracies and pauses.
 
+        So does a DataFrame of fixes, which is first cleaned as `trodden.read` would.
         `accuracy_m` is each fix's standard deviation as the receiver states it, or NaN.
         """
         if self._lacks_rails:
@@ -64,6 +67,10 @@ class Roads:
                 " version: import it again.",
                 "no_railways",
             )
+        if is_frame(lon_lat):
+            # Arrays beside a frame go with its rows as they stand, so then it is not cleaned.
+            alone = time_s is None and accuracy_m is None
+            lon_lat = as_track(lon_lat) if alone else positions_of(lon_lat)
         if isinstance(lon_lat, Track):
             time_s = lon_lat.time_s if time_s is None else time_s
             accuracy_m = lon_lat.channels.get("accuracy_m") if accuracy_m is None else accuracy_m

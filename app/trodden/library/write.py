@@ -12,6 +12,8 @@ from trodden.domain.errors import InvalidInput
 from trodden.domain.lines import checked_line
 from trodden.domain.track import Track
 from trodden.formats.write import format_of, write_tracks
+from trodden.library.inputs import as_track
+from trodden.library.read import is_frame
 
 
 def write(result: Any, path: str | PathLike[str]) -> None:
@@ -27,6 +29,8 @@ def write(result: Any, path: str | PathLike[str]) -> None:
 def _tracks(result: Any) -> Iterator[Track]:
     if isinstance(result, Track):
         yield result
+    elif is_frame(result):
+        yield as_track(result)
     elif geometry := getattr(result, "__geo_interface__", None):
         if geometry["type"] not in ("LineString", "Point"):
             raise InvalidInput(f"A {geometry['type']} is no line, and cannot be written.")

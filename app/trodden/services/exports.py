@@ -21,7 +21,11 @@ Table = Literal["fixes", Listing, "edge-traffic"]
 
 # Activities are read together up to this many.
 FIXES_PER_CHUNK = 100_000
-NOTATIONS: dict[BulkFormat, Notation] = {"csv": "ST_AsText", "geojson": "ST_AsGeoJSON"}
+NOTATIONS: dict[BulkFormat, Notation] = {
+    "csv": "ST_AsText",
+    "geojson": "ST_AsGeoJSON",
+    "parquet": "ST_AsBinary",
+}
 
 
 def export(

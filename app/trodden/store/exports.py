@@ -17,7 +17,7 @@ from trodden.store.segments import segments
 Listing = Literal["efforts", "legs", "matched-edges"]
 # One line of a table, in the order of its `titles`.
 Cells = Sequence[object]
-Notation = Literal["ST_AsText", "ST_AsGeoJSON"]
+Notation = Literal["ST_AsText", "ST_AsGeoJSON", "ST_AsBinary"]
 
 # A centimetre.
 DEGREE_DIGITS = 7
@@ -63,6 +63,8 @@ class ActivitySize:
 
 
 def _written(column: sa.ColumnElement[Any], notation: Notation) -> sa.ColumnElement[Any]:
+    if column.name == "geom" and notation == "ST_AsBinary":
+        return sa.Function(notation, column).label("geom")
     if column.name == "geom":
         return sa.Function(notation, column, sa.literal_column(str(DEGREE_DIGITS))).label("geom")
     if column.name.endswith("_time"):

@@ -80,7 +80,7 @@ class Pass:
 def distinct(recordings: Iterable[Recording]) -> list[Source]:
     """The recordings that someone travelled, identical ones once, with athletes taking turns."""
     sources = [
-        Source(each, digest(each.track.lon_lat))
+        Source(each, each.digest or digest(each.track.lon_lat))
         for each in recordings
         if each.track.lon_lat is not None
         and len(each.track) > 1

@@ -14,6 +14,9 @@ from trodden.domain.repair import Verdict
 from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import along_m
 
+# The reason for a verdict that `control_false_discoveries` has changed.
+MAY_BE_CHANCE = "Among all the segments tested together, a gain like this may be chance."
+
 
 def too_few(
     passes: Sequence[Pass], averaged: int, tests: Sequence[CrossValidation], p: Parameters

@@ -7,6 +7,7 @@ from trodden.api.http.files import TAKES_FILE, file_of_at_most
 from trodden.api.http.params import Caller, Db, Id, NewestFirst, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import JobOut, Out, PageOut, Text
+from trodden.domain.errors import Forbidden
 from trodden.domain.track import Sport
 from trodden.formats.limits import MAX_IMPORT_BYTES
 from trodden.services import jobs
@@ -33,13 +34,23 @@ async def _options(
     timezone: Annotated[Text | None, Query(description="For times that name no zone.")] = None,
     split_by: Annotated[
         list[Text] | None,
-        Query(description="The columns that tell a CSV's tracks apart, the vehicle's first."),
+        Query(description="The columns that tell a table's tracks apart, the vehicle's first."),
     ] = None,
     speed_unit: SpeedUnit = None,
+    athlete_column: Annotated[
+        Text | None, Query(description="For an admin: the column that names each track's athlete.")
+    ] = None,
+    vehicle_column: Annotated[
+        Text | None, Query(description="The column that names each track's vehicle.")
+    ] = None,
 ) -> imports.Options:
+    if athlete_column and not scope.is_admin:
+        raise Forbidden("This token cannot import for other athletes.")
+    owner = None if athlete_column and athlete is None else scope.acting_as(athlete)
     columns = ",".join(split_by or [])
     return imports.Options(
-        scope.acting_as(athlete), name, sport, visibility, vehicle, timezone, columns, speed_unit
+        *(owner, name, sport, visibility, vehicle, timezone, columns, speed_unit),
+        *(athlete_column, vehicle_column),
     )
 
 
@@ -50,10 +61,10 @@ def start_import(
     db: Db,
     _: Caller,
 ) -> JobOut:
-    """An archive, or a file with many activities. The job's id is the import's.
+    """An archive, or a file with many activities, such as a fleet's CSV or Parquet.
 
-    Its result counts `imported`, `duplicates`, `updated`, `skipped` and `failures`, and lists
-    `failed: [{file, code, detail}]`.
+    The job's id is the import's. Its result counts `imported`, `duplicates`, `updated`, `skipped`
+    and `failures`, and lists `failed: [{file, code, detail}]`.
     """
     return JobOut.of(imports.start(db, file, options))
 

@@ -1,4 +1,4 @@
-"""Tables of any length as CSV or GeoJSON, written a batch of rows at a time.
+"""Tables of any length as CSV, GeoJSON or Parquet, written a batch of rows at a time.
 
 A batch is turned into text column by column, which is several times as fast as row by row.
 """
@@ -11,9 +11,11 @@ import numpy as np
 import orjson
 
 from trodden.domain.activities import Activity
+from trodden.domain.extras import extra
 from trodden.formats.output.cells import spreadsheet_text
 
-BulkFormat = Literal["csv", "geojson"]
+TextFormat = Literal["csv", "geojson"]
+BulkFormat = Literal["csv", "geojson", "parquet"]
 
 # The columns that hold what people typed. No value of any other has a comma or a quote in it.
 TYPED = {"athlete", "name", "segment_name", "flag", "highway"}
@@ -38,10 +40,10 @@ class Same(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """At least one row. Each has a line as WKT or GeoJSON, or else a point at `lon` and `lat`."""
+    """At least one row. Each has a line in the format's notation, or a point at `lon`, `lat`."""
 
     columns: Sequence[Any]
-    lines: Sequence[str | None] | None = None
+    lines: Sequence[Any] | None = None
 
     @classmethod
     def of_rows(cls, rows: Iterable[Sequence[Any]]) -> "Batch":
@@ -51,6 +53,16 @@ class Batch(NamedTuple):
 
 
 def written(titles: Sequence[str], batches: Iterable[Batch], format: BulkFormat) -> Iterator[bytes]:
+    if format != "parquet":
+        return _as_text(titles, batches, format)
+    with extra("parquet"):
+        from trodden.formats.output import parquet_exports
+    return parquet_exports.written(titles, batches)
+
+
+def _as_text(
+    titles: Sequence[str], batches: Iterable[Batch], format: TextFormat
+) -> Iterator[bytes]:
     rows = (_rows(titles, each, format) for each in batches)
     if format == "csv":
         # The mark tells a spreadsheet that this is UTF-8, and GDAL takes `wkt` as the geometry.
@@ -63,7 +75,7 @@ def written(titles: Sequence[str], batches: Iterable[Batch], format: BulkFormat)
     yield b"\n]}\n"
 
 
-def _rows(titles: Sequence[str], batch: Batch, format: BulkFormat) -> Iterator[str]:
+def _rows(titles: Sequence[str], batch: Batch, format: TextFormat) -> Iterator[str]:
     """Fills a pattern, which has a `%s` for each column that varies."""
     slots: dict[str, str] = {}
     cells: dict[str, list[str]] = {}
@@ -82,17 +94,19 @@ def _rows(titles: Sequence[str], batch: Batch, format: BulkFormat) -> Iterator[s
     return (pattern % row for row in zip(*cells.values(), *shape_cells, strict=True))
 
 
-def _pattern(slots: dict[str, str], shape: str, format: BulkFormat) -> str:
+def _pattern(slots: dict[str, str], shape: str, format: TextFormat) -> str:
     if format == "csv":
         return ",".join([*slots.values(), shape]) + "\r\n"
     properties = ",".join(f'"{title}":{slot}' for title, slot in slots.items())
     return f'{{"type":"Feature","properties":{{{properties}}},"geometry":{shape}}}'
 
 
-def _cells(title: str, column: Any, format: BulkFormat) -> list[str]:
+def _cells(title: str, column: Any, format: TextFormat) -> list[str]:
     if title in TYPED:
         distinct = {each: _typed_cell(each, format) for each in set(column)}
         return [distinct[each] for each in column]
+    if isinstance(column, np.ndarray) and column.dtype.kind == "M":
+        column = np.datetime_as_string(column, timezone="UTC").tolist()
     text = orjson.dumps(column, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
     if format == "csv":
         for in_json, in_csv in _JSON_TO_CSV.items():
@@ -100,7 +114,7 @@ def _cells(title: str, column: Any, format: BulkFormat) -> list[str]:
     return text.split(",")
 
 
-def _typed_cell(text: str | None, format: BulkFormat) -> str:
+def _typed_cell(text: str | None, format: TextFormat) -> str:
     if format == "geojson":
         return orjson.dumps(text).decode()
     text = spreadsheet_text(text or "")
@@ -123,7 +137,6 @@ def fix_batches(activity: Activity) -> Iterator[Batch]:
         part = slice(start, start + FIXES_AT_ONCE)
         times: Any = Same(None)
         if time_s is not None and track.dated:
-            moments = np.rint(time_s[part] * 1000).astype("datetime64[ms]")
-            times = np.datetime_as_string(moments, timezone="UTC").tolist()
+            times = np.rint(time_s[part] * 1000).astype("datetime64[ms]")
         numbers = [Same(None) if each is None else each[part] for each in measures]
         yield Batch([*about, indices[part], times, *numbers])

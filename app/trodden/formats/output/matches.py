@@ -3,21 +3,19 @@
 Lines stay arrays, for orjson's OPT_SERIALIZE_NUMPY.
 """
 
-from itertools import groupby
+import math
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 
 from trodden.domain.arrays import Floats
-from trodden.domain.matches import EDGE_FLAGS, Match, Part
+from trodden.domain.matches import Match, Part
 from trodden.domain.track import Track
-from trodden.domain.way_tags import maxspeed_mps
+from trodden.formats.output.edge_table import DEGREE_DIGITS, TIMES, EdgeTable
 from trodden.kernels.geo import length_m, steps_m
 
 Json = dict[str, Any]
-
-# A centimetre, which is as finely as OpenStreetMap draws.
-DEGREE_DIGITS = 7
 
 
 def document(match: Match) -> Json:
@@ -41,28 +39,14 @@ def edge_documents(match: Match) -> list[Json]:
 
 
 def edge_columns(match: Match) -> dict[str, list[Any]]:
-    """`from_node` and `to_node` are the junctions at the edge's ends, in the order of travel."""
-    network, edges, indices = match.network, match.edges, match.edge_indices
-    first = network.point_nodes[network.edge_starts[indices]]
-    last = network.point_nodes[network.edge_starts[indices + 1] - 1]
-    kinds = network.edge_kinds[indices].tolist()
-    limits = {kind: maxspeed_mps(network.kinds[kind]) for kind in set(kinds)}
-    lon_lat = match.lon_lat.round(DEGREE_DIGITS)
-    return {
-        "way_id": match.way_ids.tolist(),
-        "from_node": np.where(match.forward, first, last).tolist(),
-        "to_node": np.where(match.forward, last, first).tolist(),
-        "forward": match.forward.tolist(),
-        "name": match.names,
-        "highway": [network.kinds[kind]["highway"] for kind in kinds],
-        "maxspeed_mps": [limits[kind] for kind in kinds],
-        "length_m": np.abs(np.subtract(edges["to_m"], edges["from_m"])).round(2).tolist(),
-        "geometry": [_line(lon_lat[a:b]) for a, b in edges[["first_point", "end_point"]].tolist()],
-        "enter_time": _times(edges["enter_s"]),
-        "exit_time": _times(edges["exit_s"]),
-        "confidence": edges["confidence"].round(3).tolist(),
-        **{name: edges[name].tolist() for name in EDGE_FLAGS},
-    }
+    table = EdgeTable.of([match])
+    columns = {name: values.tolist() for name, values in table.columns.items()}
+    columns |= {name: _times(table.columns[name]) for name in TIMES}
+    columns["maxspeed_mps"] = [
+        None if math.isnan(each) else each for each in columns["maxspeed_mps"]
+    ]
+    ends = [0, *table.sizes.cumsum().tolist()]
+    return columns | {"geometry": [_line(table.lon_lat[a:b]) for a, b in pairwise(ends)]}
 
 
 def features(match: Match, properties: Json, by_edge: bool = False) -> list[Json]:

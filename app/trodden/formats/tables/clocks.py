@@ -61,7 +61,7 @@ def set_times(
     options, errors = [], []
     for column, clock in clocks:
         try:
-            seconds = _seconds(column, clock, header)
+            seconds = seconds_of(column, clock, header)
         except UnreadableFile as error:
             errors.append(error)
             continue
@@ -156,7 +156,8 @@ def _dated(date: str, clock: str) -> str:
     return f"{date.removesuffix(' 00:00:00')} {clock}" if TIME_OF_DAY.match(clock) else clock
 
 
-def _seconds(column: Column, clock: TimeColumn, header: list[str]) -> Floats:
+def seconds_of(column: Column, clock: TimeColumn, header: list[str]) -> Floats:
+    """Ends the clock, in the unit and from the epoch that the header implies."""
     seconds = clock.seconds(column.unit)
     if clock.bare_numbers and clock.relative:
         _refuse_doubtful_unit(column, seconds)

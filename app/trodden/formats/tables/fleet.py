@@ -1,21 +1,21 @@
 """A table with the fixes of many vehicles or trips, in any order."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
+from typing import Protocol
 
 import numpy as np
 
-from trodden.domain.arrays import Ints
+from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import limits
 from trodden.formats.tables import headers
-from trodden.formats.tables.table import Table
 from trodden.formats.text import is_blank, quoted
 from trodden.formats.times import NUMBER
 from trodden.formats.tracks.raw import RawTrack
-from trodden.kernels.geo import steps_m
+from trodden.kernels.geo import DEGREE_M, steps_m
 
 IDENTIFIER = re.compile(
     r"(vehicle|veh|car|truck|bus|van|taxi|bike|device|unit|tracker|asset|driver|user|athlete|rider"
@@ -32,6 +32,17 @@ SAME_TIME_S = 0.3
 MIN_TANGLE = 0.05
 # More than this share are no one track, whatever the cause.
 MIXED_TANGLE = 0.3
+# So few fixes cannot show it.
+FEW_FIXES = 20
+
+
+class Table(Protocol):
+    """The cells of a table as text. A batch may leave out the columns of readings."""
+
+    @property
+    def header(self) -> list[str]: ...
+
+    def batches(self) -> Iterator[tuple[list[str], list[list[str]]]]: ...
 
 
 class SeveralTracks(UnreadableFile):
@@ -41,7 +52,7 @@ class SeveralTracks(UnreadableFile):
 def split(whole: RawTrack, table: Table, split_by: Sequence[str]) -> Iterator[RawTrack]:
     """A recording for each different value of the columns `split_by`, each in order of time."""
     if not split_by:
-        if likely := _labels(table, list(filter(_is_identifier, table.header))):
+        if likely := _labels(table, list(filter(is_identifier, table.header))):
             raise _several(list(likely))
         _refuse_zigzag(whole, table, np.zeros(len(whole), np.int64), split_by)
         yield whole
@@ -72,7 +83,7 @@ def _by_time(whole: RawTrack, codes: Ints) -> Ints:
     return np.argsort(codes, kind="stable") if time_s is None else np.lexsort((time_s, codes))
 
 
-def _is_identifier(title: str) -> bool:
+def is_identifier(title: str) -> bool:
     return bool(IDENTIFIER.fullmatch(headers.plain(title)))
 
 
@@ -96,10 +107,10 @@ def _refuse_zigzag(whole: RawTrack, table: Table, codes: Ints, split_by: Sequenc
         return
     known = {c.index for columns in headers.recognise(table.header).values() for c in columns}
     others = [title for i, title in enumerate(table.header) if i not in known and title.strip()]
-    others.sort(key=_is_identifier, reverse=True)
+    others.sort(key=is_identifier, reverse=True)
     for title, values in _labels(table, others).items():
         # With no positions to check it by, any noisy sensor would seem to untangle a fast log.
-        credible = whole.placed or _is_identifier(title) or not all(map(NUMBER.fullmatch, values))
+        credible = whole.placed or is_identifier(title) or not all(map(NUMBER.fullmatch, values))
         if credible and _tangle(whole, _groups(table, [*split_by, title])[1]) < tangle / 4:
             raise _several([*split_by, title])
     refuse_mixture(whole, codes if split_by else None)
@@ -107,7 +118,7 @@ def _refuse_zigzag(whole: RawTrack, table: Table, codes: Ints, split_by: Sequenc
 
 def refuse_mixture(whole: RawTrack, codes: Ints | None = None) -> None:
     """Refuses fixes that mostly leap about, within the groups that `codes` give, if any."""
-    if not whole.placed or len(whole) <= 20:
+    if not whole.placed or len(whole) <= FEW_FIXES:
         return
     groups = np.zeros(len(whole), np.int64) if codes is None else codes
     # If the file's own order is smooth, it is the clock that is wrong, and cleaning mends that.
@@ -115,8 +126,21 @@ def refuse_mixture(whole: RawTrack, codes: Ints | None = None) -> None:
     if all(_tangle(whole, groups, order) > MIXED_TANGLE for order in orders):
         raise SeveralTracks(
             "The fixes leap between places faster than anything travels, as if they came from"
-            " several vehicles. Name in `split_by` a CSV column that tells them apart."
+            " several vehicles. Name in `split_by` a column that tells them apart."
         )
+
+
+def is_mixture(columns: Mapping[str, Floats]) -> bool:
+    """Whether fixes that are in order of time mostly leap about."""
+    if not columns.keys() >= {"lon", "lat", "time_s"} or len(columns["lon"]) <= FEW_FIXES:
+        return False
+    lon, lat, time_s = columns["lon"], columns["lat"], columns["time_s"]
+    # Most tracks are cleared by their northward steps and eastward steps as if on the equator.
+    degrees = np.abs(lon[1:] - lon[:-1]) + np.abs(lat[1:] - lat[:-1])
+    fast = degrees * (DEGREE_M / IMPOSSIBLE_MPS) > time_s[1:] - time_s[:-1]
+    if np.count_nonzero(fast) <= MIXED_TANGLE * len(fast):
+        return False
+    return _tangle(RawTrack(dict(columns)), np.zeros(len(lon), np.int64)) > MIXED_TANGLE
 
 
 def _tangle(whole: RawTrack, codes: Ints, order: Ints | None = None) -> float:

@@ -39,7 +39,7 @@ class Table:
         return obd.side_by_side(batches) if obd.is_one_reading_a_row(self.header) else batches
 
     def _batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
-        header, rows = self._below_units()
+        header, rows = self.below_units()
         batch: list[list[str]] = []
         title, width, shrank, restarts = self.header[0].strip().lower(), 0, False, 0
         too_wide, count = [], 0
@@ -72,7 +72,7 @@ class Table:
         self.file.seek(-4, io.SEEK_END)
         return self.file.read().rstrip(b"\0").endswith((b"\n", b"\r"))
 
-    def _below_units(self) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    def below_units(self) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
         """Some loggers put a row of units below the header, and below that one of sources."""
         rows = self._rows()
         first = list(islice(rows, 2))

@@ -12,20 +12,20 @@ from typing import IO, Any
 
 from more_itertools import chunked
 
-from trodden.domain.access import ADMIN, Scope, Visibility
+from trodden.domain.access import ADMIN, Scope, Visibility, checked_athlete
 from trodden.domain.activities import Details
-from trodden.domain.errors import TroddenError
+from trodden.domain.errors import InvalidInput, TroddenError
 from trodden.domain.track import Sport, Track
 from trodden.formats.archives import archive
 from trodden.formats.archives.archive import Bomb, Member
 from trodden.formats.limits import MB
 from trodden.formats.read import activities_in
-from trodden.formats.text import tidy_name
+from trodden.formats.text import quoted, tidy_name
 from trodden.formats.tracks.raw import Hints
 from trodden.services.activities import undoing, uploads
 from trodden.services.jobs import Interrupted, Result, Run, get_undoable, job
 from trodden.store import files, jobs
-from trodden.store.activities import activities, imports, receipts
+from trodden.store.activities import activities, deletions, imports, receipts
 from trodden.store.activities.imports import StoredFailure
 from trodden.store.jobs import Job, Priority
 from trodden.store.postgres import locks
@@ -53,7 +53,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Options:
-    athlete: str
+    # With `athlete_column`, it is for the tracks that name nobody, and may be None.
+    athlete: str | None
     # What the upload is called in failures.
     name: str = "upload"
     sport: Sport | None = None
@@ -62,14 +63,31 @@ class Options:
     timezone: str | None = None
     split_by: str = ""
     speed_unit: str | None = None
+    athlete_column: str | None = None
+    vehicle_column: str | None = None
 
     def hints(self) -> Hints:
-        return Hints.of(self.timezone, self.sport, self.split_by, self.speed_unit)
+        """The columns of the athlete and the vehicle tell tracks apart too."""
+        hints = Hints.of(self.timezone, self.sport, self.split_by, self.speed_unit)
+        named = filter(None, (self.athlete_column, self.vehicle_column))
+        return hints._replace(split_by=tuple(dict.fromkeys([*hints.split_by, *named])))
 
     def details_of(self, track: Track) -> Details:
-        """In a fleet's table, the first column of `split_by` names the vehicle."""
-        vehicle = self.vehicle or tidy_name(next(iter(track.group.values()), None))
-        return Details(self.athlete, visibility=self.visibility, vehicle=vehicle)
+        """Unless a vehicle or its column is given, the first column of `split_by` names it."""
+        athlete = track.group.get(self.athlete_column or "") or self.athlete
+        if athlete is None:
+            raise InvalidInput(
+                f"The track {quoted(track.name or '')} has no {quoted(self.athlete_column)}. Give"
+                " an `athlete` for such tracks.",
+                "athlete_required",
+            )
+        if self.vehicle_column:
+            vehicle = tidy_name(track.group.get(self.vehicle_column)) or self.vehicle
+        else:
+            first = next(iter(track.group.values()), None) if self.split_by else None
+            vehicle = self.vehicle or tidy_name(first)
+        athlete = checked_athlete(athlete.replace("\0", ""))
+        return Details(athlete, visibility=self.visibility, vehicle=vehicle)
 
 
 def start(db: Database, file: IO[bytes], options: Options) -> Job:
@@ -79,8 +97,10 @@ def start(db: Database, file: IO[bytes], options: Options) -> Job:
     with db.begin() as tx:
         file_id = files.add(tx, file)
         priority = max(queue for queue, most in MOST_BYTES.items() if size <= most)
+        # An import for several athletes is an admin's, since its failures may tell of any of them.
+        owner = None if options.athlete_column else options.athlete
         queued = replace(import_files, priority=priority).queue(
-            tx, owner=options.athlete, total=size, file_id=file_id, options=asdict(options)
+            tx, owner=owner, total=size, file_id=file_id, options=asdict(options)
         )
         imports.hold(tx, queued.id, file_id)
     return queued
@@ -147,8 +167,9 @@ class _Importer:
         try:
             for member in islice(archive.members(upload), position.members, None):
                 for prepared in self._guarded(member):
-                    self.chunk.tracks.append(prepared)
-                    self.chunk.size += FIX_BYTES * len(prepared.track)
+                    if prepared:
+                        self.chunk.tracks.append(prepared)
+                        self.chunk.size += FIX_BYTES * len(prepared.track)
                     position.tracks += 1
                     self._commit_if_full()
                 position.members, position.tracks = position.members + 1, 0
@@ -158,7 +179,7 @@ class _Importer:
             self._fail("", error)
         self._commit()
 
-    def _guarded(self, member: Member) -> Iterator[uploads.Prepared]:
+    def _guarded(self, member: Member) -> Iterator[uploads.Prepared | None]:
         """No fault in one member, not even trodden's own, stops the rest."""
         try:
             with member.open() as sent:
@@ -172,17 +193,27 @@ class _Importer:
             detail = "The file met a fault in trodden; the log has its trace."
             self._fail(member.path, TroddenError(detail, "internal_error"))
 
-    def _prepared(self, member: Member, sent: IO[bytes]) -> Iterator[uploads.Prepared]:
+    def _prepared(self, member: Member, sent: IO[bytes]) -> Iterator[uploads.Prepared | None]:
+        """None for a track that has failed."""
         tracks = activities_in(member, self.options.hints())
         if not tracks:
             self.position.counts["skipped"] += 1
             return
-        original = self._original(sent, len(tracks) > 1) if member.path else self.file_id
+        original: uploads.Original = None
+        # An athlete may download an original, so a file that holds others' tracks becomes none.
+        if not self.options.athlete_column:
+            original = self._original(sent, len(tracks) > 1) if member.path else self.file_id
         waiting = tracks[self.position.tracks :]
         step = (member.progress - self.progress) / max(1, len(waiting))
         for track in waiting:
             self.progress += step
-            yield uploads.prepare(track, self.options.details_of(track), original)
+            try:
+                details = self.options.details_of(track)
+            except InvalidInput as error:
+                self._fail(member.path, error)
+                yield None
+            else:
+                yield uploads.prepare(track, details, original)
 
     def _original(self, sent: IO[bytes], shared: bool) -> bytes | int:
         """A small file with one activity waits in the chunk. Any other is stored at once."""
@@ -212,15 +243,21 @@ class _Importer:
         more = max(0, int(self.progress * (self.run.job.total or 0)) - position.done_bytes)
         position.done_bytes += more
         with self.run.db.begin() as tx:
-            locks.lock_athletes(tx, [self.options.athlete])
+            athletes = {each.details.athlete for each in self.chunk.tracks}
+            locks.lock_athletes(tx, athletes | set(filter(None, [self.options.athlete])))
             # This holds the job's row, so that no cancel can free its files during the chunk.
             self.run.advance(tx)
             began = time.monotonic()
             withheld = imports.withheld(tx, job_id)
+            # Deleting an athlete stops their own imports, but not one that is for many.
+            queued_at = self.run.job.created_at
+            deleted = {each for each in athletes if deletions.happened_since(tx, each, queued_at)}
             tracks = [
                 replace(each, original=None) if each.original in withheld else each
                 for each in self.chunk.tracks
+                if each.details.athlete not in deleted
             ]
+            position.counts["skipped"] += len(self.chunk.tracks) - len(tracks)
             for stored in uploads.store(tx, tracks, job_id):
                 position.counts["imported" if stored.created else "duplicates"] += 1
                 position.counts["updated"] += stored.updated and not stored.created

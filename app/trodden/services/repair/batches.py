@@ -9,6 +9,7 @@ from dataclasses import replace
 from more_itertools import chunked
 
 from trodden.analysis.repair import control_false_discoveries
+from trodden.analysis.repair.verdict import MAY_BE_CHANCE
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Activity
 from trodden.domain.errors import Conflict, InvalidInput, NotFound, TooLarge
@@ -35,7 +36,6 @@ METHODS: tuple[AverageMethod, ...] = ("robust",)
 JUDGED = {"judged": True}
 
 OVERRULED = "A person has turned down a change to this line, so only a person can make one."
-MAY_BE_CHANCE = "Among all the segments tested together, a gain like this may be chance."
 
 log = logging.getLogger(__name__)
 

@@ -18,32 +18,42 @@ log = logging.getLogger(__name__)
 
 
 def installed_binaries(cache_dir: Path) -> Path:
-    prefix = cache_dir.absolute() / f"postgresql-{MAJOR_VERSION}"
+    try:
+        return installed(cache_dir.absolute() / f"postgresql-{MAJOR_VERSION}", PACKAGES)
+    except Unavailable as error:
+        raise Unavailable(
+            f"{error.detail} Set TRODDEN_POSTGRES_BIN to the folder of an installed PostgreSQL with"
+            " PostGIS, or set TRODDEN_DATABASE_URL."
+        ) from error
+
+
+def installed(prefix: Path, packages: list[str]) -> Path:
+    """The folder of the packages' programs."""
     complete = prefix / ".complete"
     if not complete.exists():
         # The programs hold nothing private, and root's server runs them as another user.
         umask = os.umask(0o022)
         try:
-            cache_dir.mkdir(parents=True, exist_ok=True)
+            prefix.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(prefix.with_suffix(".lock")):
                 if not complete.exists():
-                    _install(prefix)
+                    _install(prefix, packages)
                     complete.touch()
         finally:
             os.umask(umask)
     return prefix / "bin"
 
 
-def _install(prefix: Path) -> None:
+def _install(prefix: Path, packages: list[str]) -> None:
     import rattler
 
     async def fetch() -> None:
         records = await rattler.solve(
-            ["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect()
+            ["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect()
         )
         await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
 
-    log.info("Installing PostgreSQL and PostGIS into %s (about 100 MB, once)", prefix)
+    log.info("Installing %s into %s (about 100 MB, once)", " and ".join(packages), prefix)
     downloads = prefix.with_suffix(".downloads")
     # A conda prefix cannot be moved, so it is built in place, over any half-built one.
     shutil.rmtree(prefix, ignore_errors=True)
@@ -51,8 +61,7 @@ def _install(prefix: Path) -> None:
         asyncio.run(fetch())
     except Exception as error:
         raise Unavailable(
-            f"PostgreSQL could not be installed from conda-forge: {error}. Set TRODDEN_POSTGRES_BIN"
-            " to the folder of an installed one with PostGIS, or set TRODDEN_DATABASE_URL."
+            f"{prefix.name} could not be installed from conda-forge: {error}."
         ) from error
     finally:
         shutil.rmtree(downloads, ignore_errors=True)

@@ -1,0 +1,10 @@
+from .edge_speeds import speeds as speeds
+from .matching import Matched as Matched
+from .matching import match as match
+from .options import Options as Options
+from .repairs import repair as repair
+from .results import FailedTracksWarning as FailedTracksWarning
+from .travel import driver_profiles as driver_profiles
+from .travel import legs as legs
+from .travel import stays as stays
+from .travel import summaries as summaries
