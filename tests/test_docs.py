@@ -17,6 +17,7 @@ from trodden.domain import errors
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
 WALKTHROUGH = ROOT / "docs/walkthrough.md"
 ERRORS = ROOT / "docs/errors.md"
 # It fails on an error, and waits for the jobs as a person would.
@@ -77,7 +78,7 @@ def test_the_walkthrough_does_what_it_says(new_database, tmp_path):
     assert (tmp_path / "repaired.geojson").exists()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + TUTORIALS, ids=lambda page: page.name)
 def test_examples_import_only_what_is_public(page):
     text = page.read_text()
     imported = re.findall(r"^(?:from|import) trodden\.(\S+)", text, re.M)
@@ -103,7 +104,7 @@ def test_the_page_of_errors_lists_every_code():
     assert {*filter(str.islower, codes), *HTTP_CODES.values()} <= listed
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + TUTORIALS, ids=lambda page: page.name)
 def test_links_lead_to_pages_and_headings_that_exist(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
