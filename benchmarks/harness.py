@@ -3,12 +3,16 @@
 A benchmark is a module in this folder with a `run()` that yields Figures.
 """
 
+import math
 import operator
 import statistics
 import time
 from dataclasses import dataclass
 
 COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt}
+# By this factor a ratio of times can differ between two runs on one quiet machine.
+SCATTER = 1.25
+HEADER = "| Figure | Value | Target | From |\n|---|--:|---|---|"
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,25 @@ class Figure:
 
     @property
     def holds(self):
-        return self.target is None or COMPARISONS[self.target[0]](self.value, self.target[1])
+        return self.target is None or self.reaches(self.target[1])
+
+    def reaches(self, bar):
+        return COMPARISONS[self.target[0]](self.value, bar)
+
+    def has_regressed_from(self, recorded):
+        """A target that was met must still be met, and one that was missed must not slip further.
+
+        A figure that was far beyond its target must also keep half of that lead, as a ratio.
+        """
+        if self.target is None or recorded is None:
+            return not self.holds
+        comparison, target = self.target
+        if not COMPARISONS[comparison](recorded, target):
+            return not self.reaches(
+                recorded / SCATTER if comparison == ">=" else recorded * SCATTER
+            )
+        is_far_ahead = comparison == ">=" and recorded > SCATTER**2 * target > 0
+        return not self.reaches(math.sqrt(recorded * target) if is_far_ahead else target)
 
     def __str__(self):
         target = "" if self.target is None else "{} {:g}".format(*self.target)

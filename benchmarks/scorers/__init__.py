@@ -1,0 +1,1 @@
+"""The metrics by which trodden and its peers are scored. None of them imports trodden."""
