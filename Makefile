@@ -9,7 +9,7 @@ DENO := cd app/trodden/admin && DENO_NO_UPDATE_CHECK=1 $(CURDIR)/$(BIN)/deno
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: build demo test lint format bench migration pins
+.PHONY: build demo test lint docs format bench migration pins
 
 build: .venv/.built
 
@@ -28,6 +28,11 @@ lint: build .venv/.group-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
+docs: build .venv/.group-docs
+	$(BIN)/python -m scripts.manual
+	$(BIN)/zensical build --clean --strict
+	@echo "Open build/manual/index.html"
+
 format: .venv/.group-lint
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix --exit-zero
@@ -44,7 +49,7 @@ migration: build .venv/.group-lint
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--group build --group lint --group test pyproject.toml --output-file constraints.txt
+		--group build --group docs --group lint --group test pyproject.toml --output-file constraints.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
