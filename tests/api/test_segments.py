@@ -18,7 +18,7 @@ def test_rides_are_timed_alike_before_and_after_the_segment_is_made(api):
     assert segment["length_m"] == pytest.approx(800, abs=0.1)
     answer = api.upload(exact_ride(1))["efforts"]
     before, after = efforts_on(api, segment)
-    assert answer == [after]
+    assert answer == [after | {"rank": 1, "personal_record": False, "course_record": False}]
     assert before["elapsed_s"] == after["elapsed_s"] == pytest.approx(100, abs=0.05)
 
 

@@ -4,11 +4,12 @@ from fastapi import Depends, Path, Query, Response
 from pydantic import Field
 
 from trodden.api.http.files import gives
-from trodden.api.http.params import Admin, Caller, Db
+from trodden.api.http.params import Admin, Caller, Dates, Db
 from trodden.api.http.routing import Router
-from trodden.api.http.schemas import Out
+from trodden.api.http.schemas import Out, Text
 from trodden.domain.errors import NotFound
-from trodden.services import tiles
+from trodden.domain.track import Sport
+from trodden.services import heat, tiles
 from trodden.settings import Settings
 from trodden.store.tiles import Tile
 
@@ -61,3 +62,24 @@ def get_road_tile(
     """The layer `roads` has lines with `highway` and, from zoom 13, `name`."""
     headers = KEEP_FOR_A_WEEK if version else None
     return Response(tiles.of_roads(db, tile), media_type=MEDIA_TYPE, headers=headers)
+
+
+@router.get("/heat/{z}/{x}/{y}", response_class=Response, responses=gives(MEDIA_TYPE))
+def get_heat_tile(
+    tile: ChosenTile,
+    db: Db,
+    scope: Caller,
+    dates: Dates,
+    sport: Sport | None = None,
+    athlete: Annotated[
+        Text | None, Query(description="Their own map, with private activities and zones.")
+    ] = None,
+) -> Response:
+    """The layer `heat` has a point for each cell, with the `count` of activities that passed.
+
+    The crowd's map has public activities, outside their athletes' zones, where three or more
+    athletes have been. Dates count as whole days. Cells get no finer after zoom 13.
+    """
+    if athlete is not None:
+        scope.must_reach(athlete)
+    return Response(heat.tile(db, tile, athlete, sport, *dates.days), media_type=MEDIA_TYPE)

@@ -3,14 +3,14 @@
 Importing this also declares every table.
 """
 
-from trodden.services import hooks
-from trodden.services.activities import activities, figures, imports
+from trodden.services import heat, hooks
+from trodden.services.activities import activities, figures, imports, records
 from trodden.services.coverage import stored_matches
 from trodden.services.drivers import driver_models, driver_totals
 from trodden.services.modes import mode_models, modes, transit
 from trodden.services.networks import graphs, networks
 from trodden.services.repair import batches, erasure
-from trodden.services.segments import boards, efforts, suggestions
+from trodden.services.segments import boards, climbs, efforts, suggestions
 from trodden.services.shapes import shape_jobs
 from trodden.store import tokens, webhooks  # noqa: F401 (no job or listener reaches their tables)
 from trodden.store.postgres import regions
@@ -23,6 +23,7 @@ JOBS = {
         figures.update_figures,
         boards.match_segment,
         boards.announce_board,
+        climbs.measure_climbs,
         suggestions.find_suggestions,
         batches.batch_repair,
         batches.test_segments,
@@ -48,6 +49,8 @@ def connect_listeners() -> None:
         activities.announce_saved,
         stored_matches.match_later,
         driver_totals.count_drives,
+        records.time_new,
+        heat.trace_new,
         efforts.time_new,
     )
     hooks.tracks_changed.listeners = (stored_matches.take_back,)
@@ -56,6 +59,8 @@ def connect_listeners() -> None:
         stored_matches.count_again,
         driver_totals.recount_drives,
         modes.forget_legs,
+        records.time_again,
+        heat.trace_again,
         efforts.time_again,
     )
     hooks.activities_leaving.listeners = (

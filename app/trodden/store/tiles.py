@@ -1,12 +1,15 @@
 """Mapbox vector tiles, cut by PostGIS. Their bytes do not depend on how rows are stored."""
 
 import math
+import struct
 from typing import Any, NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import aggregate_order_by
+from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by
 
 from trodden.domain.access import Scope
+from trodden.domain.arrays import Floats, Ints
 from trodden.store.networks.edges import edges
 from trodden.store.networks.networks import is_current
 from trodden.store.postgres.database import Condition, Query, Tx
@@ -35,6 +38,9 @@ ALL_ROADS_ZOOM = 13
 MERCATOR = 3857
 # The type's number, for ST_CollectionExtract.
 LINES = 2
+# The types' numbers in WKB, and a point in it, with the mark for little-endian numbers.
+POINT, MULTIPOINT = 1, 4
+WKB_POINT = np.dtype([("order", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 
 Expression = sa.ColumnElement[Any]
 fn = sa.func
@@ -132,3 +138,24 @@ def of_roads(tx: Tx, tile: Tile) -> bytes:
     shape = _on_grid(fn.ST_CollectionExtract(fn.ST_WrapX(lines, 180, -360), LINES), tile)
     roads = sa.select(*keys, shape).where(*here).group_by(*keys).order_by(*keys)
     return _layer(tx, "roads", roads)
+
+
+def of_heat(tx: Tx, places: Floats, counts: Ints) -> bytes:
+    """The layer `heat`, with all the points of each `count` in one feature, the highest last."""
+    if not len(counts):
+        return b""
+    order = np.argsort(counts, kind="stable")
+    points = np.empty(len(order), WKB_POINT)
+    points["order"], points["type"], points["xy"] = 1, POINT, np.floor(places[order] * EXTENT)
+    levels, starts = np.unique(counts[order], return_index=True)
+    shapes = [
+        struct.pack("<BII", 1, MULTIPOINT, len(some)) + some.tobytes()
+        for some in np.split(points, starts[1:])
+    ]
+    given = (
+        sa.literal(levels.tolist(), ARRAY(sa.Integer)),
+        sa.literal(shapes, ARRAY(sa.LargeBinary)),
+    )
+    rows = fn.unnest(*given).table_valued("count", "wkb").render_derived()
+    shape = _shape("ST_GeomFromWKB", rows.c.wkb).label("shape")
+    return _layer(tx, "heat", sa.select(rows.c["count"], shape))

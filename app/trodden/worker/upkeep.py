@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from trodden.services import heat
+from trodden.services.segments import leaderboards
 from trodden.services.webhooks import delivery
 from trodden.store.postgres.database import OUTAGES, Database
 
@@ -17,7 +19,13 @@ log = logging.getLogger(__name__)
 
 
 def start(db: Database, leaving: threading.Event) -> None:
-    threading.Thread(target=_serve_webhooks, args=(db, leaving), daemon=True).start()
+    """Each in a thread of its own, so that one's backlog holds up no other."""
+    for loop in (
+        lambda: _serve_webhooks(db, leaving),
+        lambda: _repeat(leaving, heat.fold, db, leaving),
+        lambda: _repeat(leaving, leaderboards.fold_counts, db),
+    ):
+        threading.Thread(target=loop, daemon=True).start()
 
 
 def _serve_webhooks(db: Database, leaving: threading.Event) -> None:

@@ -11,7 +11,7 @@ from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Bbox, Caller, Dates, Db, Id, NewestFirst, OptionalId, Pages
 from trodden.api.http.routing import Router, unchecked_json
 from trodden.api.http.schemas import In, Index, Out, PageOut, Text, unchanged
-from trodden.api.segments.efforts import EffortOut
+from trodden.api.segments.efforts import PlacedEffortOut
 from trodden.domain.access import Visibility
 from trodden.domain.activities import Details
 from trodden.domain.track import PHONE_ACTIVITIES, Sport, Track
@@ -54,7 +54,7 @@ class ActivityOut(Out):
     descent_m: float | None
     crop: Crop | None
     warnings: list[str]
-    efforts: list[EffortOut]
+    efforts: list[PlacedEffortOut]
 
 
 class UploadOut(ActivityOut):

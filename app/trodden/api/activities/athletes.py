@@ -1,12 +1,54 @@
+from datetime import datetime
+
 from fastapi import Response
+from pydantic import Field
 
 from trodden.api.http.files import download, gives
 from trodden.api.http.overload import HEAVY
-from trodden.api.http.params import Athlete, Caller, Db
+from trodden.api.http.params import Athlete, Caller, Db, Pages
 from trodden.api.http.routing import Router
-from trodden.services.activities import athlete_archives, athletes
+from trodden.api.http.schemas import Out, PageOut
+from trodden.api.segments.efforts import PlacedEffortOut
+from trodden.domain.track import Sport
+from trodden.services.activities import athlete_archives, athletes, records
 
 router = Router(prefix="/v1/athletes", tags=["athletes"])
+
+
+class AthleteOut(Out):
+    athlete: str
+    first_active_at: datetime | None = Field(description="When their earliest recording ended.")
+    last_active_at: datetime | None = Field(description="When their latest recording ended.")
+
+
+class BestTimeOut(Out):
+    sport: Sport
+    distance_m: float
+    elapsed_s: float
+    activity_id: int
+    start_time: datetime | None
+    start_index: int
+    end_index: int
+
+
+class RecordsOut(PageOut[PlacedEffortOut]):
+    """`items` has the best effort on each segment."""
+
+    best_times: list[BestTimeOut] = Field(description="Whole, on every page.")
+
+
+@router.get("")
+def list_athletes(db: Db, scope: Caller, paging: Pages) -> PageOut[AthleteOut]:
+    """Those with an activity, a token, a segment or a zone, by name. An athlete sees only one."""
+    return PageOut[AthleteOut].of(athletes.page(db, scope, paging))
+
+
+@router.get("/{athlete:path}/records")
+def get_records(
+    name: Athlete, db: Db, scope: Caller, paging: Pages, sport: Sport | None = None
+) -> RecordsOut:
+    """Personal records on segments, and best times over the usual distances. Private ones count."""
+    return RecordsOut.of(records.of(db, scope, name, sport, paging))
 
 
 @router.get(

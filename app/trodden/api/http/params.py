@@ -102,6 +102,18 @@ class Period:
     until: datetime | None
     zone: tzinfo
 
+    @property
+    def days(self) -> tuple[date | None, date | None]:
+        """The first and the last day that it touches, in its zone."""
+
+        def day(moment: datetime, back: timedelta = timedelta()) -> date:
+            # In the calendar's first and last year, a step may lead out of it.
+            inside = date.min.year < moment.year < date.max.year
+            return ((moment - back).astimezone(self.zone) if inside else moment).date()
+
+        since, until = self.since, self.until
+        return day(since) if since else None, day(until, timedelta.resolution) if until else None
+
 
 async def _period(
     since: Annotated[str | None, Query(description="A date or an RFC 3339 time.")] = None,

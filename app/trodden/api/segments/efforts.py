@@ -28,7 +28,17 @@ class EffortOut(TimedPassOut):
 
 
 class RankedOut(EffortOut):
-    rank: int
+    rank: int = Field(description="Among those who match the filters.")
+    overall_rank: int = Field(description="Among all athletes, within the same dates.")
+
+
+class PlacedEffortOut(EffortOut):
+    rank: int | None = Field(
+        description="The place that this time now has among other athletes' best public efforts."
+        " Null if it is flagged, or while a new segment has no leaderboard."
+    )
+    personal_record: bool = Field(description="Whether it is its athlete's best, public or not.")
+    course_record: bool = Field(description="Whether it leads the leaderboard.")
 
 
 class LeaderboardOut(PageOut[RankedOut]):
@@ -56,24 +66,40 @@ async def _filters(
 
 
 Chosen = Annotated[Filters, Depends(_filters)]
+Around = Annotated[
+    Text | None,
+    Query(
+        description="Put this athlete in the middle of the page. It is empty if they have no rank."
+    ),
+]
 
 
 @router.get("/segments/{segment_id}/leaderboard")
 def get_leaderboard(
-    segment_id: Id, db: Db, scope: Caller, filters: Chosen, paging: Pages
+    segment_id: Id, db: Db, scope: Caller, filters: Chosen, paging: Pages, around: Around = None
 ) -> LeaderboardOut:
     """Each athlete's best public effort. Equal times share a rank."""
     filters = replace(filters, segment_id=segment_id)
-    return LeaderboardOut.of(leaderboards.leaderboard(db, scope, segment_id, filters, paging))
+    return LeaderboardOut.of(
+        leaderboards.leaderboard(db, scope, segment_id, filters, paging, around)
+    )
 
 
 @router.post("/segments/{segment_id}/leaderboard")
 def get_club_leaderboard(
-    segment_id: Id, club: ClubIn, db: Db, scope: Caller, dates: Dates, paging: Pages
+    segment_id: Id,
+    club: ClubIn,
+    db: Db,
+    scope: Caller,
+    dates: Dates,
+    paging: Pages,
+    around: Around = None,
 ) -> LeaderboardOut:
     """The same, among more athletes than fit in a URL. Stores nothing."""
     filters = Filters(segment_id, athletes=club.athletes, since=dates.since, until=dates.until)
-    return LeaderboardOut.of(leaderboards.leaderboard(db, scope, segment_id, filters, paging))
+    return LeaderboardOut.of(
+        leaderboards.leaderboard(db, scope, segment_id, filters, paging, around)
+    )
 
 
 @router.get("/segments/{segment_id}/efforts")

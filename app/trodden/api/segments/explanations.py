@@ -4,7 +4,9 @@ from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Caller, Db, Id, QueryId
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import Out, PageOut
-from trodden.services.segments import explanations
+from trodden.api.segments.segments import ChosenDetail, SegmentOut
+from trodden.domain.track import Sport
+from trodden.services.segments import explanations, lists
 
 router = Router(prefix="/v1", tags=["efforts"])
 
@@ -21,6 +23,29 @@ class ExplanationOut(Out):
     lat: float | None
     track_index: int | None
     offset_m: float | None
+
+
+class SegmentAlongOut(SegmentOut):
+    start_index: int = Field(description="The activity's point at which the segment starts.")
+    end_index: int
+    start_m: float = Field(description="How far along the activity it starts.")
+    end_m: float
+
+
+@router.get("/activities/{activity_id}/segments", dependencies=HEAVY)
+def list_segments_along(
+    activity_id: Id, db: Db, scope: Caller, detail: ChosenDetail, sport: Sport | None = None
+) -> PageOut[SegmentAlongOut]:
+    """The segments that it follows from start to finish, in order, once for each time.
+
+    It needs no times, so it may be a planned route. A plan gets the segments of every sport, and a
+    recording those of its own, unless `sport` is given.
+    """
+    found = lists.along(db, scope, activity_id, sport)
+    items = [
+        SegmentAlongOut.of(vars(each) | dict(detail.of(each.segment, scope))) for each in found
+    ]
+    return PageOut(items=items, next=None)
 
 
 @router.get("/segments/{segment_id}/explain", dependencies=HEAVY)

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query, Response
 
@@ -10,6 +10,7 @@ from trodden.api.http.schemas import Text
 from trodden.api.segments.segments import CorridorM, SegmentOut
 from trodden.domain.access import Visibility
 from trodden.domain.track import Sport
+from trodden.formats.output import fit_segment
 from trodden.formats.write import MEDIA_TYPES, ExportFormat
 from trodden.kernels.efforts import CORRIDOR_M
 from trodden.services.segments import segment_files
@@ -39,8 +40,14 @@ def create_segment_from_file(
     "/{segment_id}/export",
     response_class=Response,
     dependencies=HEAVY,
-    responses=gives(*MEDIA_TYPES.values()),
+    responses=gives(*MEDIA_TYPES.values(), fit_segment.MEDIA_TYPE),
 )
-def export_segment(segment_id: Id, db: Db, scope: Caller, format: ExportFormat = "gpx") -> Response:
+def export_segment(
+    segment_id: Id, db: Db, scope: Caller, format: Literal[ExportFormat, "fit"] = "gpx"
+) -> Response:
+    """`fit` is a segment for a bike computer or a watch, with the records to race against."""
+    if format == "fit":
+        content = segment_files.export_for_device(db, scope, segment_id)
+        return download(content, f"segment-{segment_id}.fit", fit_segment.MEDIA_TYPE)
     content = segment_files.export(db, scope, segment_id, format)
     return download(content, f"segment-{segment_id}.{format}", MEDIA_TYPES[format])

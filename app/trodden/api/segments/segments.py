@@ -1,20 +1,24 @@
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
+import shapely
 from fastapi import Depends, Query
 from pydantic import Field, model_validator
 
 from trodden.analysis.efforts import MIN_CORRIDOR_M
+from trodden.analysis.recordings.climbs import profile_of
 from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Admin, Bbox, Caller, Dates, Db, Id, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import BodyId, In, Index, LineString, Out, PageOut, Text, unchanged
 from trodden.api.segments.efforts import PreviewOut
-from trodden.domain.access import Visibility
+from trodden.domain.access import Scope, Visibility
+from trodden.domain.climbs import Category
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Sport
 from trodden.kernels.efforts import CORRIDOR_M
-from trodden.services.segments import previews, segments
+from trodden.services.segments import lists, previews, segments
 from trodden.store.segments.segments import Cause, Filters, Order, Segment, Version, line_of
 
 router = Router(prefix="/v1/segments", tags=["segments"])
@@ -67,8 +71,12 @@ class RevertIn(In):
 
 class _WithLine(Out):
     version: int
-    geometry: LineString
     length_m: float
+    ascent_m: float | None = Field(description="Null, like the next four, without elevations.")
+    descent_m: float | None
+    grade: float | None = Field(description="The rise from start to finish, over the length.")
+    max_grade: float | None = Field(description="The highest grade of any 100 m.")
+    category: Category | None = Field(description="From 4 up to HC. Null if it is no such climb.")
     corridor_m: CorridorM
     created_at: datetime
 
@@ -81,11 +89,15 @@ class _WithLine(Out):
 
 
 class VersionOut(_WithLine):
+    geometry: LineString
     cause: Cause
 
 
 class SegmentOut(_WithLine):
     id: int
+    geometry: LineString | None = Field(description="Null only with `geometry=none`.")
+    effort_count: int = Field(description="Its public efforts, without flagged ones.")
+    athlete_count: int = Field(description="The athletes on its leaderboard.")
     name: str
     sport: Sport
     visibility: Visibility
@@ -105,6 +117,42 @@ class SegmentOut(_WithLine):
         if athlete is not None and self.drawn_by_athlete:
             withheld.append("misfit_m")
         return self.model_copy(update=dict.fromkeys(withheld))
+
+
+class ProfileOut(Out):
+    """One entry for each point. They are empty for a line without elevations."""
+
+    along_m: list[float]
+    ele_m: list[float]
+    grade: list[float]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """How much of each line a list has."""
+
+    geometry: Literal["line", "none"]
+    simplify_m: float | None
+
+    def of(self, segment: Segment, scope: Scope) -> SegmentOut:
+        if self.simplify_m is not None:
+            segment = lists.simplified(segment, self.simplify_m)
+        whole = {**vars(segment), "geometry": None} if self.geometry == "none" else segment
+        return SegmentOut.of(whole).seen_by(scope.athlete)
+
+
+async def _detail(
+    geometry: Annotated[
+        Literal["line", "none"], Query(description="`none` leaves lines out.")
+    ] = "line",
+    simplify_m: Annotated[
+        float | None, Query(gt=0, le=10_000, description="Drop points, moving no line further.")
+    ] = None,
+) -> Detail:
+    return Detail(geometry, simplify_m)
+
+
+ChosenDetail = Annotated[Detail, Depends(_detail)]
 
 
 async def _filters(
@@ -142,15 +190,35 @@ def create_segment(body: SegmentIn, db: Db, scope: Caller) -> SegmentOut:
 
 @router.get("")
 def list_segments(
-    db: Db, scope: Caller, filters: ChosenSegments, paging: Pages, order: Order = "oldest"
+    db: Db,
+    scope: Caller,
+    filters: ChosenSegments,
+    paging: Pages,
+    detail: ChosenDetail,
+    order: Order = "oldest",
+    lon: Annotated[float | None, Query(ge=-180, le=180, description="For `nearest`.")] = None,
+    lat: Annotated[float | None, Query(ge=-90, le=90, description="For `nearest`.")] = None,
 ) -> PageOut[SegmentOut]:
-    found = segments.page(db, scope, filters, paging, order)
-    items = [SegmentOut.of(row).seen_by(scope.athlete) for row in found.items]
-    return PageOut(items=items, next=found.next)
+    """`popular` has the most athletes first, and `nearest` the start nearest to `lon` and `lat`."""
+    if not (order == "nearest") == (lon is not None) == (lat is not None):
+        raise InvalidInput("`order=nearest`, `lon` and `lat` go together.", "invalid_request")
+    near = None if lon is None or lat is None else shapely.Point(lon, lat)
+    found = lists.page(db, scope, filters, paging, order, near, only_ends=detail.geometry == "none")
+    return PageOut(items=[detail.of(row, scope) for row in found.items], next=found.next)
+
+
+@router.get("/{segment_id}/profile")
+def get_segment_profile(
+    segment_id: Id, db: Db, scope: Caller, points: Annotated[int, Query(ge=2, le=10_000)] = 100
+) -> ProfileOut:
+    """The smoothed elevation and the grade, at even steps from start to finish."""
+    along_m, ele_m, grade = profile_of(line_of(segments.get(db, scope, segment_id)), points)
+    return ProfileOut(along_m=along_m.tolist(), ele_m=ele_m.tolist(), grade=grade.tolist())
 
 
 @router.get("/{segment_id}")
 def get_segment(segment_id: Id, db: Db, scope: Caller) -> SegmentOut:
+    """With its line, its climb and its counts."""
     return SegmentOut.of(segments.get(db, scope, segment_id)).seen_by(scope.athlete)
 
 

@@ -9,7 +9,7 @@ from trodden.domain.activities import Activity
 from trodden.domain.errors import Conflict, InvalidInput
 from trodden.domain.track import Track
 from trodden.formats.write import ExportFormat, write_tracks
-from trodden.services import hooks
+from trodden.services import heat, hooks
 from trodden.services.activities import originals, recordings
 from trodden.store import events, files
 from trodden.store.activities import activities, fixes, receipts
@@ -19,7 +19,7 @@ from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.locks import AthleteTx
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import leaderboards, rulings
-from trodden.store.segments.leaderboards import ShownEffort
+from trodden.store.segments.leaderboards import PlacedEffort
 
 # Nothing derives from these.
 LABELS = {"name", "external_id"}
@@ -29,7 +29,7 @@ ABOUT_THE_TRACK = {"fixes", "crop", "sport", "sport_inferred"}
 
 @dataclass(frozen=True)
 class WithEfforts(StoredActivity):
-    efforts: list[ShownEffort]
+    efforts: list[PlacedEffort]
 
 
 def get(db: Database, scope: Scope, activity_id: int) -> WithEfforts:
@@ -127,8 +127,9 @@ def must_be_free(tx: Tx, athlete: str, external_id: str | None) -> None:
 
 def delete(db: Database, scope: Scope, activity_id: int) -> None:
     with db.begin() as tx:
-        activities.get(tx, scope, activity_id)
+        athlete = activities.get(tx, scope, activity_id).athlete
         remove(tx, [activity_id])
+    heat.erase_withdrawn(db, athlete)
 
 
 def remove(tx: Tx, activity_ids: Sequence[int]) -> None:

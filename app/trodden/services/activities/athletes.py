@@ -1,4 +1,4 @@
-"""Deleting all that is one athlete's."""
+"""Listing athletes, and deleting all that is one's."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,16 +7,19 @@ from more_itertools import chunked
 
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.errors import NotFound
+from trodden.services import heat
 from trodden.services.activities import activities as activity_service
 from trodden.services.activities.imports import import_files, stop_import
 from trodden.services.segments import segments as segment_service
 from trodden.store import events
 from trodden.store.activities import activities, athletes, deletions
 from trodden.store.postgres import locks
-from trodden.store.postgres.database import Database, Tx
+from trodden.store.postgres.database import Database, Tx, transactional
 from trodden.store.segments import segments
 
 DELETED_AT_ONCE = 200
+
+page = transactional(athletes.page)
 
 
 @deletions.guarded(on=False)
@@ -31,6 +34,7 @@ def delete(db: Database, scope: Scope, athlete: str) -> None:
     for chunk in chunked(theirs, DELETED_AT_ONCE):
         with db.begin() as tx:
             activity_service.remove(tx, chunk)
+        heat.erase_withdrawn(db, athlete)
     with db.begin() as tx:
         locks.lock_athletes(tx, [athlete])
         activity_service.remove(tx, _activity_ids(tx, athlete))
@@ -45,6 +49,7 @@ def delete(db: Database, scope: Scope, athlete: str) -> None:
         for segment_id in staying:
             segment_service.disown(tx, segment_id)
         _stop_imports(tx, athlete)
+        heat.forget(tx, athlete)
         athletes.delete_rows(tx, athlete)
         events.forget(tx, athlete, staying)
         deletions.note(tx, athlete)

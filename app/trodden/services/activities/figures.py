@@ -12,7 +12,8 @@ from trodden.domain.errors import NotFound, TroddenError
 from trodden.domain.track import Track
 from trodden.formats.read import read_tracks
 from trodden.formats.tracks.raw import Hints
-from trodden.services.activities import recordings
+from trodden.services import heat
+from trodden.services.activities import recordings, records
 from trodden.services.activities.activities import lock_for_change
 from trodden.services.drivers import driver_totals
 from trodden.services.jobs import Result, Run, job
@@ -57,6 +58,8 @@ def _update(run: Run, activity_id: int) -> None:
         updated = activities.load(tx, ADMIN, [activity_id])
         if now.sport == "drive":
             driver_totals.recount_drives(tx, updated)
+        records.time_again(tx, updated)
+        heat.trace_again(tx, updated)
         efforts.bring_up_to_date(tx, updated)
         run.advance(tx, 1, checkpoint=activity_id)
 

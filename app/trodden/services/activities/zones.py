@@ -1,4 +1,4 @@
-"""Privacy zones. Each change is followed at once by the efforts that it hides or shows."""
+"""Privacy zones. Each change is followed at once by the efforts and heat that it touches."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 from trodden.analysis.privacy import WIDENING_M, hidden_centre
 from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
+from trodden.services import heat
 from trodden.services.segments.efforts import lock_efforts_of
 from trodden.store.activities import zones
 from trodden.store.activities.zones import PrivacyZone
 from trodden.store.postgres.database import Database, transactional
 from trodden.store.postgres.locks import AthleteTx
-from trodden.store.segments import effort_events, efforts
+from trodden.store.segments import effort_events, efforts, standings
 
 MAX_ZONES_PER_ATHLETE = 100
 
@@ -31,7 +32,7 @@ def create(
         radius_m = circle["radius_m"] + WIDENING_M
         hidden = {"hidden_lon": lon, "hidden_lat": lat, "hidden_radius_m": radius_m}
         zone = zones.add(tx, {**circle, **hidden, "athlete": owner})
-        _follow(tx, owner)
+        _follow(tx, zone)
         return zone
 
 
@@ -46,8 +47,10 @@ def delete(db: Database, scope: Scope, zone_id: int) -> None:
         zone = zones.get(tx, scope, zone_id)
         tx = lock_efforts_of(tx, zone.athlete)
         zones.delete(tx, zone_id)
-        _follow(tx, zone.athlete)
+        _follow(tx, zone)
 
 
-def _follow(tx: AthleteTx, athlete: str) -> None:
-    effort_events.saved(tx, efforts.refresh_public(tx, athlete))
+def _follow(tx: AthleteTx, zone: PrivacyZone) -> None:
+    effort_events.saved(tx, efforts.refresh_public(tx, zone.athlete))
+    standings.refresh_athlete(tx, zone.athlete)
+    heat.follow_zone(tx, zone)

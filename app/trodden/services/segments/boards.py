@@ -16,7 +16,7 @@ from trodden.store.activities.activities import LOADED_AT_ONCE
 from trodden.store.jobs import Priority
 from trodden.store.postgres import regions
 from trodden.store.postgres.database import Tx
-from trodden.store.segments import effort_events, efforts, nearby, rulings, segments
+from trodden.store.segments import effort_events, efforts, nearby, rulings, segments, standings
 from trodden.store.segments.segments import FrozenSegment, LockedSegment, Segment
 
 # Telling the feed of this many efforts takes some tens of milliseconds. Uploads on the segment
@@ -114,6 +114,7 @@ def _store(tx: Tx, segment: Segment, timings: Sequence[timing.Timing]) -> None:
 
 def _switch_board(tx: Tx, segment: FrozenSegment) -> None:
     efforts.switch_board(tx, segment)
+    standings.refresh_board(tx, segment)
     activity_ids = efforts.activity_ids(tx, segment.id, most=ANNOUNCED_AT_ONCE + 1)
     if len(activity_ids) > ANNOUNCED_AT_ONCE:
         announce_board.queue(tx, segment_id=segment.id)

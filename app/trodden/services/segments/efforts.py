@@ -9,7 +9,7 @@ from trodden.store.activities import activities
 from trodden.store.postgres import locks, regions
 from trodden.store.postgres.database import Tx
 from trodden.store.postgres.locks import AthleteTx
-from trodden.store.segments import effort_events, efforts, rulings, segments
+from trodden.store.segments import effort_events, efforts, rulings, segments, standings
 
 # A smaller difference is not worth an event to every app that mirrors the efforts.
 SAME_TIME_S = 0.1
@@ -20,6 +20,7 @@ def time_new(tx: AthleteTx, added: Sequence[Activity]) -> None:
     ruled = rulings.on_activities(tx, [each.id for each in added]) if timings else []
     if rows := timing.rows_with_ids(tx, timings, ruled):
         efforts.add(tx, rows)
+        standings.refresh(tx, {(row["athlete"], row["segment_id"]) for row in rows})
         ids = [row["id"] for row in rows]
         effort_events.saved(tx, ids)
         effort_events.records(tx, ids)
@@ -40,7 +41,9 @@ def time_again(tx: AthleteTx, changed: Sequence[Activity]) -> None:
     effort_events.leaving(tx, lost)
     efforts.delete_of_activities(tx, activity_ids)
     efforts.add(tx, rows)
-    altered = {row.id for row in set(efforts.of_activities(tx, activity_ids)) - set(earlier)}
+    now = efforts.of_activities(tx, activity_ids)
+    standings.refresh(tx, {(row.athlete, row.segment_id) for row in {*now} ^ {*earlier}})
+    altered = {row.id for row in set(now) - set(earlier)}
     # One that was lost on the line being matched may still be on show.
     effort_events.saved(tx, [*altered, *lost])
 
@@ -68,8 +71,10 @@ def _still_live(
 
 
 def announce_leaving(tx: AthleteTx, activity_ids: Sequence[int]) -> None:
-    segments.hold(tx, efforts.segment_ids(tx, activity_ids))
+    boards = {(row.athlete, row.segment_id) for row in efforts.of_activities(tx, activity_ids)}
+    segments.hold(tx, {segment_id for _, segment_id in boards})
     effort_events.activities_leaving(tx, activity_ids)
+    standings.refresh(tx, boards, leaving=activity_ids)
 
 
 def lock_efforts_of(tx: Tx, athlete: str) -> AthleteTx:

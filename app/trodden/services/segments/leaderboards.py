@@ -1,14 +1,19 @@
 """Efforts as people read them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trodden.domain.access import Scope
-from trodden.store.postgres.database import Database, transactional
+from trodden.store.postgres.database import Database, snapshot, transactional
 from trodden.store.postgres.paging import Page, Paging
-from trodden.store.segments import leaderboards, segments
-from trodden.store.segments.leaderboards import Filters, RankedEffort, ShownEffort
-from trodden.store.segments.segments import Segment
+from trodden.store.segments import leaderboards, ranks, segments, standings
+from trodden.store.segments.leaderboards import Filters, ShownEffort
+
+
+@dataclass(frozen=True)
+class RankedEffort(ShownEffort):
+    rank: int
+    overall_rank: int
 
 
 @dataclass(frozen=True)
@@ -20,24 +25,36 @@ class Leaderboard:
 
 
 def leaderboard(
-    db: Database, scope: Scope, segment_id: int, filters: Filters, paging: Paging
+    db: Database,
+    scope: Scope,
+    segment_id: int,
+    filters: Filters,
+    paging: Paging,
+    around: str | None = None,
 ) -> Leaderboard:
-    with db.connect().execution_options(isolation_level="REPEATABLE READ") as tx:
+    """Each athlete's best public effort. Equal times share a rank, and the earlier is first."""
+    with snapshot(db) as tx:
         segment = segments.get(tx, scope, segment_id)
-        ranked = leaderboards.ranking(tx, scope, filters, paging)
-        hidden = leaderboards.count_hidden(tx, scope, _countable(scope, segment, filters))
-    return Leaderboard(ranked.items, ranked.next, hidden, segment.board_version)
+        bests = ranks.page(tx, segment, filters, paging, around)
+        times_s = [each.elapsed_s for each in bests.items]
+        overall = in_club = ranks.of_page(tx, segment, filters, times_s)
+        if filters.athletes is not None:
+            overall = ranks.of_times(tx, segment, replace(filters, athletes=None), times_s)
+        shown = leaderboards.by_ids(tx, scope, [each.id for each in bests.items])
+        if scope.athlete is None:
+            hidden = ranks.count_hidden(tx, segment, filters)
+        else:
+            hidden = ranks.count_hidden_from(tx, segment, scope.athlete)
+    items = [
+        RankedEffort(**vars(effort), rank=rank, overall_rank=overall_rank)
+        for effort, rank, overall_rank in zip(shown, in_club, overall, strict=True)
+    ]
+    return Leaderboard(items, bests.next, hidden, segment.board_version)
 
 
-def _countable(scope: Scope, segment: Segment, filters: Filters) -> Filters:
-    """An athlete must not learn who went somewhere in private, or when.
-
-    So their filters are ignored. And on a line that an athlete drew, perhaps up somebody's drive,
-    only their own efforts count.
-    """
-    if scope.athlete is None:
-        return filters
-    return Filters(segment.id, athletes=[scope.athlete] if segment.drawn_by_athlete else None)
+def fold_counts(db: Database) -> None:
+    while transactional(standings.fold_counts)(db):
+        pass
 
 
 def page(db: Database, scope: Scope, filters: Filters, paging: Paging) -> Page[ShownEffort]:

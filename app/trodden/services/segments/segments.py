@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from trodden.analysis.recordings.climbs import climb_of
 from trodden.analysis.recordings.elevation import smoothed_elevations
 from trodden.analysis.recordings.motion import motion_of, real_fixes
 from trodden.domain.access import ADMIN, Scope, Visibility
@@ -42,7 +43,6 @@ class Details:
 
 
 get = transactional(segments.get)
-page = transactional(segments.page)
 
 
 def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Segment:
@@ -55,7 +55,7 @@ def add(tx: Tx, scope: Scope, details: Details, line: Floats) -> Segment:
     corridor_m = values.pop("corridor_m")
     line = fit_for_racing(line)
     _must_be_free(tx, owner, details.external_id)
-    segment_id = segments.add(tx, values, line, corridor_m)
+    segment_id = segments.add(tx, values, line, climb_of(line), corridor_m)
     time_stored_activities(tx, _announced(tx, segment_id))
     return segments.get(tx, ADMIN, segment_id)
 
@@ -203,7 +203,9 @@ def set_line(
 
     The corridor stays as it is, unless one is given.
     """
-    segments.add_version(tx, segment.id, line, corridor_m or segment.corridor_m, cause)
+    segments.add_version(
+        tx, segment.id, line, climb_of(line), corridor_m or segment.corridor_m, cause
+    )
     time_stored_activities(tx, _announced(tx, segment.id), priority)
 
 

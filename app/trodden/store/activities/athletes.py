@@ -5,21 +5,29 @@ An admin's job goes with them if it is about them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
+from trodden.domain.access import Scope
 from trodden.domain.errors import NotFound
 from trodden.store.activities.activities import activities, pieces
 from trodden.store.activities.receipts import receipts
 from trodden.store.activities.zones import zones
 from trodden.store.events import events
+from trodden.store.heat import sums, traces
 from trodden.store.jobs import jobs
+from trodden.store.postgres import records
 from trodden.store.postgres.database import Condition, Tx, belongs_to, metadata
 from trodden.store.postgres.geometry import Shape
+from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments.efforts import efforts
 from trodden.store.segments.segments import segments
+from trodden.store.segments.standings import standings
+from trodden.store.tokens import tokens
 
 # The athletes whose name or data an admin's job may hold, in its request, result or error.
 job_subjects = sa.Table(
@@ -46,9 +54,48 @@ def must_exist(tx: Tx, athlete: str) -> None:
         raise NotFound(f"There is no athlete {athlete!r}. Case, spaces and slashes count.")
 
 
+@dataclass(frozen=True)
+class Athlete:
+    athlete: str
+    first_active_at: datetime | None
+    last_active_at: datetime | None
+
+
+def page(tx: Tx, scope: Scope, paging: Paging) -> Page[Athlete]:
+    """Those with an activity, a token, a segment or a zone, by name. The cursor is a name."""
+
+    def following(name: Any) -> sa.ColumnElement[str]:
+        """One probe of each table's index, however many rows an athlete has."""
+        tables = (each.alias() for each in (activities, tokens, segments, zones))
+        firsts = (
+            sa.select(sa.func.min(t.c.athlete)).where(t.c.athlete > name).correlate_except(t)
+            for t in tables
+        )
+        return sa.func.least(*(each.scalar_subquery() for each in firsts), type_=sa.Text)
+
+    if scope.is_admin:
+        names = sa.select(following(paging.after or "").label("athlete")).cte(recursive=True)
+        onwards = sa.select(following(names.c.athlete)).where(names.c.athlete.is_not(None))
+        found = sa.select(every := names.union_all(onwards)).where(every.c.athlete.is_not(None))
+    else:
+        found = sa.select(sa.literal(scope.athlete, sa.Text).label("athlete"))
+    listed = found.limit(paging.limit + 1).subquery()
+
+    def active(extreme: Any) -> sa.ColumnElement[datetime]:
+        theirs = activities.c.athlete == listed.c.athlete
+        at_s = sa.select(extreme(activities.c.last_fix_s)).where(theirs).scalar_subquery()
+        return sa.func.to_timestamp(at_s)
+
+    first, last = active(sa.func.min), active(sa.func.max)
+    query = sa.select(listed, first.label("first_active_at"), last.label("last_active_at"))
+    rows = records.fetch(tx, Athlete, query.order_by(listed.c.athlete))
+    return Page(rows[: paging.limit], rows[-2].athlete if len(rows) > paging.limit else None)
+
+
 def exported_tables() -> list[sa.Table]:
     """Activities, with their efforts, and segments are exported in forms of their own."""
     apart = {activities, efforts, segments, pieces, receipts, events, job_subjects}
+    apart |= {standings, traces, sums}
     tables = [table for table in metadata.sorted_tables if table not in apart]
     return [table for table in tables if _theirs(table, "") is not None and _tells(table)]
 

@@ -126,6 +126,11 @@ def autocommit(db: Database) -> Tx:
     return db.connect().execution_options(isolation_level="AUTOCOMMIT")
 
 
+def snapshot(db: Database) -> Tx:
+    """A connection whose statements all see the database as it was at the first."""
+    return db.connect().execution_options(isolation_level="REPEATABLE READ")
+
+
 def driver(tx: Tx) -> psycopg.Connection[Any]:
     """The psycopg connection under a transaction, for COPY and for binary results."""
     return cast(psycopg.Connection[Any], tx.connection.driver_connection)

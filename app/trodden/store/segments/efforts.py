@@ -37,6 +37,7 @@ efforts = sa.Table(
     sa.Column("flag", sa.Text),
     sa.Column("granted", sa.Boolean, nullable=False),
     sa.Index("efforts_board_idx", "segment_id", "version", "elapsed_s"),
+    sa.Index("efforts_dates_idx", "segment_id", "start_time"),
     sa.Index("efforts_history_idx", "athlete", "segment_id", "version", "elapsed_s"),
 )
 _c = efforts.c

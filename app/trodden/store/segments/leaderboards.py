@@ -1,4 +1,4 @@
-"""Reading efforts: lists and leaderboards. Each is one statement, so it sees one version whole."""
+"""Reading efforts. Each list is one statement, so it sees one version whole."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import get_args
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import ARRAY, distinct_on
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.domain.access import Scope
 from trodden.domain.efforts import Flag
-from trodden.store.activities import zones
+from trodden.domain.track import Sport
 from trodden.store.activities.activities import during
 from trodden.store.postgres import records
 from trodden.store.postgres.database import (
@@ -26,11 +26,13 @@ from trodden.store.postgres.database import (
 from trodden.store.postgres.paging import Page, Paging, paged
 from trodden.store.segments import segments
 from trodden.store.segments.efforts import ON_BOARD, StoredEffort, efforts
+from trodden.store.segments.standings import START_S, faster_than, standings
 
 # What other athletes read in place of the reason that an admin gave.
 EXCLUDED = "excluded"
 
-_c, _segment = efforts.c, segments.segments.c
+_c, _segment, _standing = efforts.c, segments.segments.c, standings.c
+_IDS = sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger)))
 # An activity lists its effort on a new segment at once, ahead of the segment's first leaderboard.
 _OF_ACTIVITY = (_segment.id == _c.segment_id) & (
     sa.func.coalesce(_segment.board_version, _segment.version) == _c.version
@@ -43,8 +45,11 @@ class ShownEffort(StoredEffort):
 
 
 @dataclass(frozen=True)
-class RankedEffort(ShownEffort):
-    rank: int
+class PlacedEffort(ShownEffort):
+    # The place of its time among the other athletes on the leaderboard, even if it is private.
+    rank: int | None
+    personal_record: bool
+    course_record: bool
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Filters:
     flagged: bool | None = None
 
 
-def _chosen(filters: Filters) -> list[Condition]:
+def chosen(filters: Filters) -> list[Condition]:
     conditions = [
         *equal_where_given(efforts, segment_id=filters.segment_id, activity_id=filters.activity_id),
         *during(_c.start_time, filters.since, filters.until),
@@ -86,7 +91,7 @@ def _shown(scope: Scope, version: Condition) -> Query:
 
 
 def listed(scope: Scope, filters: Filters) -> Query:
-    return _shown(scope, ON_BOARD).where(*_chosen(filters))
+    return _shown(scope, ON_BOARD).where(*chosen(filters))
 
 
 def get(tx: Tx, scope: Scope, effort_id: int) -> ShownEffort:
@@ -100,52 +105,57 @@ def get(tx: Tx, scope: Scope, effort_id: int) -> ShownEffort:
 
 def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[ShownEffort]:
     """In order of time."""
-    when = sa.cast(sa.extract("epoch", _c.start_time), sa.Double)
-    return paged(tx, ShownEffort, listed(scope, filters), paging, when, _c.id)
+    return paged(tx, ShownEffort, listed(scope, filters), paging, START_S, _c.id)
+
+
+@lru_cache
+def _placed(scope: Scope) -> Query:
+    theirs = (_standing.segment_id == _c.segment_id) & (_standing.athlete == _c.athlete)
+    ahead = faster_than(_c.segment_id, _c.elapsed_s)
+    own_ahead = sa.case((_standing.elapsed_s < _c.elapsed_s, 1), else_=0)
+    counts = _c.flag.is_(None) & _segment.board_version.is_not(None)
+    return (
+        _shown(scope, _OF_ACTIVITY)
+        .outerjoin(standings, theirs)
+        .add_columns(
+            sa.case((counts, 1 + ahead - own_ahead)).label("rank"),
+            _standing.record_id.is_not_distinct_from(_c.id).label("personal_record"),
+            sa.case((_standing.effort_id == _c.id, ahead == 0), else_=False).label("course_record"),
+        )
+    )
 
 
 @lru_cache
 def _of_activities(scope: Scope) -> Query:
     """Every upload needs it, and it takes longer to build than to run."""
-    chosen = _c.activity_id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger)))
-    return _shown(scope, _OF_ACTIVITY).where(chosen).order_by(_c.start_time, _c.segment_id)
+    return _placed(scope).where(_c.activity_id == _IDS).order_by(_c.start_time, _c.segment_id)
 
 
 def by_activity(
     tx: Tx, scope: Scope, activity_ids: Sequence[int]
-) -> defaultdict[int, list[ShownEffort]]:
+) -> defaultdict[int, list[PlacedEffort]]:
     found = defaultdict(list)
-    for row in records.fetch(tx, ShownEffort, _of_activities(scope), {"ids": list(activity_ids)}):
+    for row in records.fetch(tx, PlacedEffort, _of_activities(scope), {"ids": list(activity_ids)}):
         found[row.activity_id].append(row)
     return found
 
 
-def ranking(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[RankedEffort]:
-    """Each athlete's best public effort. Equal times share a rank, and the earlier is first."""
-    bests = (
-        listed(scope, filters)
-        .where(_c.public, _c.flag.is_(None))
-        .ext(distinct_on(_c.athlete))
-        .order_by(_c.athlete, _c.elapsed_s, _c.start_time, _c.id)
-        .subquery()
-    )
-    rank = sa.func.rank().over(order_by=bests.c.elapsed_s).label("rank")
-    ranked = sa.select(bests, rank).subquery()
-    when = sa.cast(sa.extract("epoch", ranked.c.start_time), sa.Double)
-    return paged(tx, RankedEffort, sa.select(ranked), paging, ranked.c.elapsed_s, when, ranked.c.id)
+def by_ids(tx: Tx, scope: Scope, ids: Sequence[int]) -> list[ShownEffort]:
+    """Efforts on show, in the order given."""
+    found = records.fetch(tx, ShownEffort, _of_ids(scope), {"ids": list(ids)})
+    by_id = {each.id: each for each in found}
+    return [by_id[each] for each in ids]
 
 
-def count_hidden(tx: Tx, scope: Scope, filters: Filters) -> int:
-    """For an athlete, without others' efforts in their privacy zones."""
-    by_athlete = (
-        sa.select(_c.athlete, _c.segment_id, _c.version, sa.func.count().label("efforts"))
-        .join(segments.segments, ON_BOARD)
-        .where(*_chosen(filters), ~_c.public, _c.flag.is_(None))
-        .group_by(_c.athlete, _c.segment_id, _c.version)
-        .subquery()
-    )
-    c, v = by_athlete.c, segments.versions.c
-    same = (v.segment_id == c.segment_id) & (v.version == c.version)
-    query = sa.select(sa.func.sum(c.efforts)).join_from(by_athlete, segments.versions, same)
-    countable = owned(c.athlete, scope) | ~zones.touches(c.athlete, v.line)
-    return int(tx.scalar(query.where(countable)) or 0)
+@lru_cache
+def _of_ids(scope: Scope) -> Query:
+    return _shown(scope, ON_BOARD).where(_c.id == _IDS)
+
+
+def personal_records(
+    tx: Tx, scope: Scope, athlete: str, sport: Sport | None, paging: Paging
+) -> Page[PlacedEffort]:
+    """In order of segment."""
+    theirs = (_standing.athlete == athlete, _standing.record_id == _c.id)
+    query = _placed(scope).where(*theirs, *equal_where_given(segments.segments, sport=sport))
+    return paged(tx, PlacedEffort, query, paging, _standing.segment_id)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
@@ -11,11 +12,11 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from trodden.domain.access import Scope, Visibility
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
-from trodden.kernels.geo import degrees
+from trodden.kernels.geo import DEGREE_M, degrees
 from trodden.store.activities import zones
 from trodden.store.activities.activities import activities, pieces
 from trodden.store.postgres import records
-from trodden.store.postgres.database import Query, Tx, among
+from trodden.store.postgres.database import Query, Tx, among, equal_where_given
 from trodden.store.postgres.geometry import Shape
 from trodden.store.segments import segments
 
@@ -151,3 +152,37 @@ def segments_beside(
     )
     order = (_segment.sport != activity.sport, _segment.id)
     return records.fetch(tx, segments.Segment, query.order_by(*order).limit(most))
+
+
+def segments_within_reach(
+    tx: Tx, scope: Scope, activity: Activity, sport: str | None
+) -> Sequence[segments.Segment]:
+    """The segments that start and end near an activity, of any sport where it is None."""
+    reach, v = degrees(REACH_M, activity.track.positions()), segments.versions.c
+    its = pieces.c.activity_id == activity.id
+    # The lateral join and OFFSET 0 fix the order of the search: by place first.
+    starts = sa.select(v.segment_id).where(sa.func.ST_DWithin(v.start_point, pieces.c.line, reach))
+    near = starts.correlate(pieces).offset(0).lateral()
+    ids = sa.select(near).join_from(pieces, near, sa.true()).where(its).distinct().correlate(None)
+    whole = sa.select(sa.Function("ST_Collect", pieces.c.line)).where(its).scalar_subquery()
+    query = segments.WITH_LINES.where(
+        _segment.id == sa.any_(sa.func.array(ids.scalar_subquery())),
+        sa.func.ST_DWithin(v.end_point, whole, reach),
+        segments.visible(scope),
+        *equal_where_given(segments.segments, sport=sport),
+    )
+    return records.fetch(tx, segments.Segment, query.order_by(_segment.id))
+
+
+def public_activities_in(tx: Tx, zone: zones.PrivacyZone) -> Sequence[int]:
+    """Those of the zone's athlete that may enter its hidden circle."""
+    centre = np.array([[zone.hidden_lon, zone.hidden_lat]])
+    # A degree is shortest on the circle's side that is nearest to the pole.
+    poleward = np.array([[0, min(90, abs(zone.hidden_lat) + zone.hidden_radius_m / DEGREE_M)]])
+    reach = degrees(zone.hidden_radius_m + REACH_M, poleward)
+    points = sa.literal(shapely.multipoints(np.add(centre, [[-360, 0], [0, 0], [360, 0]])), Shape())
+    near = sa.exists().where(
+        pieces.c.activity_id == _activity.id, sa.func.ST_DWithin(pieces.c.line, points, reach)
+    )
+    theirs = (_activity.athlete == zone.athlete, _activity.visibility == "public")
+    return tx.scalars(sa.select(_activity.id).where(*theirs, near).order_by(_activity.id)).all()

@@ -13,6 +13,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.domain.access import ADMIN, Scope, Visibility
 from trodden.domain.arrays import Floats
+from trodden.domain.climbs import UNKNOWN, Climb
 from trodden.domain.track import Sport
 from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import length_m
@@ -32,8 +33,9 @@ from trodden.store.postgres.database import (
 )
 from trodden.store.postgres.geometry import Box, Shape, gist_index
 from trodden.store.postgres.paging import Page, Paging, paged
+from trodden.store.segments.counts import counts, total
 
-Order = Literal["oldest", "newest", "worst_fit"]
+Order = Literal["oldest", "newest", "worst_fit", "popular", "nearest"]
 Cause = Literal["created", "repaired", "reverted", "edited"]
 
 FOOTPRINT_TOLERANCE_M = 0.5
@@ -59,7 +61,11 @@ segments = sa.Table(
     sa.Column("misfit_m", sa.Double),
     # The current line again, for maps and searches by area.
     sa.Column("footprint", Shape("MULTILINESTRING"), nullable=False),
+    # Of its leaderboard, as far as those counts have been folded.
+    sa.Column("effort_count", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("athlete_count", sa.Integer, nullable=False, server_default="0"),
     created_at_column(),
+    sa.Index("segments_popular_idx", "athlete_count", "effort_count", "id"),
     sa.UniqueConstraint("external_id", "athlete"),
     sa.Index(
         "segments_external_id_of_admin_idx",
@@ -82,13 +88,30 @@ versions = sa.Table(
     sa.Column("ele_m", ARRAY(sa.Double)),
     # How far a pass may be from the line, to each side.
     sa.Column("corridor_m", sa.Double, nullable=False, server_default=f"{CORRIDOR_M:g}"),
+    *(sa.Column(name, sa.Double) for name in ("ascent_m", "descent_m", "grade", "max_grade")),
+    sa.Column("category", sa.Text),
     created_at_column(),
     gist_index("segment_versions", "start_point"),
 )
 _c, _v = segments.c, versions.c
-_LINE = (_v.line, _v.ele_m, _v.length_m, _v.corridor_m)
-WITH_LINES = sa.select(*(c for c in _c if c is not _c.footprint), *_LINE, _v.cause).join_from(
+_LINE = (_v.line, _v.ele_m, _v.length_m, _v.corridor_m, *(_v[name] for name in vars(UNKNOWN)))
+_UNFOLDED = (counts.c.segment_id == _c.id, ~counts.c.folded)
+_COUNTS = {
+    "effort_count": _c.effort_count + total("efforts", *_UNFOLDED),
+    "athlete_count": _c.athlete_count + total("athletes", *_UNFOLDED),
+}
+_ROW_SHOWN = (
+    _COUNTS[c.name].label(c.name) if c.name in _COUNTS else c for c in _c if c is not _c.footprint
+)
+_START: sa.ColumnElement[Any] = sa.Function("geography", _v.start_point)
+sa.Index("segment_versions_nearest_idx", _START, postgresql_using="gist")
+WITH_LINES = sa.select(*_ROW_SHOWN, *_LINE, _v.cause).join_from(
     segments, versions, (_v.segment_id == _c.id) & (_v.version == _c.version)
+)
+_WITH_ENDS = WITH_LINES.with_only_columns(
+    *(c for c in WITH_LINES.selected_columns if c.name not in ("line", "ele_m")),
+    sa.Function("ST_MakeLine", _v.start_point, _v.end_point, type_=Shape()).label("line"),
+    sa.null().label("ele_m"),
 )
 # Built once, as that takes longer than running it.
 _BY_ID = WITH_LINES.where(_c.id == sa.bindparam("id"))
@@ -97,7 +120,7 @@ sa.Index("segments_fit_idx", sa.func.coalesce(_c.misfit_m, _UNMEASURED), _c.id)
 
 
 @dataclass(frozen=True)
-class Segment:
+class Segment(Climb):
     """With its current line."""
 
     id: int
@@ -111,6 +134,8 @@ class Segment:
     board_version: int | None
     job_id: int | None
     misfit_m: float | None
+    effort_count: int
+    athlete_count: int
     created_at: datetime
     line: shapely.LineString
     ele_m: list[float] | None
@@ -120,7 +145,7 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Version:
+class Version(Climb):
     segment_id: int
     version: int
     cause: Cause
@@ -206,18 +231,20 @@ def line_of(record: WithLine) -> Floats:
     return lon_lat if record.ele_m is None else np.column_stack([lon_lat, record.ele_m])
 
 
-def add(tx: Tx, values: Mapping[str, Any], line: Floats, corridor_m: float = CORRIDOR_M) -> int:
+def add(tx: Tx, values: Mapping[str, Any], line: Floats, climb: Climb, corridor_m: float) -> int:
     derived = {"drawn_by_athlete": values.get("athlete") is not None, "footprint": _footprint(line)}
     query = segments.insert().values(**values, **derived, version=1)
     segment_id: int = tx.execute(query.returning(_c.id)).scalar_one()
-    _add_line(tx, segment_id, 1, line, corridor_m, "created")
+    _add_line(tx, segment_id, 1, line, climb, corridor_m, "created")
     return segment_id
 
 
-def add_version(tx: Tx, segment_id: int, line: Floats, corridor_m: float, cause: Cause) -> None:
+def add_version(
+    tx: Tx, segment_id: int, line: Floats, climb: Climb, corridor_m: float, cause: Cause
+) -> None:
     query = segments.update().where(_c.id == segment_id).returning(_c.version)
     changed = query.values(version=_c.version + 1, footprint=_footprint(line), misfit_m=None)
-    _add_line(tx, segment_id, tx.execute(changed).scalar_one(), line, corridor_m, cause)
+    _add_line(tx, segment_id, tx.execute(changed).scalar_one(), line, climb, corridor_m, cause)
 
 
 def _footprint(line: Floats) -> shapely.MultiLineString:
@@ -225,7 +252,13 @@ def _footprint(line: Floats) -> shapely.MultiLineString:
 
 
 def _add_line(
-    tx: Tx, segment_id: int, version: int, line: Floats, corridor_m: float, cause: Cause
+    tx: Tx,
+    segment_id: int,
+    version: int,
+    line: Floats,
+    climb: Climb,
+    corridor_m: float,
+    cause: Cause,
 ) -> None:
     lon_lat = line[:, :2]
     values = {
@@ -238,6 +271,7 @@ def _add_line(
         "line": shapely.LineString(lon_lat),
         "ele_m": line[:, 2].tolist() if line.shape[1] == 3 else None,
         "corridor_m": corridor_m,
+        **vars(climb),
     }
     tx.execute(versions.insert(), values)
 
@@ -290,11 +324,26 @@ def hold(tx: Tx, segment_ids: Collection[int]) -> set[tuple[int, int]]:
     return {(id_, version) for id_, *live in rows for version in live if version is not None}
 
 
-def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging, order: Order) -> Page[Segment]:
-    fit = sa.func.coalesce(misfit_shown(scope), _UNMEASURED)
-    keys = (fit, _c.id) if order == "worst_fit" else (_c.id,)
-    query = WITH_LINES.where(*chosen(scope, filters))
-    return paged(tx, Segment, query, paging, *keys, descending=order != "oldest")
+def page(
+    tx: Tx,
+    scope: Scope,
+    filters: Filters,
+    paging: Paging,
+    order: Order,
+    near: shapely.Point | None = None,
+    *,
+    only_ends: bool = False,
+) -> Page[Segment]:
+    """`nearest` goes by the start's distance from `near`. `only_ends` leaves long lines unread."""
+    place: sa.ColumnElement[Any] = sa.Function("geography", sa.literal(near, Shape()))
+    keys: dict[Order, tuple[sa.ColumnElement[Any], ...]] = {
+        "worst_fit": (sa.func.coalesce(misfit_shown(scope), _UNMEASURED),),
+        "popular": (_c.athlete_count, _c.effort_count),
+        "nearest": (_START.op("<->", return_type=sa.Double)(place),),
+    }
+    query = (_WITH_ENDS if only_ends else WITH_LINES).where(*chosen(scope, filters))
+    descending = order not in ("oldest", "nearest")
+    return paged(tx, Segment, query, paging, *keys.get(order, ()), _c.id, descending=descending)
 
 
 def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
@@ -309,6 +358,16 @@ _VERSIONS = sa.select(_v.segment_id, _v.version, _v.cause, _v.created_at, *_LINE
 def get_version(tx: Tx, segment_id: int, version: int) -> Version:
     query = _VERSIONS.where(_v.segment_id == segment_id, _v.version == version)
     return records.get(tx, Version, query, f"version {version} of segment {segment_id}")
+
+
+def versions_without_climb(tx: Tx, first_id: int, most: int) -> list[Version]:
+    query = _VERSIONS.where(_v.segment_id >= first_id, _v.ele_m.is_not(None), _v.grade.is_(None))
+    return records.fetch(tx, Version, query.order_by(_v.segment_id, _v.version).limit(most))
+
+
+def set_climb(tx: Tx, version: Version, climb: Climb) -> None:
+    this = (_v.segment_id == version.segment_id, _v.version == version.version)
+    tx.execute(versions.update().where(*this).values(vars(climb)))
 
 
 def page_of_versions(tx: Tx, segment_id: int, paging: Paging) -> Page[Version]:
