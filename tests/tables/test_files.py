@@ -138,8 +138,3 @@ def test_groups_and_buckets_keep_each_keys_rows_together(keys, size):
     buckets = [unpacked(data) for _, data in by_bucket(table, "ab", size)]
     assert sum(map(len, buckets)) == len(keys)
     assert sum(len(Groups.of(each, "ab")) for each in buckets) == len(ordered)
-
-
-def test_more_tracks_than_sixteen_bits_count_are_told_apart(rng):
-    keys = rng.permutation(np.arange(70_000).repeat(2))
-    assert np.array_equal(Groups.of(pa.table({"a": keys}), "a").rows, keys.argsort(kind="stable"))

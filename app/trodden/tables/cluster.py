@@ -21,7 +21,7 @@ from distributed import Client
 from trodden.domain.errors import InvalidInput
 from trodden.formats.tables import dataframes
 from trodden.tables.files import Files
-from trodden.tables.groups import Groups, Step, Tables, by_bucket, joined, unpacked
+from trodden.tables.groups import Groups, Step, Tables, by_bucket, joined, made, unpacked
 from trodden.tables.paths import Remote
 from trodden.tables.rows import Rows
 
@@ -188,7 +188,7 @@ def _computed(blobs: pd.DataFrame, job: _Job, shared: Any) -> pd.DataFrame:
     found: list[Tables] = []
     for chunk in groups.chunks(CHUNK_ROWS):
         tables = job.step.compute(chunk, shared)
-        found.append({name: tables[name] for name in job.kept})
+        found.append({name: made(tables[name]) for name in job.kept})
     return _sealed(
         {name: joined(job.kept[name], [each[name] for each in found]) for name in job.kept}
     )

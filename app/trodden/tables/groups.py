@@ -9,10 +9,17 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from trodden.domain.arrays import Ints
+from trodden.kernels.tables import grouped
 
-Tables = dict[str, pa.Table]
+# A table that is seldom asked for may be given as the function that makes it.
+Tables = dict[str, pa.Table | Callable[[], pa.Table]]
+
+
+def made(table: pa.Table | Callable[[], pa.Table]) -> pa.Table:
+    return table() if callable(table) else table
 
 
 @dataclass(frozen=True)
@@ -26,9 +33,13 @@ class Groups:
     @classmethod
     def of(cls, table: pa.Table, keys: Sequence[str]) -> Self:
         table = table.combine_chunks()
-        codes, count = _codes(table, keys)
-        starts = np.append(0, np.bincount(codes, minlength=count).cumsum())
-        return cls(table, _order(codes, count), starts)
+        if not keys or not len(table):
+            return cls(table, np.arange(len(table)), np.unique([0, len(table)]))
+        codes, ranks = _coded(table[keys[0]].chunk(0))
+        for key in keys[1:]:
+            own_codes, own_ranks = _coded(table[key].chunk(0))
+            codes, ranks = _coded(pa.array(ranks[codes] * len(own_ranks) + own_ranks[own_codes]))
+        return cls(table, *grouped(codes, ranks, len(ranks)))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -68,30 +79,13 @@ class Step:
 
     def schemas(self, given: pa.Schema) -> dict[str, pa.Schema]:
         nothing = self.compute(Groups.of(given.empty_table(), self.keys), None)
-        return {name: table.schema for name, table in nothing.items()}
+        return {name: made(table).schema for name, table in nothing.items()}
 
 
-def _codes(table: pa.Table, keys: Sequence[str]) -> tuple[Ints, int]:
-    """Each row's rank among the different keys, and their number."""
-    codes, count = np.zeros(len(table), np.int64), min(1, len(table))
-    for place, key in enumerate(keys if len(table) else ()):
-        own, size = _ranks(table[key].chunk(0))
-        codes, count = _ranks(pa.array(codes * size + own)) if place else (own, size)
-    return codes, count
-
-
-def _ranks(values: pa.Array) -> tuple[Ints, int]:
+def _coded(values: pa.Array) -> tuple[NDArray[np.int32], Ints]:
+    """A code for each row's value, and the rank of each code's value."""
     encoded = values.dictionary_encode(null_encoding="encode")
-    ranks = np.argsort(pc.sort_indices(encoded.dictionary).to_numpy())
-    return ranks.take(encoded.indices.to_numpy()), len(ranks)
-
-
-def _order(codes: Ints, count: int) -> Ints:
-    """NumPy sorts 16 bits in linear time, so this is a radix sort."""
-    order = np.argsort(codes.astype(np.uint16), kind="stable")
-    if count > 2**16:
-        return order[np.argsort((codes >> 16).astype(np.uint16)[order], kind="stable")]
-    return order
+    return encoded.indices.to_numpy(), np.argsort(pc.sort_indices(encoded.dictionary).to_numpy())
 
 
 def by_bucket(table: pa.Table, keys: Sequence[str], count: int) -> Iterator[tuple[int, bytes]]:
@@ -101,12 +95,11 @@ def by_bucket(table: pa.Table, keys: Sequence[str], count: int) -> Iterator[tupl
         encoded = table[key].combine_chunks().dictionary_encode(null_encoding="encode")
         own = [zlib.crc32(repr(each).encode()) for each in encoded.dictionary.to_pylist()]
         hashes = (hashes * 1_000_003 + np.array(own, np.int64)[encoded.indices.to_numpy()]) % 2**32
-    buckets = hashes % count
-    ordered, start = table.take(_order(buckets, count)), 0
-    for bucket, size in enumerate(np.bincount(buckets).tolist()):
-        if size:
-            yield bucket, packed(ordered.slice(start, size))
-        start += size
+    rows, starts = grouped((hashes % count).astype(np.int32), np.arange(count), count)
+    ordered = table.take(rows)
+    for bucket, (start, stop) in enumerate(pairwise(starts.tolist())):
+        if stop > start:
+            yield bucket, packed(ordered[start:stop])
 
 
 def packed(table: pa.Table) -> bytes:

@@ -18,7 +18,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from trodden.tables.files import Files
-from trodden.tables.groups import Groups, Step, Tables, by_bucket, joined, packed, unpacked
+from trodden.tables.groups import Groups, Step, Tables, by_bucket, joined, made, packed, unpacked
 from trodden.tables.options import Options
 from trodden.tables.paths import Remote
 from trodden.tables.rows import Rows
@@ -26,8 +26,8 @@ from trodden.tables.rows import Rows
 # A table on disk is dealt into buckets of about this size, and one bucket is in memory at a time.
 BUCKET_BYTES = 48 * 2**20
 # Large enough to hide the cost of a chunk, and small enough for the cores to finish together.
-CHUNK_BYTES = 2**17, 2**21
-CHUNKS_PER_WORKER = 16
+CHUNK_BYTES = 2**16, 2**21
+CHUNKS_PER_WORKER = 4
 # Processes take a second or two to start, so they get only work that would take longer than this.
 WORTH_PROCESSES_S = 5.0
 
@@ -152,19 +152,22 @@ class _Kept:
 
     def __init__(self, on_disk: bool) -> None:
         self._spool = Spool() if on_disk else None
-        self._tables: list[pa.Table] = []
+        self._tables: list[pa.Table | Callable[[], pa.Table]] = []
         self.count = self.size = 0
 
-    def add(self, table: pa.Table) -> None:
-        self.count += len(table)
-        self.size += table.get_total_buffer_size()
-        if self._spool and len(table):
-            self._spool.add(packed(table))
-        elif len(table):
+    def add(self, table: pa.Table | Callable[[], pa.Table]) -> None:
+        if callable(table) and not self._spool:
             self._tables.append(table)
+        elif len(table := made(table)):
+            self.count += len(table)
+            self.size += table.get_total_buffer_size()
+            if self._spool:
+                self._spool.add(packed(table))
+            else:
+                self._tables.append(table)
 
     def read(self, _: pa.Schema) -> Iterable[pa.Table]:
-        return self._spool.tables() if self._spool else self._tables
+        return self._spool.tables() if self._spool else map(made, self._tables)
 
 
 @dataclass

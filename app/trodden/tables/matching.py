@@ -70,7 +70,7 @@ def match(
         shared = rows.value(partial(_Profiles, roads, profile or roads.profile))
     else:
         raise InvalidInput(f"`roads` must be a Roads or a path, and not a {type(roads).__name__}.")
-    step = Step("Matching", table.keys, _Matching(table, "fixes" in kept))
+    step = Step("Matching", table.keys, _Matching(table))
     results = Results(rows.grouped(step, shared, kept), table.by.names, options)
     return Matched(results) if options.get("output") is None else results.write("edges")
 
@@ -122,7 +122,6 @@ def _matched(network: _Profiles, track: Track) -> _Trips:
 @dataclass(frozen=True)
 class _Matching:
     fixes: Fixes
-    with_fixes: bool
 
     def __call__(self, groups: Groups, network: _Profiles) -> Tables:
         found, failures = self.fixes.each(groups, partial(_matched, network))
@@ -137,12 +136,14 @@ class _Matching:
             **self._edge_columns(edges),
         }
         table = self.fixes.table(groups, owners.repeat(counts).repeat(edges.counts), columns)
-        tables = {"edges": table, FAILURES: failures}
-        if self.with_fixes:
+
+        def fixes() -> pa.Table:
             sizes = np.array([len(each.track) for each in tracks], np.int64)
-            columns = self._fix_columns(tracks, sizes, trips, edges)
-            tables["fixes"] = self.fixes.table(groups, owners.repeat(sizes), columns)
-        return tables
+            return self.fixes.table(
+                groups, owners.repeat(sizes), self._fix_columns(tracks, sizes, trips, edges)
+            )
+
+        return {"edges": table, "fixes": fixes, FAILURES: failures}
 
     def _edge_columns(self, edges: EdgeTable) -> dict[str, Any]:
         columns = dict(edges.columns)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -19,6 +20,8 @@ from trodden.formats.tables.readings import with_sport
 from trodden.formats.text import fixes, quoted
 from trodden.formats.tracks.clean import clean
 from trodden.formats.tracks.raw import Hints
+from trodden.kernels.geo import DEGREE_M
+from trodden.kernels.tables import in_time_order
 from trodden.tables.groups import Groups, Step, Tables
 from trodden.tables.options import Options, hints_of
 from trodden.tables.results import FAILURES, Frame, Results, wanted
@@ -26,8 +29,8 @@ from trodden.tables.rows import Rows
 from trodden.tables.sources import Source, key_type, listed, rows_of, titles_in
 
 T = TypeVar("T")
-# A track's rows are looked at for a mixture of vehicles in a run of this many, from its middle.
-MIXTURE_SAMPLE = 200
+# A shorter step is no sign of a mixture of vehicles, however little time it takes.
+JUMP_DEGREES = fleet.IMPOSSIBLE_MPS * fleet.SAME_TIME_S / DEGREE_M
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +100,6 @@ class Fixes:
 
     def each(self, groups: Groups, work: Callable[[Track], T]) -> tuple[dict[int, T], pa.Table]:
         """What the work gives for each group's track, by the group's index; and the failures."""
-        columns = [groups.table[name].to_numpy() for name in self._values]
         keyless = {
             index: title
             for title, key in zip(self.by.names, groups.firsts(self.keys).values(), strict=True)
@@ -106,11 +108,11 @@ class Fixes:
         }
         found: dict[int, T] = {}
         errors: dict[int, TroddenError] = {}
-        for index, rows in enumerate(groups):
+        for index, rows in enumerate(self._ordered(groups)):
             try:
                 if index in keyless:
                     raise InvalidInput(f"The rows have no {quoted(keyless[index])}.", "no_track")
-                found[index] = work(self._track(columns, rows))
+                found[index] = work(self._track(*rows))
             except TroddenError as error:
                 errors[index] = error
             except MemoryError:
@@ -127,38 +129,51 @@ class Fixes:
         }
         return found, self.table(groups, failed, about)
 
-    def _track(self, columns: Sequence[Floats], rows: Ints) -> Track:
+    def _ordered(self, groups: Groups) -> Iterator[tuple[int, list[Floats], int, int, int]]:
+        """For each track: its clock, its times and readings in order, and its `Oddities`."""
+        columns = [groups.table[name].to_numpy() for name in self._values]
         clocks, readings = columns[: len(self.layout.clocks)], columns[len(self.layout.clocks) :]
-        candidates = [each.take(rows) for each in clocks]
-        clock = self.layout.best_clock(candidates)
-        order = candidates[clock].argsort()
-        rows, times, warnings = rows.take(order), candidates[clock].take(order), []
-        if untimed := len(rows) - int(times.searchsorted(np.inf)):
-            if untimed == len(rows):
-                raise InvalidInput("No fix of the track has a time.", "no_times")
-            rows, times = rows[:-untimed], times[:-untimed]
-            warnings.append(f"Dropped {fixes(untimed)} with no time, or an ambiguous one.")
-        is_first = times[1:] != times[:-1]
-        if has_ties := not is_first.all():
-            # Fixes with one time are put in the order of their values, so that no other matters.
-            rows = rows[np.lexsort([*(each.take(rows) for each in reversed(readings)), times])]
-        recording = self.layout.recording(
-            clock, times, (r.take(rows) for r in readings), self.hints
+        meanings = ["time_s", *(each.meaning for each in self.layout.readings)]
+        axes = (
+            [meanings.index("lon"), meanings.index("lat")] if {"lon", "lat"} <= {*meanings} else []
         )
-        start = max(0, len(rows) - MIXTURE_SAMPLE) // 2
-        sample = {
-            name: each[start : start + MIXTURE_SAMPLE] for name, each in recording.columns.items()
+        best = [0] * len(groups)
+        if len(clocks) > 1:
+            best = [self.layout.best_clock([each[rows] for each in clocks]) for rows in groups]
+        by_clock = {
+            clock: in_time_order(
+                groups.rows, groups.starts, [clocks[clock], *readings], axes, JUMP_DEGREES
+            )
+            for clock in set(best)
         }
-        if fleet.is_mixture(sample):
+        for index, (start, stop) in enumerate(pairwise(groups.starts.tolist())):
+            ordered, oddities = by_clock[best[index]]
+            untimed, repeats, jumps = oddities[index].tolist()
+            own = [each[start : stop - untimed] for each in ordered]
+            yield best[index], own, untimed, repeats, jumps
+
+    def _track(
+        self, clock: int, columns: list[Floats], untimed: int, repeats: int, jumps: int
+    ) -> Track:
+        times, *readings = columns
+        if not len(times):
+            raise InvalidInput("No fix of the track has a time.", "no_times")
+        recording = self.layout.recording(clock, times, readings, self.hints)
+        if jumps > fleet.MIXED_TANGLE * len(times) and fleet.is_mixture(recording):
             raise InvalidInput(
                 "The fixes leap between places faster than anything travels, as if they came from"
                 " several vehicles. Add the column that tells them apart to `by`.",
                 "several_tracks",
             )
-        if has_ties:
-            recording = next(recording.parts([_one_for_each_time(recording.columns, times)]))
-            warnings.append(f"Dropped {fixes(len(rows) - len(recording))} whose time repeats.")
-        recording.warnings += warnings
+        if untimed:
+            recording.warnings.append(
+                f"Dropped {fixes(untimed)} with no time, or an ambiguous one."
+            )
+        if repeats:
+            is_first = np.append(True, times[1:] != times[:-1])
+            recording.columns = {name: each[is_first] for name, each in recording.columns.items()}
+            recording.pauses = np.unique(is_first.cumsum()[recording.pauses] - 1).tolist()
+            recording.warnings.append(f"Dropped {fixes(repeats)} whose time repeats.")
         recording = with_sport(recording)
         recording.sport = self.hints.sport or recording.sport
         track = clean(recording)
@@ -177,13 +192,6 @@ class Fixes:
         unknown = np.isnan(micros)
         micros[unknown] = 0
         return pa.array(micros.astype(np.int64), pa.timestamp("us", self.zone), mask=unknown)
-
-
-def _one_for_each_time(columns: Mapping[str, Floats], times: Floats) -> Ints:
-    """The first row at each time that has a position or, if none has, the first."""
-    lon, lat = (np.abs(columns.get(axis, np.zeros(len(times)))) for axis in ("lon", "lat"))
-    order: Ints = np.lexsort([~((lon + lat > 0) & (lon <= 180) & (lat <= 90)), times])
-    return order.compress(np.append(True, times[1:] != times[:-1]))
 
 
 # For each title, what makes an array of its values.

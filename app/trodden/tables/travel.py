@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import pairwise
 from typing import Any, Unpack, get_args
 
 import numpy as np
@@ -12,8 +11,9 @@ import pyarrow as pa
 from trodden.analysis.drivers.model import Model
 from trodden.analysis.drivers.traits import moving_s
 from trodden.analysis.modes.model import ModeModel
+from trodden.analysis.modes.stays import find_stays
 from trodden.analysis.modes.transit import TransitMap
-from trodden.analysis.recordings.motion import DEFAULTS, motion_of
+from trodden.analysis.recordings.motion import motion_of
 from trodden.analysis.recordings.summary import summarize
 from trodden.analysis.recordings.trips import trip_of, trips_of
 from trodden.domain.errors import InvalidInput
@@ -116,41 +116,15 @@ def _legs(transit: TransitMap | None, model: ModeModel | None, track: Track) -> 
         yield leg.trip, leg.mode, leg.probability, *span, leg.distance_m, leg.lon_lat
 
 
-def stays(
-    fixes: Source,
-    by: Titles = None,
-    *,
-    transit: TransitMap | None = None,
-    **options: Unpack[Options],
-) -> Frame:
+def stays(fixes: Source, by: Titles = None, **options: Unpack[Options]) -> Frame:
     """A row for each stay: what lies before, between and after the trips that `legs` finds."""
     table, rows = Fixes.of(fixes, by, options, LEG_CHANNELS)
-    return ByTrack(table, "stays", STAY, partial(_stays, transit)).run(rows, options)
+    return ByTrack(table, "stays", STAY, _stays).run(rows, options)
 
 
-def _stays(transit: TransitMap | None, track: Track) -> Iterator[Row]:
-    found, motion = modes.legs(track, transit=transit), motion_of(track)
-    assert track.time_s is not None
-    for trip, (before, after) in _between_trips(found):
-        first = before.end_index if before else int(motion.kept[0])
-        last = after.start_index if after else int(motion.kept[-1])
-        start_s, end_s = track.time_s[[first, last]].tolist()
-        if (before and after) or end_s - start_s >= DEFAULTS.stay_s / 2:
-            low, high = motion.kept.searchsorted([first, last + 1])
-            places = np.sort(motion.lon_lat[low:high], axis=0)
-            yield (
-                trip,
-                start_s,
-                end_s,
-                end_s - start_s,
-                last - first + 1,
-                places[(len(places) - 1) // 2],
-            )
-
-
-def _between_trips(found: list[modes.Leg]) -> Iterator[tuple[int, tuple[Any, Any]]]:
-    pairs = pairwise([None, *found, None])
-    return enumerate((a, b) for a, b in pairs if a is None or b is None or a.trip != b.trip)
+def _stays(track: Track) -> Iterator[Row]:
+    for trip, first, last, start_s, end_s, lon_lat in find_stays(track):
+        yield trip, start_s, end_s, end_s - start_s, last - first + 1, lon_lat
 
 
 def driver_profiles(

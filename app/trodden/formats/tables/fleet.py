@@ -1,14 +1,14 @@
 """A table with the fixes of many vehicles or trips, in any order."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import Protocol
 
 import numpy as np
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Ints
 from trodden.domain.errors import UnreadableFile
 from trodden.formats import limits
 from trodden.formats.tables import headers
@@ -130,17 +130,17 @@ def refuse_mixture(whole: RawTrack, codes: Ints | None = None) -> None:
         )
 
 
-def is_mixture(columns: Mapping[str, Floats]) -> bool:
+def is_mixture(track: RawTrack) -> bool:
     """Whether fixes that are in order of time mostly leap about."""
-    if not columns.keys() >= {"lon", "lat", "time_s"} or len(columns["lon"]) <= FEW_FIXES:
+    if len(track) <= FEW_FIXES or not track.placed:
         return False
-    lon, lat, time_s = columns["lon"], columns["lat"], columns["time_s"]
-    # Most tracks are cleared by their northward steps and eastward steps as if on the equator.
+    lon, lat, time_s = (track.columns[name] for name in ("lon", "lat", "time_s"))
+    # Most tracks are cleared by their steps north and east, taken as if on the equator.
     degrees = np.abs(lon[1:] - lon[:-1]) + np.abs(lat[1:] - lat[:-1])
     fast = degrees * (DEGREE_M / IMPOSSIBLE_MPS) > time_s[1:] - time_s[:-1]
     if np.count_nonzero(fast) <= MIXED_TANGLE * len(fast):
         return False
-    return _tangle(RawTrack(dict(columns)), np.zeros(len(lon), np.int64)) > MIXED_TANGLE
+    return _tangle(track, np.zeros(len(track), np.int64)) > MIXED_TANGLE
 
 
 def _tangle(whole: RawTrack, codes: Ints, order: Ints | None = None) -> float:

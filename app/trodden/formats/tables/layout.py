@@ -20,7 +20,7 @@ from trodden.formats.spellings import DAY_AND_MONTH
 from trodden.formats.tables import geoparquet, headers
 from trodden.formats.tables.clocks import TIMELY, UNNAMED_RANK, cells_of_times, seconds_of
 from trodden.formats.tables.headers import Column
-from trodden.formats.tables.readings import HEMISPHERES, cell_values, choose, interpret
+from trodden.formats.tables.readings import HEMISPHERES, cell_values, choose, has_values, interpret
 from trodden.formats.text import MAX_NAME_LENGTH, numbers, quoted
 from trodden.formats.times import NO_ZONE, TimeColumn, are_numbers, in_zone
 from trodden.formats.tracks.raw import Hints, RawTrack
@@ -125,9 +125,11 @@ class Layout:
     ) -> RawTrack:
         """From some rows of one of the `clocks`, and of each of the `readings`."""
         recording = RawTrack()
-        if times is not None and not np.isnan(latest := np.fmax.reduce(times, initial=np.nan)):
+        if times is not None and has_values(times):
             column = self.clocks[clock]
-            recording.relative = latest < EARLIEST_DATE_S
+            recording.relative = not (
+                times[-1] >= EARLIEST_DATE_S or (times >= EARLIEST_DATE_S).any()
+            )
             if self.header[column.index] not in self.stamped:
                 counts = TimeColumn(hints.zone)
                 counts.add_numbers(times)

@@ -1,5 +1,6 @@
 """From a table's columns to a recording's readings, whatever kind of file or frame it is."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -34,9 +35,14 @@ def choose(recording: RawTrack, readings: Iterable[tuple[Column, Floats]]) -> di
     """Gives the recording, for each meaning, the first of the columns that has any values."""
     chosen: dict[str, Column] = {}
     for column, values in readings:
-        if column.meaning not in chosen and not np.isnan(values).all():
+        if column.meaning not in chosen and has_values(values):
             chosen[column.meaning], recording.columns[column.meaning] = column, values
     return chosen
+
+
+def has_values(values: Floats) -> bool:
+    """The first value mostly tells, which counts where tracks are many and short."""
+    return len(values) > 0 and not (math.isnan(values[0]) and np.isnan(values).all())
 
 
 def interpret(recording: RawTrack, chosen: Mapping[str, Column], hints: Hints) -> None:

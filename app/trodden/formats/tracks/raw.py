@@ -68,7 +68,8 @@ class RawTrack:
     @property
     def placed(self) -> bool:
         """Whether any fix has a position."""
-        return "lon" in self.columns and bool(np.any(np.abs(self.columns.get("lat", 0.0)) > 0))
+        lat = self.columns.get("lat", ()) if "lon" in self.columns else ()
+        return len(lat) > 0 and bool(abs(lat[0]) > 0 or np.any(np.abs(lat) > 0))
 
     def parts(self, rows_of_each: Iterable[Ints]) -> Iterator[Self]:
         paused = np.isin(np.arange(len(self)), self.pauses)
