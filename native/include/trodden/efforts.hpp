@@ -38,11 +38,13 @@ class PreparedTrack {
   };
 
   // These fields of a recordings::Motion.
-  struct Real {
+  template <class Place>
+  struct RealOf {
     std::span<const int64_t> kept;
-    std::span<const LonLat> places;
+    std::span<const Place> places;
     std::span<const uint8_t> steps;
   };
+  using Real = RealOf<LonLat>;
 
   PreparedTrack(std::span<const LonLat> places, std::span<const double> time_s, const Real& real);
   // These two work out the motion themselves, from places and times alone.
@@ -59,8 +61,9 @@ class PreparedTrack {
   std::pair<int, int> fixes_spanning(double start, double end) const;
 
  private:
-  void place(std::span<const LonLat> places, std::span<const double> time_s, const Real& real,
-             auto project);
+  template <class Place>
+  void place(std::span<const Place> places, std::span<const double> time_s,
+             const RealOf<Place>& real);
   void estimate_steps(std::span<const uint8_t> steps, bool timed);
 
   std::vector<Fix> fixes_;

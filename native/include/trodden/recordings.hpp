@@ -94,6 +94,14 @@ struct Motion {
 // Without times nothing is smoothed and nothing stops. Linear time.
 Motion motion(const Fixes& fixes, const Parameters& parameters = {});
 
+// These fields of a Motion, for fixes in metres on a plane. That takes half the time.
+struct PlaneMotion {
+  std::vector<int64_t> kept;
+  std::vector<Point> points;
+  std::vector<uint8_t> steps;
+};
+PlaneMotion motion_on_plane(std::span<const Point> points, std::span<const double> time_s);
+
 struct Climb {
   double ascent_m, descent_m;
 };

@@ -19,15 +19,15 @@ void check(size_t fixes, std::span<const double> time_s) {
   if (!std::ranges::is_sorted(time_s)) throw std::invalid_argument("the times go backwards");
 }
 
-recordings::Motion motion_of(std::span<const LonLat> places, std::span<const double> time_s) {
-  check(places.size(), time_s);
-  if (!std::ranges::all_of(places, [](LonLat p) { return std::isfinite(p.lon + p.lat); })) {
-    throw std::invalid_argument("a fix is not finite");
+template <class Place>
+void check_finite(std::span<const Place> places) {
+  for (const auto& [first, second] : places) {
+    if (!std::isfinite(first + second)) throw std::invalid_argument("a fix is not finite");
   }
-  return recordings::motion({places, time_s});
 }
 
-Geocentric on_earth(LonLat place) { return geocentric(place); }
+Geocentric in_space(LonLat place) { return geocentric(place); }
+Geocentric in_space(Point point) { return {point.x, point.y, 0}; }
 
 // The pace around the step to fix i.
 double pace_mps(std::span<const Fix> fixes, std::span<const double> chords_m, size_t i) {
@@ -58,29 +58,29 @@ OnStep locate(std::span<const Fix> fixes, double position) {
 PreparedTrack::PreparedTrack(std::span<const LonLat> places, std::span<const double> time_s,
                              const Real& real) {
   check(places.size(), time_s);
-  place(places, time_s, real, on_earth);
+  place(places, time_s, real);
 }
 
 PreparedTrack::PreparedTrack(std::span<const LonLat> places, std::span<const double> time_s) {
-  const recordings::Motion motion = motion_of(places, time_s);
-  place(places, time_s, {motion.kept, motion.places, motion.steps}, on_earth);
+  check(places.size(), time_s);
+  check_finite(places);
+  const recordings::Motion motion = recordings::motion({places, time_s});
+  place(places, time_s, {motion.kept, motion.places, motion.steps});
 }
 
 PreparedTrack::PreparedTrack(LineView points, std::span<const double> time_s) : on_plane_(true) {
-  const Plane anywhere({0, 0});
-  const std::vector<LonLat> places = anywhere.to_lon_lat(points);
-  const recordings::Motion motion = motion_of(places, time_s);
-  place(places, time_s, {motion.kept, motion.places, motion.steps}, [&](LonLat place) {
-    const Point point = anywhere.to_xy(place);
-    return Geocentric{point.x, point.y, 0};
-  });
+  check(points.size(), time_s);
+  check_finite(points);
+  const recordings::PlaneMotion motion = recordings::motion_on_plane(points, time_s);
+  place(points, time_s, {motion.kept, motion.points, motion.steps});
 }
 
 // Smoothing takes the turns between sparse fixes for noise, so those stay where they were sent,
 // unless they are in a stop. So do the first and the last if they are beyond drift of it, since a
 // stop at either end of a recording takes in the few metres beyond it.
-void PreparedTrack::place(std::span<const LonLat> places, std::span<const double> time_s,
-                          const Real& real, auto project) {
+template <class Place>
+void PreparedTrack::place(std::span<const Place> places, std::span<const double> time_s,
+                          const RealOf<Place>& real) {
   const bool timed = !time_s.empty();
   const size_t count = real.kept.size();
   const auto time_of = [&](size_t i) { return timed ? time_s[real.kept[i]] : real.kept[i]; };
@@ -91,11 +91,11 @@ void PreparedTrack::place(std::span<const LonLat> places, std::span<const double
   for (size_t i = 0; i < count; ++i) {
     const double around_s = time_of(std::min(i + 1, count - 1)) - time_of(i - (i > 0));
     const bool in_stop = is_still(i) || (i > 0 && is_still(i - 1));
-    const LonLat sent = places[real.kept[i]];
+    const Place sent = places[real.kept[i]];
     const bool left_stop = (i == 0 || i + 1 == count) &&
-                           distance_m(on_earth(sent), on_earth(real.places[i])) > kGiven.drift_m;
+                           distance_m(in_space(sent), in_space(real.places[i])) > kGiven.drift_m;
     const bool smoothed = !left_stop && (around_s <= 2 * kGiven.dense_s || in_stop);
-    fixes_.push_back({project(smoothed ? real.places[i] : sent), time_of(i), real.kept[i]});
+    fixes_.push_back({in_space(smoothed ? real.places[i] : sent), time_of(i), real.kept[i]});
   }
   estimate_steps(real.steps, timed);
 }

@@ -9,12 +9,12 @@ namespace {
 constexpr double kLongestWaitS = 1800;
 
 // Planners and some exporters give every point the same time.
-bool is_timed(const Fixes& fixes) {
-  return !fixes.time_s.empty() && fixes.time_s.front() < fixes.time_s.back();
+bool is_timed(std::span<const double> time_s) {
+  return !time_s.empty() && time_s.front() < time_s.back();
 }
 
 Samples real_samples(Fixes fixes, const Parameters& parameters) {
-  const bool timed = is_timed(fixes);
+  const bool timed = is_timed(fixes.time_s);
   if (!timed) fixes.time_s = {};
   Samples samples = samples_of(fixes);
   drop_outliers(samples, timed, parameters);
@@ -66,18 +66,10 @@ std::vector<uint8_t> staying(const Samples& samples, std::span<const uint8_t> st
   return found;
 }
 
-}  // namespace
-
-std::vector<int64_t> real_fixes(const Fixes& fixes, const Parameters& parameters) {
-  return indices_of(real_samples(fixes, parameters));
-}
-
-Motion motion(const Fixes& fixes, const Parameters& parameters) {
-  Samples samples = real_samples(fixes, parameters);
+// Smooths real samples in place, and gives their indices, errors and steps.
+Motion smoothed(Samples& samples, bool timed, const Parameters& parameters) {
   const size_t count = samples.size();
-  if (count == 0) return {};
-  const bool timed = is_timed(fixes);
-  Motion found{indices_of(samples), {}, {}, std::vector(count, 0.0), {}, {}};
+  Motion found{indices_of(samples), {}, {}, {}, {}, {}};
   for (size_t i = 0; i + 1 < count; ++i) {
     const Step untimed = samples[i].part == samples[i + 1].part ? moving : pause;
     found.steps.push_back(timed ? kind_of(samples, i, parameters) : untimed);
@@ -91,6 +83,22 @@ Motion motion(const Fixes& fixes, const Parameters& parameters) {
     found.error_m.insert(found.error_m.end(), error_m.begin(), error_m.end());
   }
   found.error_m.resize(count);
+  return found;
+}
+
+}  // namespace
+
+std::vector<int64_t> real_fixes(const Fixes& fixes, const Parameters& parameters) {
+  return indices_of(real_samples(fixes, parameters));
+}
+
+Motion motion(const Fixes& fixes, const Parameters& parameters) {
+  Samples samples = real_samples(fixes, parameters);
+  const size_t count = samples.size();
+  if (count == 0) return {};
+  const bool timed = is_timed(fixes.time_s);
+  Motion found = smoothed(samples, timed, parameters);
+  found.along_m.resize(count);
   found.staying = staying(samples, found.steps, parameters);
   found.places.reserve(count);
   for (size_t i = 0; i < count; ++i) {
@@ -104,6 +112,21 @@ Motion motion(const Fixes& fixes, const Parameters& parameters) {
     const double step_m = distance_m(samples[i - 1].place, samples[i].place);
     found.along_m[i] = found.along_m[i - 1] + (breaks(found.steps[i - 1]) ? 0 : step_m);
   }
+  return found;
+}
+
+PlaneMotion motion_on_plane(std::span<const Point> points, std::span<const double> time_s) {
+  const bool timed = is_timed(time_s);
+  Samples samples;
+  samples.reserve(points.size());
+  for (int64_t i = 0; i < std::ssize(points); ++i) {
+    samples.push_back({{points[i].x, points[i].y, 0}, timed ? time_s[i] : i, 0, i, 0});
+  }
+  drop_outliers(samples, timed, {});
+  Motion motion = smoothed(samples, timed, {});
+  PlaneMotion found{std::move(motion.kept), {}, std::move(motion.steps)};
+  found.points.reserve(samples.size());
+  for (const Sample& each : samples) found.points.push_back({each.place.x, each.place.y});
   return found;
 }
 
