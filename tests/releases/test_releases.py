@@ -23,6 +23,9 @@ def as_known(now, then):
         # An activity's distance is worked out anew, without its jitter.
         if "fix_count" in then and now["distance_m"] == pytest.approx(then["distance_m"], rel=0.05):
             known["distance_m"] = then["distance_m"]
+        # Every line is measured now, and not only by a repair.
+        if "board_version" in then and then["misfit_m"] is None:
+            known["misfit_m"] = None
         return known
     if isinstance(then, list):
         return [as_known(*pair) for pair in zip(now, then, strict=True)]

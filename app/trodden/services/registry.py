@@ -9,7 +9,7 @@ from trodden.services.coverage import stored_matches
 from trodden.services.drivers import driver_models, driver_totals
 from trodden.services.modes import mode_models, modes, transit
 from trodden.services.networks import graphs, networks
-from trodden.services.repair import batches, erasure
+from trodden.services.repair import batches, erasure, misfit
 from trodden.services.segments import boards, climbs, efforts, suggestions
 from trodden.services.shapes import shape_jobs
 from trodden.store import tokens, webhooks  # noqa: F401 (no job or listener reaches their tables)
@@ -28,6 +28,7 @@ JOBS = {
         batches.batch_repair,
         batches.test_segments,
         batches.undo_batch,
+        misfit.measure_segments,
         networks.import_network,
         graphs.clear_versions,
         stored_matches.match_activities,

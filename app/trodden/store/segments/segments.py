@@ -352,6 +352,11 @@ def ids(tx: Tx, scope: Scope, filters: Filters) -> Sequence[int]:
     return tx.scalars(query.order_by(_c.misfit_m.desc().nulls_first(), _c.id)).all()
 
 
+def unmeasured_ids(tx: Tx, after_id: int) -> Sequence[int]:
+    query = sa.select(_c.id).where(_c.misfit_m.is_(None), _c.id > after_id)
+    return tx.scalars(query.order_by(_c.id)).all()
+
+
 _VERSIONS = sa.select(_v.segment_id, _v.version, _v.cause, _v.created_at, *_LINE)
 
 
