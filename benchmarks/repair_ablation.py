@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.harness import Figure
 from tests.data import DATA
 from tests.repairs import (
+    KNOT,
     SWITCHBACKS,
     crosses_the_pond,
     errors_m,
@@ -14,7 +15,7 @@ from tests.repairs import (
     right_stretches_moved_m,
 )
 from trodden.analysis.repair import DEFAULTS, repair
-from trodden.kernels.geo import resample
+from trodden.kernels.geo import along_m, length_m, resample
 from trodden.simulate.fleets import (
     beside,
     fleet,
@@ -87,8 +88,14 @@ def efforts_lost(rng, repaired):
 
 
 def end_cut_off(rng, repaired):
-    xy = resample(np.array([[0, 0], [200, 0], [200, 24], [0, 24], [0, 48], [60, 48.0]]), 2)
-    return accepted(beside(xy, -15), fleet(rng, xy, 30), repaired)
+    hooked = np.array([[100, 45], [100, 0], [1400, 0.0]])
+    return accepted(hooked, fleet(rng, STRAIGHT, 30), repaired)
+
+
+def knot_pulled_in(rng, repaired):
+    passes = fleet(rng, KNOT, 20, speed_mps=1.5)
+    result = repaired(on_earth(KNOT), passes)
+    return result.verdict == "accept" and length_m(result.line) < along_m(KNOT)[-1] / 2
 
 
 def one_households_bias_accepted(rng, repaired):
@@ -119,6 +126,7 @@ GUARDS = [
     ({"elsewhere_m": NEVER}, moved_to_another_road),
     ({"elsewhere_m": NEVER}, end_cut_off),
     ({"lost_efforts": NEVER}, efforts_lost),
+    ({"lost_efforts": NEVER}, knot_pulled_in),
     ({"enough_athletes": 2}, one_households_bias_accepted),
     ({"tip_share": NEVER}, turnaround_short),
     ({"corridors_m": (50,)}, high_bulge_left),

@@ -13,6 +13,8 @@ from trodden.simulate.tracks import FOOTHILLS, with_bulge
 
 FIRST_TRACKS = 30
 LEGS = [[(0, y), (150, y + 20), (150, y + 60), (0, y + 80)] for y in range(0, 480, 120)]
+# A path whose turns are hardly larger than a receiver's error.
+KNOT = np.array([[21, -1], [-9, 6], [5, -12.0]])
 SWITCHBACKS = resample(np.concatenate(LEGS, dtype=float), 2)
 
 

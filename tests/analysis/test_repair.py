@@ -6,7 +6,14 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from tests.repairs import SWITCHBACKS, crosses_the_pond, errors_m, p95_m, right_stretches_moved_m
+from tests.repairs import (
+    KNOT,
+    SWITCHBACKS,
+    crosses_the_pond,
+    errors_m,
+    p95_m,
+    right_stretches_moved_m,
+)
 from trodden.analysis.repair import average, control_false_discoveries, offsets_along, repair
 from trodden.domain.errors import TooLarge
 from trodden.domain.repair import Recording
@@ -293,6 +300,40 @@ def test_a_shortcut_that_most_take_does_not_strand_the_few(rng):
     result = repair(on_earth(whole), fleet(rng, shortcut, 40) + fleet(rng, whole, 3, 40))
     assert result.verdict == "review"
     assert "3 passes follow the segment" in result.reason
+
+
+def test_a_narrow_corridor_strands_those_who_are_nearer(rng):
+    road = resample(np.array([[0, 0], [1500, 0.0]]), 2)
+    variant = with_bulge(road, 700, 100, 25)
+    recordings = fleet(rng, road, 40, noise_m=2) + fleet(rng, variant, 3, 40, noise_m=2)
+    assert repair(on_earth(variant), recordings).verdict == "accept"
+    assert "3 passes follow" in repair(on_earth(variant), recordings, corridor_m=12).reason
+
+
+def test_efforts_are_counted_in_the_segments_own_corridor(rng):
+    road = np.array([[0, 0], [800, 0.0]])
+    line, recordings = on_earth(north_of(road, 20)), fleet(rng, road, 15, noise_m=2)
+    usual, narrow = repair(line, recordings), repair(line, recordings, corridor_m=10)
+    assert (usual.original.validation.matched, narrow.original.validation.matched) == (5, 0)
+    assert (narrow.verdict, narrow.candidates[2].validation.matched) == ("accept", 5)
+
+
+def test_a_line_that_would_lose_its_first_stretch_needs_a_review(rng):
+    hooked, road = np.array([[100, 45], [100, 0], [1400, 0.0]]), np.array([[0, 0], [1500, 0.0]])
+    result = repair(on_earth(hooked), fleet(rng, road, 30))
+    assert (result.verdict, "leaves out a stretch" in result.reason) == ("review", True)
+
+
+def test_a_knot_as_small_as_the_noise_is_not_pulled_in(rng):
+    for _ in range(20):
+        result = repair(on_earth(KNOT), fleet(rng, KNOT, 20, speed_mps=1.5))
+        assert result.verdict != "accept" or length_m(result.line) > along_m(KNOT)[-1] / 2
+
+
+def test_passes_with_no_name_count_as_one_athlete_beside_named_ones(rng):
+    road = winding_road(rng, 800)
+    unnamed = [replace(each, athlete=None) for each in fleet(rng, beside(road, 8), 100, 100)]
+    assert repair(on_earth(road), fleet(rng, road, 14) + unnamed).verdict == "keep"
 
 
 @pytest.mark.parametrize("seed", [4, 12])

@@ -8,6 +8,7 @@ from alembic.script import ScriptDirectory
 from tests.rides import BULGED, LINE, STRETCH, ride
 from tests.service import line_string
 from trodden.domain.track import Track
+from trodden.simulate.fleets import beside
 from trodden.simulate.tracks import FOOTHILLS
 from trodden.store.postgres.migrate import config
 
@@ -131,6 +132,23 @@ def test_every_current_line_is_measured_and_a_reverted_one_is_tested_again(api, 
     assert (batch()["review"], batch()["skipped"]) == (1, 1)
     api.post(f"{path}/versions", {"geometry": line_string(LINE)})
     assert misfit_m() < 4
+
+
+def test_the_upgrade_measures_lines_that_have_no_misfit(api, path):
+    api.settle()
+    with api.db.begin() as tx, Operations.context(MigrationContext.configure(tx)):
+        tx.exec_driver_sql("UPDATE segments SET misfit_m = NULL")
+        ScriptDirectory.from_config(config(tx)).get_revision("0022").module.upgrade()
+    api.settle()
+    assert api.get(path)["misfit_m"] == pytest.approx(20, abs=4)
+
+
+def test_a_repair_counts_efforts_in_the_segments_own_corridor(api):
+    upload_rides(api, range(12))
+    aside = FOOTHILLS.to_lon_lat(beside(STRETCH, 22))
+    made = [api.segment(aside, corridor_m=each) for each in (35, 10)]
+    repairs = [api.post(f"/v1/segments/{each['id']}/repairs", {}) for each in made]
+    assert [each["original"]["validation"]["matched"] for each in repairs] == [4, 0]
 
 
 def test_a_segment_from_a_recording_has_no_jitter_or_stops_and_its_maker_an_effort(api, rng):

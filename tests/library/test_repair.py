@@ -106,6 +106,21 @@ def test_athletes_go_with_their_tracks(case):
     assert repair(case.line, tracks, ["ann"] * 16).verdict == "review"
     with pytest.raises(InvalidInput, match="16 tracks but 1 athletes"):
         repair(case.line, tracks, ["ann"])
+    with pytest.raises(InvalidInput, match="as a list"):
+        repair(case.line, tracks, "abcdefghijklmnop")
+
+
+def test_spellings_and_empty_cells_are_not_more_athletes(case):
+    names = ["ann", "Ann", "ANN ", " ann", "ben", "Ben", "", np.nan] * 2
+    assert repair(case.line, [each.track for each in case.recordings], names).verdict == "review"
+
+
+def test_a_line_keeps_its_heights_though_one_is_missing(case):
+    ele_m = np.linspace(100, 180, len(case.line))
+    gappy = Track(case.line, ele_m=np.where(np.arange(len(ele_m)) == 9, np.nan, ele_m))
+    result = repair(gappy, [each.track for each in case.recordings])
+    assert result.original.line[:, 2] == pytest.approx(ele_m, abs=0.1)
+    assert result.line[[0, -1], 2] == pytest.approx([100, 180], abs=1)
 
 
 def run(*arguments):

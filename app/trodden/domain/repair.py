@@ -103,3 +103,9 @@ class Repair:
     @property
     def test_activity_ids(self) -> list[int]:
         return sorted({each.recording_id for each in self.test})
+
+
+def athlete_named(cell: object) -> str | None:
+    """A name as people keep it in tables: case and spaces aside, and None for an empty cell."""
+    name = " ".join(str(cell).casefold().split())
+    return None if name in ("", "none", "nan", "<na>") else name

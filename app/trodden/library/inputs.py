@@ -14,6 +14,7 @@ from trodden.domain.lines import checked_line
 from trodden.domain.track import Track
 from trodden.formats.tables.headers import recognise
 from trodden.formats.tracks.raw import Hints
+from trodden.kernels.geo import steps_m
 from trodden.library.read import Source, frame_tracks, is_frame, read
 
 TrackLike = Track | Source | ArrayLike
@@ -55,9 +56,11 @@ def positions_of(frame: Any) -> Any:
 
 
 def as_line(item: TrackLike, what: str = "The line") -> Floats:
-    """Rows of longitude and latitude, with the elevation if every point has one."""
+    """Rows of longitude and latitude, with the elevation if any. Gaps in that are bridged."""
     track = as_track(item, what)
     lon_lat = checked_line(track.positions(), what)
-    if track.ele_m is None or not np.isfinite(track.ele_m).all():
+    if track.ele_m is None or not (known := np.isfinite(track.ele_m)).any():
         return lon_lat
-    return np.column_stack([lon_lat, track.ele_m])
+    ele_m, at_m = track.ele_m.copy(), np.append(0, steps_m(lon_lat).cumsum())
+    ele_m[~known] = np.interp(at_m[~known], at_m[known], ele_m[known])
+    return np.column_stack([lon_lat, ele_m])

@@ -24,7 +24,7 @@ from trodden.analysis.repair.verdict import MAY_BE_CHANCE
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import InvalidInput, TroddenError
 from trodden.domain.lines import checked_line
-from trodden.domain.repair import Recording, Repair
+from trodden.domain.repair import Recording, Repair, athlete_named
 from trodden.domain.track import UNTRAVELLED_SPORTS, Track
 from trodden.formats.read import PARQUET_MAGIC
 from trodden.formats.tables import dataframes, geoparquet
@@ -238,7 +238,7 @@ class _Sending:
         athletes: list[str | None] = [None] * len(groups)
         if self.whose is not None:
             [key] = groups.firsts([self.fixes.keys[self.whose]]).values()
-            athletes = list(map(str, key.to_pylist()))
+            athletes = list(map(athlete_named, key.to_pylist()))
         rows = [
             (place, segments, trip, athletes[index], points)
             for index, excerpts in found.items()

@@ -10,7 +10,7 @@ from trodden.analysis.geometry.polylines import simplified
 from trodden.analysis.repair.candidates import Averages
 from trodden.analysis.repair.heights import Heights
 from trodden.analysis.repair.parameters import Parameters
-from trodden.analysis.repair.passes import Pass, units_of, weights_of
+from trodden.analysis.repair.passes import Pass, athletes_of, units_of, weights_of
 from trodden.analysis.repair.splice import Beside, with_level_ends
 from trodden.analysis.repair.validation import CrossValidation, Fit, Gain, fit_to, gains_m2
 from trodden.domain.arrays import Floats
@@ -24,11 +24,14 @@ Road = Callable[[Floats], Floats | None]
 class Comparison:
     """Candidates are compared on the first fold: the `test` passes. Lines are in metres."""
 
-    def __init__(self, line: Floats, plane: Plane, passes: Sequence[Pass], p: Parameters) -> None:
-        self.line, self.plane, self.p = line, plane, p
+    def __init__(
+        self, line: Floats, plane: Plane, passes: Sequence[Pass], corridor_m: float, p: Parameters
+    ) -> None:
+        self.line, self.plane, self.corridor_m, self.p = line, plane, corridor_m, p
+        self._athletes = athletes_of(passes, p)
         xy, traces = plane.to_xy(line[:, :2]), [each.trace for each in passes]
-        self.averages = Averages(traces, weights_of(passes), units_of(passes, p), p, xy)
-        self.survey, self._athletes = self.averages.survey, [each.source.athlete for each in passes]
+        self.averages = Averages(traces, weights_of(self._athletes), units_of(passes, p), p, xy)
+        self.survey = self.averages.survey
         self.original = self.averages.original or Beside(self.survey, xy)
         self._beside = {id(self.original.xy): self.original}
         self.position = CrossValidation(self.survey, self.original.offset_m)
@@ -36,7 +39,7 @@ class Comparison:
         self._held_out = self.position.fold_of_pass == 0
         self.test = list(compress(passes, self._held_out))
         self.training = list(compress(passes, ~self._held_out))
-        self._original_fit = fit_to(self.original.xy, self.test[: p.sample])
+        self._original_fit = fit_to(self.original.xy, self.test[: p.sample], corridor_m)
 
     def misfit_m(self, xy: Floats) -> float:
         """How far a line is from the middle of all the passes, at its worst."""
@@ -48,7 +51,7 @@ class Comparison:
         if not self.position.faults.any():
             return self.original.xy
         robust = self.averages.line("robust", self.survey.centre)
-        return self.original.redrawn(robust, self.position.faults)
+        return self._if_any(self.original.redrawn(robust, self.position.faults))
 
     def from_training(
         self, methods: Sequence[AverageMethod], road: Road | None
@@ -68,7 +71,11 @@ class Comparison:
                 lines[method] = self.original.redrawn(points, faults)
         if road and (on_road := road(self.plane.to_lon_lat(centre.line))) is not None:
             lines["road"] = self._whole(self.plane.to_xy(on_road[:, :2]))
-        return lines
+        return {method: self._if_any(xy) for method, xy in lines.items()}
+
+    def _if_any(self, xy: Floats) -> Floats:
+        """A loop that is no larger than the noise can shrink to a point, which is no line."""
+        return xy if (xy != xy[0]).any() else self.original.xy
 
     def _whole(self, xy: Floats) -> Floats:
         return simplified(with_level_ends(xy, self.original.xy, self.p))
@@ -80,7 +87,9 @@ class Comparison:
 
     def fit(self, xy: Floats) -> Fit:
         same = xy is self.original.xy
-        return self._original_fit if same else fit_to(xy, self.test[: self.p.sample])
+        return (
+            self._original_fit if same else fit_to(xy, self.test[: self.p.sample], self.corridor_m)
+        )
 
     def gain(self, xy: Floats) -> Gain | None:
         """On the test passes, where a line differs from the original."""

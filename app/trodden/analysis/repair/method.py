@@ -7,7 +7,7 @@ from trodden.analysis.repair.comparison import Comparison, Road
 from trodden.analysis.repair.parameters import DEFAULTS, Parameters
 from trodden.analysis.repair.passes import distinct, gather
 from trodden.analysis.repair.validation import CrossValidation
-from trodden.analysis.repair.verdict import objection, too_few
+from trodden.analysis.repair.verdict import objection, too_few, worse_fit
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import TooLarge
 from trodden.domain.repair import (
@@ -19,6 +19,7 @@ from trodden.domain.repair import (
     Repair,
     Validation,
 )
+from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import Plane, length_m
 
 
@@ -28,11 +29,13 @@ def repair(
     road: Road | None = None,
     methods: Sequence[AverageMethod] = AVERAGE_METHODS,
     p: Parameters = DEFAULTS,
+    corridor_m: float = CORRIDOR_M,
 ) -> Repair:
     """Test a line of (lon, lat) or (lon, lat, ele) rows against candidates drawn from recordings.
 
     `road` may add a candidate: it gets an average as (lon, lat) rows, and gives the same way along
-    a road network, or None. The `methods` must hold the robust one.
+    a road network, or None. The `methods` must hold the robust one. `corridor_m` is the one in
+    which the segment's efforts are timed.
     """
     segment_m, plane = _checked_length_m(line, p), Plane.around(line)
     passes = gather(plane.to_xy(line[:, :2]), plane, distinct(recordings), p)
@@ -41,7 +44,7 @@ def repair(
         original = Candidate("original", line, Validation(0, 0, segment_m))
         return Repair("too_few_passes", reason, None, original)
 
-    comparison = Comparison(line, plane, passes, p)
+    comparison = Comparison(line, plane, passes, corridor_m, p)
     position, heights = comparison.position, comparison.heights.test
     # Bonferroni's correction, where the line and its heights each have a chance.
     p_values = {test: test.p_value for test in (position, heights) if test}
@@ -70,7 +73,9 @@ def repair(
     if not doubt and p_value > p.accept_p:
         doubt = f"that may be chance (p = {p_value:.2f})"
     if not doubt and position in passed:
-        doubt = objection(comparison.original, position.faults, comparison.averages.forks, passes)
+        forks = comparison.averages.forks
+        doubt = objection(comparison.original, position.faults, forks, passes, corridor_m)
+        doubt = doubt or worse_fit(result.original.validation, candidates[best].validation, p)
     finding = _finding(comparison, best, passed)
     reason = f"{finding}, but {doubt}." if doubt else f"{finding}."
     return replace(result, verdict="review" if doubt else "accept", reason=reason, best=best)

@@ -8,7 +8,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice, zip_longest
 from typing import Self, TypeVar
 
@@ -37,7 +36,7 @@ class Source:
     recording: Recording
     digest: bytes
 
-    @cached_property
+    @property
     def athlete(self) -> Hashable:
         return self.digest if self.recording.athlete is None else self.recording.athlete
 
@@ -147,19 +146,27 @@ def _cut(
     return Pass(source, indices, Trace.through(fixes, STEP_M, *cuts), ele_m, nearby)
 
 
+def athletes_of(passes: Sequence[Pass], p: Parameters) -> list[Hashable]:
+    """Unnamed passes may all be one athlete's. They count so wherever a line could be accepted."""
+    names: list[Hashable] = [each.source.recording.athlete for each in passes]
+    if len(set(names) - {None}) >= p.enough_athletes:
+        return names
+    return [each.source.athlete for each in passes]
+
+
 def units_of(passes: Sequence[Pass], p: Parameters) -> Ints:
     """A number for each pass's athlete or, where those are too few, its recording or itself."""
-    for keys in [each.source.athlete for each in passes], [each.source for each in passes]:
+    for keys in athletes_of(passes, p), [each.source for each in passes]:
         numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         if len(numbers) >= p.enough_athletes:
             return np.array([numbers[key] for key in keys])
     return np.arange(len(passes))
 
 
-def weights_of(passes: Sequence[Pass]) -> Floats:
+def weights_of(athletes: Sequence[Hashable]) -> Floats:
     """Weights with a mean of 1. About half of a device's error comes back on each of its passes."""
-    counts = Counter(each.source.athlete for each in passes)
-    weights = np.array([2 / (1 + counts[each.source.athlete]) for each in passes])
+    counts = Counter(athletes)
+    weights = np.array([2 / (1 + counts[each]) for each in athletes])
     scaled: Floats = weights / weights.mean()
     return scaled
 

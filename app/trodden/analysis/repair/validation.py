@@ -114,10 +114,10 @@ class Fit(NamedTuple):
     means_m: Floats  # the mean distance to each pass, or NaN
 
 
-def fit_to(xy: Floats, passes: Sequence[Pass]) -> Fit:
+def fit_to(xy: Floats, passes: Sequence[Pass], corridor_m: float) -> Fit:
     """The distances and efforts of passes along a line, whose length is left to the caller."""
     points, traces = resampled(xy), [each.trace for each in passes]
-    gaps, corridor = Gaps.between(points, traces), efforts.Corridor.on_plane(xy)
+    gaps, corridor = Gaps.between(points, traces), efforts.Corridor.on_plane(xy, corridor_m)
     matched, found = zip(*(each.effort_on(corridor) for each in passes), strict=True)
     distances_m = np.abs(gaps.offset_m)
     median_pass = traces[np.argsort(distances_m.max(axis=1), kind="stable")[len(traces) // 2]]

@@ -10,8 +10,7 @@ from trodden.analysis.repair.paths import Fork
 from trodden.analysis.repair.splice import Beside
 from trodden.analysis.repair.validation import CrossValidation
 from trodden.domain.arrays import Bools, Floats
-from trodden.domain.repair import Verdict
-from trodden.kernels.efforts import CORRIDOR_M
+from trodden.domain.repair import Validation, Verdict
 from trodden.kernels.geo import along_m
 
 # The reason for a verdict that `control_false_discoveries` has changed.
@@ -36,7 +35,11 @@ def too_few(
 
 
 def objection(
-    original: Beside, faults: Bools, forks: Sequence[Fork], passes: Sequence[Pass]
+    original: Beside,
+    faults: Bools,
+    forks: Sequence[Fork],
+    passes: Sequence[Pass],
+    corridor_m: float,
 ) -> str | None:
     """What the test cannot see about redrawing the original's faults."""
     survey, p = original.survey, original.survey.p
@@ -50,11 +53,18 @@ def objection(
     if (spacing_m := 1 / fixes_per_m) > p.blind_m:
         return f"the fixes are {spacing_m:.0f} m apart, too far to vouch for bends"
     apart_m = original.offset_m - survey.mean_m
-    far = np.abs(apart_m) > CORRIDOR_M
+    far = np.abs(apart_m) > corridor_m
     on_original = np.abs(survey.residual_m[:, far] / apart_m[far] - 1) < 1 / 4
     following = (on_original & (survey.at_fix | ~survey.on_path)[:, far]).any(axis=1).sum()
     if following > p.lost_efforts:
         return f"{following} passes follow the segment, too far from it to be timed on it"
+    return None
+
+
+def worse_fit(original: Validation, new: Validation, p: Parameters) -> str | None:
+    """The test looks across the line, so it misses a knot or a spur that the average pulls in."""
+    if new.matched < max(1, original.matched - p.lost_efforts):
+        return f"only {new.matched} of {new.passes} test passes would be timed on it"
     return None
 
 

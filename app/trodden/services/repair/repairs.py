@@ -87,7 +87,8 @@ def compute(
     line = segments.line_of(segment)
     network = evidence.network
     road = None if network is None else matching.road_along(db, network, line, segment.sport)
-    return evidence.usable.given_to(partial(repair, line, road=road, methods=methods), loaded)
+    method = partial(repair, line, road=road, methods=methods, corridor_m=segment.corridor_m)
+    return evidence.usable.given_to(method, loaded)
 
 
 def save(
