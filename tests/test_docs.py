@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,12 +14,14 @@ import trodden
 from tests import examples
 from tests.service import ADMIN_TOKEN, environment, serving
 from trodden.api.http.problems import HTTP_CODES
+from trodden.demo import samples
 from trodden.domain import errors
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
 WALKTHROUGH = ROOT / "docs/walkthrough.md"
+ON_SAMPLES = [p for p in PAGES if p == WALKTHROUGH or "walkthrough.md#set-up" in p.read_text()]
 ERRORS = ROOT / "docs/errors.md"
 # It fails on an error, and waits for the jobs as a person would.
 PATIENT_CURL = """
@@ -34,48 +37,91 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
-def run_shell_examples(page, api, database_url, folder):
+def shown_output(page):
+    """The blocks of text that follow a block of Python at once."""
+    after_python = r"^```python\n(?:(?!^```).)*^```\n\n```text\n(.*?)^```"
+    return "".join(re.findall(after_python, page.read_text(), re.S | re.M))
+
+
+def words(text):
+    """The figures may move a little as the methods change."""
+    return re.sub(r"-?[\d.]*\d", "0", text).split()
+
+
+def run_shell(page, folder, address, **service):
     script = "".join(blocks(page, "sh"))
     assert not re.search("localhost|https?://", script), "an example's service is at $URL"
-    settings = environment(database_url=database_url, data_dir=folder)
+    settings = environment(**service) | {"URL": address, "TOKEN": ADMIN_TOKEN}
     settings["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    settings |= {"URL": api.address, "TOKEN": ADMIN_TOKEN}
+    [api] = re.findall(r"^\$ (api\(\).*\n)", WALKTHROUGH.read_text(), re.M)
     run = subprocess.run(
-        ["bash", "-euc", PATIENT_CURL + script],
+        ["bash", "-euc", PATIENT_CURL + api + script],
         cwd=folder,
         env=settings,
         capture_output=True,
         text=True,
     )
     assert run.returncode == 0, (page.name, run.stdout[-500:], run.stderr)
+    return run.stdout
+
+
+@pytest.fixture(scope="module")
+def _samples(tmp_path_factory):
+    samples.write(folder := tmp_path_factory.mktemp("samples"))
+    return folder
+
+
+@pytest.fixture
+def folder(_samples, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(_samples, tmp_path / "samples"))
+    return Path.cwd()
+
+
+def pages_with(language):
+    pages = [page for page in ON_SAMPLES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pages_with("python")
+def test_python_examples_print_what_the_page_shows(page, folder, capsys):
+    exec("".join(blocks(page, "python")), {})
+    assert words(capsys.readouterr().out) == words(shown_output(page))
+
+
+@pages_with("sh")
+def test_shell_examples_run_on_an_empty_service(page, folder, new_database):
+    if not re.search(r"\bapi |\$URL|trodden import|--all", "".join(blocks(page, "sh"))):
+        run_shell(page, folder, address="")
+        return
+    service = {"database_url": new_database(), "data_dir": folder.parent}
+    with serving(**service) as api:
+        run_shell(page, folder, api.address, **service)
+        assert {job["state"] for job in api.all("/v1/jobs")} <= {"done"}
+        if page == WALKTHROUGH:
+            assert [repair["verdict"] for repair in api.all("/v1/repairs")] == ["accept", "keep"]
+            assert api.get("/v1/segments/1")["version"] == 3
+
+
+def test_samples_overwrite_nothing(folder):
+    with pytest.raises(trodden.TroddenError, match="not empty"):
+        samples.write(folder)
 
 
 def test_the_examples_of_the_other_pages_run(new_database, tmp_path, monkeypatch):
     examples.write_files(tmp_path)
     monkeypatch.chdir(tmp_path)
     # Coverage's example needs the area that comes with the example of a network.
-    pages = sorted(set(PAGES[1:]) - {WALKTHROUGH}, key=lambda page: (page.stem == "coverage", page))
+    pages = sorted(
+        set(PAGES[1:]) - set(ON_SAMPLES), key=lambda page: (page.stem == "coverage", page)
+    )
     given = examples.variables()
     for page in pages:
         exec("".join(blocks(page, "python")), dict(given))
     with serving(database_url=(url := new_database()), data_dir=tmp_path) as api:
         examples.give_suggestions_something_to_find(api)
         for page in pages:
-            run_shell_examples(page, api, url, tmp_path)
+            run_shell(page, tmp_path, api.address, database_url=url, data_dir=tmp_path)
         assert {job["state"] for job in api.all("/v1/jobs")} == {"done"}
-
-
-def test_the_walkthrough_does_what_it_says(new_database, tmp_path):
-    page = WALKTHROUGH
-    with serving(database_url=(url := new_database()), data_dir=tmp_path) as api:
-        run_shell_examples(page, api, url, tmp_path)
-        assert [repair["verdict"] for repair in api.all("/v1/repairs")] == ["accept", "keep"]
-        assert api.get("/v1/segments/1")["version"] == 3
-    [program] = blocks(page, "python")
-    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).startswith(
-        b"accept"
-    )
-    assert (tmp_path / "repaired.geojson").exists()
 
 
 @pytest.mark.parametrize("page", PAGES + TUTORIALS, ids=lambda page: page.name)

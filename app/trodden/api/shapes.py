@@ -100,7 +100,12 @@ def shape_distances(body: DistancesRequest, db: Db, scope: Caller) -> Response:
 
 @router.post("/search", response_model=PageOut[ShapeMatchOut])
 def search_shapes(body: SearchRequest, db: Db, scope: Caller) -> Response:
-    """The k series that are most like a shape, as a whole or in their best stretch."""
+    """The k series that are most like a shape, as a whole or in their best stretch.
+
+    Stored series that lack the readings are left out, and so are `virtual` and `planned` activities
+    unless `sport` or `ids` asks for them. A stretch along a line has 64 points, and may start at
+    any of them.
+    """
     return _ask(db, scope, body)
 
 

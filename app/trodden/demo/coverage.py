@@ -5,13 +5,11 @@ import io
 import numpy as np
 
 from trodden.demo.jobs import wait
+from trodden.demo.uploads import Upload, store
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Details
-from trodden.domain.arrays import Floats
-from trodden.formats.write import write_tracks
 from trodden.library.roads import Roads
 from trodden.services import areas, jobs
-from trodden.services.activities import uploads
 from trodden.services.coverage import coverage
 from trodden.services.networks import networks
 from trodden.simulate.streets import random_route, town
@@ -27,14 +25,9 @@ SHORT_CUT = np.array([(130, 0), (200, -70), (330, -110), (460, -80), (520, 0)], 
 
 
 def populate(db: Database) -> list[str]:
-    rng = np.random.default_rng(9)
-    extract = town(rng)
+    extract, walks = walked_town()
     wait(db, networks.upload(db, io.BytesIO(extract), "Made-up town", None).id)
-    network = Roads.load(extract).network
-    for athlete, walks in WALKERS.items():
-        routes = [random_route(rng, network, WALK_M, "foot").lon_lat for _ in range(walks)]
-        for day, xy in enumerate([*map(FOOTHILLS.to_xy, routes), SHORT_CUT]):
-            _upload(db, rng, athlete, xy, 3 * day)
+    store(db, walks)
     jobs.wait_for_all(db, "match_activities")
     area = next(each for each in areas.page(db, ADMIN, None, Paging()).items if each.source)
     asked = coverage.Asked(ADMIN, area.id)
@@ -46,8 +39,15 @@ def populate(db: Database) -> list[str]:
     ]
 
 
-def _upload(db: Database, rng: np.random.Generator, athlete: str, xy: Floats, day: int) -> None:
-    start_s = MAY_MORNING_S + day * 86_400
-    track = record(rng, xy, speed_mps=1.4, every_s=3, start_s=start_s)
-    details = Details(athlete, "walk", "Walk in town", "public")
-    uploads.upload(db, io.BytesIO(write_tracks([track], "gpx")), details)
+def walked_town() -> tuple[bytes, list[Upload]]:
+    """Its .osm file, and the walks."""
+    rng = np.random.default_rng(9)
+    extract, walks = town(rng), []
+    network = Roads.load(extract).network
+    for athlete, count in WALKERS.items():
+        routes = [random_route(rng, network, WALK_M, "foot").lon_lat for _ in range(count)]
+        for number, xy in enumerate([*map(FOOTHILLS.to_xy, routes), SHORT_CUT]):
+            start_s = MAY_MORNING_S + 3 * number * 86_400
+            track = record(rng, xy, speed_mps=1.4, every_s=3, start_s=start_s)
+            walks.append(Upload(track, Details(athlete, "walk", "Walk in town", "public")))
+    return extract, walks

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from trodden.demo.jobs import wait
+from trodden.demo.uploads import Upload, store
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
-from trodden.formats.write import write_tracks
-from trodden.services.activities import uploads
 from trodden.services.drivers import driver_models, drivers
 from trodden.simulate.cars import EIGHT_SPEED, continuous_rpm, stepped_rpm
 from trodden.simulate.drivers import DAY_S, STYLES, drive, speeds
@@ -26,9 +25,7 @@ LEANING = 4.0
 
 
 def populate(db: Database) -> list[str]:
-    prepared = list(_drives(np.random.default_rng(0)))
-    with db.begin() as tx:
-        uploads.store(tx, prepared)
+    store(db, drives())
     wait(db, driver_models.queue(db, seed=0).id)
     first = drivers.ranked(db, ADMIN, "fuel_saving_l", Paging(1)).items[0]
     return [
@@ -37,7 +34,8 @@ def populate(db: Database) -> list[str]:
     ]
 
 
-def _drives(rng: np.random.Generator) -> Iterator[uploads.Prepared]:
+def drives() -> Iterator[Upload]:
+    rng = np.random.default_rng(0)
     cars: dict[str, Callable[[np.random.Generator, Floats], Floats]] = {
         "five-speed": stepped_rpm,
         "eight-speed": lambda rng, speed: stepped_rpm(rng, speed, EIGHT_SPEED),
@@ -51,4 +49,4 @@ def _drives(rng: np.random.Generator) -> Iterator[uploads.Prepared]:
             speed = speeds(rng, mix, TRIP_S)
             start_s = MAY_MORNING_S + trip * DAYS_APART * DAY_S
             track = drive(speed.round(2), start_s, engine(rng, speed))
-            yield uploads.prepare(track, details, write_tracks([track], "csv"))
+            yield Upload(track, details, "csv")

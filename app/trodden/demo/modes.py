@@ -8,10 +8,9 @@ import numpy as np
 import shapely
 
 from trodden.demo.jobs import wait
+from trodden.demo.uploads import Upload, store
 from trodden.domain.activities import Details
 from trodden.domain.modes import MODES
-from trodden.formats.write import write_tracks
-from trodden.services.activities import uploads
 from trodden.services.modes import transit, travel
 from trodden.simulate import days
 from trodden.simulate.tracks import MAY_MORNING_S
@@ -24,10 +23,9 @@ WORK_S = 4 * 3600
 
 
 def populate(db: Database) -> list[str]:
-    prepared = list(_days(np.random.default_rng(0)))
+    store(db, commutes())
     corners = days.TOWN.to_lon_lat(np.array([(-500, -2500), (days.TOWN_M + 500, 2000)]))
     with db.begin() as tx:
-        uploads.store(tx, prepared)
         town = areas.save(tx, "Commuter town", shapely.box(*corners.ravel()))
     wait(db, transit.upload(db, io.BytesIO(days.stops_csv()), "Commuter town").id)
     split = travel.of_area(db, town.id, None, None, UTC, [], 1000)["modes"]
@@ -35,9 +33,10 @@ def populate(db: Database) -> list[str]:
     return [f"{sum(PEOPLE)} simulated commuters, with no labels, split their distance: {shares}."]
 
 
-def _days(rng: np.random.Generator) -> Iterator[uploads.Prepared]:
+def commutes() -> Iterator[Upload]:
+    rng = np.random.default_rng(0)
     for number, mode in enumerate(np.repeat(MODES, PEOPLE).tolist(), 1):
         start_s = MAY_MORNING_S + int(rng.integers(0, 1200))
         track = days.commute(rng, mode, WORK_S).record(rng, every_s=15, start_s=start_s)
         details = Details(f"commuter-{number}", "other", name="A working day")
-        yield uploads.prepare(track, details, write_tracks([track], "csv"))
+        yield Upload(track, details, "csv")

@@ -1,18 +1,18 @@
 """Segments on a made-up hillside, some badly recorded, with the rides that pass them."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
 from trodden.demo.jobs import wait, wait_for_efforts
+from trodden.demo.uploads import Upload, store
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Details
 from trodden.domain.arrays import Floats
-from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane, along_m, resample
-from trodden.services.activities import uploads
 from trodden.services.networks import networks
 from trodden.services.repair import repairs
 from trodden.services.segments import leaderboards, segments
@@ -34,6 +34,7 @@ SEGMENTS: list[tuple[str, Fault | None, int]] = [
 ]
 LENGTH_M = 1200.0
 GRADE = 0.05
+SEED = 11
 
 
 @dataclass(frozen=True)
@@ -44,16 +45,37 @@ class Shown:
     lines: list[str]
 
 
-def repair_one(db: Database) -> Shown:
-    """Upload all rides, propose a repair of each segment, and accept the first."""
-    rng = np.random.default_rng(11)
-    made = []
-    for index, (name, fault, rides) in enumerate(SEGMENTS):
+@dataclass(frozen=True)
+class Ridden:
+    """`truth` is the road, in metres on the plane. `line` is the segment as it was drawn."""
+
+    name: str
+    plane: Plane
+    truth: Floats
+    line: Floats
+    rides: list[Upload]
+
+
+def hillside(rng: np.random.Generator) -> Iterator[Ridden]:
+    for index, (name, fault, count) in enumerate(SEGMENTS):
         north, east = divmod(index, 3)
         plane = Plane(5.80 + 0.02 * east, 45.25 + 0.014 * north)
         truth = cornered_road(rng, LENGTH_M)
-        segment = _ridden_segment(db, rng, name, plane, truth, fault, rides)
-        made.append((segment, repairs.propose(db, segment.id), plane, truth))
+        rides = list(_rides(rng, name, plane, truth, count))
+        drawn = _drawn(rng, truth, fault)
+        line = np.column_stack([plane.to_lon_lat(drawn), _climb(rng, drawn, truth, scatter_m=5.0)])
+        yield Ridden(name, plane, truth, line, rides)
+
+
+def repair_one(db: Database) -> Shown:
+    """Upload all rides, propose a repair of each segment, and accept the first."""
+    rng = np.random.default_rng(SEED)
+    made = []
+    for each in hillside(rng):
+        store(db, each.rides)
+        segment = segments.create(db, ADMIN, segments.Details(each.name, "ride"), each.line)
+        wait_for_efforts(db, segment)
+        made.append((segment, repairs.propose(db, segment.id), each.plane, each.truth))
     # Only now, or the `road` candidate would be the true line, which no real map offers.
     roads = {segment.name: plane.to_lon_lat(truth) for segment, _, plane, truth in made}
     wait(db, networks.upload(db, io.BytesIO(suburb(rng, roads)), "Hillside", None).id)
@@ -80,31 +102,16 @@ def repair_one(db: Database) -> Shown:
     return Shown(repair.id, lines)
 
 
-def _ridden_segment(
-    db: Database,
-    rng: np.random.Generator,
-    name: str,
-    plane: Plane,
-    truth: Floats,
-    fault: Fault | None,
-    rides: int,
-) -> Segment:
-    prepared = []
-    for ride in fleet(rng, truth, rides, plane=plane):
+def _rides(
+    rng: np.random.Generator, name: str, plane: Plane, truth: Floats, count: int
+) -> Iterator[Upload]:
+    for ride in fleet(rng, truth, count, plane=plane):
         # The same athletes ride each segment, on days of their own.
         assert ride.track.time_s is not None
         time_s = ride.track.time_s + 86_400 * rng.integers(0, 200)
         ele_m = _climb(rng, plane.to_xy(ride.track.positions()), truth, scatter_m=1.5)
         track = replace(ride.track, time_s=time_s, ele_m=ele_m)
-        details = Details(str(ride.athlete), "ride", f"Ride over {name}", "public")
-        prepared.append(uploads.prepare(track, details, write_tracks([track], "gpx")))
-    with db.begin() as tx:
-        uploads.store(tx, prepared)
-    drawn = _drawn(rng, truth, fault)
-    line = np.column_stack([plane.to_lon_lat(drawn), _climb(rng, drawn, truth, scatter_m=5.0)])
-    segment = segments.create(db, ADMIN, segments.Details(name, "ride"), line)
-    wait_for_efforts(db, segment)
-    return segment
+        yield Upload(track, Details(str(ride.athlete), "ride", f"Ride over {name}", "public"))
 
 
 def _drawn(rng: np.random.Generator, truth: Floats, fault: Fault | None) -> Floats:

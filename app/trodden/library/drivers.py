@@ -44,7 +44,11 @@ def trip(
 ) -> Trip:
     """One drive's histograms and events, from its speeds or else its positions.
 
-    Without `time_s` there is one reading a second. A NaN is a missing speed or rpm.
+    Args:
+        speed_mps: Measured speeds. A NaN is a missing reading.
+        time_s: Seconds or dates. Without them there is one reading a second.
+        rpm: The engine's speed, which shows the gears.
+        lon_lat: Positions, for where the speeds are unknown or miss most of the drive.
     """
     track = track_of(speed_mps=speed_mps, time_s=time_s, rpm=rpm, lon_lat=lon_lat)
     if time_s is None:
@@ -58,7 +62,12 @@ def summarise(track: TrackLike) -> Trip:
 
 
 def profile(trips: Trip | Driving | Iterable[Trip], model: Model | None = None) -> Profile:
-    """Of one trip, of several together, or of a running total of their `driving`."""
+    """Of one trip, of several together, or of a running total of their `driving`.
+
+    Totals add up: keep `total = total + trip.driving`, and a profile takes the same time however
+    many trips are in it. Without a `model`, `factors` and `persona` are None, and `denoised` is
+    only smoothed. It needs a minute of driving above 2 m/s.
+    """
     if isinstance(trips, Driving):
         return profiles.profile(trips, model)
     totals = [each.driving for each in _listed(trips)]
@@ -68,7 +77,10 @@ def profile(trips: Trip | Driving | Iterable[Trip], model: Model | None = None) 
 
 
 def gears(trips: Trip | Iterable[Trip]) -> Gearbox:
-    """Of the one vehicle that made these trips."""
+    """Of the one vehicle that made these trips: its transmission, and each gear's shift points.
+
+    With under two minutes in gear, or only one ratio, the transmission is unknown.
+    """
     engines = [each.engine for each in _listed(trips) if each.engine is not None]
     return gearbox(reduce(operator.add, engines) if engines else None)
 

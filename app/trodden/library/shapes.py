@@ -1,8 +1,10 @@
 """Shape matching: find the series that look like a shape, and cluster them.
 
-A series has shape (n,) or (n, d), with NaN or None for a gap. `prepare` is a list of steps, each a
-name or a mapping such as `{"step": "loess", "window": 15}`. `options` are the measure's: `window`,
-`epsilon`, `pieces` and `alphabet`. docs/shapes.md lists them all.
+A series has shape (n,) or (n, d), with NaN or None for a gap. These parameters recur:
+
+- `prepare`: the steps that each series goes through first, which the function `prepare` lists.
+- `measure`, and its `options` by name: the function `distances` lists them.
+- `threads`: how many to use. By default, one for each core.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -63,7 +65,29 @@ def _method(
 
 
 def prepare(series: Series, steps: Sequence[StepLike]) -> list[Floats]:
-    """Each series after the steps."""
+    """Each series after the steps.
+
+    A step is a name, or a mapping with options such as `{"step": "loess", "window": 15}`. A shape
+    given as numbers is prepared like any series, so resample a short drawing before smoothing it.
+
+    | Step | Options (defaults) | Does |
+    |---|---|---|
+    | `fill_gaps` | | Bridges gaps with straight lines. It must come first, if there are any |
+    | `resample` | `points` (the common length, or the longest up to 256) | Spaces points evenly |
+    | `moving_average` | `window` (5) | A centred mean. An even window takes half of each end |
+    | `loess` | `window` (9, odd) | A local line, with tricube weights |
+    | `exponential`, `holt` | `alpha` (0.3), Holt's `beta` (0.1) | Exponential smoothing |
+    | `spline` | `pieces` (6) | The least-squares cubic spline |
+    | `difference` | `order` (1) | Slopes in place of levels |
+    | `centre`, `standardise` | | Mean 0; also deviation 1. A constant series becomes zeros |
+    | `normalise` | | From 0 to 1. For these three, the American spellings work too |
+    | `add_time` | `span` (1) | Adds time as a dimension, so that a series is a curve in a plane |
+    | `fourier` | `frequencies` (4) | Fourier coefficients, the level first |
+    | `wavelet`, `polynomial` | `levels` (4); `degree` (3) | Haar or Legendre ones, likewise |
+    | `pca` | `components` (4) | Scores on the principal components of the series at hand |
+    | `paa` | `pieces` (16) | The means of equal pieces |
+    | `sax` | `pieces` (16), `alphabet` (8) | Their symbols, from 0 |
+    """
     (prepared,) = _method(steps, "dtw", 1, {}).prepared(Collection.of(series, "series"))
     return [plain(each) for each in prepared.many]
 
@@ -76,7 +100,27 @@ def distances(
     threads: int | None = None,
     **options: Any,
 ) -> Floats:
-    """The distance from each series to each of `others`, or between all the series."""
+    """The distance from each series to each of `others`, or between all the series.
+
+    These measures take series of any lengths:
+
+    | `measure` | Distance |
+    |---|---|
+    | `dtw` | Dynamic time warping, within `window` |
+    | `frechet` | The discrete Fréchet distance, within `window` |
+    | `hausdorff` | Between the two sets of points. It ignores their order, unless you `add_time` |
+    | `lcss` | The share of the shorter series outside the longest common subsequence |
+
+    For `lcss`, points are common within `epsilon` (1) and `window`. These need equal lengths:
+
+    | `measure` | Distance |
+    |---|---|
+    | `euclidean` | The straight distance |
+    | `cosine` | 1 minus the cosine. Undefined for a series of zeros |
+    | `pearson`, `spearman`, `kendall` | 1 minus r, rho or tau-b. Undefined for a constant series |
+    | `mahalanobis` | Under the covariance of all the series, which must outnumber their points |
+    | `sax` | MINDIST between words of `pieces` (16) symbols from an `alphabet` (8) |
+    """
     columns = None if others is None else Collection.of(others, "others")
     method = _method(prepare, measure, threads, options)
     return method.distances(Collection.of(series, "series"), columns)
@@ -112,8 +156,17 @@ def search(
 ) -> list[searching.ShapeMatch]:
     """The k series nearest to an archetype or to numbers, nearest first.
 
-    With `stretch`, each series counts by its best run of so many points. A series or stretch whose
-    values span less than `min_range` is no match.
+    Args:
+        shape: Numbers, or a name in `ARCHETYPES`: flat, rise, fall, u, peak, flat_then_rise,
+            rise_then_flat, flat_then_fall, fall_then_flat, step_up, step_down or rolling.
+        prepare: By default fill_gaps, resample and standardise. For a level shape the series are
+            only centred, which keeps a wobble small. Under `hausdorff`, time is added.
+        stretch: Each series counts by its best run of so many points, and each run is prepared on
+            its own. Shorter series are skipped, as are runs that the measure is undefined for.
+        min_range: A series or a run whose values span less than this is no match.
+
+    Returns:
+        Matches, each with its series' `index`, its `distance`, and its run's `start` and `end`.
     """
     query = searching.Query(
         archetypes.Shape.of(shape, ARCHETYPES),
@@ -151,7 +204,15 @@ def cluster(
     threads: int | None = None,
     **options: Any,
 ) -> clusters.Clusters:
-    """The `labels` and `centres` of k clusters. Of several k, the best by its silhouette."""
+    """The `labels` and `centres` of k clusters, with their `inertia` and `silhouettes`.
+
+    Args:
+        k: A number, or several, of which the best by silhouette is taken. For k-means, that is
+            the silhouette of up to 256 series.
+        method: `kmeans`, whose centres are barycentres; or `kmedoids` or `hierarchical` (average
+            linkage), whose centres are medoids.
+        seed: The same seed gives the same clusters.
+    """
     counts = (
         [whole_number(each, "k", 1) for each in k]
         if isinstance(k, Iterable)
@@ -174,6 +235,8 @@ def tune(
     """Scores each preparation with each measure against an expert's choices, the best first.
 
     A choice is a shape, the index of its best match and, if only some were on offer, their indices.
+    A score's `agreement` is the share of choices that it puts first, and `reciprocal_rank` also
+    credits near misses. By default, nine preparations are tried with all measures.
     """
     chosen = [
         tuning.Choice(
