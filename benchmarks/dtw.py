@@ -67,13 +67,14 @@ def contests(series, pair, window):
 
 
 def with_avx2(series, pair):
-    """As on a processor without AVX-512. The targets are for the widest that the machine has."""
+    """As on a processor without AVX-512, which is most."""
     widest = kernel.instruction_sets()[-1]
     if widest == "avx512":
         kernel.use_instruction_set("avx2")
         for window in (None, WINDOW):
-            for name, _, peer, ours in contests(series, pair, window):
-                yield ratio(f"AVX2: {name}, walks, window {window}: speed-up", peer, ours, **TIMING)
+            for job, _, peer, ours in contests(series, pair, window):
+                title = f"AVX2: {job}, walks, window {window}: speed-up"
+                yield ratio(title, peer, ours, (">=", 20), **TIMING)
         kernel.use_instruction_set(widest)
 
 

@@ -42,8 +42,13 @@ def by_fitdecode(data):
         return list(fitdecode.FitReader(io.BytesIO(data)))
 
 
-GPX_TARGET, FIT_TARGET = (">=", 10), (">=", 100)
+GPX_TARGET, FIT_TARGET = (">=", 40), (">=", 100)
 REAL_FILES = [
+    ("gpx/gpsmap64s_two_segments.gpx", gpxpy.parse, GPX_TARGET),
+    ("gpx/expertgps_many_segments.gpx", gpxpy.parse, GPX_TARGET),
+    ("gpx/tomtom_run.gpx", gpxpy.parse, GPX_TARGET),
+    ("gpx/ns2_prefix.gpx", gpxpy.parse, GPX_TARGET),
+    ("gpx/bom_garmin_connect.gpx", gpxpy.parse, GPX_TARGET),
     ("gpx/opentracks_offset.gpx", gpxpy.parse, GPX_TARGET),
     ("gpx/zero_fixes.gpx", gpxpy.parse, GPX_TARGET),
     ("fit/edge500_ride.fit", by_fitdecode, FIT_TARGET),
@@ -64,7 +69,7 @@ def speeds():
         track, size = ride(fixes=fixes), f"{fixes:,} fixes"
         full, bare = (write_tracks([t], "gpx") for t in (track, replace(track, channels={})))
         yield speed_up(f"GPX with extensions, {size}, × gpxpy", gpxpy.parse, full, GPX_TARGET)
-        yield speed_up(f"GPX without, {size}, × gpxpy", gpxpy.parse, bare, None)
+        yield speed_up(f"GPX without, {size}, × gpxpy", gpxpy.parse, bare, GPX_TARGET)
         yield speed_up(f"FIT, {size}, × fitdecode", by_fitdecode, as_fit(track), FIT_TARGET)
     for name, peer, target in REAL_FILES if FILES.is_dir() else ():
         against = "gpxpy" if peer is gpxpy.parse else "fitdecode"

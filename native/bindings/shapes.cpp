@@ -16,6 +16,17 @@ auto as_matrix(std::vector<double> (*measure)(dtw::SeriesList, dtw::SeriesList, 
   };
 }
 
+auto along_last_axis(void (*change)(std::span<double>, size_t)) {
+  return [change](const py::array_t<double, py::array::forcecast>& block) {
+    if (block.ndim() == 0 || block.size() == 0) throw py::value_error("expected some points");
+    auto copy = block.attr("copy")("C").cast<py::array_t<double>>();
+    const std::span rows(copy.mutable_data(), copy.size());
+    const size_t points = copy.shape(copy.ndim() - 1);
+    without_gil([&] { change(rows, points); });
+    return copy;
+  };
+}
+
 py::tuple nearest(const py::object& queries, const py::object& series, uint32_t k,
                   double max_distance, dtw::Reach reach, size_t threads) {
   const ManySeries rows(queries), many(series, rows.dims());
@@ -23,6 +34,12 @@ py::tuple nearest(const py::object& queries, const py::object& series, uint32_t 
       without_gil([&] { return shapes::nearest(rows, many, k, max_distance, reach, threads); });
   return py::make_tuple(shaped<int64_t>(std::move(found.indices), {rows.size(), k}),
                         shaped<double>(std::move(found.distances), {rows.size(), k}));
+}
+
+py::array stretch_bounds(const Doubles& query, const Doubles& series, dtw::Reach reach) {
+  const auto shape = series_of(query), whole = series_of(series, shape.dims);
+  if (whole.size < shape.size) throw py::value_error("the series is shorter than the query");
+  return to_array(without_gil([&] { return shapes::stretch_bounds(shape, whole, reach.window); }));
 }
 
 void check_k(size_t k, size_t count) {
@@ -60,7 +77,10 @@ py::list seeded_labels(const Doubles& matrix, size_t k, uint64_t seed) {
 }  // namespace
 
 void bind_shapes(py::module_ module) {
+  module.def("unit_changes", along_last_axis(shapes::scale_changes));
+  module.def("standardised", along_last_axis(shapes::standardise));
   module.def("nearest", nearest);
+  module.def("stretch_bounds", stretch_bounds);
   module.def("kmeans", kmeans);
   module.def("seeded_labels", seeded_labels);
   module.def("frechet_distances", as_matrix(dtw::frechet_distances));

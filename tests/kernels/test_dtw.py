@@ -65,6 +65,19 @@ def test_distances_and_paths_are_the_textbook_ones_to_the_bit(instruction_set, d
         np.testing.assert_array_equal(path, expected_path)
 
 
+@pytest.mark.parametrize("dims", [1, 2, 3])
+def test_a_pair_in_a_narrow_window_has_the_textbook_distance(rng, instruction_set, dims):
+    for window, surplus in [(0, 0), (0, 1), (1, -1), (3, 2), (7, -3), (8, 0), (15, 1), (20, -9)]:
+        a, b = (rng.normal(size=(size, dims)).cumsum(axis=0) for size in (150, 150 + surplus))
+        # The lag makes the best path lean on one edge of the window, and then on the other.
+        for other in (
+            b,
+            np.roll(np.resize(a, b.shape), 30, 0),
+            np.roll(np.resize(a, b.shape), -30, 0),
+        ):
+            assert dtw.distance(a, other, dtw.Reach(window)) == plain_alignment(a, other, window)[0]
+
+
 def test_coarse_to_fine_finds_the_exact_path_between_passes_of_one_road(instruction_set):
     reference, *lines = passes(np.random.default_rng(1), 6, 2000)
     coarse = dtw.warp_paths(reference, lines, dtw.COARSE_TO_FINE)

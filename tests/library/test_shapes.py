@@ -11,6 +11,8 @@ from trodden.analysis.shapes.clusters import silhouette
 from trodden.analysis.shapes.method import METRICS
 from trodden.domain.errors import InvalidInput
 from trodden.kernels import dtw
+from trodden.kernels.dtw import Reach
+from trodden.kernels.shapes import stretch_bounds
 from trodden.library import shapes
 from trodden.library.dtw import dba, dtw_matrix
 
@@ -84,6 +86,20 @@ def test_the_best_stretches_are_those_that_brute_force_finds(seed, measure):
     found = shapes.search(shape, series, 3, measure, stretch=12)
     assert [(match.index, match.start) for match in found] == [b[1:] for b in sorted(best)[:3]]
     assert [match.distance for match in found] == pytest.approx([b[0] for b in sorted(best)[:3]])
+
+
+@pytest.mark.parametrize(("level", "size"), [(0, 1), (1e9, 1e-6), (0, 1e-200), (0, 1e90)])
+@pytest.mark.parametrize(("dims", "window"), [(1, 0), (1, 3), (2, 0), (3, 99)])
+def test_no_stretch_is_nearer_than_its_bound(rng, level, size, dims, window):
+    series = level + size * rng.normal(size=(150, dims)).cumsum(axis=0)
+    series[40:80] = series[40]
+    (shape,) = shapes.prepare([series[100:120]], ["standardise"])
+    stretches = sliding_window_view(series, 20, axis=0).mT
+    (exact,) = shapes.distances([shape], shapes.prepare(stretches, ["standardise"]), window=window)
+    bounds = stretch_bounds(shape, series, Reach(window))
+    assert (bounds <= exact).all()
+    if (size, window) == (1, 0):
+        np.testing.assert_allclose(bounds[80:], exact[80:], atol=1e-7)
 
 
 @pytest.mark.parametrize("measure", ["dtw", "pearson", "mahalanobis"])

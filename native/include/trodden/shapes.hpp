@@ -9,6 +9,12 @@ using dtw::Reach;
 using dtw::Series;
 using dtw::SeriesList;
 
+// These change each row of so many points in place, and make a constant one all zeros. The first
+// gives the changes from the row's first point, scaled to at most 1. The second gives mean 0 and
+// standard deviation 1.
+void scale_changes(std::span<double> rows, size_t points);
+void standardise(std::span<double> rows, size_t points);
+
 // For each query in turn, its k nearest series under DTW, nearest first, and earliest among equals.
 // Where fewer than k are within max_distance, the rest have the index -1.
 struct Neighbours {
@@ -19,6 +25,10 @@ struct Neighbours {
 // Exact. Bounds and the best distances so far rule out most series before their last row.
 Neighbours nearest(SeriesList queries, SeriesList series, size_t k, double max_distance,
                    Reach reach, size_t threads);
+
+// For each stretch of the series that is as long as the query, a lower bound on its DTW distance
+// from the query once it has been standardised. With a window of 0 it is nearly the distance.
+std::vector<double> stretch_bounds(Series query, Series series, size_t window);
 
 // For each series, the index of its cluster.
 using Labels = std::vector<int64_t>;

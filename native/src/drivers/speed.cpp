@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "clones.hpp"
+#include "../clones.hpp"
 
 namespace trodden::drivers {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "clones.hpp"
+#include "../clones.hpp"
 
 namespace trodden::drivers {
 namespace {

@@ -16,6 +16,9 @@ constexpr int32_t kMargin = 8;
 constexpr size_t kShortSeries = 96;
 // Points. Past this, the rows of all lanes fall out of the cache and their paths take over 100 MB.
 constexpr size_t kLongestInLanes = 8192;
+// In a wider window, antidiagonals fall out of the cache, and a wavefront loses little at the
+// edges.
+constexpr size_t kMostDiagonals = 400;
 
 Band window_band(int32_t rows, int32_t columns, size_t window) {
   const Diagonals diagonals(rows, columns, window);
@@ -125,6 +128,13 @@ void align(Series a, std::span<Comparison> comparisons, Reach reach, Goal goal) 
 }
 
 Alignment align(Series a, Series b, Reach reach, Goal goal) {
+  const Diagonals window(a.size, b.size, reach.window);
+  const size_t diagonals = window.highest - window.lowest + 1;
+  // Antidiagonals also fill the band's two corners that lie outside the series.
+  const bool narrow = diagonals <= std::min({kMostDiagonals, a.size, b.size});
+  if (goal == Goal::kSum && narrow && !reach.coarse_to_fine) {
+    return {kernels().antidiagonals(a, b, window), {}};
+  }
   return kernels().wavefront(a, b, band_for(a, b, reach), goal);
 }
 

@@ -18,7 +18,8 @@ struct InstructionSet {
 std::vector<InstructionSet> available() {
   std::vector<InstructionSet> sets = {{"baseline", &kBaseline}};
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) sets.push_back({"avx2", &kAvx2});
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    sets.push_back({"avx2", &kAvx2});
   if (__builtin_cpu_supports("avx512dq")) sets.push_back({"avx512", &kAvx512});
 #endif
   return sets;

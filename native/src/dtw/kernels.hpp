@@ -87,6 +87,8 @@ struct Bounds {
 struct Kernels {
   // One pair, within any band that holds a path.
   Alignment (*wavefront)(Series a, Series b, const Band& band, Goal goal);
+  // The least sum for one pair within a window.
+  double (*antidiagonals)(Series a, Series b, Diagonals window);
   // One series against up to `width(goal)` others, within a window.
   void (*lanes)(Series a, std::span<Comparison> comparisons, size_t window, Goal goal);
   // Against a query of the same length, whose values within the window lie from low to high.

@@ -92,8 +92,9 @@ class Lanes {
   }
 
   Values cost(const Real* point, const Real* column) const {
-    Values sum = V::square(point[0] - V::load(column));
-    for (size_t d = 1; d < dims(); ++d) sum += V::square(point[d] - V::load(column + d * kWidth));
+    Values sum = V::squared_gap(V::all(point[0]), V::load(column));
+    for (size_t d = 1; d < dims(); ++d)
+      sum += V::squared_gap(V::all(point[d]), V::load(column + d * kWidth));
     return sum;
   }
 

@@ -39,6 +39,16 @@ struct Vectors : Register<Real, Width> {
   static Values max(Values a, Values b) { return a > b ? a : b; }
   static Values square(Values a) { return a * a; }
 
+  // With AVX2 the adders are the bottleneck, so the multipliers subtract. As b is multiplied by
+  // one, the result is that of a plain subtraction.
+  static Values squared_gap(Values a, Values b) {
+#ifdef __x86_64__
+    if constexpr (sizeof(Values) == 32 && kDouble) return square(_mm256_fnmadd_pd(b, all(1), a));
+    if constexpr (sizeof(Values) == 32 && !kDouble) return square(_mm256_fnmadd_ps(b, all(1), a));
+#endif
+    return square(a - b);
+  }
+
   // Totals are never negative, so they are in the order of their bits. AVX-512 has a minimum of
   // integers, which leaves the floating-point adders free.
   static Values min(Values a, Values b) {
@@ -47,12 +57,13 @@ struct Vectors : Register<Real, Width> {
     return a < b ? a : b;
   }
 
-  // A bit for each lane in which a < b.
+  // A bit for each lane in which the total a < b. AVX2 takes the sign of a difference of integers,
+  // again to spare the adders.
   static unsigned less(Values a, Values b) {
 #ifdef __x86_64__
     if constexpr (kDouble) {
       if constexpr (Width == 8) return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
-      if constexpr (Width == 4) return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ));
+      if constexpr (Width == 4) return _mm256_movemask_pd(Values(Counts(a) - Counts(b)));
       if constexpr (Width == 2) return _mm_movemask_pd(_mm_cmplt_pd(a, b));
     } else {
       if constexpr (Width == 16) return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
@@ -71,15 +82,20 @@ struct Vectors : Register<Real, Width> {
 
   // The last lane of `before`, then all of `values` but its last.
   static Values shifted(Values before, Values values) {
-    return shifted(before, values, std::make_index_sequence<Width>());
+    return lanes_from<Width - 1>(before, values, std::make_index_sequence<Width>());
   }
 
-  template <size_t... Lane>
-  static Values shifted(Values before, Values values, std::index_sequence<Lane...>) {
+  // All of `values` but its first lane, then the first of `after`.
+  static Values unshifted(Values values, Values after) {
+    return lanes_from<1>(values, after, std::make_index_sequence<Width>());
+  }
+
+  template <size_t First, size_t... Lane>
+  static Values lanes_from(Values a, Values b, std::index_sequence<Lane...>) {
 #ifdef __clang__
-    return __builtin_shufflevector(before, values, (Lane + Width - 1)...);
+    return __builtin_shufflevector(a, b, (First + Lane)...);
 #else
-    return __builtin_shuffle(before, values, Counts{(Lane + Width - 1)...});
+    return __builtin_shuffle(a, b, Counts{(First + Lane)...});
 #endif
   }
 

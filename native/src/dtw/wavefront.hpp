@@ -152,7 +152,7 @@ class Wavefront {
 
   Values cost_of(const Front& front, int r, size_t d) const {
     const Values rows = Dims ? front.points[d][r] : V::load(rows_.at(d * kRows + r * Width));
-    return V::square(rows - V::load(&columns_[place_of(front.time, d)]));
+    return V::squared_gap(rows, V::load(&columns_[place_of(front.time, d)]));
   }
 
   Path trace_back() const {

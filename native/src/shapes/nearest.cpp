@@ -3,6 +3,7 @@
 
 #include "../dtw/align.hpp"
 #include "../dtw/parallel.hpp"
+#include "envelope.hpp"
 #include "trodden/shapes.hpp"
 
 namespace trodden::shapes {
@@ -14,36 +15,13 @@ using dtw::kInfinity;
 // Bounds are summed in another order than alignments. This is more than their rounding can differ.
 constexpr double kSlack = 1 + 1e-9;
 
-// For each point, the extreme value of each dimension within the window. The end points stand for
-// themselves, since every path aligns them with the other series' ends.
-template <class Pick>
-std::vector<double> extremes(Series query, size_t window, Pick pick) {
-  std::vector<double> envelope(query[0], query[query.size]), wider(envelope.size());
-  const size_t last = query.size - 1, dims = query.dims;
-  window = std::min(window, last);
-  // Three neighbouring windows make one three times as wide.
-  for (size_t reach = 0, step; reach < window; reach += step, std::swap(envelope, wider)) {
-    step = std::min(2 * reach + 1, window - reach);
-    for (size_t d = 0; d < dims; ++d) {
-      const auto at = [&](size_t i) { return envelope[i * dims + d]; };
-      for (size_t i = 0; i <= last; ++i) {
-        wider[i * dims + d] =
-            pick(at(i), pick(at(i - std::min(i, step)), at(std::min(i + step, last))));
-      }
-    }
-  }
-  for (const size_t end : {size_t{0}, last}) std::copy_n(query[end], dims, &envelope[end * dims]);
-  return envelope;
-}
-
 struct Candidate {
   Bounds bounds;
   size_t index;
 };
 
 std::vector<Candidate> candidates_for(Series query, SeriesList series, size_t window) {
-  const auto low = extremes(query, window, [](double a, double b) { return std::min(a, b); });
-  const auto high = extremes(query, window, [](double a, double b) { return std::max(a, b); });
+  const auto [low, high] = Envelope(query, window);
   const auto bounds_of = dtw::kernels().bounds;
   std::vector<Candidate> candidates;
   candidates.reserve(series.size());

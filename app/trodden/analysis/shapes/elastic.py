@@ -31,6 +31,9 @@ class Dtw(Elastic):
     def least(self, rows: Many, columns: Many, k: int, within: float) -> tuple[Ints, Floats]:
         return shapes.nearest(rows, columns, k, within, self.reach, self.budget.threads)
 
+    def stretch_bounds(self, shape: Floats, series: Floats) -> Floats:
+        return shapes.stretch_bounds(shape, series, self.reach)
+
 
 class Frechet(Elastic):
     def between(self, rows: Many, columns: Many) -> Floats:

@@ -8,9 +8,10 @@ from trodden.analysis.series import Many
 from trodden.analysis.shapes.bases import Sax, principal_axes
 from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.metric import Metric
-from trodden.analysis.shapes.steps import Centre, unit_changes
 from trodden.domain.arrays import Bools, Floats
 from trodden.domain.errors import InvalidInput
+from trodden.kernels.dtw import Reach
+from trodden.kernels.shapes import standardised, stretch_bounds, unit_changes
 
 # Up to this many points, comparing all pairs of them at once beats a call to SciPy for each.
 KENDALL_SHORT = 512
@@ -32,6 +33,12 @@ def _unit_length(rows: Floats) -> Floats:
     return scaled
 
 
+def _centred_unit_length(rows: Floats) -> Floats:
+    scaled = standardised(rows)
+    scaled *= rows.shape[1] ** -0.5
+    return scaled
+
+
 def _ranks(series: Collection) -> Floats:
     from scipy.stats import rankdata
 
@@ -45,9 +52,14 @@ class Euclidean(Metric):
     def between(self, rows: Many, columns: Many) -> Floats:
         return _cdist(rows, columns, "euclidean")
 
+    def stretch_bounds(self, shape: Floats, series: Floats) -> Floats:
+        return stretch_bounds(shape, series, Reach(0))
+
 
 class Mahalanobis(Euclidean):
     """Under the covariance of all the series, leaving out directions in which they do not vary."""
+
+    stretch_bounds = Metric.stretch_bounds
 
     def learn(self, *pool: Collection) -> None:
         super().learn(*pool)
@@ -84,19 +96,28 @@ class Pearson(Cosine):
     undefined_for = "constant"
 
     def undefined(self, series: Collection) -> Bools:
-        return unit_changes(_rows(series))[1][:, 0]
+        return cast(Bools, ~unit_changes(_rows(series)).any(axis=1))
 
     def embed(self, series: Collection) -> Floats:
-        return _unit_length(Centre()(_rows(series)))
+        return _centred_unit_length(_rows(series))
+
+    def stretch_bounds(self, shape: Floats, series: Floats) -> Floats:
+        if shape.shape[1] > 1:
+            return super().stretch_bounds(shape, series)
+        return stretch_bounds(shape, series, Reach(0)) ** 2 / (2 * len(shape))
 
 
 class Spearman(Pearson):
+    stretch_bounds = Metric.stretch_bounds
+
     def embed(self, series: Collection) -> Floats:
-        return _unit_length(Centre()(_ranks(series)))
+        return _centred_unit_length(_ranks(series))
 
 
 class Kendall(Pearson):
     """1 minus tau-b."""
+
+    stretch_bounds = Metric.stretch_bounds
 
     def cells(self, points: float, other_points: float) -> float:
         return points**2 / 2 if points <= KENDALL_SHORT else 200_000 + 200 * points

@@ -96,6 +96,10 @@ class Metric(ABC):
             distances.append(np.take_along_axis(matrix, indices[-1], axis=1))
         return np.vstack(indices), np.vstack(distances)
 
+    def stretch_bounds(self, shape: Floats, series: Floats) -> Floats:
+        """For each stretch of the series, once standardised, a distance that it cannot be below."""
+        return np.zeros(len(series) - len(shape) + 1)
+
     def cells(self, points: float, other_points: float) -> float:
         """What `cost_ns` is multiplied by for one pair."""
         return points

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field
@@ -81,6 +82,15 @@ class Preparation:
         for step in self.steps:
             series = _run(step, series, self.budget)
         return series
+
+    def for_whole(self, points: int) -> "Preparation":
+        """Without the first steps, where they do nothing to so many points with no gaps."""
+
+        def is_idle(step: PreparationStep) -> bool:
+            resamples = isinstance(step, steps.Resample) and step.points == points
+            return resamples or isinstance(step, steps.FillGaps)
+
+        return Preparation(list(dropwhile(is_idle, self.steps)), self.budget)
 
 
 def fills_gaps(given: Sequence[PreparationStep]) -> bool:

@@ -2,7 +2,6 @@
 
 import bisect
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,11 +13,11 @@ from trodden.analysis.shapes.collection import Collection
 from trodden.analysis.shapes.method import Method
 from trodden.analysis.shapes.metric import Measure
 from trodden.analysis.shapes.preparation import SHAPE_ONLY, Preparation, fills_gaps
-from trodden.analysis.shapes.steps import AddTime, Centre, FillGaps, PreparationStep
+from trodden.analysis.shapes.steps import AddTime, Centre, FillGaps, PreparationStep, Standardise
 from trodden.domain.arrays import Floats, Ints
 
 # Numbers in the stretches that are prepared together: they stay in the cache.
-VALUES_AT_ONCE = 1 << 16
+VALUES_AT_ONCE = 1 << 18
 # Stretches from which pca and mahalanobis learn, and the most numbers in them all.
 SAMPLE, SAMPLE_VALUES = 2000, 500_000
 # The rough time that a batch of stretches takes, however small.
@@ -115,7 +114,9 @@ class _Searcher:
         self.values = points * series.dims  # in one stretch
         check_dims(shape.drawn.many[0], "shape", series.many[0], series.name(0))
         count = int((series.lengths - points + 1).sum())
-        self.prepare, sample = Preparation.fit(method.steps, self._sample(count), self.budget)
+        fitted, sample = Preparation.fit(method.steps, self._sample(count), self.budget)
+        self.prepare = fitted.for_whole(points)
+        self.only_standardises = list(map(type, self.prepare.steps)) == [Standardise]
         self.shape = self.prepare(shape.with_points(points))
         self.metric = method.metric_for(sample, self.shape)
         self.budget.admit(count * self.metric.pair_seconds(self.shape, self.shape))
@@ -133,26 +134,35 @@ class _Searcher:
             skipped += len(stretches)
         return Collection(np.concatenate(taken), lambda _: "a stretch")
 
-    def _batches(self, place: int, min_range: float) -> Iterator[tuple[Ints, Collection]]:
-        """The starts of some stretches that may match, and those stretches, prepared."""
-        stretches, size = self._stretches(place), max(8, VALUES_AT_ONCE // self.values)
-        for first in range(0, len(stretches), size):
-            self.budget.spend(BATCH_S)
-            starts = np.arange(first, min(first + size, len(stretches)))
-            if min_range:
-                starts = starts[_spans(stretches[starts]) >= min_range]
-            if len(starts):
-                batch = self.prepare(Collection(stretches[starts], lambda _: "a stretch"))
-                usable = np.flatnonzero(~self.metric.undefined(batch))
-                if len(usable):
-                    yield starts[usable], batch.only(usable)
+    def _promising(self, place: int, first: int, count: int, within: float) -> Ints:
+        """Those of so many starts whose stretches may be within a distance."""
+        if not self.only_standardises or within == np.inf:
+            return first + np.arange(count)
+        part = self.series.many[place][first : first + count + self.points - 1]
+        bounds = self.metric.stretch_bounds(self.shape.many[0], part)
+        return first + np.flatnonzero(bounds <= within)
+
+    def _nearest(self, stretches: Floats, within: float) -> tuple[float, int]:
+        """The least distance, and which has it. It may be infinite where it is beyond `within`."""
+        batch = self.prepare(Collection(stretches, lambda _: "a stretch"))
+        usable = np.flatnonzero(~self.metric.undefined(batch))
+        if not len(usable):
+            return np.inf, 0
+        indices, distances = self.metric.nearest(self.shape, batch.only(usable), 1, within)
+        return distances.item(), usable[indices.item()]
 
     def best_in(self, place: int, within: float, min_range: float) -> tuple[float, int] | None:
         """The distance and start of the series' best stretch, unless it is beyond `within`."""
+        stretches, size = self._stretches(place), max(8, VALUES_AT_ONCE // self.values)
         found = []
-        for starts, batch in self._batches(place, min_range):
-            indices, distances = self.metric.nearest(self.shape, batch, 1, within)
-            if distances.item() <= within:
-                within = distances.item()
-                found.append((within, int(starts[indices.item()])))
+        for first in range(0, len(stretches), size):
+            self.budget.spend(BATCH_S)
+            starts = self._promising(place, first, min(size, len(stretches) - first), within)
+            if min_range and len(starts):
+                starts = starts[_spans(stretches[starts]) >= min_range]
+            if len(starts):
+                distance, nearest = self._nearest(stretches[starts], within)
+                if distance <= within and distance < np.inf:
+                    within = distance
+                    found.append((distance, int(starts[nearest])))
         return min(found, default=None)

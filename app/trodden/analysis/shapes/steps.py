@@ -9,13 +9,11 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.arrays import Floats, Ints
+from trodden.kernels.shapes import standardised, unit_changes
 
 Points = Annotated[int, Field(ge=1, le=4096)]
 Weight = Annotated[float, Field(gt=0, le=1)]
-
-# Variation below this share of a series' level is rounding: a few units in a float's last place.
-ROUNDING = 4 * np.finfo(np.float64).eps
 
 
 class PreparationStep(BaseModel):
@@ -66,15 +64,6 @@ def sums_up_to(block: Floats, places: Floats) -> Floats:
     return interpolated(np.insert(block.cumsum(axis=-1), 0, 0, axis=-1), places)
 
 
-def unit_changes(block: Floats) -> tuple[Floats, Bools]:
-    """The changes from the first point, scaled to at most 1, and whether there are none."""
-    changes = block - block[..., :1]
-    largest = np.maximum(changes.max(-1, keepdims=True), -changes.min(-1, keepdims=True))
-    constant = largest <= ROUNDING * np.abs(block[..., :1])
-    changes /= np.where(constant, np.inf, largest)
-    return changes, constant
-
-
 class FillGaps(PreparationStep):
     """Bridges missing values with a straight line, and holds the ends level."""
 
@@ -118,14 +107,10 @@ class Standardise(PreparationStep):
     """Mean 0 and standard deviation 1. A constant series becomes zeros."""
 
     step: Literal["standardise", "standardize"] = "standardise"
-    cost_ns = 5
+    cost_ns = 1
 
     def __call__(self, block: Floats) -> Floats:
-        changes, constant = unit_changes(block)
-        changes -= changes.mean(axis=-1, keepdims=True)
-        variance = np.vecdot(changes, changes)[..., None] / block.shape[-1]
-        changes /= np.where(constant, 1, np.sqrt(variance))
-        return changes
+        return standardised(block)
 
 
 class Normalise(PreparationStep):
@@ -134,9 +119,9 @@ class Normalise(PreparationStep):
     step: Literal["normalise", "normalize"] = "normalise"
 
     def __call__(self, block: Floats) -> Floats:
-        changes, constant = unit_changes(block)
+        changes = unit_changes(block)
         changes -= changes.min(axis=-1, keepdims=True)
-        changes /= np.where(constant, 1, changes.max(axis=-1, keepdims=True))
+        changes /= np.maximum(changes.max(axis=-1, keepdims=True), 1)  # at least 1 if it varies
         return changes
 
 

@@ -1,5 +1,3 @@
-#include "trodden/xml.hpp"
-
 #include <expat.h>
 
 #include <algorithm>
@@ -10,18 +8,22 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "pattern.hpp"
 #include "trodden/times.hpp"
+#include "trodden/xml.hpp"
 
 namespace trodden::xml {
 namespace {
 
 constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
-  while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
-  return text;
-}
+// Points differ in which readings they have, so the patterns of the last few kinds are kept.
+constexpr size_t kPatterns = 8;
+// A longer point gets no pattern.
+constexpr size_t kLongestPoint = 4096;
+// Parts in a row that fit no pattern, before expat gets the rest of a piece at once. It reads an
+// unfinished tag anew with each part, so this also bounds the time that a huge tag takes.
+constexpr size_t kMostMisses = 16;
 
 std::optional<double> plain_number(std::string_view text) {
   double value = 0;
@@ -125,12 +127,16 @@ class Scanner::Parser {
   Batch feed(std::string_view piece, bool last) {
     batch_ = {0, std::vector<Column>(columns_), {}};
     if (piece.size() > std::numeric_limits<int>::max()) throw std::length_error("piece too long");
-    unreported_bytes_ += piece.size();
-    if (XML_Parse(expat_.get(), piece.data(), piece.size(), last) == XML_STATUS_ERROR) {
-      fail(Cause::syntax);
-    } else if (unreported_bytes_ > limits_.tag_bytes) {
-      fail(Cause::tag_bytes);
+    for (size_t misses = 0; !piece.empty() && failure.cause == Cause::none;) {
+      if (after_point() && take_repeated_point(piece)) {
+        misses = 0;
+        continue;
+      }
+      const std::string_view part = piece.substr(0, next_part_size(piece, misses++));
+      parse_and_learn(part);
+      piece.remove_prefix(part.size());
     }
+    if (last) parse({}, true);
     for (Column& column : batch_.columns) {
       if (!column.values.empty()) column.values.resize(batch_.rows, kAbsent);
     }
@@ -140,6 +146,56 @@ class Scanner::Parser {
   Failure failure;
 
  private:
+  // Whether all that expat has been given ends with a whole point, inside another element.
+  bool after_point() const { return point_end_ == parsed_bytes_ && !path_.empty(); }
+
+  bool take_repeated_point(std::string_view& text) {
+    const auto set = [&](size_t column, std::string_view value) { row_.set(column, value); };
+    for (auto pattern = patterns_.begin(); pattern != patterns_.end(); ++pattern) {
+      if (!pattern->take(text, set)) continue;
+      row_.move_into(batch_);
+      repeated_lines_ += pattern->lines();
+      std::rotate(patterns_.begin(), pattern, pattern + 1);
+      return true;
+    }
+    return false;
+  }
+
+  // Up to the likely end of the next point. Until one has been seen, the parts grow.
+  size_t next_part_size(std::string_view text, size_t misses) const {
+    if (misses >= kMostMisses) return text.size();
+    if (closing_tag_.empty()) return size_t{256} << misses;
+    return std::min(text.find(closing_tag_), text.size()) + closing_tag_.size();
+  }
+
+  void parse_and_learn(std::string_view part) {
+    lone_point_ = after_point() && part.size() <= kLongestPoint;
+    meanings_.clear();
+    const size_t rows = batch_.rows;
+    parse(part, false);
+    if (!lone_point_ || !after_point() || batch_.rows != rows + 1) return;
+    if (auto pattern = Pattern::of(part, meanings_)) {
+      if (patterns_.size() == kPatterns) patterns_.pop_back();
+      patterns_.insert(patterns_.begin(), std::move(*pattern));
+    }
+  }
+
+  void note_value(std::string_view value, std::optional<size_t> column) {
+    if (!lone_point_ || trimmed(value).empty()) return;
+    lone_point_ = plain_length(value) == value.size();
+    meanings_.push_back(column);
+  }
+
+  void parse(std::string_view part, bool last) {
+    parsed_bytes_ += part.size();
+    unreported_bytes_ += part.size();
+    if (XML_Parse(expat_.get(), part.data(), part.size(), last) == XML_STATUS_ERROR) {
+      fail(Cause::syntax);
+    } else if (unreported_bytes_ > limits_.tag_bytes) {
+      fail(Cause::tag_bytes);
+    }
+  }
+
   template <auto handler, class... Arguments>
   static void call(void* self, Arguments... arguments) {
     Parser& parser = *static_cast<Parser*>(self);
@@ -155,7 +211,8 @@ class Scanner::Parser {
   void fail(Cause cause) {
     if (failure.cause != Cause::none) return;
     const char* message = XML_ErrorString(XML_GetErrorCode(expat_.get()));
-    failure = {cause, XML_GetCurrentLineNumber(expat_.get()), message ? message : ""};
+    failure = {cause, XML_GetCurrentLineNumber(expat_.get()) + repeated_lines_,
+               message ? message : ""};
     XML_StopParser(expat_.get(), XML_FALSE);
   }
 
@@ -165,6 +222,7 @@ class Scanner::Parser {
     const bool free = text_depth_ == 0;
     const bool point = free && name.point;
     const bool container = free && point_depth_ == 0 && name.container;
+    lone_point_ &= point == (point_depth_ == 0);
     if (point) {
       // Garmin's routes nest points in points.
       if (point_depth_ > 0) row_.move_into(batch_);
@@ -177,6 +235,7 @@ class Scanner::Parser {
     for (; *attributes; attributes += 2) {
       const Name& key = names_[attributes[0]];
       if (point && key.column) row_.set(*key.column, attributes[1]);
+      if (lone_point_) note_value(attributes[1], point ? key.column : std::nullopt);
       if (container) batch_.elements.back().attributes.emplace_back(key.local, attributes[1]);
     }
     if (path_.size() > limits_.depth) fail(Cause::depth);
@@ -185,12 +244,17 @@ class Scanner::Parser {
   }
 
   void characters(const char* text, int size) {
+    const std::string_view piece(text, size);
+    note_value(piece, text_depth_ > 0 ? path_[text_depth_ - 1]->column : std::nullopt);
     if (text_depth_ == 0) return;
-    text_.append(text, size);
+    // A pattern cannot join the pieces of a text.
+    lone_point_ = lone_point_ && (trimmed(text_).empty() || trimmed(piece).empty());
+    text_.append(piece);
     if (text_.size() > limits_.text_bytes) fail(Cause::text_bytes);
   }
 
-  void end(const char*) {
+  void end(const char* spelled) {
+    lone_point_ &= point_depth_ > 0;
     if (path_.size() == text_depth_) {
       if (point_depth_ > 0) {
         row_.set(*path_.back()->column, text_);
@@ -202,8 +266,16 @@ class Scanner::Parser {
     } else if (path_.size() == point_depth_) {
       row_.move_into(batch_);
       point_depth_ = 0;
+      note_end_of_point(spelled);
     }
     path_.pop_back();
+  }
+
+  void note_end_of_point(const char* spelled) {
+    // An empty element's end has no bytes of its own.
+    const int bytes = XML_GetCurrentByteCount(expat_.get());
+    point_end_ = XML_GetCurrentByteIndex(expat_.get()) + bytes;
+    closing_tag_.assign(bytes > 0 ? "</" : "/").append(bytes > 0 ? spelled : "").push_back('>');
   }
 
   void report(std::string text) {
@@ -229,6 +301,15 @@ class Scanner::Parser {
   std::string text_;
   // Expat holds a tag or a comment whole until it ends.
   size_t unreported_bytes_ = 0;
+
+  std::vector<Pattern> patterns_;  // the last to be used comes first
+  size_t repeated_lines_ = 0;      // in the points that expat has not seen
+  // The bytes that expat has been given, and where and how the last point in them ends.
+  int64_t parsed_bytes_ = 0, point_end_ = -1;
+  std::string closing_tag_;
+  // Whether the part that expat is reading may yet make a pattern, and what its values mean.
+  bool lone_point_ = false;
+  Meanings meanings_;
 };
 
 Scanner::Scanner(Schema schema, Limits limits)
