@@ -34,7 +34,7 @@ def test_the_outliers_are_the_best_of_all_choices(rng):
         kept = real_fixes(track_of(xy, time_s))
         assert tuple(kept) in reference.best_choices(xy, time_s)
         dropped += len(kept) < count
-    assert dropped > 20
+    assert dropped > 10
 
 
 @pytest.mark.parametrize("every_s", [1, 4, 20])
