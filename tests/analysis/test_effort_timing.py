@@ -53,7 +53,7 @@ def test_a_stop_counts_only_between_the_lines(way, stops, counted_s, every_s):
 
 @pytest.mark.parametrize("goes_on", [True, False], ids=["and on", "where the recording ends"])
 @pytest.mark.parametrize("rest_s", [20, 300])
-@pytest.mark.parametrize(("short_m", "mistimed"), [(0, 0.02), (5, 0.08), (8, 0.2)])
+@pytest.mark.parametrize(("short_m", "mistimed"), [(0, 0), (5, 0.02), (10, 0.16)])
 def test_a_rest_within_drift_of_the_finish_is_timed_on_arrival(short_m, mistimed, rest_s, goes_on):
     way = THROUGH if goes_on else path((-200, 0), (400 - short_m, 0))
     errors = errors_s(way, 50, stops=[(600 - short_m, rest_s)], noise_m=4)

@@ -87,10 +87,8 @@ struct EffortParameters {
   // How far a receiver's position drifts while it stands.
   double drift_m = 10;
   // A stop this far past the start, or short of the finish, is at the line and takes no time.
-  // People wait a few steps past the start. At the finish it is the drift, and 3 m for the error in
-  // the middle of a stop.
-  double start_zone_m = 15;
-  double finish_zone_m = 13;
+  // It is the drift, and the noise in the place of the stop.
+  double gate_zone_m = 15;
   // The pace with which someone comes up to a line is taken over this distance.
   double pace_m = 35;
   // A delay at a line is a stop if it lasts this long, plus the time that drift could explain.

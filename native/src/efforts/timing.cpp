@@ -25,8 +25,7 @@ class Approach {
         count_(static_cast<int>(std::abs(far_end - first_)) + 1),
         passed_at_(gate.centre + passage.offset),
         // Someone who gets no nearer to the gate than their stop is at the gate too.
-        zone_m_(std::max(gate.inwards > 0 ? given_.start_zone_m : given_.finish_zone_m,
-                         inside_m(passed_at_) + given_.noise_m)),
+        zone_m_(std::max(given_.gate_zone_m, inside_m(passed_at_) + given_.noise_m)),
         inner_(std::min(1, count_ - 1)) {
     const auto is_near = [&](int n) {
       return norm(point(n) - passed_at_) <= zone_m_ + given_.drift_m;
@@ -66,7 +65,8 @@ class Approach {
   int arrival() const {
     int n = 0;
     while (n < inner_ && step(n).still_s == 0) ++n;
-    const double within_m = given_.finish_zone_m;
+    // The end of such a stop may drift into the zone without showing as still.
+    const double within_m = n < inner_ ? given_.drift_m : given_.gate_zone_m;
     while (n > 0 && !(norm(point(n) - passed_at_) <= within_m && on_last_leg(n, within_m))) --n;
     return n;
   }
