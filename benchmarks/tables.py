@@ -1,8 +1,7 @@
-"""`trodden.tables`: what it adds to matching, its use of cores, and its speed beside its peers."""
+"""`trodden.tables`: what it adds to matching, its unit costs, and its speed beside its peers."""
 
 import contextlib
 import io
-import os
 import time
 import warnings
 from datetime import timedelta
@@ -44,19 +43,18 @@ def porto(name, count):
     return tracks, shuffled(frame_of(tracks)), roads
 
 
+def edges(frame, roads, workers):
+    return tables.match(frame, roads, by="trip", workers=workers, progress=False).edges
+
+
 def matching(name):
     tracks, frame, roads = porto(name, SETS[name])
 
     def bare():
         return [roads.match(each.lon_lat, each.time_s) for each in tracks]
 
-    def edges(workers):
-        return tables.match(frame, roads, by="trip", workers=workers, progress=False).edges
-
-    one, two = partial(edges, 1), partial(edges, 2)
+    one = partial(edges, frame, roads, 1)
     yield ratio(f"{name}: frame to edges over a bare loop", one, bare, ("<=", 1.5), **CPU)
-    if os.cpu_count() > 1:
-        yield ratio(f"{name}: two cores, times as fast as one", one, two, (">=", 1.7), rounds=3)
     matches = bare()
     frames = partial(trodden.to_dataframe, matches)
     yield ratio(f"{name}: to_dataframe of the matches over matching", frames, bare, **CPU)

@@ -88,7 +88,7 @@ def assert_same(found, expected, order=None):
 
 
 class Watched(trodden.Roads):
-    """Notes each process that it reaches, and kills the first one that matches a fifth track."""
+    """Notes each process that it reaches, and kills the first one that matches a second time."""
 
     def __init__(self, network, folder, kills):
         super().__init__(network)
@@ -98,10 +98,10 @@ class Watched(trodden.Roads):
     def __reduce__(self):
         return Watched, (self.network, self.folder, self.kills)
 
-    def match(self, track):
+    def match_many(self, tracks):
         self.count += 1
         (self.folder / f"matched-{os.getpid()}").touch()
-        if self.kills and self.count == 5 and not (self.folder / "killed").exists():
+        if self.kills and self.count == 2 and not (self.folder / "killed").exists():
             (self.folder / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return super().match(track)
+        return super().match_many(tracks)

@@ -1,6 +1,7 @@
 #include <bit>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "arrays.hpp"
 #include "trodden/matching/match.hpp"
@@ -146,8 +147,11 @@ Matcher matcher_of(const py::object& network, const py::object& rules,
   return matcher;
 }
 
-py::tuple match_fixes(const Matcher& matcher, const Doubles& lon_lat, const Doubles& time_s,
-                      const Doubles& accuracy_m, const Array<int64_t>& pauses) {
+// Positions, times, accuracies and pauses.
+using Track = std::tuple<Doubles, Doubles, Doubles, Array<int64_t>>;
+
+recordings::Fixes fixes_of(const Track& track) {
+  const auto& [lon_lat, time_s, accuracy_m, pauses] = track;
   const recordings::Fixes recording{pairs<LonLat>(lon_lat), values(time_s), values(accuracy_m),
                                     values(pauses)};
   for (const size_t size : {recording.time_s.size(), recording.accuracy_m.size()}) {
@@ -155,8 +159,10 @@ py::tuple match_fixes(const Matcher& matcher, const Doubles& lon_lat, const Doub
       throw py::value_error("expected one or more fixes, and one value for each or none at all");
     }
   }
-  Match found = without_gil(
-      [&] { return match(matcher.graph, recording, matcher.pace, matcher.parameters); });
+  return recording;
+}
+
+py::tuple to_tuple(Match found) {
   py::list parts;
   for (const MatchedPart& part : found.parts) {
     parts.append(py::make_tuple(part.first_point, part.end_point, part.first_edge, part.end_edge,
@@ -164,6 +170,21 @@ py::tuple match_fixes(const Matcher& matcher, const Doubles& lon_lat, const Doub
   }
   return py::make_tuple(to_pairs(std::move(found.points)), parts, to_bytes(std::move(found.edges)),
                         to_bytes(std::move(found.fixes)), found.noise_m);
+}
+
+py::list match_tracks(const Matcher& matcher, const std::vector<Track>& tracks) {
+  std::vector<recordings::Fixes> recordings;
+  for (const Track& track : tracks) recordings.push_back(fixes_of(track));
+  std::vector<Match> matches = without_gil([&] {
+    std::vector<Match> found;
+    for (const recordings::Fixes& recording : recordings) {
+      found.push_back(match(matcher.graph, recording, matcher.pace, matcher.parameters));
+    }
+    return found;
+  });
+  py::list results;
+  for (Match& found : matches) results.append(to_tuple(std::move(found)));
+  return results;
 }
 
 }  // namespace
@@ -196,7 +217,7 @@ void bind_matching(py::module_ module) {
   });
   py::class_<Matcher>(module, "Matcher")
       .def(py::init(&matcher_of), py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
-      .def("match", &match_fixes)
+      .def("match", &match_tracks)
       .def("nearest",
            [](const Matcher& matcher, double lon, double lat, size_t count, double radius_m) {
              return to_bytes(without_gil(

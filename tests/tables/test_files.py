@@ -138,3 +138,26 @@ def test_groups_and_buckets_keep_each_keys_rows_together(keys, size):
     buckets = [unpacked(data) for _, data in by_bucket(table, "ab", size)]
     assert sum(map(len, buckets)) == len(keys)
     assert sum(len(Groups.of(each, "ab")) for each in buckets) == len(ordered)
+
+
+def test_an_output_that_is_a_folder_gets_a_part_in_place_of_the_earlier_ones(tmp_path):
+    folder = tmp_path / "out"
+    folder.mkdir()
+    (folder / "part-00007.parquet").write_bytes(b"stale")
+    tables.summaries(fleet.fixes(), "trip", output=folder)
+    assert len(geopandas.read_parquet(folder)) == fleet.TRIPS
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ("edges.csv", "written as Parquet"),
+        (".", "already holds something else"),
+        ({"edges": "a.parquet", "fixes": "a.parquet"}, "of its own"),
+    ],
+)
+def test_an_output_that_would_mislead_or_be_lost_is_refused(output, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").touch()
+    with pytest.raises(trodden.TroddenError, match=message):
+        tables.match(fleet.fixes(), fleet.roads(), "trip", output=output)

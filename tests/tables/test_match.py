@@ -1,9 +1,12 @@
 import pickle
 from dataclasses import replace
+from datetime import UTC
+from zoneinfo import ZoneInfo
 
 import geopandas
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import trodden
@@ -11,6 +14,7 @@ from tests import fleet
 from tests.fleet import assert_same, shuffled
 from tests.maps import draw
 from trodden import tables
+from trodden.domain.errors import TooLarge
 from trodden.simulate.tracks import MAY_MORNING_S
 
 
@@ -63,6 +67,10 @@ SPELLINGS = {
     "an index": lambda f: f.set_index(["trip", "time"]),
     "points": _points,
     "points and an index of times": lambda f: _points(f).set_index("time").rename_axis(None),
+    "PostGIS's hexadecimal": lambda f: _points(f).to_wkb(hex=True),
+    "a clock not yet set": lambda f: pd.concat(
+        [f, f[:9].assign(time=pd.Timestamp(0, tz=UTC))]
+    ),
     "rows twice": lambda f: pd.concat([f, f.iloc[::3]]),
     "rows with gaps": lambda f: pd.concat([f, f[:50].assign(lon=np.nan), f[:50].assign(time=None)]),
     "(0, 0) beside a fix": lambda f: pd.concat([f[:50].assign(lon=0.0, lat=0.0), f]),
@@ -76,8 +84,17 @@ def test_a_table_as_people_have_it_gives_the_same_edges(matched, spelled):
     assert_same(found.edges, matched.edges)
 
 
-def test_points_in_another_reference_system_are_brought_to_degrees(matched):
-    found = tables.match(_points(fleet.fixes(), 3857), fleet.roads(), by="trip").edges
+@pytest.mark.parametrize(
+    "held",
+    [
+        lambda points: points,
+        pd.DataFrame,
+        lambda points: points.to_arrow(),
+        lambda points: points.to_arrow(geometry_encoding="geoarrow"),
+    ],
+)
+def test_points_in_another_reference_system_are_brought_to_degrees(matched, held):
+    found = tables.match(held(_points(fleet.fixes(), 3857)), fleet.roads(), by="trip").edges
     assert found.way_id.tolist() == matched.edges.way_id.tolist()
 
 
@@ -87,7 +104,7 @@ def test_times_come_back_in_their_zone(matched):
     assert zoned.enter_time.equals(matched.edges.enter_time.dt.tz_convert("Europe/Paris"))
     for wall in _local(frame).dt.tz_localize(None), _local(frame).dt.strftime("%d.%m.%Y %T.%f"):
         local = tables.match(
-            frame.assign(time=wall), fleet.roads(), "trip", timezone="Europe/Paris"
+            frame.assign(time=wall), fleet.roads(), "trip", timezone=ZoneInfo("Europe/Paris")
         )
         assert_same(local.edges, zoned)
 
@@ -115,6 +132,31 @@ def test_bad_tracks_go_to_failures_with_their_causes_and_the_rest_go_on(matched)
     assert found.failures.trip[:5].tolist() == [20, 21, 22, 23, 24]
     assert found.failures.fixes[0] == len(one)
     assert_same(found.edges, matched.edges)
+
+
+def test_a_track_that_the_matcher_refuses_leaves_the_others_of_its_call(matched):
+    class Refusing(trodden.Roads):
+        def match_many(self, tracks):
+            return [self.match(each) for each in tracks]
+
+        def match(self, track):
+            if track.time_s[0] == MAY_MORNING_S:
+                raise TooLarge("Too much.")
+            return super().match(track)
+
+    with pytest.warns(tables.FailedTracksWarning, match="1 track failed.*Too much"):
+        found = tables.match(fleet.fixes(), Refusing(fleet.roads().network), by="trip")
+    assert_same(found.edges, matched.edges.query("trip > 0"))
+
+
+def test_nan_is_no_key_in_arrow_either():
+    frame = fleet.fixes().query("trip < 2")
+    keys = np.where(frame.trip, np.nan, np.where(frame.index % 2, 0.0, -0.0))
+    table = pa.table(frame[["time", "lon", "lat"]]).append_column("trip", pa.array(keys))
+    with pytest.warns(tables.FailedTracksWarning):
+        found = tables.summaries(table, by="trip")
+    assert found.fixes.tolist() == [len(fleet.drives()[0])]
+    assert found.failures.code.tolist() == ["no_track"]
 
 
 def test_a_long_track_is_cut_into_trips_at_its_stays(rng):
@@ -188,6 +230,24 @@ def test_speeds_are_those_of_the_passes_that_count(matched):
     assert found.median_speed_mps.tolist() == pytest.approx(speeds.median().tolist(), abs=1e-3)
     assert found.p85_speed_mps.tolist() == pytest.approx(speeds.quantile(0.85).tolist(), abs=1e-3)
     assert_same(found, tables.speeds(edges, per="kind"))
+
+
+def test_speeds_take_edges_as_their_owner_has_changed_them(matched):
+    expected = tables.speeds(matched)
+    projected = tables.speeds(matched.edges.to_crs(3857))
+    assert projected.geom_equals_exact(expected, 1e-9).all()
+    named = tables.match(fleet.fixes().rename(columns={"trip": "name"}), fleet.roads(), "name")
+    assert_same(tables.speeds(named.edges), expected)
+    banded = matched.edges.assign(band=pd.cut(matched.edges.trip, [-1, 5, 11]))
+    found = tables.speeds(banded, per="band")
+    assert set(found.band) == {"(-1, 5]", "(5, 11]"}
+    assert found.passes.sum() == expected.passes.sum()
+
+
+def test_the_tables_of_a_match_can_be_pickled(matched):
+    copy = pickle.loads(pickle.dumps(matched))
+    assert_same(copy.edges, matched.edges)
+    assert_same(copy.fixes, matched.fixes)
 
 
 def test_hours_and_weekdays_are_those_of_the_zone(matched):

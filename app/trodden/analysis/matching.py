@@ -1,11 +1,14 @@
 """Makes arrays of a track, however it was given, and matches it to a network."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trodden.domain.arrays import Floats, Ints, numbers
 from trodden.domain.errors import InvalidInput, NoPositions
 from trodden.domain.matches import Match
+from trodden.domain.track import Track
 from trodden.kernels.matching import Matcher
 
 NOTHING = np.empty(0)
@@ -23,6 +26,16 @@ def match(
     places = _places(lon_lat)
     times = _per_fix(time_s, "time_s", len(places))
     return matcher.match(places, times, _per_fix(accuracy_m, "accuracy_m", len(places)), pauses)
+
+
+def match_many(matcher: Matcher, tracks: Iterable[Track]) -> list[Match]:
+    return matcher.match_many(
+        [
+            (each.positions(), time_s, each.channels.get("accuracy_m", NOTHING), each.pauses)
+            for each in tracks
+            for time_s in [NOTHING if each.time_s is None else each.time_s]
+        ]
+    )
 
 
 def _places(lon_lat: ArrayLike) -> Floats:

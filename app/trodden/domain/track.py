@@ -50,8 +50,10 @@ class Track:
     group: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        arrays = (self.lon_lat, self.time_s, *self.channels.values())
-        return next((len(array) for array in arrays if array is not None), 0)
+        for array in (self.lon_lat, self.time_s, *self.channels.values()):
+            if array is not None:
+                return len(array)
+        return 0
 
     @property
     def dated(self) -> bool:

@@ -1,13 +1,14 @@
 """The map matcher, and the arrays that it needs of a network."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trodden._core import matching
 from trodden._core.matching import parameters, survey
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Floats, Ints, Octets
 from trodden.domain.errors import InvalidInput, TooLarge
 from trodden.domain.matches import EDGE, FIX, NEAR_PLACE, Match, Part
 from trodden.domain.networks import Network
@@ -40,10 +41,12 @@ class Matcher:
 
     def match(self, lon_lat: Floats, time_s: Floats, accuracy_m: Floats, pauses: Ints) -> Match:
         """`time_s` and `accuracy_m` are empty where the track has none."""
+        return self.match_many([(lon_lat, time_s, accuracy_m, pauses)])[0]
+
+    def match_many(self, tracks: list[tuple[Floats, Floats, Floats, Ints]]) -> list[Match]:
+        """The GIL is released once for all, so that threads with short tracks do not queue."""
         try:
-            points, ranges, edges, fixes, noise_m = self._core.match(
-                lon_lat, time_s, accuracy_m, pauses
-            )
+            return [self._match_of(*found) for found in self._core.match(tracks)]
         except matching.BadRecording as error:
             raise InvalidInput(str(error)) from None
         except matching.TooMuchWork as error:
@@ -51,6 +54,10 @@ class Matcher:
                 "The track has too many long steps to search routes for. Match it in pieces, and"
                 " check that it is one traveller's."
             ) from error
+
+    def _match_of(
+        self, points: Floats, ranges: list[Any], edges: Octets, fixes: Octets, noise_m: float
+    ) -> Match:
         parts = [
             Part(points[start:end], confidence, slice(edge, end_edge), slice(fix, end_fix))
             for start, end, edge, end_edge, fix, end_fix, confidence in ranges

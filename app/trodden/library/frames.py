@@ -1,6 +1,6 @@
 """The library's results as pandas DataFrames. Nothing else here needs pandas."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 import shapely.geometry
 
 from trodden.domain.errors import InvalidInput
+from trodden.domain.geometry import uncollected
 from trodden.domain.matches import Match
 from trodden.domain.repair import Repair
 from trodden.domain.track import Track
@@ -22,6 +23,7 @@ def to_dataframe(result: Any) -> Any:
     other result is one row. Where the rows have lines, `geometry` holds Shapely's objects.
     """
     pandas = import_module("pandas")
+    result = list(result) if isinstance(result, Iterator) else result
     match result:
         case Track():
             frame = pandas.DataFrame(_fixes(result))
@@ -48,7 +50,8 @@ def _edges(pandas: Any, table: EdgeTable, first: dict[str, Any]) -> Any:
         moments = np.rint(columns[name] * 1e3).astype("datetime64[ms]").astype("datetime64[us]")
         columns[name] = pandas.array(moments).tz_localize("UTC")
     rows = np.arange(len(table.sizes)).repeat(table.sizes)
-    columns["geometry"] = shapely.linestrings(table.lon_lat, indices=rows)
+    with uncollected():
+        columns["geometry"] = shapely.linestrings(table.lon_lat, indices=rows)
     return pandas.DataFrame(columns, copy=False)
 
 

@@ -1,6 +1,7 @@
 """Map matching with no database."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -18,7 +19,7 @@ from trodden.formats.osm import networks
 from trodden.formats.osm.extract import Extract
 from trodden.formats.osm.osm_files import Source
 from trodden.kernels.matching import Matcher
-from trodden.library.inputs import as_track, positions_of
+from trodden.library.inputs import TrackLike, as_track, positions_of
 from trodden.library.read import is_frame
 
 
@@ -61,12 +62,7 @@ class Roads:
         So does a DataFrame of fixes, which is first cleaned as `trodden.read` would.
         `accuracy_m` is each fix's standard deviation as the receiver states it, or NaN.
         """
-        if self._lacks_rails:
-            raise InvalidInput(
-                "The network has no railways. If its extract has, it was built by an earlier"
-                " version: import it again.",
-                "no_railways",
-            )
+        self._check_rails()
         if is_frame(lon_lat):
             # Arrays beside a frame go with its rows as they stand, so then it is not cleaned.
             alone = time_s is None and accuracy_m is None
@@ -77,3 +73,19 @@ class Roads:
             places = lon_lat.positions()
             return matching.match(self.matcher, places, time_s, accuracy_m, lon_lat.pauses)
         return matching.match(self.matcher, lon_lat, time_s, accuracy_m)
+
+    def match_many(self, tracks: Iterable[TrackLike]) -> list[Match]:
+        """A match for each track, from one call that leaves Python free for other threads.
+
+        A track that cannot be matched raises its error. `trodden.tables.match` goes on past those.
+        """
+        self._check_rails()
+        return matching.match_many(self.matcher, map(as_track, tracks))
+
+    def _check_rails(self) -> None:
+        if self._lacks_rails:
+            raise InvalidInput(
+                "The network has no railways. If its extract has, it was built by an earlier"
+                " version: import it again.",
+                "no_railways",
+            )

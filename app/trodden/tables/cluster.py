@@ -3,7 +3,6 @@
 Between the caller's frames, each partition is an envelope: a frame whose one cell holds Arrow data.
 """
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -18,7 +17,6 @@ import pandas as pd
 import pyarrow as pa
 from distributed import Client
 
-from trodden.domain.errors import InvalidInput
 from trodden.formats.tables import dataframes
 from trodden.tables.files import Files
 from trodden.tables.groups import Groups, Step, Tables, by_bucket, joined, made, unpacked
@@ -26,8 +24,6 @@ from trodden.tables.paths import Remote
 from trodden.tables.rows import Rows
 
 CHUNK_ROWS = 2**16
-# What an earlier run may have left in an output's folder, drafts too.
-OWN_FILE = re.compile(r"part-\d+\.parquet|\.part-\d+\.parquet\.\w+")
 _BLOBS = pd.ArrowDtype(pa.large_binary())
 
 
@@ -103,13 +99,7 @@ class DaskRows(Rows):
 
     def _written(self, path: Remote) -> Any:
         """The path becomes a folder, with a file for each partition."""
-        path.fs.invalidate_cache()
-        earlier = path.fs.find(path.path)
-        if not all(OWN_FILE.fullmatch(each.removeprefix(f"{path.path}/")) for each in earlier):
-            raise InvalidInput(
-                f"A cluster writes a folder of files, and {path.path} already holds something else."
-            )
-        for each in earlier:
+        for each in path.parts():
             path.fs.rm_file(each)
         return _mapped(self._envelopes(), _write, path)
 
@@ -196,5 +186,5 @@ def _computed(blobs: pd.DataFrame, job: _Job, shared: Any) -> pd.DataFrame:
 
 def _write(envelope: pd.DataFrame, folder: Remote, partition_info: Any = None) -> pd.DataFrame:
     table = envelope["content"].iloc[0]
-    folder.child(f"part-{partition_info['number']:05}.parquet").write(table.schema, [table])
+    folder.part(partition_info["number"]).write(table.schema, [table])
     return _sealed(None)

@@ -12,9 +12,10 @@ from trodden.domain.errors import InvalidInput
 from trodden.formats.tables import geoparquet
 from trodden.formats.tables.geoparquet import GEOMETRY
 from trodden.tables.groups import Groups, Step, Tables
+from trodden.tables.matching import Matched
 from trodden.tables.options import Options, hints_of
 from trodden.tables.results import FAILURES, Frame, Results, wanted
-from trodden.tables.sources import Source, Titles, key_type, listed, rows_of, titles_in
+from trodden.tables.sources import Source, Titles, as_key, key_type, listed, rows_of, titles_in
 
 EDGE = {
     **dict.fromkeys(("way_id", "from_node", "to_node"), pa.int64()),
@@ -38,14 +39,16 @@ def speeds(edges: Source, per: Titles = None, **options: Unpack[Options]) -> Fra
     begins or ends at a stay, does not count.
     """
     zone = hints_of(options).zone
-    rows = rows_of(edges, [], options)
+    rows = rows_of(edges.edges if isinstance(edges, Matched) else edges, [], options)
     schema = rows.schema
     periods = [each for each in listed(per) if each in PERIODS and each not in schema.names]
     columns = titles_in(schema, [each for each in listed(per) if each not in periods])
     if clash := set(columns) & {*EDGE, *ABOUT, *MEASURES, GEOMETRY}:
         raise InvalidInput(f"`per` cannot have {min(clash)}, which each row has anyway.")
     needed = [*EDGE, *ABOUT, *MEASURES, "enter_time", "confidence", *DOUBTS, GEOMETRY]
-    rows = rows.select(titles_in(schema, needed + columns))
+    # Where a key has taken a column's name, `match` gave that column an underscore.
+    own = titles_in(schema, [f"{each}_" if f"{each}_" in schema.names else each for each in needed])
+    rows = rows.select(list(dict.fromkeys(own + columns)))
     keys = {
         title: (pa.date32() if title == "date" else pa.int64())
         if title in periods
@@ -59,6 +62,8 @@ def speeds(edges: Source, per: Titles = None, **options: Unpack[Options]) -> Fra
         list(keys),
         periods,
         zone,
+        dict(zip(needed + columns, own + columns, strict=True)),
+        geoparquet.geometry_in(schema)[1],
     )
     step = Step("Speeds", list(EDGE), passes.totals)
     tables = rows.map(passes.schema, passes.counting).grouped(
@@ -73,8 +78,12 @@ class _Passes:
     per: list[str]
     periods: list[str]
     zone: Any
+    # The table's title for each column, and the reference system of its lines.
+    titles: dict[str, str]
+    crs: Any
 
     def counting(self, edges: pa.Table) -> pa.Table:
+        edges = pa.table({name: edges[title] for name, title in self.titles.items()})
         counts = pc.and_(
             pc.greater_equal(edges["confidence"], MIN_CONFIDENCE), pc.greater(edges["speed_mps"], 0)
         )
@@ -89,7 +98,9 @@ class _Passes:
             columns |= {
                 name: pa.array(np.asarray(getattr(times, PERIODS[name]))) for name in self.periods
             }
-        return pa.table([columns[each.name].cast(each.type) for each in self.schema], self.schema)
+        return pa.table(
+            [as_key(columns[each.name], each.type) for each in self.schema], self.schema
+        )
 
     def totals(self, edges: Groups, _: None) -> Tables:
         """Sorting first makes the sums and the choice of a line the same for any order of rows."""
@@ -120,7 +131,8 @@ class _Passes:
             "median_speed_mps": quantile(0.5).round(3),
             "p85_speed_mps": quantile(0.85).round(3),
             "mean_speed_mps": mean_mps.round(3),
-            **{name: about[name] for name in (*ABOUT, "length_m", GEOMETRY)},
+            **{name: about[name] for name in (*ABOUT, "length_m")},
+            GEOMETRY: geoparquet.in_degrees(about[GEOMETRY], self.crs),
         }
         none = pa.schema({"code": pa.string(), "detail": pa.string()}).empty_table()
         return {"speeds": pa.table(columns), FAILURES: none}

@@ -1,5 +1,8 @@
 """A table's tracks, matched to a network."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from os import PathLike
@@ -44,6 +47,12 @@ class Matched:
     def fixes(self) -> Frame:
         """A row for each fix, with its place on the road as the geometry."""
         return self._results.frame("fixes")
+
+    def __getstate__(self) -> dict[str, Frame]:
+        return {"edges": self.edges, "fixes": self.fixes, "failures": self.failures}
+
+    def __repr__(self) -> str:
+        return "<Matched: see its tables .edges, .fixes and .failures>"
 
 
 def match(
@@ -100,23 +109,42 @@ def _loaded(source: Remote, profile: str | None) -> _Profiles:
 class _Trips(NamedTuple):
     track: Track
     rows: list[slice]
-    profiles: list[str]
+    trips: list[Track]
+    roads: list[Roads]
     matches: list[Match]
 
 
-def _matched(network: _Profiles, track: Track) -> _Trips:
-    spans = trips_of(track)
-    trips = [trip_of(track, rows) for rows in spans]
-    roads = list(map(network.of, trips))
-    matches = [each.match(trip) for each, trip in zip(roads, trips, strict=True)]
-    if matches and not any(len(each.edges) for each in matches):
-        lon, lat = track.positions()[0]
+def _cut(network: _Profiles, track: Track) -> _Trips:
+    track.positions()
+    rows = trips_of(track)
+    trips = [trip_of(track, each) for each in rows]
+    return _Trips(track, rows, trips, list(map(network.of, trips)), [])
+
+
+def _together(tracks: Iterable[_Trips]) -> dict[Track, Match]:
+    """The match of each trip, from one call for each profile. An error leaves out its profile's."""
+    waiting: dict[Roads, list[Track]] = defaultdict(list)
+    found: dict[Track, Match] = {}
+    for each in tracks:
+        for roads, trip in zip(each.roads, each.trips, strict=True):
+            waiting[roads].append(trip)
+    for roads, trips in waiting.items():
+        with suppress(Exception):  # `_matched` meets it again, and knows whose it is.
+            found.update(zip(trips, roads.match_many(trips), strict=True))
+    return found
+
+
+def _matched(known: Mapping[Track, Match], cut: _Trips) -> _Trips:
+    for roads, trip in zip(cut.roads, cut.trips, strict=True):
+        cut.matches.append(known.get(trip) or roads.match(trip))
+    if cut.matches and not any(len(each.edges) for each in cut.matches):
+        lon, lat = cut.track.positions()[0]
         raise InvalidInput(
             f"No road of the network is near the track, which starts at longitude {lon:.4f} and"
             f" latitude {lat:.4f}.",
             "no_roads_near",
         )
-    return _Trips(track, spans, [each.profile for each in roads], matches)
+    return cut
 
 
 @dataclass(frozen=True)
@@ -124,12 +152,13 @@ class _Matching:
     fixes: Fixes
 
     def __call__(self, groups: Groups, network: _Profiles) -> Tables:
-        found, failures = self.fixes.each(groups, partial(_matched, network))
+        cut = self.fixes.tracks(groups).then(partial(_cut, network))
+        found, errors = cut.then(partial(_matched, _together(cut.found.values())))
         owners, tracks = np.array(list(found), np.int64), list(found.values())
         edges = EdgeTable.of([match for each in tracks for match in each.matches])
         counts = np.array([len(each.matches) for each in tracks], np.int64)
         trips = counted_within(counts)
-        profiles = pa.array([name for each in tracks for name in each.profiles], pa.string())
+        profiles = pa.array([r.profile for each in tracks for r in each.roads], pa.string())
         columns = {
             "trip_index": trips.repeat(edges.counts),
             "profile": profiles.take(np.arange(len(trips)).repeat(edges.counts)),
@@ -143,7 +172,7 @@ class _Matching:
                 groups, owners.repeat(sizes), self._fix_columns(tracks, sizes, trips, edges)
             )
 
-        return {"edges": table, "fixes": fixes, FAILURES: failures}
+        return {"edges": table, "fixes": fixes, FAILURES: self.fixes.failures(groups, errors)}
 
     def _edge_columns(self, edges: EdgeTable) -> dict[str, Any]:
         columns = dict(edges.columns)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any, TypedDict
+from zoneinfo import ZoneInfo
 
 from trodden.domain.errors import InvalidInput
 from trodden.formats.tracks.raw import Hints
@@ -14,7 +15,7 @@ class Options(TypedDict, total=False):
     """The keyword arguments that all the functions share."""
 
     # The zone of times that name none, if not UTC. The results' times are in it too.
-    timezone: str | None
+    timezone: str | ZoneInfo | None
     # Of a column of speeds whose name has no unit, such as "km/h".
     speed_unit: str | None
     # A path or URL to which the result goes as GeoParquet, in flat memory. The call then gives the
@@ -40,4 +41,5 @@ def check(options: Options) -> None:
 
 
 def hints_of(options: Options) -> Hints:
-    return Hints.of(options.get("timezone"), speed_unit=options.get("speed_unit"))
+    zone = options.get("timezone")
+    return Hints.of(None if zone is None else str(zone), speed_unit=options.get("speed_unit"))

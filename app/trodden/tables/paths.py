@@ -1,6 +1,7 @@
 """Paths on this machine and URLs in an object store, alike."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import fsspec
 import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
+from trodden.domain.errors import InvalidInput
 from trodden.domain.extras import extra
 from trodden.formats.tables.geoparquet import Writer
 from trodden.tables.groups import joined
@@ -17,6 +19,9 @@ from trodden.tables.options import Location, Options
 
 # Row groups of about this size suit readers, and bound the writer's memory.
 ROW_GROUP_ROWS = 2**17
+# What an earlier run may have left in an output's folder, drafts too.
+OWN_FILE = re.compile(r"part-\d+\.parquet|\.part-\d+\.parquet\.\w+")
+OTHER_FORMAT = re.compile(r"\.(csv|tsv|txt|gz|zip|(geo)?json|gpkg|shp|gpx|xlsx|feather)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -49,8 +54,36 @@ class Remote:
         )
         return self.fs.protocol == other.fs.protocol and f"{its}/".startswith(f"{own.rstrip('/')}/")
 
+    def check_output(self) -> None:
+        """Before any work is done."""
+        if OTHER_FORMAT.search(self.path):
+            raise InvalidInput(
+                f"An `output` is written as Parquet, which {self.path} would not be taken for."
+            )
+        if self.fs.isdir(self.path):
+            self.parts()
+
+    def part(self, number: int) -> Self:
+        return self.child(f"part-{number:05}.parquet")
+
+    def parts(self) -> list[str]:
+        """The files that an earlier run has left in this folder, which must hold no others."""
+        self.fs.invalidate_cache()
+        found: list[str] = self.fs.find(self.path)
+        if not all(OWN_FILE.fullmatch(each.removeprefix(f"{self.path}/")) for each in found):
+            raise InvalidInput(
+                f"The output is to be a folder of parts, and {self.path} already holds something"
+                " else."
+            )
+        return found
+
     def write(self, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
-        """As GeoParquet, under a hidden name until it is whole."""
+        """As GeoParquet, under a hidden name until it is whole. A folder gets one part."""
+        if self.fs.isdir(self.path):
+            self.part(0).write(schema, tables)
+            for each in set(self.parts()) - {self.part(0).path}:
+                self.fs.rm_file(each)
+            return
         folder, _, name = self.path.rpartition("/")
         draft = f"{folder}/.{name}.{uuid.uuid4().hex}"
         if self.is_local:

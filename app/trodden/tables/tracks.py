@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.errors import InvalidInput, NoPositions, TroddenError
 from trodden.domain.track import Sport, Track
 from trodden.formats.tables import fleet
@@ -18,21 +18,45 @@ from trodden.formats.tables.layout import Layout
 from trodden.formats.tables.parquet import checked_layout
 from trodden.formats.tables.readings import with_sport
 from trodden.formats.text import fixes, quoted
-from trodden.formats.tracks.clean import clean
-from trodden.formats.tracks.raw import Hints
+from trodden.formats.tracks.clean import DATES_S, clean
+from trodden.formats.tracks.raw import Hints, RawTrack
 from trodden.kernels.geo import DEGREE_M
 from trodden.kernels.tables import in_time_order
 from trodden.tables.groups import Groups, Step, Tables
 from trodden.tables.options import Options, hints_of
 from trodden.tables.results import FAILURES, Frame, Results, wanted
 from trodden.tables.rows import Rows
-from trodden.tables.sources import Source, key_type, listed, rows_of, titles_in
+from trodden.tables.sources import Source, as_key, key_type, listed, rows_of, titles_in
 
 T = TypeVar("T")
+U = TypeVar("U")
 # A shorter step is no sign of a mixture of vehicles, however little time it takes.
 JUMP_DEGREES = fleet.IMPOSSIBLE_MPS * fleet.SAME_TIME_S / DEGREE_M
 
 log = logging.getLogger(__name__)
+
+
+class Attempts(NamedTuple, Generic[T]):
+    """By its index, what has come of each group so far, or why nothing has."""
+
+    found: dict[int, T]
+    errors: Mapping[int, TroddenError]
+
+    def then(self, work: Callable[[T], U]) -> "Attempts[U]":
+        """No fault in one group, not even trodden's own, stops the rest."""
+        found, errors = {}, dict(self.errors)
+        for index, given in self.found.items():
+            try:
+                found[index] = work(given)
+            except TroddenError as error:
+                errors[index] = error
+            except MemoryError:
+                raise
+            except Exception as error:
+                log.exception("A track met a fault")
+                detail = f"The track met a fault: {type(error).__name__}: {error}"
+                errors[index] = TroddenError(detail, "internal_error")
+        return Attempts(found, errors)
 
 
 @dataclass(frozen=True)
@@ -69,7 +93,7 @@ class Fixes:
         if by is None and (likely := next(filter(fleet.is_identifier, schema.names), None)):
             raise InvalidInput(
                 f"The table may hold several tracks, one per {quoted(likely)}. Name that column in"
-                " `by`, or in the command's --split-by."
+                " `by`, or in the command's --split-by. `by=[]` says that it is one track."
             )
         keys = pa.schema((title, key_type(schema.field(title))) for title in titles)
         zone = pa.timestamp("us", hints.zone or layout.zone or "UTC").tz
@@ -95,39 +119,32 @@ class Fixes:
         return pa.schema([*zip(self.keys, self.by.types, strict=True), *numbers])
 
     def prepared(self, table: pa.Table, dates: frozenset[str]) -> pa.Table:
-        keys = [table[field.name].cast(field.type) for field in self.by]
+        keys = [as_key(table[field.name], field.type) for field in self.by]
         return pa.table([*keys, *self.layout.numbers(table, self.hints.zone, dates)], self._schema)
 
-    def each(self, groups: Groups, work: Callable[[Track], T]) -> tuple[dict[int, T], pa.Table]:
-        """What the work gives for each group's track, by the group's index; and the failures."""
+    def tracks(self, groups: Groups) -> "Attempts[Track]":
         keyless = {
-            index: title
+            index: InvalidInput(f"The rows have no {quoted(title)}.", "no_track")
             for title, key in zip(self.by.names, groups.firsts(self.keys).values(), strict=True)
             if key.null_count
             for index in np.flatnonzero(key.is_null().to_numpy()).tolist()
         }
-        found: dict[int, T] = {}
-        errors: dict[int, TroddenError] = {}
-        for index, rows in enumerate(self._ordered(groups)):
-            try:
-                if index in keyless:
-                    raise InvalidInput(f"The rows have no {quoted(keyless[index])}.", "no_track")
-                found[index] = work(self._track(*rows))
-            except TroddenError as error:
-                errors[index] = error
-            except MemoryError:
-                raise
-            except Exception as error:
-                log.exception("A track met a fault")
-                detail = f"The track met a fault: {type(error).__name__}: {error}"
-                errors[index] = TroddenError(detail, "internal_error")
-        failed = np.array(list(errors), np.int64)
+        rows = {i: each for i, each in enumerate(self._ordered(groups)) if i not in keyless}
+        return Attempts(rows, keyless).then(lambda each: self._track(*each))
+
+    def each(self, groups: Groups, work: Callable[[Track], T]) -> tuple[dict[int, T], pa.Table]:
+        """What the work gives for each group's track, by the group's index; and the failures."""
+        found, errors = self.tracks(groups).then(work)
+        return found, self.failures(groups, errors)
+
+    def failures(self, groups: Groups, errors: Mapping[int, TroddenError]) -> pa.Table:
+        failed = np.array(sorted(errors), np.int64)
         about = {
             "fixes": np.diff(groups.starts)[failed],
-            "code": pa.array([each.code for each in errors.values()], pa.string()),
-            "detail": pa.array([each.detail for each in errors.values()], pa.string()),
+            "code": pa.array([errors[index].code for index in failed], pa.string()),
+            "detail": pa.array([errors[index].detail for index in failed], pa.string()),
         }
-        return found, self.table(groups, failed, about)
+        return self.table(groups, failed, about)
 
     def _ordered(self, groups: Groups) -> Iterator[tuple[int, list[Floats], int, int, int]]:
         """For each track: its clock, its times and readings in order, and its `Oddities`."""
@@ -170,10 +187,13 @@ class Fixes:
                 f"Dropped {fixes(untimed)} with no time, or an ambiguous one."
             )
         if repeats:
-            is_first = np.append(True, times[1:] != times[:-1])
-            recording.columns = {name: each[is_first] for name, each in recording.columns.items()}
-            recording.pauses = np.unique(is_first.cumsum()[recording.pauses] - 1).tolist()
-            recording.warnings.append(f"Dropped {fixes(repeats)} whose time repeats.")
+            _keep(recording, np.append(True, times[1:] != times[:-1]), "whose time repeats")
+        # A file's order would tell where such a fix belongs, but a table's does not.
+        time_s, (earliest_s, latest_s) = recording.columns["time_s"], DATES_S
+        if not (recording.relative or earliest_s <= time_s[0] <= time_s[-1] <= latest_s):
+            possible = (time_s >= earliest_s) & (time_s <= latest_s)
+            if possible.any():
+                _keep(recording, possible, "with an impossible date")
         recording = with_sport(recording)
         recording.sport = self.hints.sport or recording.sport
         track = clean(recording)
@@ -192,6 +212,13 @@ class Fixes:
         unknown = np.isnan(micros)
         micros[unknown] = 0
         return pa.array(micros.astype(np.int64), pa.timestamp("us", self.zone), mask=unknown)
+
+
+def _keep(recording: RawTrack, kept: Bools, fault: str) -> None:
+    recording.columns = {name: each[kept] for name, each in recording.columns.items()}
+    pauses = np.unique(kept.cumsum()[recording.pauses] - 1)
+    recording.pauses = pauses[pauses > 0].tolist()
+    recording.warnings.append(f"Dropped {fixes(np.count_nonzero(~kept))} {fault}.")
 
 
 # For each title, what makes an array of its values.

@@ -16,9 +16,10 @@ def table_of(frame: pd.DataFrame, titles: Iterable[str] | None = None) -> pa.Tab
     columns = _columns(frame)
     chosen = columns if titles is None else {title: columns[title] for title in titles}
     table = pa.table({title: _array(values) for title, values in chosen.items()})
-    title = getattr(frame, "active_geometry_name", None)
+    shaped = (title for title, values in chosen.items() if values.dtype.name == "geometry")
+    title = getattr(frame, "active_geometry_name", None) or next(shaped, "")
     if title in chosen:
-        system: Any = frame.crs
+        system = chosen[title].crs
         crs = system and system.to_json_dict()
         return table.replace_schema_metadata(geoparquet.geo_metadata(title, crs))
     return table
@@ -51,6 +52,9 @@ def _columns(frame: pd.DataFrame) -> dict[str, Any]:
 def _array(values: Any) -> pa.Array:
     if values.dtype.name == "geometry":
         return _geometry(np.asarray(values))
+    if isinstance(values, pd.Categorical):
+        categories = _array(values.categories.to_numpy())
+        return pa.DictionaryArray.from_arrays(values.codes, categories, mask=values.codes < 0)
     try:
         array = pa.array(values, from_pandas=True)
         if not isinstance(array.type, pa.BaseExtensionType):

@@ -4,6 +4,7 @@ A column of geometry holds WKB, or points as a struct of `x` and `y`, or lines a
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import UnreadableFile
+from trodden.domain.geometry import uncollected
 
 GEOMETRY = "geometry"
 # Without GeoParquet's metadata, a column of geometry goes by one of these names.
@@ -71,6 +73,7 @@ def lines_of(lon_lat: Floats, sizes: Ints) -> pa.Array:
     )
 
 
+@uncollected()
 def shapes(column: pa.ChunkedArray) -> Shapes:
     """Shapely's objects, with None for what is null or is no geometry."""
     array, found = column.combine_chunks(), np.full(len(column), None, object)
@@ -88,7 +91,9 @@ def shapes(column: pa.ChunkedArray) -> Shapes:
     else:
         cells = array.to_numpy(zero_copy_only=False)[known]
         is_text = pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
-        parse = shapely.from_wkt if is_text else shapely.from_wkb
+        # PostGIS hands out WKB in hexadecimal, which begins with the byte order.
+        is_wkt = is_text and not pc.any(pc.match_substring_regex(array, "^0[01]")).as_py()
+        parse = shapely.from_wkt if is_wkt else shapely.from_wkb
         try:
             found[known] = parse(cells, on_invalid="ignore")
         except TypeError:
@@ -110,8 +115,11 @@ def wkb(column: pa.ChunkedArray) -> pa.Array:
 
 
 def _axes(array: pa.Array) -> list[Floats]:
-    fields = (pc.struct_field(array, axis).cast(pa.float64()) for axis in "xy")
-    return [each.to_numpy(zero_copy_only=False) for each in fields]
+    if pa.types.is_struct(array.type):
+        fields = [pc.struct_field(array, axis) for axis in "xy"]
+    else:
+        fields = [pc.list_element(array, axis) for axis in (0, 1)]
+    return [each.cast(pa.float64()).to_numpy(zero_copy_only=False) for each in fields]
 
 
 def geometry_in(schema: pa.Schema) -> tuple[str | None, Any]:
@@ -120,15 +128,28 @@ def geometry_in(schema: pa.Schema) -> tuple[str | None, Any]:
         about = orjson.loads((schema.metadata or {})[b"geo"])
         title = about["primary_column"]
         crs = about["columns"][title].get("crs")
-        is_wgs84 = isinstance(crs, dict) and crs.get("id") == WGS84["id"]
-        return title if title in schema.names else None, None if is_wgs84 else crs
     except (KeyError, TypeError, AttributeError, orjson.JSONDecodeError):
-        return next((name for name in schema.names if name.lower() in USUAL_TITLES), None), None
+        title, crs = _geoarrow(schema)
+    is_wgs84 = isinstance(crs, dict) and crs.get("id") == WGS84["id"]
+    return title if title in schema.names else None, None if is_wgs84 else crs
+
+
+def _geoarrow(schema: pa.Schema) -> tuple[str | None, Any]:
+    """GeoArrow marks the column itself. An unmarked one goes by its title."""
+    for field in schema:
+        marks = field.metadata or {}
+        if marks.get(b"ARROW:extension:name", b"").startswith(b"geoarrow."):
+            with suppress(AttributeError, orjson.JSONDecodeError):
+                about = orjson.loads(marks.get(b"ARROW:extension:metadata") or b"{}")
+                return field.name, about.get("crs")
+    return next((name for name in schema.names if name.lower() in USUAL_TITLES), None), None
 
 
 def lon_lat(column: pa.ChunkedArray, crs: Any) -> list[Floats]:
     """The longitudes and the latitudes of points, NaN where there is none."""
-    if pa.types.is_struct(column.type) and {"x", "y"} <= set(column.type.names):
+    kind = column.type
+    is_pair = pa.types.is_fixed_size_list(kind) and pa.types.is_floating(kind.value_type)
+    if is_pair or (pa.types.is_struct(kind) and {"x", "y"} <= set(kind.names)):
         axes = _axes(column.combine_chunks())
     else:
         found = shapes(column)
@@ -139,12 +160,22 @@ def lon_lat(column: pa.ChunkedArray, crs: Any) -> list[Floats]:
             )
         found[shapely.is_empty(found)] = None
         axes = [shapely.get_x(found), shapely.get_y(found)]
+    return axes if crs is None else list(_to_degrees(crs)(*axes))
+
+
+def in_degrees(column: pa.ChunkedArray, crs: Any) -> pa.ChunkedArray:
+    """WKB in a reference system as `geometry_in` gives it, as WKB in WGS 84."""
     if crs is None:
-        return axes
+        return column
+    found = shapely.transform(shapes(column), _to_degrees(crs), interleaved=False)
+    return pa.chunked_array([pa.array(shapely.to_wkb(found, flavor="iso"), pa.binary())])
+
+
+def _to_degrees(crs: Any) -> Any:
     import pyproj
 
     try:
-        return list(pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(*axes))
+        return pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform
     except pyproj.exceptions.ProjError:
         raise UnreadableFile("The table's coordinate reference system is unknown.") from None
 

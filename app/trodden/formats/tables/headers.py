@@ -12,9 +12,10 @@ MAX_TITLE_CHARS = 100
 # Each column's usual names, the most trusted first, without spaces, units or accented letters.
 NAMES = {
     "lon": "lon longitude lng long longtitude gpslongitude gpslon positionlong lngengrad"
-    " laengengrad longitud longitudine longitudeew locationlongitude locationlong lnge laenge",
+    " laengengrad longitud longitudine longitudeew locationlongitude locationlong lnge laenge"
+    " locationlon locationlng positionlon positionlongitude",
     "lat": "lat latitude gpslatitude gpslat positionlat breitengrad latitud latitudine latitudens"
-    " locationlatitude locationlat breite",
+    " locationlatitude locationlat breite positionlatitude",
     "east_west": "ew we",
     "north_south": "ns",
     "time_s": "time timestamp datetime trackedat recordedat utctime timeutc utc gpstime isotime"
