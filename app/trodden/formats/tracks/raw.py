@@ -68,8 +68,10 @@ class RawTrack:
     @property
     def placed(self) -> bool:
         """Whether any fix has a position."""
-        lat = self.columns.get("lat", ()) if "lon" in self.columns else ()
-        return len(lat) > 0 and bool(abs(lat[0]) > 0 or np.any(np.abs(lat) > 0))
+        lat = self.columns.get("lat") if "lon" in self.columns else None
+        if lat is None or not len(lat):
+            return False
+        return bool(abs(lat[0]) > 0 or np.any(np.abs(lat) > 0))
 
     def parts(self, rows_of_each: Iterable[Ints]) -> Iterator[Self]:
         paused = np.isin(np.arange(len(self)), self.pauses)
