@@ -145,3 +145,9 @@ def test_false_discoveries_are_controlled_over_all_places(monkeypatch):
         found = tables.repair(fleet.segments()[:count], fleet.rides(), "trip", "user", workers=1)
         assert found.verdict["a"] == verdict
     assert found.reason["a"].endswith("may be chance.")
+
+
+def test_segments_keep_their_reference_system_outside_a_geodataframe():
+    plain = pd.DataFrame(fleet.segments()[:1].to_crs(3857))
+    found = tables.repair(plain, fleet.rides()[:0], "trip")
+    assert found.geom_equals_exact(fleet.segments()[:1], 1e-9).all()

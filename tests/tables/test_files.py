@@ -161,3 +161,17 @@ def test_an_output_that_would_mislead_or_be_lost_is_refused(output, message, tmp
     (tmp_path / "notes.txt").touch()
     with pytest.raises(trodden.TroddenError, match=message):
         tables.match(fleet.fixes(), fleet.roads(), "trip", output=output)
+
+
+def test_files_that_name_a_column_differently_are_refused(tmp_path):
+    fleet.fixes()[::2].to_csv(tmp_path / "a.csv")
+    fleet.fixes()[1::2].rename(columns={"lon": "lng"}).to_csv(tmp_path / "b.csv")
+    with pytest.raises(trodden.TroddenError, match=r"a.csv has the column 'lon' where .* 'lng'"):
+        tables.summaries(tmp_path, "trip")
+
+
+def test_a_row_of_units_is_no_failed_track(tmp_path):
+    header, rest = fleet.fixes().to_csv(index=False).split("\n", 1)
+    (tmp_path / "a.csv").write_text(f"{header}\n,,UTC,-,-\n{rest}")
+    found = tables.summaries(tmp_path / "a.csv", "trip")
+    assert (found.fixes.sum(), len(found.failures)) == (len(fleet.fixes()), 0)

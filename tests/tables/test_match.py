@@ -68,9 +68,7 @@ SPELLINGS = {
     "points": _points,
     "points and an index of times": lambda f: _points(f).set_index("time").rename_axis(None),
     "PostGIS's hexadecimal": lambda f: _points(f).to_wkb(hex=True),
-    "a clock not yet set": lambda f: pd.concat(
-        [f, f[:9].assign(time=pd.Timestamp(0, tz=UTC))]
-    ),
+    "a clock not yet set": lambda f: pd.concat([f, f[:9].assign(time=pd.Timestamp(0, tz=UTC))]),
     "rows twice": lambda f: pd.concat([f, f.iloc[::3]]),
     "rows with gaps": lambda f: pd.concat([f, f[:50].assign(lon=np.nan), f[:50].assign(time=None)]),
     "(0, 0) beside a fix": lambda f: pd.concat([f[:50].assign(lon=0.0, lat=0.0), f]),

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 from trodden.domain.errors import InvalidInput, TroddenError, UnreadableFile
 from trodden.formats.limits import MB
 from trodden.formats.read import PARQUET_MAGIC
-from trodden.formats.tables import geoparquet, large_csv
+from trodden.formats.tables import geoparquet, headers, large_csv
 from trodden.formats.tables.layout import plain_type
-from trodden.formats.text import head_of
+from trodden.formats.text import head_of, quoted
 from trodden.tables.options import Location, Options
 from trodden.tables.paths import Remote
 
@@ -82,6 +82,7 @@ class Files:
         with ThreadPoolExecutor(OPENED_AT_ONCE) as pool:
             opened = list(pool.map(_opened, found))
         schemas = [each.schema for each in opened]
+        _check_names(found, schemas)
         try:
             schema = pa.unify_schemas(schemas, promote_options="permissive")
         except pa.ArrowException as error:
@@ -114,6 +115,21 @@ class Files:
             pieces.append(piece)
         fields = [f.with_type(pa.int64()) if f.name in integers else f for f in self.schema]
         return Files(pa.schema(fields, self.schema.metadata), pieces)
+
+
+def _check_names(files: Sequence[Piece], schemas: Sequence[pa.Schema]) -> None:
+    """Only one column is read for each meaning, so the rows under another name would be lost."""
+    first: dict[str, tuple[str, str]] = {}
+    for piece, schema in zip(files, schemas, strict=True):
+        meanings = headers.recognise(schema.names)
+        for meaning in meanings.keys() & {"lon", "lat", "time_s"}:
+            own = meanings[meaning][0].title
+            title, path = first.setdefault(meaning, (own, piece.file.path))
+            if title != own:
+                raise UnreadableFile(
+                    f"{path} has the column {quoted(title)} where {piece.file.path} has"
+                    f" {quoted(own)}. Files that are one table must name their columns alike."
+                )
 
 
 def _are_integers(cells: pa.Array) -> bool:

@@ -110,13 +110,16 @@ def _read(segments: Source, options: Options) -> geopandas.GeoDataFrame:
                 return geopandas.read_parquet(file)
             return geopandas.read_file(source.path if source.is_local else file)
     frame = segments.compute() if is_dask(segments) else segments
+    if isinstance(frame, list | tuple) and all(map(shapely.is_geometry, frame)):
+        frame = geopandas.GeoSeries(frame)
     if isinstance(frame, geopandas.GeoSeries):
         return geopandas.GeoDataFrame(geometry=frame)
     if isinstance(frame, pd.DataFrame) and not isinstance(frame, geopandas.GeoDataFrame):
         title = next((each for each in frame if each in geoparquet.USUAL_TITLES), None)
         if title is not None:
             lines = geoparquet.shapes(dataframes.table_of(frame, [title])[title])
-            frame = geopandas.GeoDataFrame(frame.drop(columns=title), geometry=lines)
+            crs = getattr(frame[title].array, "crs", None)
+            frame = geopandas.GeoDataFrame(frame.drop(columns=title), geometry=lines, crs=crs)
     if getattr(frame, "active_geometry_name", None) is None:
         raise InvalidInput("The segments must be a GeoDataFrame of lines, or a file of them.")
     return frame

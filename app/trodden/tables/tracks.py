@@ -129,7 +129,11 @@ class Fixes:
             if key.null_count
             for index in np.flatnonzero(key.is_null().to_numpy()).tolist()
         }
-        rows = {i: each for i, each in enumerate(self._ordered(groups)) if i not in keyless}
+        rows = dict(enumerate(self._ordered(groups)))
+        for index in list(keyless):
+            _, (times, *_), *_ = rows.pop(index)
+            if not len(times):  # Rows with neither a key nor a time are blanks, rules or units.
+                del keyless[index]
         return Attempts(rows, keyless).then(lambda each: self._track(*each))
 
     def each(self, groups: Groups, work: Callable[[Track], T]) -> tuple[dict[int, T], pa.Table]:
