@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -29,7 +30,7 @@ from trodden.api import (
     webhooks,
 )
 from trodden.api.activities import activities, athletes, imports, zones
-from trodden.api.http import metrics, problems
+from trodden.api.http import metrics, model_names, problems
 from trodden.api.http.middleware import RequestMiddleware
 from trodden.api.http.overload import ConcurrencyLimit
 from trodden.api.networks import coverage, matching, networks, osrm
@@ -130,10 +131,11 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
         )
     plain_schema = app.openapi
 
+    @cache
     def schema() -> dict[str, Any]:
         document = plain_schema()
         problems.document(document)
-        return document
+        return model_names.renamed(document)
 
     app.openapi = schema  # type: ignore[method-assign]
     return app

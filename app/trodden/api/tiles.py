@@ -20,7 +20,7 @@ MAX_ZOOM = 22
 KEEP_FOR_A_WEEK = {"Cache-Control": "private, max-age=604800"}
 
 
-class MapOut(Out):
+class MapSettingsOut(Out):
     tile_url: str | None = Field(description="An outside server of raster tiles, if one is set.")
     tile_attribution: str
     roads_version: str | None = Field(description="Null while there is no network.")
@@ -36,10 +36,10 @@ ChosenTile = Annotated[Tile, Depends(_tile)]
 
 
 @router.get("")
-def get_map(db: Db, _: Admin) -> MapOut:
+def get_map(db: Db, _: Admin) -> MapSettingsOut:
     """What a map needs to know before it asks for tiles."""
     outside = Settings.read().model_dump(include={"tile_url", "tile_attribution"})
-    return MapOut(**outside, roads_version=tiles.roads_version(db))
+    return MapSettingsOut(**outside, roads_version=tiles.roads_version(db))
 
 
 @router.get("/segments/{z}/{x}/{y}", response_class=Response, responses=gives(MEDIA_TYPE))

@@ -209,7 +209,7 @@ def _streams(track: Track) -> dict[str, object]:
     "/{activity_id}/export",
     response_class=Response,
     dependencies=HEAVY,
-    responses=gives("application/octet-stream", *MEDIA_TYPES.values()),
+    responses=gives(*MEDIA_TYPES.values()),
 )
 def export_activity(
     activity_id: Id, db: Db, scope: Caller, format: Literal["original", ExportFormat] = "gpx"

@@ -64,7 +64,10 @@ TrackFile = Annotated[IO[bytes], Depends(file_of_at_most(MAX_XML_BYTES))]
 
 def gives(*media_types: str) -> dict[int | str, dict[str, Any]]:
     """The `responses` of a route that answers with a download."""
-    return {200: {"content": {media_type: {} for media_type in media_types}}}
+    # A generated client parses an answer as the first type that it knows, so that must be bytes.
+    listed = ("application/octet-stream", *media_types)
+    content = {each: {} if each.endswith("json") else {"schema": _BINARY} for each in listed}
+    return {200: {"content": content}}
 
 
 def download(content: bytes | Iterator[bytes], file_name: str, media_type: str) -> Response:

@@ -27,7 +27,7 @@ class EffortOut(TimedPassOut):
     granted: bool = Field(description="Whether it counts only because an admin said so.")
 
 
-class RankedOut(EffortOut):
+class RankedEffortOut(EffortOut):
     rank: int = Field(description="Among those who match the filters.")
     overall_rank: int = Field(description="Among all athletes, within the same dates.")
 
@@ -41,7 +41,7 @@ class PlacedEffortOut(EffortOut):
     course_record: bool = Field(description="Whether it leads the leaderboard.")
 
 
-class LeaderboardOut(PageOut[RankedOut]):
+class LeaderboardOut(PageOut[RankedEffortOut]):
     hidden: int = Field(description="How many private efforts are left out.")
     segment_version: int | None = Field(description="The line on which these were timed.")
 

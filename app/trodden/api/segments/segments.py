@@ -119,7 +119,7 @@ class SegmentOut(_WithLine):
         return self.model_copy(update=dict.fromkeys(withheld))
 
 
-class ProfileOut(Out):
+class ElevationProfileOut(Out):
     """One entry for each point. They are empty for a line without elevations."""
 
     along_m: list[float]
@@ -210,10 +210,10 @@ def list_segments(
 @router.get("/{segment_id}/profile")
 def get_segment_profile(
     segment_id: Id, db: Db, scope: Caller, points: Annotated[int, Query(ge=2, le=10_000)] = 100
-) -> ProfileOut:
+) -> ElevationProfileOut:
     """The smoothed elevation and the grade, at even steps from start to finish."""
     along_m, ele_m, grade = profile_of(line_of(segments.get(db, scope, segment_id)), points)
-    return ProfileOut(along_m=along_m.tolist(), ele_m=ele_m.tolist(), grade=grade.tolist())
+    return ElevationProfileOut(along_m=along_m.tolist(), ele_m=ele_m.tolist(), grade=grade.tolist())
 
 
 @router.get("/{segment_id}")

@@ -20,7 +20,7 @@ router = Router(prefix="/v1/suggestions", tags=["suggestions"])
 MAX_AT_ONCE = 200
 
 
-class SearchIn(In):
+class SuggestionSearchIn(In):
     athlete: Text | None = Field(None, description="Whose own. An athlete's token implies it.")
     sport: Sport | None = Field(None, description="Without it, each sport in turn.")
     count: int = Field(25, ge=1, le=MAX_AT_ONCE, description="The most for each sport.")
@@ -57,7 +57,9 @@ class SuggestionOut(Out):
 
 
 @router.post("", status_code=202, dependencies=HEAVY)
-def find_suggestions(body: SearchIn, db: Db, scope: Caller, bbox: Bbox, dates: Dates) -> JobOut:
+def find_suggestions(
+    body: SuggestionSearchIn, db: Db, scope: Caller, bbox: Bbox, dates: Dates
+) -> JobOut:
     """Search the activities. What is found replaces the earlier proposals."""
     filters = activities.Filters(
         body.athlete, sport=body.sport, bbox=bbox, since=dates.since, until=dates.until
