@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 import zstandard
 
+from trodden.analysis.heat import block_at
 from trodden.store.activities import fixes
 
 ZSTANDARD = b"\x28\xb5\x2f\xfd"
@@ -50,6 +51,18 @@ def holding_longitude(db, west, east):
         return any(((west < each) & (each < east)).any() for each in (numbers, numbers / 1e7))
 
     return {column for column, values in columns_as_text(db) if holds(values)}
+
+
+def holding_heat(db, z, x, y):
+    """The heat map's columns with cells in this tile, which are numbers rather than degrees."""
+    block = block_at(z, x, y)
+    first, stop = block.span
+    held = {
+        "heat_traces.cells": f"heat_traces WHERE last_cell >= {first} AND first_cell < {stop}",
+        "heat_sums.cells": f"heat_sums WHERE block = {block.key}",
+    }
+    with db.connect() as tx:
+        return {name for name in held if tx.exec_driver_sql(f"SELECT 1 FROM {held[name]}").first()}
 
 
 def contents(db):

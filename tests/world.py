@@ -17,12 +17,14 @@ from trodden.simulate.streets import town
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record
 
 OWNER = "owner"
-ZOOM = 13
-TILE = {
-    "z": [ZOOM],
-    "x": [int((LINE[0, 0] / 360 + 0.5) * 2**ZOOM)],
-    "y": [int((0.5 - math.asinh(math.tan(math.radians(LINE[0, 1]))) / math.tau) * 2**ZOOM)],
-}
+
+
+def tile_at(lon_lat, zoom):
+    x, y = lon_lat[0] / 360, -math.asinh(math.tan(math.radians(lon_lat[1]))) / math.tau
+    return {"z": zoom, "x": int((x + 0.5) * 2**zoom), "y": int((y + 0.5) * 2**zoom)}
+
+
+TILE = {name: [value] for name, value in tile_at(LINE[0], 13).items()}
 # The values of parameters that name nothing stored.
 CONSTANTS = {
     **TILE,

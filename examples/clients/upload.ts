@@ -10,7 +10,7 @@ const [baseUrl, auth, path] = process.argv.slice(2);
 client.setConfig({ baseUrl, auth });
 
 const { data: upload, error } = await uploadActivity({
-  body: new Blob([await readFile(path)]),
+  body: new Blob([new Uint8Array(await readFile(path))]),
   query: { visibility: "public" },
 });
 if (error) {

@@ -1,5 +1,6 @@
 """Deletion and repetition, over every route that writes and every table in the database."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
@@ -9,7 +10,7 @@ from tests.rides import ride
 from tests.service import Client
 from trodden.domain.access import ADMIN
 from trodden.kernels.geo import Plane
-from trodden.services import tokens
+from trodden.services import heat, tokens
 from trodden.services.activities import athletes
 from trodden.services.shapes import shape_jobs
 from trodden.simulate.tracks import FOOTHILLS
@@ -39,7 +40,8 @@ REFUSED = {"DELETE /v1/driver-models/{model_id}", "POST /match/v1/{profile}"}
 
 
 def traces_of_them(api):
-    return traces.holding_text(api.db, NAME) | traces.holding_longitude(api.db, *LONGITUDES)
+    found = traces.holding_text(api.db, NAME) | traces.holding_longitude(api.db, *LONGITUDES)
+    return found | traces.holding_heat(api.db, **world.tile_at((HOME.lon, HOME.lat), 4))
 
 
 def test_after_a_deletion_no_table_holds_the_athletes_name_or_positions(api, monkeypatch):
@@ -58,7 +60,10 @@ def test_after_a_deletion_no_table_holds_the_athletes_name_or_positions(api, mon
     api.post("/v1/shapes/search", {"shape": [0, 1], "source": {"kind": "weekly_distance"}})
     api.settle()
     them.post("/v1/imports", THEIRS["file"])
+    heat.fold(api.db, threading.Event())
     before = traces_of_them(api)
+    assert before >= {"standings.athlete", "best_times.athlete", "heat_traces.cells"}
+    assert before >= {"heat_sums.athlete", "heat_sums.cells"}
     assert before >= {"activities.fixes", "file_chunks.data", "jobs.result", "legs.line"}
     them.delete(f"/v1/athletes/{NAME}")
     api.settle()

@@ -5,6 +5,7 @@ The athlete's requests come from the OpenAPI schema, so a new route is covered w
 
 import io
 import re
+import threading
 import zipfile
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ from tests import world, writes
 from tests.conftest import _emptied
 from tests.rides import BULGED, DAY_S, ROAD, ride
 from trodden.domain.track import Track
+from trodden.services import heat
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record, with_bulge
 from trodden.store.activities import zones
 from trodden.store.postgres.database import metadata
@@ -29,6 +31,15 @@ BAD_HIGHWAY = FOOTHILLS.to_lon_lat(with_bulge(HIGHWAY[140:340], 400, 200, 20))
 RING = FOOTHILLS.to_lon_lat(2000.0 * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]))
 FIELDS = writes.fields("Mine", FOOTHILLS, "curious") | {"athletes": [world.OWNER, *NEIGHBOURS]}
 SOURCES = ("segment_elevation", "activity_speed", "weekly_distance")
+# Reads that need several parameters together, or a place of their own.
+HEAT = [world.tile_at(FOOTHILLS.to_lon_lat(HIGHWAY)[-20], zoom) for zoom in (0, 10, 13)]
+HEAT += [world.tile_at(BULGED[0], 14)]
+HEAT = ["/v1/tiles/heat/{z}/{x}/{y}".format(**tile) for tile in HEAT]
+ALSO = [
+    *HEAT,
+    *(f"{tile}?{dates}" for tile in HEAT for dates in ("since=2024-05-23", "until=2024-05-20")),
+    f"/v1/segments?order=nearest&lon={FOOTHILLS.lon}&lat={FOOTHILLS.lat}",
+]
 # A route that writes is tried on about this many of the things that it could be about.
 TARGETS = 8
 
@@ -132,6 +143,9 @@ def ask_everything(curious, values, every_write):
             for url in world.urls(path, operation, values):
                 for option in options(operation, values) if ask(method, url) else []:
                     ask(method, f"{url}{'&' if '?' in url else '?'}{option}")
+    for url in ALSO:
+        assert ask("GET", url)
+    assert all(body for _, url, _, body in answers if url in HEAT), "the crowd's map is empty"
     for write in every_write:
         for url in write.urls:
             if ask(write.method, url, **write.options):
@@ -156,7 +170,7 @@ def one_of_each(api, path, *fields):
 
 def parameters(api):
     return world.parameters(api) | {
-        "athlete": [world.OWNER, NEIGHBOURS[0], "curious"],
+        **dict.fromkeys(["athlete", "around"], (world.OWNER, NEIGHBOURS[0], "curious")),
         "activity_id": one_of_each(api, "/v1/activities", "athlete", "sport"),
         "effort_id": one_of_each(api, "/v1/efforts", "segment_id", "public", "flag"),
         "job_id": one_of_each(api, "/v1/jobs", "kind"),
@@ -181,6 +195,7 @@ def test_private_data_changes_nothing_that_another_athlete_can_learn(api):
         add_public(api, curious, secrets)
         if secrets:
             add_secrets(api)
+        heat.fold(api.db, threading.Event())
         counters.start(2)
         draw_and_repair(api, curious, secrets)
         counters.start(3)

@@ -32,6 +32,22 @@ def as_known(now, then):
     return now
 
 
+def assert_climbs_ranks_records_and_heat(api):
+    segments = api.all("/v1/segments")
+    ascents_m = [each["ascent_m"] for each in segments if each["external_id"] == "secret"]
+    assert ascents_m == pytest.approx([50], abs=2)
+    for each in segments:
+        board = api.all(f"/v1/segments/{each['id']}/leaderboard")
+        public = [e for e in api.all(f"/v1/segments/{each['id']}/efforts") if e["public"]]
+        assert each["effort_count"] == len(public)
+        assert each["athlete_count"] == len(board) == len({e["athlete"] for e in public})
+    records = api.get(f"/v1/athletes/{world.OWNER}/records")
+    assert records["items"] and records["best_times"]
+    tile = "/v1/tiles/heat/{z}/{x}/{y}".format(**world.tile_at(world.LINE[0], 13))
+    for url in tile, f"{tile}?athlete={world.OWNER}":
+        assert b"heat" in api.raw("GET", url).content
+
+
 @pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.stem)
 def test_a_released_database_opens_whole(new_database, tmp_path, backup):
     url = new_database()
@@ -44,6 +60,7 @@ def test_a_released_database_opens_whole(new_database, tmp_path, backup):
         assert all(0 < each["moving_s"] <= each["elapsed_s"] for each in api.all("/v1/activities"))
         assert "bus" in [leg["mode"] for leg in api.all(f"/v1/athletes/{world.OWNER}/legs")]
         assert api.get("/v1/activities/5/match")["parts"][0]["kind"] == "road"
+        assert_climbs_ranks_records_and_heat(api)
         world.read_everything(api, world.parameters(api))
         assert api.upload(ride(77))["efforts"]
 

@@ -131,8 +131,9 @@ def row_of(timing: Timing, each: Ruled) -> dict[str, Any]:
         "elapsed_s": round(effort.elapsed_s, 2),
         "start_index": effort.start_index,
         "end_index": effort.end_index,
-        "progress": effort.progress,
-        "jump_quality": effort.jump_quality,
+        # Their last digits would vary with the rest of the track, even inside a privacy zone.
+        "progress": round(effort.progress, 4),
+        "jump_quality": round(effort.jump_quality, 4),
         "flag": each.flag,
         "granted": each.granted,
     }
