@@ -57,6 +57,7 @@ nav:
       - dtw.md
       - analysis.md
   - Host apps:
+      - hosts.md
       - api.md
       - webhooks.md
       - privacy.md

@@ -59,8 +59,8 @@ form.addEventListener("submit", async (event) => {
   efforts.replaceChildren();
   try {
     const visibility = form.shared.checked ? "public" : "private";
-    const file = form.ride.files[0];
-    const ride = await call("activities", { visibility }, { method: "POST", body: file });
+    const file = { method: "POST", body: form.ride.files[0] };
+    const ride = await call("activities", { sport: "ride", visibility }, file);
     efforts.replaceChildren(...await Promise.all(ride.efforts.map(sectionOf)));
     const km = (ride.distance_m / 1000).toFixed(1);
     status.textContent = `Saved ${km} km. Efforts: ${ride.efforts.length}.`;

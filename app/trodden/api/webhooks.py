@@ -51,7 +51,7 @@ class NewWebhookOut(WebhookOut):
 def create_webhook(body: WebhookIn, db: Db, _: Admin) -> NewWebhookOut:
     """Have the feed's events from now on posted to `url`, in order and at least once.
 
-    They are signed as Standard Webhooks.
+    They are signed as Standard Webhooks. A service may have 20 webhooks.
     """
     return NewWebhookOut.of(webhooks.create(db, body.url, body.kinds))
 

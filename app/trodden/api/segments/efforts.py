@@ -111,7 +111,7 @@ def list_segment_efforts(
     paging: Pages,
     flagged: bool | None = None,
 ) -> PageOut[EffortOut]:
-    """In order of time."""
+    """In order of time. An athlete sees the public ones and their own."""
     filters = replace(filters, segment_id=segment_id, flagged=flagged)
     return PageOut[EffortOut].of(leaderboards.page(db, scope, filters, paging))
 

@@ -106,7 +106,7 @@ class SegmentOut(_WithLine):
     drawn_by_athlete: bool = Field(description="Athletes then see no `misfit_m` on it.")
     job_id: int | None = Field(description="Matches stored activities; null once that is done.")
     misfit_m: float | None = Field(
-        description="How far this line is from its passes, at its worst."
+        description="How far this line is from its passes, at its worst. Null with under three."
     )
 
     def seen_by(self, athlete: str | None) -> Self:
@@ -172,7 +172,11 @@ ChosenSegments = Annotated[Filters, Depends(_filters)]
 
 @router.post("", status_code=201)
 def create_segment(body: SegmentIn, db: Db, scope: Caller) -> SegmentOut:
-    """From a line, or from a stretch of an activity. A job times the stored activities on it."""
+    """From a line, or from a stretch of an activity. A job times the stored activities on it.
+
+    It is from 10 m to 1,000 km long, with up to 500,000 points. Only its owner and admins can
+    change it.
+    """
     details = segments.Details(
         body.name, body.sport, body.visibility, body.external_id, body.athlete, body.corridor_m
     )
@@ -199,7 +203,10 @@ def list_segments(
     lon: Annotated[float | None, Query(ge=-180, le=180, description="For `nearest`.")] = None,
     lat: Annotated[float | None, Query(ge=-90, le=90, description="For `nearest`.")] = None,
 ) -> PageOut[SegmentOut]:
-    """`popular` has the most athletes first, and `nearest` the start nearest to `lon` and `lat`."""
+    """`popular` has the most athletes first, and `nearest` the start nearest to `lon` and `lat`.
+
+    `worst_fit` goes by `misfit_m`. The dates are those on which the segments were made.
+    """
     if not (order == "nearest") == (lon is not None) == (lat is not None):
         raise InvalidInput("`order=nearest`, `lon` and `lat` go together.", "invalid_request")
     near = None if lon is None or lat is None else shapely.Point(lon, lat)
@@ -232,11 +239,13 @@ def update_segment(segment_id: Id, body: SegmentChanges, db: Db, scope: Caller) 
 
 @router.delete("/{segment_id}", status_code=204)
 def delete_segment(segment_id: Id, db: Db, scope: Caller) -> None:
+    """With all its versions and efforts."""
     segments.delete(db, scope, segment_id)
 
 
 @router.get("/{segment_id}/versions")
 def list_versions(segment_id: Id, db: Db, scope: Caller, paging: Pages) -> PageOut[VersionOut]:
+    """Every line that it has had, with the cause."""
     return PageOut[VersionOut].of(segments.versions(db, scope, segment_id, paging))
 
 
@@ -257,13 +266,16 @@ def preview_line(segment_id: Id, body: LineIn, db: Db, scope: Admin) -> PreviewO
 
 @router.post("/{segment_id}/revert")
 def revert_segment(segment_id: Id, body: RevertIn, db: Db, scope: Caller) -> SegmentOut:
-    """That version's line and corridor again, as a new version."""
+    """That version's line and corridor again, as a new version, unless they are in use now."""
     segment = segments.revert(db, scope, segment_id, body.version, body.current_version)
     return SegmentOut.of(segment).seen_by(scope.athlete)
 
 
 @router.post("/{segment_id}/match")
 def resume_matching(segment_id: Id, db: Db, scope: Caller) -> SegmentOut:
-    """Start the segment's job again, if it was cancelled or failed."""
+    """Start the segment's job again, if it was cancelled or failed.
+
+    Until it ends, the leaderboard stays on the old line.
+    """
     segment = segments.resume_matching(db, scope, segment_id)
     return SegmentOut.of(segment).seen_by(scope.athlete)
