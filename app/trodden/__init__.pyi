@@ -3,6 +3,8 @@ from .analysis.recordings.sport import infer_sport as infer_sport
 from .analysis.recordings.summary import Summary as Summary
 from .domain.efforts import Effort as Effort
 from .domain.errors import TroddenError as TroddenError
+from .domain.maps import Finding as Finding
+from .domain.maps import PathNetwork as PathNetwork
 from .domain.matches import Match as Match
 from .domain.repair import Repair as Repair
 from .domain.track import Track as Track
@@ -15,6 +17,8 @@ from .library.dtw import dtw_matrix as dtw_matrix
 from .library.efforts import explain_effort as explain_effort
 from .library.efforts import find_efforts as find_efforts
 from .library.frames import to_dataframe as to_dataframe
+from .library.maps import audit_map as audit_map
+from .library.maps import infer_network as infer_network
 from .library.read import read as read
 from .library.read import read_many as read_many
 from .library.repair import average as average

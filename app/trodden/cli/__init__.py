@@ -7,11 +7,11 @@ import sys
 
 import typer
 
-from trodden.cli import backups, demo, imports, match, repair, service
+from trodden.cli import backups, demo, imports, maps, match, repair, service
 from trodden.domain.errors import TroddenError
 
 # In the order of `--help`.
-COMMANDS = (demo.app, service.app, imports.app, repair.app, match.app, backups.app)
+COMMANDS = (demo.app, service.app, imports.app, repair.app, match.app, maps.app, backups.app)
 
 
 def build_app() -> typer.Typer:

@@ -16,8 +16,12 @@ def checked_format(
     """The format that was asked for or that the suffix names. No input may be overwritten."""
     if output is None:
         return format or "geojson"
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InvalidInput(f"{output} is one of the inputs. Write to another file.")
+    refuse_overwriting(output, inputs)
     if format is None and output.suffix.lower() not in SUFFIXES:
         raise InvalidInput(f"End {output} in .geojson or .gpx, or give --format.")
     return format or SUFFIXES[output.suffix.lower()]
+
+
+def refuse_overwriting(output: Path, inputs: Sequence[Path]) -> None:
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InvalidInput(f"{output} is one of the inputs. Write to another file.")

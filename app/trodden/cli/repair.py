@@ -8,11 +8,10 @@ import typer
 
 from trodden.cli.batches import repair_all
 from trodden.cli.output import LineFormat, checked_format
-from trodden.domain.errors import InvalidInput, TroddenError
+from trodden.cli.tracks import SplitBy, read_with_athletes
 
 if TYPE_CHECKING:
     from trodden.domain.repair import Candidate, Repair
-    from trodden.domain.track import Track
 
 app = typer.Typer()
 
@@ -43,9 +42,7 @@ def repair(
     format: Annotated[
         LineFormat | None, typer.Option(help="By default, the output's suffix, or geojson.")
     ] = None,
-    split_by: Annotated[
-        str, typer.Option(help="The columns that tell a CSV's tracks apart, with commas between.")
-    ] = "",
+    split_by: SplitBy = "",
     athlete_by: Annotated[
         str,
         typer.Option(
@@ -91,12 +88,10 @@ def _repair_files(
     from trodden.library.read import read
 
     segment = read(segment_file)
-    columns = [each.strip() for each in split_by.split(",") if each.strip()]
-    if athlete_by not in ("", "folder", *columns):
-        columns.append(athlete_by)
-    found = [(path, track) for path in track_files for track in _tracks(path, columns)]
-    athletes = [_athlete(*each, athlete_by) for each in found]
-    result = library.repair(segment, [track for _, track in found], athletes)
+    found = [
+        each for path in track_files for each in read_with_athletes(path, split_by, athlete_by)
+    ]
+    result = library.repair(segment, [track for track, _ in found], [who for _, who in found])
     ele_m = result.line[:, 2] if result.line.shape[1] == 3 else None
     content = write_tracks([Track(result.line[:, :2], ele_m=ele_m, name=segment.name)], format)
     if output:
@@ -104,25 +99,6 @@ def _repair_files(
     else:
         sys.stdout.buffer.write(content)
     typer.echo(statistics(result), err=output is None)
-
-
-def _athlete(path: Path, track: "Track", athlete_by: str) -> str | None:
-    if not athlete_by:
-        return None
-    if athlete_by == "folder":
-        return str(path.absolute().parent.resolve())
-    if athlete_by not in track.group:
-        raise InvalidInput(f"{path} has no column {athlete_by!r} to name its athletes.")
-    return track.group[athlete_by]
-
-
-def _tracks(path: Path, split_by: list[str]) -> "list[Track]":
-    from trodden.library.read import read_many
-
-    try:
-        return read_many(path, split_by)
-    except TroddenError as error:
-        raise InvalidInput(f"{path}: {error.detail}", error.code) from error
 
 
 def statistics(result: "Repair") -> str:

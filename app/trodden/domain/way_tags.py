@@ -179,6 +179,11 @@ def is_covered(tags: Tags) -> bool:
     return tags["highway"] == "ferry" or tags.get("tunnel", "no") not in ("no", "building_passage")
 
 
+def is_level(tags: Tags) -> bool:
+    """Whether it meets the ways that it crosses."""
+    return all(tags.get(key, "no") == "no" for key in ("bridge", "tunnel"))
+
+
 def directions(tags: Tags, profile: Profile) -> tuple[bool, bool]:
     """Whether the profile may go along the way, and against it."""
     return _may_go(tags, profile, "forward"), _may_go(tags, profile, "backward")

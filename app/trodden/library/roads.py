@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from trodden.analysis import matching
 from trodden.analysis.networks import build
 from trodden.domain.errors import InvalidInput
+from trodden.domain.maps import PathNetwork
 from trodden.domain.matches import Match
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Rules, checked_profile
@@ -18,6 +19,7 @@ from trodden.domain.track import Track
 from trodden.formats.osm import networks
 from trodden.formats.osm.extract import Extract
 from trodden.formats.osm.osm_files import Source
+from trodden.formats.output import maps
 from trodden.kernels.matching import Matcher
 from trodden.library.inputs import TrackLike, as_track, positions_of
 from trodden.library.read import is_frame
@@ -37,9 +39,11 @@ class Roads:
         return type(self), (self.network, self.profile)
 
     @classmethod
-    def load(cls, source: Source, profile: str = "car") -> Self:
-        """Reads an OpenStreetMap extract, or maps a file that `save` wrote."""
+    def load(cls, source: Source | PathNetwork, profile: str = "car") -> Self:
+        """Reads an OpenStreetMap extract, or an inferred network, or maps a file of `save`."""
         checked_profile(profile)
+        if isinstance(source, PathNetwork):
+            source = maps.osm(source)
         if not isinstance(source, bytes) and networks.is_saved(source):
             return cls(networks.from_file(source), profile)
         return cls(build(Extract(source).ways()), profile)

@@ -10,7 +10,9 @@ import numpy as np
 
 from trodden.domain.errors import InvalidInput
 from trodden.domain.lines import checked_line
+from trodden.domain.maps import Finding, PathNetwork
 from trodden.domain.track import Track
+from trodden.formats.output import maps
 from trodden.formats.write import format_of, write_tracks
 from trodden.library.inputs import as_track
 from trodden.library.read import is_frame
@@ -20,8 +22,14 @@ def write(result: Any, path: str | PathLike[str]) -> None:
     """Writes a track, a line, or several, in the format that the path's suffix names.
 
     A line is rows of longitude, latitude and perhaps elevation, or a result that has one, such as a
-    repair, a match or a leg. The suffixes are .gpx, .geojson, .json and .csv.
+    repair, a match or a leg. The suffixes are .gpx, .geojson, .json and .csv. A path network, and
+    an audit's findings, are written with their counts to .geojson, .gpkg or .osm.
     """
+    is_findings = isinstance(result, list) and all(isinstance(each, Finding) for each in result)
+    only_for_maps = Path(path).suffix.lower() in (".gpkg", ".osm")
+    if isinstance(result, PathNetwork) or (is_findings and (result or only_for_maps)):
+        Path(path).write_bytes(maps.writer(maps.format_of(Path(path)))(result))
+        return
     format = format_of(Path(path))
     Path(path).write_bytes(write_tracks(list(_tracks(result)), format))
 

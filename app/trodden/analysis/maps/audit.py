@@ -1,0 +1,116 @@
+"""Where a map is wrong: the network that tracks reveal, held against it."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import shapely
+
+from trodden.analysis.maps import misplaced, missing
+from trodden.analysis.maps.chart import Chart
+from trodden.analysis.maps.comparison import Comparison
+from trodden.analysis.maps.courses import Piece
+from trodden.analysis.maps.inference import (
+    Inferred,
+    Progress,
+    Quorum,
+    by_region,
+    infer,
+    part_of,
+    unwatched,
+)
+from trodden.analysis.maps.parameters import DEFAULTS, Parameters
+from trodden.analysis.maps.routes import Routes
+from trodden.domain.arrays import Bools, Floats
+from trodden.domain.maps import Finding
+from trodden.domain.matches import Match
+from trodden.domain.networks import UNITS_PER_DEGREE, Network
+from trodden.domain.profiles import Profile
+from trodden.kernels.geo import Plane, degrees, resample
+
+# A path that goes this far beyond the map's last way is missing only from the extract.
+BEYOND_M = 300.0
+
+
+def audit_map(
+    pieces: Sequence[Piece],
+    network: Network,
+    profile: Profile,
+    match: Callable[[Floats], Match],
+    quorum: Quorum,
+    progress: Progress = unwatched,
+    p: Parameters = DEFAULTS,
+) -> list[Finding]:
+    """The surest and busiest first. `match` matches a line to the network, for the profile."""
+    extent = _extent(network, BEYOND_M + 2 * p.max_stride_m)
+    pieces = [part for piece in pieces for part in piece.parts(_within(piece.lon_lat, extent))]
+    routes = Routes(network, profile, quorum, p)
+    found: list[Finding] = []
+    for region, report in by_region(pieces, part_of(progress, 0, 0.7)):
+        inferred = infer(region, quorum, report, p)
+        if len(inferred.graph):
+            found += _drawn_wrong(inferred, network, profile, quorum, p)
+    for number, piece in enumerate(pieces):
+        routes.add(piece, match(piece.lon_lat))
+        progress(0.7 + 0.3 * (number + 1) / len(pieces))
+    found = _each_once(found, list(routes.disconnected()), list(routes.wrong_way()), p)
+    extent = _extent(network, BEYOND_M)
+    found = [each for each in found if _within(each.lon_lat, extent).all()]
+    progress(1.0)
+    return sorted(found, key=lambda each: (-each.confidence * each.tracks, -each.length_m))
+
+
+def _extent(network: Network, margin_m: float) -> Floats:
+    """The south-west corner and the north-east one."""
+    corners = np.array([network.points.min(axis=0), network.points.max(axis=0)]) / UNITS_PER_DEGREE
+    extent: Floats = corners + degrees(margin_m, corners) * np.array([[-1], [1]])
+    return extent
+
+
+def _within(lon_lat: Floats, extent: Floats) -> Bools:
+    within: Bools = ((lon_lat >= extent[0]) & (lon_lat <= extent[1])).all(axis=1)
+    return within
+
+
+def _drawn_wrong(
+    inferred: Inferred, network: Network, profile: Profile, quorum: Quorum, p: Parameters
+) -> Iterator[Finding]:
+    chart = Chart.near(network, inferred.courses, profile)
+    comparison = Comparison(inferred, chart, profile, p)
+    suspects = list(comparison.suspects())
+    proofs = misplaced.proofs(comparison, suspects, quorum)
+    better = misplaced.joined(chart, proofs)
+    yield from misplaced.findings(chart, proofs, better, inferred.courses.plane)
+
+    mended = chart.redrawn(better)
+    unmapped = Comparison(inferred, mended, profile, p).unmapped.copy()
+    # A path close beside an untravelled way is not missing, even if nothing could be proved.
+    for suspect in suspects:
+        if suspect.line not in better and suspect.apart_m < p.misplaced_m:
+            unmapped[suspect.edges] = False
+    yield from missing.findings(inferred, unmapped, mended, quorum, p)
+
+
+def _each_once(
+    drawn: Sequence[Finding], gaps: Sequence[Finding], wrong_ways: Sequence[Finding], p: Parameters
+) -> list[Finding]:
+    """Where a way is missing or misplaced, its passes leap to others, and go against their tags."""
+    short = [each for each in drawn if each.kind == "missing" and each.length_m <= 2 * p.gap_m]
+    ways = [each for each in drawn if each not in short]
+    gaps = _clear_of(gaps, ways, p.right_m / 2)
+    ways += _clear_of(short, gaps, p.gap_m)
+    return [*ways, *gaps, *_clear_of(wrong_ways, ways, p.misplaced_m)]
+
+
+def _clear_of(these: Sequence[Finding], others: Sequence[Finding], reach_m: float) -> list[Finding]:
+    """The findings of which half or more lies out of reach of the others."""
+    tree, clear = shapely.STRtree([shapely.LineString(each.lon_lat) for each in others]), []
+    for each in these:
+        plane = Plane.around(each.lon_lat)
+        near = tree.query(
+            shapely.LineString(each.lon_lat), "dwithin", degrees(reach_m, each.lon_lat)
+        )
+        lines = shapely.MultiLineString([plane.to_xy(others[n].lon_lat) for n in near])
+        points = shapely.points(resample(plane.to_xy(each.lon_lat), reach_m / 2))
+        if shapely.dwithin(points, lines, reach_m).mean() <= 0.5:
+            clear.append(each)
+    return clear

@@ -1,0 +1,137 @@
+"""Where an inferred network and a map run together, and where only one of them has a way."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from trodden.analysis.geometry.polylines import runs
+from trodden.analysis.maps.chart import Chart, poses
+from trodden.analysis.maps.graph import DOUBT, PASSES, SCATTER
+from trodden.analysis.maps.inference import Inferred
+from trodden.analysis.maps.parameters import Parameters
+from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.way_tags import Profile, access, directions
+
+# What is clearly off the map goes on until it is this share of the limit from a way.
+REJOINED = 0.6
+# Of a way's untravelled length, the share that must have an unmapped path beside it.
+ESCORTED = 0.7
+
+
+class Suspect(NamedTuple):
+    """A line of the chart that nobody follows, and the inferred edges that run beside it."""
+
+    line: int
+    edges: Ints
+    apart_m: float
+
+
+class Comparison:
+    """Edges are the inferred network's, and lines and their stations the chart's."""
+
+    def __init__(self, inferred: Inferred, chart: Chart, profile: Profile, p: Parameters) -> None:
+        self.inferred, self.chart, self.profile, self.p = inferred, chart, profile, p
+        graph = inferred.graph
+        self._poses = poses(graph.nodes[graph.edges].mean(axis=1), graph.normals)
+        self._stations, self._line_of = chart.stations
+        passes, scatter_m2, doubt_m2 = graph.support[:, [PASSES, SCATTER, DOUBT]].T
+        self._error_m2 = scatter_m2 * (1 / passes + p.shared_error) + doubt_m2
+
+    def _limit_m(self, stations: Ints, edges: Ints) -> Floats:
+        """How far apart these may be: half the way's width, and twice the edge's error."""
+        limit_m: Floats = np.sqrt(
+            self._right_m[self._line_of[stations]] ** 2 + 4 * self._error_m2[edges]
+        )
+        return limit_m
+
+    @cached_property
+    def _right_m(self) -> Floats:
+        is_roadside = [
+            self.profile in ("foot", "bike")
+            and access(self.chart.tags(number), "car") in ("open", "private")
+            for number in range(len(self.chart.lines))
+        ]
+        return np.where(is_roadside, self.p.right_m + self.p.roadside_m, self.p.right_m)
+
+    @cached_property
+    def _nearest_edges(self) -> tuple[Floats, Ints]:
+        """To each station."""
+        return _nearest(self._poses, self._stations)
+
+    @cached_property
+    def unmapped(self) -> Bools:
+        """The edges that are clearly on no way, with all that leads from them to one."""
+        graph = self.inferred.graph
+        if not len(self._stations):
+            return np.ones(len(graph), bool)
+        apart_m, nearest = _nearest(self._stations, self._poses)
+        apart = apart_m / self._limit_m(nearest, np.arange(len(graph)))
+        # A way that lies on one side of a divided road does not stand for the other side too.
+        rivals_m = self._nearest_edges[0][nearest]
+        apart[graph.one_way & (apart_m > rivals_m + REJOINED * self.p.divided_m)] += 1
+        found = np.zeros(len(graph), bool)
+        for chain in graph.chains:
+            edges = chain >> 1
+            if (apart[edges] > 1).any():
+                for start, stop in runs(apart[edges] > REJOINED, apart[edges] > 1).tolist():
+                    found[edges[start:stop]] = True
+        return found
+
+    def suspects(self) -> Iterator[Suspect]:
+        """The lines that may be unmapped paths, drawn in the wrong place."""
+        if not len(self._stations) or not self.unmapped.any():
+            return
+        apart_m, nearest = self._nearest_edges
+        idle = apart_m > self._limit_m(np.arange(len(self._stations)), nearest)
+        unmapped = np.flatnonzero(self.unmapped)
+        reach_m = self._reach_m()[self._line_of]
+        escorted = idle & (_nearest(self._poses[unmapped], self._stations)[0] < reach_m)
+        if not escorted.any():
+            return
+        claims = defaultdict(list)
+        partners_m, partners = _nearest(self._stations[escorted], self._poses[unmapped])
+        stations = np.flatnonzero(escorted)[partners]
+        for edge, station, metres in zip(unmapped, stations, partners_m, strict=True):
+            if metres < reach_m[station]:
+                claims[int(self._line_of[station])].append((edge, metres))
+        size = len(self.chart.lines)
+        idling, escorts = (np.bincount(self._line_of[m], minlength=size) for m in (idle, escorted))
+        for line, claimed in sorted(claims.items()):
+            edges, all_m = map(np.array, zip(*claimed, strict=True))
+            is_beside = len(edges) > 1 and escorts[line] > ESCORTED * idling[line]
+            if is_beside and self._could_carry(line, edges):
+                yield Suspect(line, edges, float(np.median(all_m)))
+
+    def _reach_m(self) -> Floats:
+        """How far each line may be from its path, to judge by how the path passes its ends."""
+        graph, (nodes, _) = self.inferred.graph, self.chart.nodes
+        on_paths = np.vstack([self._poses[:, :2], graph.nodes[graph.edges[:, 0]]])
+        ends_m, beside = _nearest(on_paths, nodes)
+        # A path that goes through another node of the map instead belongs to another way.
+        others_m = _nearest(nodes, on_paths[beside])[0]
+        is_bypassed = (others_m < self.p.right_m) & (ends_m > others_m + self.p.right_m / 2)
+        reach_m = np.where(is_bypassed, 0, np.where(ends_m < self.p.right_m, 2, 1))
+        least_m: Floats = self.p.misplaced_m * reach_m.reshape(-1, 2).min(axis=1)
+        return least_m
+
+    def _could_carry(self, line: int, edges: Ints) -> bool:
+        """Whether the line's tags allow for most of the passes on these edges."""
+        tags, graph, xy = self.chart.tags(line), self.inferred.graph, self.chart.lines[line]
+        tails, heads = (_nearest(xy, graph.nodes[ends])[1] for ends in graph.edges[edges].T)
+        pieces = np.minimum(np.minimum(tails, heads), len(xy) - 2)
+        ahead = graph.nodes[graph.edges[edges, 1]] - graph.nodes[graph.edges[edges, 0]]
+        agrees = np.vecdot(ahead, xy[pieces + 1] - xy[pieces]) > 0
+        passes = self.inferred.tracing.passes[edges]
+        along_against = np.where(agrees[:, None], passes, passes[:, ::-1]).sum(axis=0)
+        lawful = along_against @ directions(tags, self.profile)
+        return access(tags, self.profile) != "unfit" and bool(lawful > passes.sum() / 4)
+
+
+def _nearest(among: Floats, to: Floats) -> tuple[Floats, Ints]:
+    from scipy.spatial import KDTree
+
+    found: tuple[Floats, Ints] = KDTree(among).query(to)
+    return found

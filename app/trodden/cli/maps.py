@@ -1,0 +1,109 @@
+"""`trodden map`: the path network in some files of tracks, or where a map differs from it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trodden.cli.output import refuse_overwriting
+from trodden.cli.tracks import SplitBy, files_in, read_with_athletes
+from trodden.domain.errors import InvalidInput, TroddenError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from trodden.domain.track import Track
+    from trodden.formats.output.maps import Drawn
+
+app = typer.Typer()
+
+
+@app.command("map")
+def draw_map(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Recordings, or archives or folders of them.", exists=True)
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A .geojson, .gpkg or .osm file to write.")
+    ],
+    against: Annotated[
+        Path | None, typer.Option(help="An OpenStreetMap extract to audit.", exists=True)
+    ] = None,
+    profile: Annotated[
+        str, typer.Option(help="With --against: how the tracks were travelled, such as car.")
+    ] = "foot",
+    min_tracks: Annotated[
+        int | None,
+        typer.Option(min=1, help="The least number of tracks. By default 2, or 3 with --against."),
+    ] = None,
+    split_by: SplitBy = "",
+    athlete_by: Annotated[
+        str,
+        typer.Option(
+            help="Whose each track is: `folder` for a folder per athlete, or a CSV's column."
+        ),
+    ] = "",
+) -> None:
+    """Draw the network of paths that tracks follow or, with --against, a map's faults."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from trodden.formats.output import maps as files
+    from trodden.library import maps
+    from trodden.library.roads import Roads
+
+    write = files.writer(files.format_of(output))
+    refuse_overwriting(output, [*paths, *([against] if against else [])])
+    if not output.absolute().parent.is_dir():
+        raise InvalidInput(f"There is no folder {output.parent} to write {output.name} in.")
+    drawn: Drawn
+    with Progress(console=Console(stderr=True)) as bar:
+        roads = Roads.load(against, profile) if against else None
+        tracks, athletes = _read(paths, split_by, athlete_by, bar, [output, against])
+        task = bar.add_task("Auditing" if against else "Drawing", total=1)
+
+        def show(share: float) -> None:
+            bar.update(task, completed=share)
+
+        if roads:
+            drawn = maps.audit_map(tracks, roads, profile, athletes, min_tracks or 3, progress=show)
+        else:
+            drawn = maps.infer_network(tracks, athletes, min_tracks or 2, progress=show)
+    output.write_bytes(write(drawn))
+    typer.echo(f"{len(tracks):,} tracks: {_summary(drawn)}")
+
+
+def _read(
+    paths: list[Path], split_by: str, athlete_by: str, bar: "Progress", others: list[Path | None]
+) -> "tuple[list[Track], list[str | None]]":
+    """A file that is named must be readable. One in a folder is passed over, with a note."""
+    not_tracks = {path.resolve() for path in others if path}
+    files = [
+        file
+        for path in paths
+        for file in (files_in(path) if path.is_dir() else [path])
+        if file.resolve() not in not_tracks
+    ]
+    found, named = [], set(paths)
+    for file in bar.track(files, description="Reading"):
+        try:
+            found += read_with_athletes(file, split_by, athlete_by)
+        except TroddenError as error:
+            if file in named:
+                raise
+            bar.console.out(f"Skipped {error.detail}", highlight=False)
+    if not any(track.lon_lat is not None for track, _ in found):
+        raise InvalidInput("None of the files holds a track with positions.")
+    return [track for track, _ in found], [athlete for _, athlete in found]
+
+
+def _summary(drawn: "Drawn") -> str:
+    from trodden.domain.maps import PathNetwork
+
+    if not isinstance(drawn, PathNetwork):
+        counts = Counter(finding.kind for finding in drawn)
+        return ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "no findings"
+    if not drawn.paths:
+        return "no paths. --min-tracks 1 keeps those that only one track follows."
+    return f"{len(drawn.paths):,} paths, {drawn.length_m / 1000:,.1f} km"
