@@ -31,6 +31,7 @@ CONSTANTS = {
     "lon": [FOOTHILLS.lon],
     "lat": [FOOTHILLS.lat],
     "profile": ["driving"],
+    "rank": [1],
     "coordinates": ["5.7201,45.19;5.7212,45.19"],
     "athlete": [OWNER],
     "vehicle": [OWNER],
@@ -41,6 +42,7 @@ LISTS = {
     "activity_id": ["/v1/activities"],
     "archetype_id": ["/v1/shapes/archetypes"],
     "area_id": ["/v1/areas"],
+    "audit_id": ["/v1/map-audits"],
     "batch_id": ["/v1/batch-repairs"],
     "effort_id": ["/v1/efforts"],
     "feed_id": ["/v1/transit-feeds"],
@@ -99,6 +101,7 @@ def add_everything(api):
     add_private(api)
     api.wait(api.post("/v1/batch-repairs", {}))
     api.wait(api.post("/v1/mode-models", {}))
+    api.wait(api.post("/v1/map-audits", {"raw": True}))
 
 
 def parameters(api):

@@ -33,7 +33,7 @@ from trodden.api.activities import activities, athletes, imports, zones
 from trodden.api.http import metrics, model_names, problems
 from trodden.api.http.middleware import RequestMiddleware
 from trodden.api.http.overload import ConcurrencyLimit
-from trodden.api.networks import coverage, matching, networks, osrm
+from trodden.api.networks import coverage, map_audits, matching, networks, osrm
 from trodden.api.segments import (
     batches,
     efforts,
@@ -66,6 +66,7 @@ ROUTERS = (
     networks.router,
     matching.router,
     osrm.router,
+    map_audits.router,
     coverage.router,
     areas.router,
     modes.router,

@@ -27,6 +27,7 @@ MAKE_ANOTHER = {
     "POST /v1/areas",
     "POST /v1/batch-repairs",
     "POST /v1/driver-models",
+    "POST /v1/map-audits",
     "POST /v1/mode-models",
     "POST /v1/privacy-zones",
     "POST /v1/segments/{segment_id}/repairs",

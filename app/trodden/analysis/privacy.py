@@ -59,6 +59,17 @@ def outside(lon_lat: Floats, circles: Iterable[Floats], margin_m: float = 0.0) -
     return clear
 
 
+def crossing(lon_lat: Floats, circles: Iterable[Floats], margin_m: float = 0.0) -> Bools:
+    """Which steps from one point to the next enter any of the circles."""
+    enters = np.zeros(len(lon_lat) - 1, bool)
+    for lon, lat, radius_m in circles:
+        xy = Plane(lon, lat).to_xy(lon_lat)
+        steps = np.diff(xy, axis=0)
+        shares = np.clip(-np.vecdot(xy[:-1], steps) / (np.vecdot(steps, steps) + 1e-9), 0, 1)
+        enters |= np.hypot(*(xy[:-1] + shares[:, None] * steps).T) <= radius_m + margin_m
+    return enters
+
+
 def cut_out(track: Track, circles: Iterable[Floats]) -> Track:
     """The track without its fixes in these circles. One with no positions stays whole."""
     if track.lon_lat is None:

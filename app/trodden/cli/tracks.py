@@ -39,7 +39,7 @@ def _athlete(path: Path, track: "Track", athlete_by: str) -> str | None:
         return str(path.absolute().parent.resolve())
     if athlete_by not in track.group:
         raise InvalidInput(f"{path} has no column {athlete_by!r} to name its athletes.")
-    return track.group[athlete_by].casefold() or None
+    return track.group[athlete_by]
 
 
 def files_in(folder: Path) -> Iterable[Path]:

@@ -4,14 +4,14 @@ import os
 from contextlib import ExitStack, suppress
 
 from trodden import server
-from trodden.demo import coverage, drivers, modes
+from trodden.demo import coverage, drivers, maps, modes
 from trodden.demo.segments import repair_one
 from trodden.services import registry, tokens
 from trodden.store.postgres.database import Database
 from trodden.store.scratch import scratch_folder
 
 # Each adds a feature's data, and returns lines to print.
-PARTS = (coverage.populate, drivers.populate, modes.populate)
+PARTS = (coverage.populate, maps.populate, drivers.populate, modes.populate)
 
 
 def show(host: str, port: int) -> None:

@@ -9,6 +9,8 @@ Visibility = Literal["private", "public"]
 
 # A line that athletes see may draw on others' private activities only among this many athletes.
 MIN_ATHLETES_AVERAGED = 6
+# A path that the map lacks is shown if it has the public activities of this many behind it.
+MIN_ATHLETES_PUBLIC_PATH = 5
 # Ten years. A token for longer needs no date.
 MAX_TOKEN_LIFE_S = 315_360_000
 # The zero-width space, the word joiner and the byte order mark, which `str.strip` leaves.

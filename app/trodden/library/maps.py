@@ -45,7 +45,10 @@ def audit_map(
     quorum = _quorum(min_tracks)
     roads = extract if isinstance(extract, Roads) else Roads.load(extract, profile)
     pieces = _pieces(tracks, athletes)
-    return audit.audit_map(pieces, roads.network, roads.profile, roads.match, quorum, progress)
+    profiles = {piece.track: roads.profile for piece in pieces}
+    return audit.audit_map(
+        pieces, roads.network, profiles, lambda _, line: roads.match(line), quorum, progress
+    )
 
 
 def _quorum(min_tracks: int) -> Quorum:

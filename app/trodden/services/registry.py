@@ -8,7 +8,7 @@ from trodden.services.activities import activities, figures, imports, records
 from trodden.services.coverage import stored_matches
 from trodden.services.drivers import driver_models, driver_totals
 from trodden.services.modes import mode_models, modes, transit
-from trodden.services.networks import graphs, networks
+from trodden.services.networks import graphs, map_audits, networks
 from trodden.services.repair import batches, erasure, misfit
 from trodden.services.segments import boards, climbs, efforts, suggestions
 from trodden.services.shapes import shape_jobs
@@ -31,6 +31,7 @@ JOBS = {
         misfit.measure_segments,
         networks.import_network,
         graphs.clear_versions,
+        map_audits.audit_map,
         stored_matches.match_activities,
         stored_matches.match_network,
         modes.label_activities,
@@ -69,6 +70,7 @@ def connect_listeners() -> None:
         driver_totals.uncount_drives,
         efforts.announce_leaving,
         erasure.withdraw_candidates,
+        map_audits.withdraw_findings,
     )
     hooks.job_given_up.listeners = (
         imports.free_files,

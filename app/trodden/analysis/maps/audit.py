@@ -1,6 +1,8 @@
 """Where a map is wrong: the network that tracks reveal, held against it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import shapely
@@ -21,6 +23,7 @@ from trodden.analysis.maps.inference import (
 from trodden.analysis.maps.parameters import DEFAULTS, Parameters
 from trodden.analysis.maps.routes import Routes
 from trodden.domain.arrays import Bools, Floats
+from trodden.domain.errors import TooLarge
 from trodden.domain.maps import Finding
 from trodden.domain.matches import Match
 from trodden.domain.networks import UNITS_PER_DEGREE, Network
@@ -34,29 +37,46 @@ BEYOND_M = 300.0
 def audit_map(
     pieces: Sequence[Piece],
     network: Network,
-    profile: Profile,
-    match: Callable[[Floats], Match],
+    profiles: Mapping[int, Profile],
+    match: Callable[[Profile, Floats], Match],
     quorum: Quorum,
     progress: Progress = unwatched,
     p: Parameters = DEFAULTS,
 ) -> list[Finding]:
-    """The surest and busiest first. `match` matches a line to the network, for the profile."""
-    extent = _extent(network, BEYOND_M + 2 * p.max_stride_m)
+    """The surest and busiest first. `profiles` has that of each track, for `match` to match with."""
+    extent = searched_extent(network)
     pieces = [part for piece in pieces for part in piece.parts(_within(piece.lon_lat, extent))]
-    routes = Routes(network, profile, quorum, p)
+    routes = Routes(network, quorum, p)
     found: list[Finding] = []
     for region, report in by_region(pieces, part_of(progress, 0, 0.7)):
         inferred = infer(region, quorum, report, p)
         if len(inferred.graph):
-            found += _drawn_wrong(inferred, network, profile, quorum, p)
+            [(usual, _)] = Counter(profiles[piece.track] for piece in region).most_common(1)
+            found += _drawn_wrong(inferred, network, usual, quorum, p)
     for number, piece in enumerate(pieces):
-        routes.add(piece, match(piece.lon_lat))
+        profile = profiles[piece.track]
+        with suppress(TooLarge):
+            routes.add(piece, profile, match(profile, piece.lon_lat))
         progress(0.7 + 0.3 * (number + 1) / len(pieces))
     found = _each_once(found, list(routes.disconnected()), list(routes.wrong_way()), p)
     extent = _extent(network, BEYOND_M)
     found = [each for each in found if _within(each.lon_lat, extent).all()]
     progress(1.0)
+    return _ranked(found)
+
+
+def combined(found: Sequence[Finding], more: Sequence[Finding]) -> list[Finding]:
+    """With those of a second audit that say something new."""
+    return _ranked([*found, *_clear_of(more, found, DEFAULTS.right_m)])
+
+
+def _ranked(found: Iterable[Finding]) -> list[Finding]:
     return sorted(found, key=lambda each: (-each.confidence * each.tracks, -each.length_m))
+
+
+def searched_extent(network: Network) -> Floats:
+    """It reaches far enough beyond the map to tell which paths leave it."""
+    return _extent(network, BEYOND_M + 2 * DEFAULTS.max_stride_m)
 
 
 def _extent(network: Network, margin_m: float) -> Floats:

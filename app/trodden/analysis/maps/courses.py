@@ -10,12 +10,16 @@ import numpy as np
 
 from trodden.analysis.geometry.polylines import runs
 from trodden.analysis.maps.parameters import DEFAULTS, Parameters
+from trodden.analysis.privacy import crossing, outside
 from trodden.analysis.recordings.motion import motion_of
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.track import Track
 from trodden.kernels import maps
+from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import DEGREE_M, Plane, steps_m
 
+# A line may lie a corridor's width from a pass that counts for it, and must stay out of its zones.
+ZONE_MARGIN_M = CORRIDOR_M + 10.0
 # Pieces are on one plane if a chain of cubes of this size links them.
 REGION_M = 20_000.0
 
@@ -37,9 +41,23 @@ class Piece(NamedTuple):
         return [self.taken(slice(*ends)) for ends in runs(kept).tolist() if ends[1] - ends[0] > 1]
 
 
-def pieces_of(track: Track, number: int, athlete: int, p: Parameters = DEFAULTS) -> Iterator[Piece]:
-    """The way travelled, without spikes or the jitter of stops, between its gaps and pauses."""
-    if track.lon_lat is None or len(track) < 2:
+def pieces_of(
+    track: Track,
+    number: int,
+    athlete: int,
+    zones: Floats | Sequence[Floats] = (),
+    max_stride_m: float = DEFAULTS.max_stride_m,
+) -> Iterator[Piece]:
+    """The way travelled, without spikes or the jitter of stops, between its gaps and pauses.
+
+    It keeps clear of the zones, each a longitude, a latitude and a radius. Their fixes go first, so
+    that they have no part in cleaning the others.
+    """
+    if track.lon_lat is None:
+        return
+    if not (clear := outside(track.lon_lat, zones, ZONE_MARGIN_M)).all():
+        track = track.taken(np.flatnonzero(clear))
+    if len(track) < 2:
         return
     motion = motion_of(track)
     rows = np.flatnonzero(motion.on_line)
@@ -48,7 +66,9 @@ def pieces_of(track: Track, number: int, athlete: int, p: Parameters = DEFAULTS)
     if ele_m is not None:
         known = ele_m[np.isfinite(ele_m)]
         ele_m = ele_m[motion.kept[rows]] if len(known) and np.ptp(known) else None
-    broken = motion.broken[rows[1:] - 1] | (steps_m(lon_lat) > p.max_stride_m)
+    broken = motion.broken[rows[1:] - 1] | (steps_m(lon_lat) > max_stride_m)
+    broken |= np.diff(np.cumsum(~clear)[clear][motion.kept[rows]]) > 0
+    broken |= crossing(lon_lat, zones, ZONE_MARGIN_M)
     whole = Piece(number, athlete, lon_lat, ele_m)
     for start, stop in pairwise([0, *(np.flatnonzero(broken) + 1).tolist(), len(rows)]):
         if stop - start > 1:

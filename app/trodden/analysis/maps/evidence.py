@@ -24,9 +24,6 @@ class Witnesses:
     def __len__(self) -> int:
         return len(self.track_ids)
 
-    def __str__(self) -> str:
-        return f"{len(self)} track{'s' * (len(self) != 1)}"
-
     def meet(self, quorum: Quorum) -> bool:
         return len(self) >= quorum.tracks and self.athletes >= quorum.athletes
 

@@ -136,7 +136,7 @@ def findings(
         p_value = max(proof.p_value for proof in run)
         witnesses = Witnesses.of(piece for proof in run for piece in proof.passes)
         reason = (
-            f"{witnesses} run up to {offset_m:.0f} m beside the way, and the new line fits"
+            f"Tracks run up to {offset_m:.0f} m beside the way, and the new line fits"
             f" held-out passes better (p = {p_value:.2g})."
         )
         finding = witnesses.finding(

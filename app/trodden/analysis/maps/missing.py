@@ -44,7 +44,7 @@ def findings(
             if witnesses.meet(quorum):
                 way_ids = [chart.way_id(joint.line) for joint in joints if joint]
                 lon_lat = inferred.courses.plane.to_lon_lat(simplified(xy))
-                reason = f"{witnesses} follow a path that the map lacks."
+                reason = "Tracks follow a path that the map lacks."
                 yield witnesses.finding("missing", lon_lat, way_ids, reason)
 
 

@@ -11,7 +11,7 @@ from trodden.analysis.maps.courses import Piece
 from trodden.analysis.maps.evidence import Witnesses
 from trodden.analysis.maps.inference import Quorum
 from trodden.analysis.maps.parameters import Parameters
-from trodden.domain.arrays import Floats
+from trodden.domain.arrays import Bools, Floats
 from trodden.domain.maps import Finding
 from trodden.domain.matches import Match
 from trodden.domain.networks import Network
@@ -27,17 +27,22 @@ SURE = 0.5
 class Routes:
     """Counts what each match shows, and keeps none of them."""
 
-    def __init__(self, network: Network, profile: Profile, quorum: Quorum, p: Parameters) -> None:
+    def __init__(self, network: Network, quorum: Quorum, p: Parameters) -> None:
         self._network, self._quorum, self._p = network, quorum, p
-        self._allowed = np.array([directions(tags, profile) for tags in network.kinds])
+        self._allowed: dict[Profile, Bools] = {}
+        self._forbidden: set[int] = set()
         self._lengths_m = network.edge_lengths_m
         self._on_one_ways: defaultdict[int, list[Piece]] = defaultdict(list)
         # By the two edges, each piece that leaps from one to the other, and the leap's two ends.
         self._leaps: defaultdict[tuple[int, int], list[tuple[Piece, Floats]]] = defaultdict(list)
 
-    def add(self, piece: Piece, match: Match) -> None:
+    def add(self, piece: Piece, profile: Profile, match: Match) -> None:
+        if profile not in self._allowed:
+            self._allowed[profile] = np.array([directions(t, profile) for t in self._network.kinds])
         passes, edges, arcs = match.edges, match.edge_indices, match.edges["arc"]
-        one_way = ~self._allowed[self._network.edge_kinds[edges]].all(axis=1)
+        allowed = self._allowed[profile][self._network.edge_kinds[edges]]
+        one_way = allowed.sum(axis=1) == 1
+        self._forbidden.update(arcs[one_way & (allowed.argmin(axis=1) == arcs & 1)].tolist())
         whole = np.abs(passes["to_m"] - passes["from_m"]) > self._lengths_m[edges] / 2
         for arc in arcs[one_way & whole & (passes["confidence"] > SURE)].tolist():
             self._on_one_ways[arc].append(piece)
@@ -60,7 +65,7 @@ class Routes:
                 found[2].extend(piece for (piece, _), by in zip(leaps, near, strict=True) if by)
         for lon_lat, way_ids, pieces in gaps.values():
             if (witnesses := Witnesses.of(pieces)).meet(self._quorum):
-                reason = f"{witnesses} go from one way to the other, which the map does not join."
+                reason = "Tracks go from one way to the other, which the map does not join."
                 yield witnesses.finding("disconnected", lon_lat, way_ids, reason)
 
     def _gaps(self, edges: tuple[int, int], plane: Plane) -> Iterator[Floats]:
@@ -89,7 +94,7 @@ class Routes:
         """One finding for each run of a way's edges."""
         network, doubted = self._network, []
         for arc, pieces in sorted(self._on_one_ways.items()):
-            if not self._allowed[network.edge_kinds[arc >> 1], arc & 1]:
+            if arc in self._forbidden:
                 against, along = (
                     Witnesses.of(pieces),
                     Witnesses.of(self._on_one_ways.get(arc ^ 1, [])),
@@ -111,10 +116,11 @@ class Routes:
                 )
                 for turn in (0, 1)
             )
+            share = len(against) / (len(against) + len(along))
             yield against.finding(
                 "wrong_way",
                 lon_lat[:: -1 if arcs[0] & 1 else 1],
                 [int(way_id)],
-                f"{against} go against the one-way tag, and {len(along)} with it.",
-                min(1.0, 2 * len(against) / (len(against) + len(along))),
+                f"{share:.0%} of the tracks go against the one-way tag.",
+                min(1.0, 2 * share),
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trodden.analysis.geometry.polylines import points_at, runs, smoothed
+from trodden.analysis.maps.courses import ZONE_MARGIN_M, pieces_of
 from trodden.analysis.privacy import outside
 from trodden.analysis.recordings.motion import real_fixes
 from trodden.domain.arrays import Floats
@@ -18,8 +19,6 @@ STEP_M = 10.0
 MAX_STEP_M = 400.0
 # Recordings start and stop at people's doors, so this much is left off each end.
 DOORSTEP_M = 200.0
-# A line may lie a corridor's width from a pass that counts for it, and must stay out of its zones.
-ZONE_MARGIN_M = CORRIDOR_M + STEP_M
 # A shorter segment is timed mostly by GPS noise.
 MIN_LENGTH_M = 300.0
 
@@ -49,32 +48,26 @@ def paths_of(
 
     A zone is a longitude, a latitude and a radius.
     """
-    clear = outside(track.positions(), zones, ZONE_MARGIN_M)
     # A doorstep round a home inside a zone could stick out of it, and its rim would give it away.
-    doors = clear[[0, -1]]
-    if clear.sum() < 2:
+    doors = outside(track.positions()[[0, -1]], zones, ZONE_MARGIN_M)
+    if not (pieces := list(pieces_of(track, activity_id, 0, zones, MAX_STEP_M))):
         return
-    if not clear.all():
-        track = track.taken(np.flatnonzero(clear))
-    real = real_fixes(track)
-    fixes, heights = track.positions()[real], None if track.ele_m is None else track.ele_m[real]
-    steps = steps_m(fixes)
-    cuts_so_far = np.cumsum(~clear)[clear][real]
-    breaks = (steps > MAX_STEP_M) | (np.diff(cuts_so_far) > 0)
-    along = np.concatenate([[0], np.cumsum(np.where(breaks, 2 * STEP_M, steps))])
-    at = np.arange(0, along[-1], STEP_M)
-    lon_lat = _placed(fixes, along, at)
-    usable = ~breaks[np.searchsorted(along, at, side="right") - 1]
-    usable &= outside(lon_lat, zones, ZONE_MARGIN_M)
-    for lon, lat in fixes[[0, -1]][doors].tolist():
+    alongs = [np.append(0, np.cumsum(steps_m(piece.lon_lat))) for piece in pieces]
+    stations = [np.arange(0, along[-1] + 1e-9, STEP_M) for along in alongs]
+    lines = list(map(_placed, (piece.lon_lat for piece in pieces), alongs, stations))
+    lon_lat = np.vstack(lines)
+    usable = np.ones(len(lon_lat), bool)
+    for lon, lat in np.array([pieces[0].lon_lat[0], pieces[-1].lon_lat[-1]])[doors].tolist():
         # Only on the way out and in: a circuit may well pass its start again.
         near = _distances_m(lon_lat, lon, lat) < DOORSTEP_M
         usable &= ~(np.logical_and.accumulate(near) | np.logical_and.accumulate(near[::-1])[::-1])
-    ele_m = _elevations(heights, along, at)
-    for start, stop in runs(usable, usable).tolist() if usable.any() else []:
-        if (stop - start) * STEP_M > MIN_LENGTH_M:
-            part = slice(start, stop)
-            yield Path(activity_id, athlete, lon_lat[part], None if ele_m is None else ele_m[part])
+    masks = np.split(usable, np.cumsum([len(line) for line in lines])[:-1])
+    for piece, along, at, line, mask in zip(pieces, alongs, stations, lines, masks, strict=True):
+        for start, stop in runs(mask).tolist():
+            if (stop - start) * STEP_M > MIN_LENGTH_M:
+                ele_m = _elevations(piece.ele_m, along, at)
+                part = slice(start, stop)
+                yield Path(activity_id, athlete, line[part], None if ele_m is None else ele_m[part])
 
 
 def evened(lon_lat: Floats) -> Floats:
@@ -97,11 +90,11 @@ def _distances_m(lon_lat: Floats, lon: float, lat: float) -> Floats:
 
 
 def _elevations(heights: Floats | None, along: Floats, at: Floats) -> Floats | None:
-    """None for few readings, or for the constant that some apps write for none."""
+    """None for few readings."""
     if heights is None or len(at) == 0:
         return None
     known = np.isfinite(heights)
-    if known.mean() < 0.5 or np.ptp(heights[known]) == 0:
+    if known.mean() < 0.5:
         return None
     return smoothed(np.interp(at, along[known], heights[known]), ELEVATION_BLUR_M / STEP_M)
 

@@ -18,6 +18,7 @@ from trodden.domain.track import Sport
 from trodden.services.jobs import Result, Run, job
 from trodden.services.segments import segments
 from trodden.store.activities import activities, deletions, zones
+from trodden.store.activities.sources import SourceActivity, travelled
 from trodden.store.jobs import Job, Priority
 from trodden.store.postgres import locks
 from trodden.store.postgres.database import Database, Tx, transactional
@@ -25,7 +26,7 @@ from trodden.store.postgres.geometry import Box
 from trodden.store.postgres.paging import Paging
 from trodden.store.segments import suggestions
 from trodden.store.segments.segments import Segment, line_of
-from trodden.store.segments.suggestions import SourceActivity, StoredSuggestion
+from trodden.store.segments.suggestions import StoredSuggestion
 
 # A search holds about 6 kB for each kilometre of one sport.
 MAX_DISTANCE_M = 250_000_000.0
@@ -52,7 +53,7 @@ def start(db: Database, scope: Scope, filters: activities.Filters, most: int) ->
 
 
 def _sources(tx: Tx, filters: activities.Filters) -> Sequence[SourceActivity]:
-    sources = suggestions.sources(tx, filters, MAX_ACTIVITIES + 1)
+    sources = travelled(tx, filters, MAX_ACTIVITIES + 1)
     if len(sources) > MAX_ACTIVITIES or sum(row.distance_m for row in sources) > MAX_DISTANCE_M:
         raise TooLarge(
             f"A search may read {MAX_ACTIVITIES:,} activities and {MAX_DISTANCE_M / 1000:,.0f} km."

@@ -13,6 +13,7 @@ from trodden.domain.access import MIN_ATHLETES_AVERAGED, Scope
 from trodden.domain.suggestions import Kind, State, Suggestion
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport
 from trodden.store.activities import activities, zones
+from trodden.store.activities.sources import is_backed, source_columns
 from trodden.store.jobs import UNFINISHED, jobs
 from trodden.store.postgres import geometry, records
 from trodden.store.postgres.database import (
@@ -45,9 +46,7 @@ suggestions = sa.Table(
     sa.Column("line", Shape("LINESTRING"), nullable=False),
     sa.Column("ele_m", ARRAY(sa.Double)),
     created_at_column(),
-    # Activities that follow the line, and the revision of each that the search read.
-    sa.Column("source_ids", ARRAY(sa.BigInteger), nullable=False, server_default="{}"),
-    sa.Column("source_revisions", ARRAY(sa.Integer), nullable=False, server_default="{}"),
+    *source_columns(),
 )
 _c = suggestions.c
 
@@ -69,14 +68,6 @@ class StoredSuggestion:
     created_at: datetime
     source_ids: list[int]
     source_revisions: list[int]
-
-
-@dataclass(frozen=True)
-class SourceActivity:
-    id: int
-    athlete: str
-    sport: Sport
-    distance_m: float
 
 
 @dataclass(frozen=True)
@@ -144,19 +135,10 @@ def outdated(tx: Tx, scope: Scope, ids: Sequence[int], min_athletes: int) -> Seq
 
     `min_athletes` are enough only where no source is private.
     """
-    a = activities.activities.c
-    is_source = a.id == sa.any_(_c.source_ids)
-    any_private = sa.exists().where(is_source, a.visibility != "public")
-    needed = sa.case((any_private, MIN_ATHLETES_AVERAGED), else_=min_athletes)
-    athletes = sa.select(sa.func.count(a.athlete.distinct())).where(
-        is_source,
-        a.revision == _c.source_revisions[sa.func.array_position(_c.source_ids, a.id)],
-        ~zones.touches(a.athlete, _c.line),
-    )
     query = sa.select(_c.id).where(
         among(_c.id, ids), owned(_c.athlete, scope), _c.athlete.is_(None)
     )
-    return tx.scalars(query.where(athletes.scalar_subquery() < needed).order_by(_c.id)).all()
+    return tx.scalars(query.where(~is_backed(suggestions, min_athletes)).order_by(_c.id)).all()
 
 
 def _in_state(state: State, athlete: str | None, sport: Sport | None) -> list[Condition]:
@@ -172,19 +154,6 @@ def dismissed(tx: Tx, athlete: str | None, sport: Sport) -> Sequence[StoredSugge
     return records.fetch(
         tx, StoredSuggestion, suggestions.select().where(*_in_state("dismissed", athlete, sport))
     )
-
-
-def sources(tx: Tx, filters: activities.Filters, most: int) -> Sequence[SourceActivity]:
-    """The activities that can be timed, in an order that depends on their content alone."""
-    a = activities.activities.c
-    placed = sa.exists().where(activities.pieces.c.activity_id == a.id)
-    query = sa.select(a.id, a.athlete, a.sport, a.distance_m).where(
-        *activities.chosen(Scope(filters.athlete), filters),
-        a.start_time.is_not(None),
-        a.sport.not_in(UNTRAVELLED_SPORTS),
-        placed,
-    )
-    return records.fetch(tx, SourceActivity, query.order_by(a.digest, a.athlete).limit(most))
 
 
 def segments_beside(
