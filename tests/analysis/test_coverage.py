@@ -179,12 +179,12 @@ def test_a_horseshoe_is_suggested_in_one_piece(rng):
     assert path.length_m == pytest.approx(480, abs=40)
 
 
-def test_paths_that_cross_are_each_suggested_whole(rng):
+def test_paths_that_cross_are_cut_at_their_junction(rng):
     east = np.array([(-200, 0), (200, 0)], float)
     found = paths.suggest(
         list("abcde" * 2), [*passes(rng, east, 5), *passes(rng, east[:, ::-1], 5)]
     )
-    assert [path.length_m for path in found] == pytest.approx([400, 400], abs=30)
+    assert [path.length_m for path in found] == pytest.approx([200] * 4, abs=15)
 
 
 def test_only_the_stretch_that_five_share_is_suggested(rng):

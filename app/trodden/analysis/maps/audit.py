@@ -43,7 +43,7 @@ def audit_map(
     progress: Progress = unwatched,
     p: Parameters = DEFAULTS,
 ) -> list[Finding]:
-    """The surest and busiest first. `profiles` has that of each track, for `match` to match with."""
+    """The surest and busiest first. `profiles` has that of each track, by its number."""
     extent = searched_extent(network)
     pieces = [part for piece in pieces for part in piece.parts(_within(piece.lon_lat, extent))]
     routes = Routes(network, quorum, p)

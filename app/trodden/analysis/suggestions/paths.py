@@ -8,10 +8,8 @@ import numpy as np
 from trodden.analysis.geometry.polylines import points_at, runs, smoothed
 from trodden.analysis.maps.courses import ZONE_MARGIN_M, pieces_of
 from trodden.analysis.privacy import outside
-from trodden.analysis.recordings.motion import real_fixes
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
-from trodden.kernels.efforts import CORRIDOR_M
 from trodden.kernels.geo import Plane, steps_m
 
 STEP_M = 10.0

@@ -70,7 +70,9 @@ def start_map_audit(db: Db, _: Admin, body: MapAuditIn | None = None) -> JobOut:
 
 
 @router.get("")
-def list_map_audits(db: Db, scope: Admin, paging: Pages, newest_first: NewestFirst) -> PageOut[JobOut]:
+def list_map_audits(
+    db: Db, scope: Admin, paging: Pages, newest_first: NewestFirst
+) -> PageOut[JobOut]:
     """An audit is its job, and is kept for as long as jobs are."""
     found = jobs.page(db, scope, paging, newest_first=newest_first, kind=map_audits.audit_map.name)
     return PageOut[JobOut].of(found)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import shapely
 from more_itertools import chunked, interleave_longest, map_reduce
 
@@ -56,7 +55,7 @@ def start(
             _only_network(tx, box) if network_id is None else networks.get(tx, network_id).id
         )
         return audit_map.queue(
-            tx, total=STEPS, network_id=network_id, bbox=box, profile=profile, raw=raw
+            tx, total=STEPS, network_id=network_id, bbox=box and list(box), profile=profile, raw=raw
         )
 
 
@@ -82,7 +81,9 @@ class _Read:
     numbers: dict[str, int] = field(default_factory=dict)
     distance_m: float = 0.0
 
-    def add(self, activity: Activity, profile: Profile, box: Box, circles: Sequence[Floats]) -> None:
+    def add(
+        self, activity: Activity, profile: Profile, box: Box, circles: Sequence[Floats]
+    ) -> None:
         number = self.numbers.setdefault(activity.athlete, len(self.numbers))
         for piece in pieces_of(activity.track, activity.id, number, circles):
             for part in piece.parts(_inside(piece.lon_lat, box)):
@@ -121,13 +122,15 @@ def audit_map(
             read.profiles,
             lambda how, line: graph.roads[how].match(line),
             quorum,
-            part_of(part_of(progress, READING, 1), number / len(rounds), (number + 1) / len(rounds)),
+            part_of(
+                part_of(progress, READING, 1), number / len(rounds), (number + 1) / len(rounds)
+            ),
         )
         found = audit.combined(found, more)
     if not raw:
         found = [replace(each, track_ids=_in_turns(each.track_ids, read)) for each in found]
 
-    counts = {"findings": len(found), **Counter(each.kind for each in found)}
+    counts = {"findings": len(found), **Counter(str(each.kind) for each in found)}
     note = (
         f"A finding needs the public activities of {MIN_ATHLETES_PUBLIC_PATH} athletes, or any of"
         f" {MIN_ATHLETES_AVERAGED}. With `raw`, it needs any {RAW_QUORUM.tracks} activities."
@@ -160,7 +163,9 @@ def _read(
 ) -> tuple[_Read, int]:
     """With the number of older activities that were left out."""
     with run.db.connect() as tx:
-        rows = sources.travelled(tx, activities.Filters(bbox=box), MAX_ACTIVITIES, newest_first=True)
+        rows = sources.travelled(
+            tx, activities.Filters(bbox=box), MAX_ACTIVITIES, newest_first=True
+        )
     read, left = _Read(), len(rows)
     for chunk in chunked([row.id for row in rows], activities.LOADED_AT_ONCE):
         with run.db.connect() as tx:

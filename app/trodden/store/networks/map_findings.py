@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 import shapely
 import sqlalchemy as sa
@@ -63,9 +64,11 @@ class StoredFinding:
     source_revisions: list[int]
 
     def finding(self) -> Finding:
-        shared = {each.name: getattr(self, each.name) for each in fields(Finding) if each.name in _c}
-        lon_lat, way_ids = shapely.get_coordinates(self.line), tuple(self.way_ids)
-        return Finding(**shared | {"way_ids": way_ids}, lon_lat=lon_lat, track_ids=())
+        shared: dict[str, Any] = {
+            each.name: getattr(self, each.name) for each in fields(Finding) if each.name in _c
+        }
+        shared["way_ids"] = tuple(self.way_ids)
+        return Finding(**shared, lon_lat=shapely.get_coordinates(self.line), track_ids=())
 
 
 def add(

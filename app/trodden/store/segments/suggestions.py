@@ -9,10 +9,9 @@ import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from trodden.domain.access import MIN_ATHLETES_AVERAGED, Scope
+from trodden.domain.access import Scope
 from trodden.domain.suggestions import Kind, State, Suggestion
-from trodden.domain.track import UNTRAVELLED_SPORTS, Sport
-from trodden.store.activities import activities, zones
+from trodden.domain.track import Sport
 from trodden.store.activities.sources import is_backed, source_columns
 from trodden.store.jobs import UNFINISHED, jobs
 from trodden.store.postgres import geometry, records

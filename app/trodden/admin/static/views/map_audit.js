@@ -25,7 +25,7 @@ const KINDS = {
 async function mapAudit() {
   const [networks, audits] = await Promise.all([
     api.all("/v1/networks"),
-    api.get(PATH, { newest_first: true, limit: 1 }),
+    api.get(PATH, { order: "newest", limit: 1 }),
   ]);
   const [audit] = audits.items;
   const done = audit?.state === "done";
@@ -54,7 +54,8 @@ function actions({ id }) {
 
 function startCard(networks, unfinished, map) {
   const status = h("div");
-  const follow = (job) => fill(status, jobStatus(job, ({ state }) => state === "done" && refresh()));
+  const follow = (job) =>
+    fill(status, jobStatus(job, ({ state }) => state === "done" && refresh()));
   const names = networks.map(({ id, name }) => [id, name ?? `Network ${id}`]);
   const profiles = [["", "All"], ["foot", "On foot"], ["bike", "By bike"], ["car", "By car"]];
   const fields = [
@@ -120,7 +121,10 @@ function drawTracks(map, tracks) {
 function about(finding, choose) {
   const { rank, kind, length_m, way_ids, reason } = finding;
   const name = `${rank}. ${KINDS[kind].label}, ${format.number(Math.round(length_m))} m`;
-  const show = button(name, () => choose(finding), { kind: "small", title: "Show with its tracks" });
+  const show = button(name, () => choose(finding), {
+    kind: "small",
+    title: "Show with its tracks",
+  });
   const ways = way_ids.length > 0 && muted(`Way ${way_ids.join(", ")}`);
   return stack(row(show, ways), muted(reason));
 }
