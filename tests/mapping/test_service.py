@@ -67,8 +67,8 @@ def test_an_audit_gives_findings_with_their_tracks_as_a_list_and_as_files(api, t
     assert sum(each.is_way() for each in osmium.FileProcessor(path)) == 2
 
     assert kinds(api, audit(api, profile="foot")) == ["missing"]
-    west, north, east, south = (TOWN.at("DE") + np.outer([-1, 0], [0.001, -0.001])).ravel()
-    assert kinds(api, audit(api, bbox=[west, south - 0.001, east - 0.001, north])) == ["wrong_way"]
+    southern_street = (TOWN.at("DF") + np.array([[-1], [1]]) * 0.0002).ravel().tolist()
+    assert kinds(api, audit(api, bbox=southern_street)) == ["wrong_way"]
     api.as_athlete("a").get(f"{url}/findings", expect=403)
     api.delete(url)
     api.get(f"{url}/findings", expect=404)

@@ -9,7 +9,7 @@ import numpy as np
 
 from trodden.analysis.geometry.polylines import runs
 from trodden.analysis.maps.chart import Chart, poses
-from trodden.analysis.maps.graph import DOUBT, PASSES, SCATTER
+from trodden.analysis.maps.graph import SCATTER
 from trodden.analysis.maps.inference import Inferred
 from trodden.analysis.maps.parameters import Parameters
 from trodden.domain.arrays import Bools, Floats, Ints
@@ -37,8 +37,7 @@ class Comparison:
         graph = inferred.graph
         self._poses = poses(graph.nodes[graph.edges].mean(axis=1), graph.normals)
         self._stations, self._line_of = chart.stations
-        passes, scatter_m2, doubt_m2 = graph.support[:, [PASSES, SCATTER, DOUBT]].T
-        self._error_m2 = scatter_m2 * (1 / passes + p.shared_error) + doubt_m2
+        self._error_m2 = graph.error_m2 + p.shared_error * graph.support[:, SCATTER]
 
     def _limit_m(self, stations: Ints, edges: Ints) -> Floats:
         """How far apart these may be: half the way's width, and twice the edge's error."""

@@ -115,6 +115,13 @@ class Graph:
         left: Floats = ahead[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
         return left
 
+    @property
+    def error_m2(self) -> Floats:
+        """The variance of each edge's own place, if its passes err independently."""
+        passes, scatter_m2, doubt_m2 = self.support[:, [PASSES, SCATTER, DOUBT]].T
+        error_m2: Floats = scatter_m2 / passes + doubt_m2
+        return error_m2
+
     def nodes_of(self, chain: Ints) -> Ints:
         tails = self.edges.reshape(-1)
         return np.append(tails[chain], tails[chain[-1] ^ 1])

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from trodden.analysis.geometry.polylines import points_at
+from trodden.analysis.maps.contacts import welded
 from trodden.analysis.maps.graph import Graph, Line, Place, ends_by_place
 from trodden.analysis.maps.parameters import Parameters
 from trodden.domain.arrays import Bools, Floats
@@ -16,7 +17,7 @@ INERTIA = 0.1
 
 def tidied(graph: Graph, p: Parameters) -> Graph:
     graph = Graph.of([_unlooped(line, p) for line in graph.lines()], p.step_m)
-    lines = _contracted(graph.only(without_spurs(graph, p)).lines(), p)
+    lines = _contracted(welded(graph.only(without_spurs(graph, p)), p).lines(), p)
     graph = Graph.of(lines, p.step_m)
     return Graph.of(_squared(graph.only(without_spurs(graph, p)).lines(), p), p.step_m)
 

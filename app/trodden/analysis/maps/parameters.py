@@ -53,6 +53,8 @@ class Parameters:
     # Junctions that are closer are one, and a shorter dead end is a stop or an overshoot.
     junction_m: float = 20.0
     spur_m: float = 25.0
+    # Paths that are further apart do not touch, however unsure their lines are.
+    touch_m: float = 20.0
     # Turning tracks round a junction off within this distance, so it is placed from further out.
     rounding_m: float = 12.0
 
