@@ -12,9 +12,11 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import shapely
 import tracklib
 from footprint2graph import run_iteration
+from footprint2graph.algo import conflation
 
 SETTINGS = {
     "NB_OBS_MIN": 10,
@@ -32,6 +34,14 @@ SETTINGS = {
 }
 
 
+def conflated(segment, *args, conflate=conflation.conflate):
+    """The pipeline would stop at the first path that is a loop."""
+    try:
+        return conflate(segment, *args)
+    except np.linalg.LinAlgError:
+        return segment
+
+
 def collection_of(tracks):
     collection = tracklib.TrackCollection()
     for number, xy in enumerate(tracks, 1):
@@ -44,6 +54,7 @@ def collection_of(tracks):
 
 
 def main(path):
+    conflation.conflate = conflated
     job = json.loads(path.read_text())
     collection, settings = collection_of(job["tracks"]), SETTINGS | job["settings"]
     with TemporaryDirectory() as folder:

@@ -150,7 +150,9 @@ def recorded(rng, xy, plane, speed_mps, every_s, noise_m):
     fixes = np.column_stack([np.interp(at, along, axis) for axis in xy.T])
     errors = np.column_stack([drift(rng, len(at), rng.uniform(15, 60) / every_s) for _ in "xy"])
     scale_m = noise_m * np.exp(0.3 * rng.normal() + 0.35 * drift(rng, len(at), 120 / every_s))
-    return plane.to_lon_lat(fixes + scale_m[:, None] * (errors + 0.1 * rng.normal(size=(len(at), 2))))
+    return plane.to_lon_lat(
+        fixes + scale_m[:, None] * (errors + 0.1 * rng.normal(size=(len(at), 2)))
+    )
 
 
 def on_foot(seed, noise_m, every_s, district=None, count=39):
@@ -187,3 +189,26 @@ def countryside(villages):
     journeys = [steps for home in homes for steps in runs(rng, streets, 1, home)]
     tracks = [record(rng, streets.xy(steps), speed_mps=3).lon_lat for steps in journeys]
     return streets.case(journeys, tracks, 2)
+
+
+def hamlet():
+    """Small and well trodden, as footprint2graph needs it."""
+    rng = np.random.default_rng(0)
+    streets = Streets(
+        trodden.Roads.load(village(rng, junctions=12, apart_m=180)).network, FOOTHILLS, "foot"
+    )
+    journeys = list(runs(rng, streets, 20))
+    tracks = [recorded(rng, streets.xy(steps), FOOTHILLS, 3, 2, 4) for steps in journeys]
+    return streets.case(journeys, tracks, 2)
+
+
+def families():
+    """Each case has a noise in metres and a time between fixes in seconds."""
+    running, driving = [(2, 1), (3, 4), (5, 1), (7, 3)], [(2, 3), (3, 5), (5, 4), (3, 7)]
+    seeded = [list(enumerate(each, 100)) for each in (running, driving)]
+    return {
+        "village paths, 39 runs": [on_foot(seed, *how) for seed, how in seeded[0]],
+        "Porto's streets, 39 runs": [on_foot(seed, *how, seed % 3) for seed, how in seeded[0]],
+        "a grid driven once": [driven_once(seed, *how) for seed, how in seeded[1]],
+        "Porto driven once": [driven_once(seed, *how, seed % 3) for seed, how in seeded[1]],
+    }

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import shapely
 
-from trodden.analysis.maps import misplaced, missing
+from trodden.analysis.maps import detours, misplaced, missing
 from trodden.analysis.maps.chart import Chart
 from trodden.analysis.maps.comparison import Comparison
 from trodden.analysis.maps.courses import Piece
@@ -96,7 +96,8 @@ def _drawn_wrong(
 ) -> Iterator[Finding]:
     chart = Chart.near(network, inferred.courses, profile)
     comparison = Comparison(inferred, chart, profile, p)
-    suspects = list(comparison.suspects())
+    by_line = {each.line: each for each in (*detours.suspects(comparison), *comparison.suspects())}
+    suspects = [by_line[line] for line in sorted(by_line)]
     proofs = misplaced.proofs(comparison, suspects, quorum)
     better = misplaced.joined(chart, proofs)
     yield from misplaced.findings(chart, proofs, better, inferred.courses.plane)

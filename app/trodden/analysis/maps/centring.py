@@ -11,7 +11,7 @@ from trodden.analysis.maps.courses import Courses
 from trodden.analysis.maps.graph import DOUBT, PASSES, SCATTER, Graph, at_nodes
 from trodden.analysis.maps.parameters import Parameters
 from trodden.analysis.maps.tracing import Tracing
-from trodden.domain.arrays import Floats
+from trodden.domain.arrays import Floats, Ints
 from trodden.kernels.repair import smooth
 
 # The median and the mean size of a normal error, in standard deviations.
@@ -93,12 +93,13 @@ class Votes:
     def wild_points(self) -> Floats:
         """The points that lie much further from their lane than the usual scatter explains.
 
-        Each row has x, y and the passes of the point's path.
+        Each row has x, y, the passes of the point's path, and its distance from its lane.
         """
         residual_m2 = (self._offset_m - self.lanes_m.ravel()[self._arcs]) ** 2
         wild = residual_m2 > self.p.wild_sigmas**2 * (self.usual_scatter_m**2 + self._doubt_m2)
         passes = self.passes.sum(axis=1)[self._arcs[wild] >> 1]
-        return np.column_stack([self._courses.xy[np.flatnonzero(self._matched)[wild]], passes])
+        xy = self._courses.xy[np.flatnonzero(self._matched)[wild]]
+        return np.column_stack([xy, passes, np.sqrt(residual_m2[wild])])
 
     def centred(self) -> Graph:
         """The same nodes and edges, moved and smoothed, with their support as it was measured."""
@@ -111,6 +112,8 @@ class Votes:
         totals = np.maximum(np.bincount(ends, precision.repeat(2), size), LOOSE)
         shifts = [np.bincount(ends, axis.repeat(2), size) / totals for axis in pulls.T]
         nodes = graph.nodes + np.column_stack(shifts)
+        tips, beyond = self._beyond_dead_ends()
+        nodes[tips] += beyond
         for chain in graph.chains:
             if len(chain) > 1:
                 on, firmness = graph.nodes_of(chain), at_nodes(precision[chain >> 1])
@@ -118,6 +121,28 @@ class Votes:
                 line = smooth(nodes[on], firmness, self.p.stiffness, self.p.corner_m)
                 nodes[on[1:-1]] = line[1:-1]
         return nodes
+
+    def _beyond_dead_ends(self) -> tuple[Ints, Floats]:
+        """Each dead end, and the way on from it to where its courses turn or stop on average."""
+        graph, ends = self.graph, self.graph.edges.ravel()
+        inward = np.flatnonzero(graph.degrees[ends] == 1)
+        outward = graph.nodes[ends[inward]] - graph.nodes[ends[inward ^ 1]]
+        outward /= np.maximum(np.hypot(*outward.T), 1e-9)[:, None]
+        tip_of = np.full(len(graph), -1)
+        tip_of[inward >> 1] = np.arange(len(inward))
+        points = np.flatnonzero(tip_of[self._arcs >> 1] >= 0)
+        tip = tip_of[self._arcs[points] >> 1]
+        xy = self._courses.xy[np.flatnonzero(self._matched)[points]]
+        visits, visit = np.unique(
+            tip * len(self._courses) + self._course_of[points], return_inverse=True
+        )
+        furthest_m = np.zeros(len(visits))
+        np.maximum.at(
+            furthest_m, visit, np.vecdot(xy - graph.nodes[ends[inward[tip]]], outward[tip])
+        )
+        tip = visits // len(self._courses)
+        counts = np.maximum(np.bincount(tip, minlength=len(inward)), 1)
+        return ends[inward], outward * (np.bincount(tip, furthest_m, len(inward)) / counts)[:, None]
 
     def _support(self) -> Floats:
         support, p = self.graph.support.copy(), self.p

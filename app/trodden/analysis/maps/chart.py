@@ -75,6 +75,9 @@ class Chart:
         found = np.vstack([np.empty((0, 4)), *(poses(xy, normals(xy, 1)) for xy in even)])
         return found, np.repeat(np.arange(len(even)), [len(xy) for xy in even])
 
+    def stations_of(self, number: int) -> Ints:
+        return np.arange(*np.searchsorted(self.stations[1], [number, number + 1]))
+
     @cached_property
     def nodes(self) -> tuple[Floats, Ints]:
         """The start and the end of each line in turn, and how many edges meet there."""

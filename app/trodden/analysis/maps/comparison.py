@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from trodden.analysis.geometry.polylines import runs
 from trodden.analysis.maps.chart import Chart, poses
@@ -68,9 +69,9 @@ class Comparison:
             return np.ones(len(graph), bool)
         apart_m, nearest = _nearest(self._stations, self._poses)
         apart = apart_m / self._limit_m(nearest, np.arange(len(graph)))
-        # A way that lies on one side of a divided road does not stand for the other side too.
+        # A way that lies on one path does not stand for the path beside it too.
         rivals_m = self._nearest_edges[0][nearest]
-        apart[graph.one_way & (apart_m > rivals_m + REJOINED * self.p.divided_m)] += 1
+        apart[(apart_m > rivals_m + np.where(graph.one_way, REJOINED, 1) * self.p.divided_m)] += 1
         found = np.zeros(len(graph), bool)
         for chain in graph.chains:
             edges = chain >> 1
@@ -101,22 +102,37 @@ class Comparison:
         for line, claimed in sorted(claims.items()):
             edges, all_m = map(np.array, zip(*claimed, strict=True))
             is_beside = len(edges) > 1 and escorts[line] > ESCORTED * idling[line]
-            if is_beside and self._could_carry(line, edges):
+            if is_beside and self.could_carry(line, edges):
                 yield Suspect(line, edges, float(np.median(all_m)))
+
+    def rivals_m(self, edges: Ints, line: int) -> Floats:
+        """How far each edge is from the nearest other line that runs the same way."""
+        poses = self._poses[edges]
+        near = self.chart.shapes.query(shapely.multipoints(poses[:, :2]), "dwithin", self.p.gap_m)
+        others = [self.chart.stations_of(number) for number in near.tolist() if number != line]
+        if not others:
+            return np.full(len(edges), np.inf)
+        return _nearest(self._stations[np.concatenate(others)], poses)[0]
 
     def _reach_m(self) -> Floats:
         """How far each line may be from its path, to judge by how the path passes its ends."""
-        graph, (nodes, _) = self.inferred.graph, self.chart.nodes
-        on_paths = np.vstack([self._poses[:, :2], graph.nodes[graph.edges[:, 0]]])
-        ends_m, beside = _nearest(on_paths, nodes)
+        nodes = self.chart.nodes[0]
+        chords = (nodes[1::2] - nodes[::2]).repeat(2, axis=0)
+        left = chords[:, ::-1] * (-1, 1) / np.maximum(np.hypot(*chords.T), 1e-9)[:, None]
+        edges = _nearest(self._poses, poses(nodes, left))[1]
+        to_path, across = self._poses[edges, :2] - nodes, self.inferred.graph.normals[edges]
+        # A path that turns off rounds the corner, so it is taken on straight to the end.
+        is_abreast = np.hypot(*to_path.T) < self.p.misplaced_m + self.p.rounding_m
+        to_path[is_abreast] = (across * np.vecdot(to_path, across)[:, None])[is_abreast]
+        beside, ends_m = nodes + to_path, np.hypot(*to_path.T)
         # A path that goes through another node of the map instead belongs to another way.
-        others_m = _nearest(nodes, on_paths[beside])[0]
+        others_m = _nearest(nodes, beside)[0]
         is_bypassed = (others_m < self.p.right_m) & (ends_m > others_m + self.p.right_m / 2)
-        reach_m = np.where(is_bypassed, 0, np.where(ends_m < self.p.right_m, 2, 1))
+        reach_m = np.where(is_bypassed, 0, np.where(ends_m < self.p.least_offset_m, 2, 1))
         least_m: Floats = self.p.misplaced_m * reach_m.reshape(-1, 2).min(axis=1)
         return least_m
 
-    def _could_carry(self, line: int, edges: Ints) -> bool:
+    def could_carry(self, line: int, edges: Ints) -> bool:
         """Whether the line's tags allow for most of the passes on these edges."""
         tags, graph, xy = self.chart.tags(line), self.inferred.graph, self.chart.lines[line]
         tails, heads = (_nearest(xy, graph.nodes[ends])[1] for ends in graph.edges[edges].T)

@@ -108,6 +108,13 @@ class Graph:
     def degrees(self) -> Ints:
         return np.bincount(self.edges.ravel(), minlength=len(self.nodes))
 
+    @cached_property
+    def lengths_m(self) -> Floats:
+        lengths_m: Floats = np.hypot(
+            *(self.nodes[self.edges[:, 0]] - self.nodes[self.edges[:, 1]]).T
+        )
+        return lengths_m
+
     @property
     def normals(self) -> Floats:
         """The unit vector to the left of each edge."""

@@ -33,11 +33,10 @@ def _unlooped(line: Line, p: Parameters) -> Line:
 def without_spurs(graph: Graph, p: Parameters) -> Bools:
     """Which edges are no part of a short dead end, a small loop or a scrap on its own."""
     kept = np.ones(len(graph), bool)
-    lengths_m = np.hypot(*(graph.nodes[graph.edges[:, 0]] - graph.nodes[graph.edges[:, 1]]).T)
     while True:
         edges, rest = np.flatnonzero(kept), graph.only(kept)
         degrees, tails = rest.degrees.copy(), rest.edges.reshape(-1)
-        sized = [(lengths_m[edges[chain >> 1]].sum(), chain) for chain in rest.chains]
+        sized = [(rest.lengths_m[chain >> 1].sum(), chain) for chain in rest.chains]
         # The shortest first, so that a path that ends in a fork keeps its longer tip.
         for length_m, chain in sorted(sized, key=lambda each: each[0]):
             first, last = tails[chain[0]], tails[chain[-1] ^ 1]

@@ -27,8 +27,10 @@ class Parameters:
     # Strays
 
     # A point this many usual standard deviations from its path is wild. A path needs more passes
-    # than go wild on busier paths within `halo_m` of it.
+    # than go wild on busier paths around it. A wild point counts within so many times its own
+    # error, up to `halo_m`.
     wild_sigmas: float = 3.0
+    halo_errors: float = 4.0
     halo_m: float = 100.0
 
     # Centring

@@ -1,7 +1,7 @@
 """Rids a network of paths that only repeat busier ones, by tracing it over an empty one."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from trodden.domain.arrays import Floats
 ONWARD_SHARE = 0.3
 # It ends with so many points of the strokes that it joins, so that it is joined to them again.
 OVERLAP_POINTS = 3
+# It can be made of strays from a path that has this many times its passes.
+BUSIER = 3
 
 
 def merged(graph: Graph, wild: Floats, p: Parameters) -> Graph:
@@ -31,18 +33,21 @@ def _no_strays(strokes: Sequence[Floats], wild: Floats, p: Parameters) -> list[F
     """Where many passes go wild, as among tall buildings, a few of them agree by chance."""
     from scipy.spatial import KDTree
 
-    @cache
-    def on_paths_over(doublings: int) -> KDTree:
-        return KDTree(wild[wild[:, 2] >= 2**doublings, :2])
-
-    kept = []
-    for rows in strokes:
-        xy, passes = rows[::3, :2], rows[::3, 2 + PASSES]
-        busier = on_paths_over(int(np.log2(passes.mean())) + 2)
-        wild_m = p.step_m * busier.query_ball_point(xy, p.halo_m, return_length=True)
-        if (passes > wild_m / (2 * p.halo_m)).mean() >= 0.5:
-            kept.append(rows)
-    return kept
+    if not strokes or not len(wild):
+        return list(strokes)
+    sampled = [rows[::3] for rows in strokes]
+    rows, sizes = np.concatenate(sampled), [len(each) for each in sampled]
+    stroke_of, passes = np.repeat(np.arange(len(sizes)), sizes), rows[:, 2 + PASSES]
+    typical = np.bincount(stroke_of, passes) / sizes
+    near = KDTree(rows[:, :2]).sparse_distance_matrix(
+        KDTree(wild[:, :2]), p.halo_m, output_type="ndarray"
+    )
+    # The wilder a point, the further from it its like may have strayed.
+    halos_m = np.minimum(p.halo_errors * wild[near["j"], 3], p.halo_m)
+    counted = (near["v"] < halos_m) & (wild[near["j"], 2] > BUSIER * typical[stroke_of[near["i"]]])
+    wild_passes = np.bincount(near["i"], counted * p.step_m / (2 * halos_m), len(rows))
+    sound = np.bincount(stroke_of, passes > wild_passes) / sizes >= 0.5
+    return list(compress(strokes, sound))
 
 
 def _strokes(lines: Sequence[Line]) -> Iterator[Floats]:

@@ -1,0 +1,135 @@
+"""Path networks and map audits: their accuracy, footprint2graph beside them, and their growth.
+
+footprint2graph needs GDAL's Python bindings, so it has an environment of its own:
+
+    micromamba create -y -p /tmp/peer -c conda-forge python=3.12 gdal fiona rasterio pyyaml pip
+    /tmp/peer/bin/pip install footprint2graph
+    FOOTPRINT2GRAPH_PYTHON=/tmp/peer/bin/python python -m benchmarks maps
+"""
+
+import json
+import multiprocessing
+import os
+import resource
+import subprocess
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import shapely
+
+import trodden
+from benchmarks import map_cases as cases
+from benchmarks.harness import Figure, side_by_side
+from tests.data import DATA
+from trodden.kernels.geo import Plane, resample
+from trodden.simulate.map_faults import spoiled
+from trodden.simulate.tracks import FOOTHILLS
+
+# A way is busy with this many tracks. A shorter one is a part of a junction.
+BUSY_TRACKS, LEAST_LENGTH_M = 10, 50.0
+# A way is redrawn if this share of it lies this near to a finding: half as far as it was bent.
+REDRAWN_SHARE, REDRAWN_M = 0.8, 8.0
+PEER_SETTINGS = {}
+
+
+def lines_of(case):
+    network = trodden.infer_network(case.tracks, min_tracks=min(case.required, 2))
+    return [path.lon_lat for path in network.paths]
+
+
+def accuracy(name, family, targets=(None, None, None)):
+    scores = [case.score(lines_of(case)) for case in family]
+    measures = {"line_f1": "line F1", "junction_f1": "junction F1", "offset_m": "offset, m"}
+    for (measure, label), target in zip(measures.items(), targets, strict=True):
+        values = [getattr(score, measure) for score in scores]
+        note = f"{min(values):.3g} to {max(values):.3g}" if values[1:] else ""
+        yield Figure(f"{name}: {label}", np.mean(values), target, note)
+
+
+def share_redrawn(lines, findings, kind):
+    plane = Plane.around(lines[0])
+    drawn = shapely.MultiLineString([plane.to_xy(f.lon_lat) for f in findings if f.kind == kind])
+    points = [shapely.points(resample(plane.to_xy(line), 4)) for line in lines]
+    return np.mean([shapely.dwithin(p, drawn, REDRAWN_M).mean() >= REDRAWN_SHARE for p in points])
+
+
+def audits(name, case, profile, seeds):
+    lengths_m = case.network.edge_lengths_m
+    busy = np.flatnonzero((case.counts >= BUSY_TRACKS) & (lengths_m >= LEAST_LENGTH_M))
+    shares = []
+    for seed in seeds:
+        bad = spoiled(np.random.default_rng(seed), case.network, busy, share=0.25)
+        found = trodden.audit_map(case.tracks, bad.osm, profile)
+        faults = (bad.deleted, "missing"), (bad.bent, "misplaced")
+        shares.append([share_redrawn(case.lines(edges), found, kind) for edges, kind in faults])
+    for fault, values, least in zip(("deleted", "bent"), np.transpose(shares), (0.9, 0.75)):
+        note = f"{values.min():.2f} to {values.max():.2f}, of {len(bad.bent)} ways"
+        yield Figure(f"{name}: {fault} ways redrawn", values.mean(), (">=", least), note)
+    found = trodden.audit_map(case.tracks, trodden.Roads(case.network, profile))
+    share = sum(each.length_m for each in found) / lengths_m[case.counts >= 3].sum()
+    note = f"{len(found)} findings"
+    yield Figure(f"{name}: share of the right map reported", share, ("<", 0.05), note)
+
+
+def footprint2graph(python, case, settings):
+    """Its lines, and its CPU seconds without imports and reading."""
+    with TemporaryDirectory() as folder:
+        tracks = [FOOTHILLS.to_xy(track).tolist() for track in case.tracks]
+        (job := Path(folder, "job.json")).write_text(
+            json.dumps({"tracks": tracks, "settings": settings})
+        )
+        script = Path(__file__).with_name("footprint2graph_peer.py")
+        proj = {"PROJ_DATA": str(Path(python).parents[1] / "share" / "proj"), "MPLBACKEND": "agg"}
+        subprocess.run([python, "-P", script, job], env=proj, check=True, stdout=subprocess.DEVNULL)
+        result = json.loads(job.read_text())
+    lines = [FOOTHILLS.to_lon_lat(np.array(xy)) for xy in result["lines"] if len(xy) > 1]
+    return lines, result["cpu_s"]
+
+
+def beside_the_peer(python):
+    case = cases.hamlet()
+    lines, peer_s = footprint2graph(python, case, PEER_SETTINGS)
+    [own_s] = side_by_side(lambda: lines_of(case), clock=time.process_time)
+    ours, theirs = case.score(lines_of(case)), case.score(lines)
+    for label, field, sign in [
+        ("line F1", "line_f1", ">="),
+        ("junction F1", "junction_f1", ">="),
+        ("offset, m", "offset_m", "<="),
+    ]:
+        target = sign, round(getattr(theirs, field), 3)
+        yield Figure(f"hamlet: {label}, against footprint2graph's", getattr(ours, field), target)
+    note = f"{peer_s:.3g} / {own_s:.3g} CPU s"
+    yield Figure("hamlet: times as fast as footprint2graph", peer_s / own_s, (">=", 20), note)
+
+
+def timed(villages):
+    """In a process of its own, whose peak memory this then is."""
+    case = cases.countryside(villages)
+    roads = trodden.Roads(case.network, "foot")
+    works = (lambda: lines_of(case), lambda: trodden.audit_map(case.tracks, roads))
+    seconds = side_by_side(*works, rounds=1, clock=time.process_time)
+    return seconds, sum(map(len, case.tracks)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def growth():
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        (small_s, _, _), (large_s, fixes, peak_kb) = (pool.apply(timed, [n]) for n in (2, 20))
+    for name, small, large in zip(("network", "audit"), small_s, large_s, strict=True):
+        note = f"{large:.3g} / {small:.3g} CPU s"
+        yield Figure(f"{name}: time for ten times the area", large / small, ("<=", 12), note)
+    yield Figure("peak memory, MB", peak_kb / 1024, ("<=", 1000), f"{fixes:,} fixes")
+
+
+def run():
+    yield from growth()
+    if not DATA.is_dir():
+        return
+    yield from accuracy("chicago", [cases.chicago()], [(">=", 0.85), (">=", 0.65), ("<=", 2.5)])
+    for name, family in cases.families().items():
+        yield from accuracy(name, family)
+    yield from audits("chicago", cases.chicago(), "car", range(3))
+    yield from audits("village", cases.on_foot(0, 4, 2, count=80), "foot", range(3))
+    if python := os.environ.get("FOOTPRINT2GRAPH_PYTHON"):
+        yield from beside_the_peer(python)
