@@ -47,6 +47,7 @@ nav:
       - matching.md
       - networks.md
       - coverage.md
+      - maps.md
   - Data science:
       - tables.md
       - tutorials/road-speeds.md

@@ -13,6 +13,7 @@ import os
 import resource
 import subprocess
 import time
+from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,6 +32,9 @@ from trodden.simulate.tracks import FOOTHILLS
 BUSY_TRACKS, LEAST_LENGTH_M = 10, 50.0
 # A way is redrawn if this share of it lies this near to a finding: half as far as it was bent.
 REDRAWN_SHARE, REDRAWN_M = 0.8, 8.0
+BESIDE_M = 20.0
+# The finding that each fault should give, and the share of them that must.
+FAULTS = {"deleted": ("missing", 0.9), "bent": ("misplaced", 0.75)}
 PEER_SETTINGS = {}
 
 
@@ -55,18 +59,32 @@ def share_redrawn(lines, findings, kind):
     return np.mean([shapely.dwithin(p, drawn, REDRAWN_M).mean() >= REDRAWN_SHARE for p in points])
 
 
+def stand_alone(case, edges):
+    """Whether each is no side of a dual carriageway, nor has any other way near its middle."""
+    plane, every = Plane.around(case.network.lon_lat()), range(len(case.network))
+    ways = shapely.STRtree([shapely.LineString(plane.to_xy(line)) for line in case.lines(every)])
+    middles = shapely.line_interpolate_point(ways.geometries[edges], 0.5, normalized=True)
+    return np.bincount(ways.query(middles, "dwithin", BESIDE_M)[0]) == 1
+
+
 def audits(name, case, profile, seeds):
     lengths_m = case.network.edge_lengths_m
     busy = np.flatnonzero((case.counts >= BUSY_TRACKS) & (lengths_m >= LEAST_LENGTH_M))
-    shares = []
+    alone, shares = set(busy[stand_alone(case, busy)]), defaultdict(list)
     for seed in seeds:
         bad = spoiled(np.random.default_rng(seed), case.network, busy, share=0.25)
         found = trodden.audit_map(case.tracks, bad.osm, profile)
-        faults = (bad.deleted, "missing"), (bad.bent, "misplaced")
-        shares.append([share_redrawn(case.lines(edges), found, kind) for edges, kind in faults])
-    for fault, values, least in zip(("deleted", "bent"), np.transpose(shares), (0.9, 0.75)):
-        note = f"{values.min():.2f} to {values.max():.2f}, of {len(bad.bent)} ways"
-        yield Figure(f"{name}: {fault} ways redrawn", values.mean(), (">=", least), note)
+        for fault, (kind, least) in FAULTS.items():
+            edges = getattr(bad, fault).tolist()
+            for which, these in (
+                ("", edges),
+                (", with none beside them,", alone.intersection(edges)),
+            ):
+                share = share_redrawn(case.lines(these), found, kind)
+                shares[f"{fault} ways{which} redrawn", least].append(share)
+    for (label, least), values in shares.items():
+        note = f"{min(values):.2f} to {max(values):.2f}"
+        yield Figure(f"{name}: {label}", np.mean(values), (">=", least), note)
     found = trodden.audit_map(case.tracks, trodden.Roads(case.network, profile))
     share = sum(each.length_m for each in found) / lengths_m[case.counts >= 3].sum()
     note = f"{len(found)} findings"

@@ -3,12 +3,14 @@ import re
 from playwright.sync_api import expect
 
 from trodden.demo import maps
+from trodden.store.postgres.database import connect
 
 
 def test_the_demos_findings_are_shown_beside_their_tracks_and_saved(tab, live):
     page = tab.open("/map-audit")
     expect(page.get_by_text("No map to audit")).to_be_visible()
-    [line] = maps.populate(live.db)
+    [line] = maps.populate(db := connect(live.database_url))
+    db.dispose()
     missing, misplaced = map(int, re.findall(r"(\d+) mis", line))
     assert min(missing, misplaced) >= 2
     page.reload()

@@ -5,6 +5,7 @@ import shapely
 import trodden
 from tests.mapping.scenes import distances_m, passes
 from tests.maps import draw
+from trodden.simulate.streets import Drawing
 from trodden.simulate.tracks import FOOTHILLS
 
 PICTURE = """
@@ -115,3 +116,28 @@ def test_what_lies_beyond_the_extract_is_not_missing_from_the_map(rng):
     drawn = town()
     away = [*drawn.xy("CD"), drawn.xy("D")[0] + (2000, 0)]
     assert trodden.audit_map(passes(rng, away, 4), drawn.osm()) == []
+
+
+def dual_carriageway(middle):
+    """Two streets 6 m apart. The northern one's middle stretch has these points, or is absent."""
+    drawing = Drawing()
+    west, east = drawing.node(np.array([-80.0, 0])), drawing.node(np.array([80.0, 0]))
+    ways = [[(-300, -6), (300, -6)], [(-300, 0), west], [east, (300, 0)]]
+    for way in ways + ([[west, *middle, east]] if middle is not None else []):
+        nodes = [n if isinstance(n, int) else drawing.node(np.array(n, float)) for n in way]
+        drawing.way(nodes, {"highway": "primary"})
+    return drawing.osm()
+
+
+@pytest.mark.parametrize(
+    ("middle", "kinds"), [([], []), (None, ["missing"]), ([(-30, 16), (30, 16)], ["misplaced"])]
+)
+def test_the_other_side_of_a_dual_carriageway_hides_no_fault(rng, middle, kinds):
+    tracks = passes(rng, [(-300, 0), (300, 0)], 20, both_ways=False, speed_mps=10)
+    found = trodden.audit_map(tracks, dual_carriageway(middle), "car")
+    assert [each.kind for each in found] == kinds
+    assert [ends(each) for each in found] == [[[-80, 0], [80, 0]]] * len(kinds)
+
+
+def test_an_untravelled_crescent_is_not_misplaced(rng):
+    assert audit(rng, town([*WAYS, "BmC"]), ["ABCD"], count=12) == []

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import trodden
+from benchmarks.scorers import networks
+from tests.data import DATA, needs_real_data
 from tests.mapping.scenes import distances_m, junctions, passes
 from trodden.kernels.geo import Plane, along_m
 from trodden.simulate.tracks import FOOTHILLS, record, winding_road, with_bulge
@@ -164,3 +166,27 @@ def test_progress_rises_to_the_end(rng):
     shares = []
     trodden.infer_network(passes(rng, EAST, 2), progress=shares.append)
     assert (shares == sorted(shares), shares[0], shares[-1], len(shares) > 3) == (True, 0, 1, True)
+
+
+def test_two_trips_that_turn_at_opposite_corners_of_a_crossroads_are_joined(rng):
+    bends = [[(-300, 0), (-4, 4), (0, 300)], [(300, 0), (4, -4), (0, -300)]]
+    tracks = [t for bend in bends for t in passes(rng, bend, 1, speed_mps=8, every_s=3, noise_m=1)]
+    assert junctions(trodden.infer_network(tracks, min_tracks=1)) == {(0, 0): 4}
+
+
+def test_a_dead_end_reaches_as_far_as_its_tracks_do(rng):
+    tracks = passes(rng, [(0, 0), (200, 0), (0, 0)], 4, noise_m=1)
+    assert lengths_m(trodden.infer_network(tracks)) == pytest.approx([200], abs=7)
+
+
+def test_a_quiet_path_beside_a_busy_one_is_no_stray(rng):
+    busy = [t for noise_m in [2] * 50 + [5] * 30 for t in passes(rng, EAST, 1, noise_m=noise_m)]
+    quiet = passes(rng, [(-100, 0), (-100, 70), (100, 70), (100, 0)], 2)
+    assert junctions(trodden.infer_network(busy + quiet)) == {(-100, 0): 3, (100, 0): 3}
+
+
+@needs_real_data
+def test_the_streets_of_chicago_are_found():
+    tracks, truth = networks.read_case(DATA / "networks" / "chicago")
+    score = networks.network_score([p.lon_lat for p in trodden.infer_network(tracks).paths], truth)
+    assert (score.line_f1 > 0.85, score.junction_f1 > 0.65, score.offset_m < 2.5) == (True,) * 3

@@ -4,8 +4,10 @@ import pytest
 import sqlalchemy as sa
 
 from tests.maps import draw
+from trodden.kernels.geo import Plane
 from trodden.services.networks import map_audits
 from trodden.simulate.tracks import MAY_MORNING_S
+from trodden.simulate.trails import village
 from trodden.store.networks.map_findings import map_findings
 
 TOWN = draw(
@@ -117,10 +119,27 @@ def test_an_activity_that_is_deleted_during_the_audit_leaves_nothing(api, town, 
     assert stored(api) == 0
 
 
-def test_an_audit_must_know_its_network(api):
+def test_nothing_within_a_zone_or_private_to_a_few_changes_the_findings(api, town):
+    town("abcdef", visibility="public")
+    lon, lat = TOWN.at("A")[0]
+    for name in "abcdef":
+        api.post("/v1/privacy-zones", {"athlete": name, "lon": lon, "lat": lat, "radius_m": 1000})
+    town("uvwxy", "BE", visibility="public")
+    before = api.raw("GET", f"{audit(api)}/export").json()
+    assert [each["properties"]["athletes"] for each in before["features"]] == [5]
+    town("abcdef", "AE", visibility="public")
+    town("klmno", "CF")
+    assert api.raw("GET", f"{audit(api)}/export").json() == before
+    assert len(kinds(api, audit(api, raw=True))) >= 3
+
+
+def test_an_audit_is_of_the_busiest_network_unless_one_is_named(api):
     assert api.post("/v1/map-audits", {}, expect=422)["code"] == "no_network"
     api.post("/v1/map-audits", {"network_id": 7}, expect=404)
-    for name in "ab":
-        job = api.wait(api.post("/v1/networks", TOWN.osm(), name=name))
-    assert "network_id" in api.post("/v1/map-audits", {}, expect=422)["detail"]
-    api.get(f"/v1/map-audits/{job['id']}", expect=404)
+    extracts = {"here": TOWN.osm(), "far": village(np.random.default_rng(0), 9, plane=Plane(9, 9))}
+    here, far = (api.wait(api.post("/v1/networks", osm, name=n)) for n, osm in extracts.items())
+    api.upload(TOWN.travel("ABC"), "a")
+    assert api.get(audit(api))["result"]["network_id"] == here["result"]["network_id"]
+    named = {"network_id": far["result"]["network_id"]}
+    assert api.get(audit(api, **named))["result"].items() >= named.items()
+    api.get(f"/v1/map-audits/{far['id']}", expect=404)

@@ -5,11 +5,10 @@ import io
 import numpy as np
 
 from trodden.demo.jobs import wait
+from trodden.demo.uploads import Upload, store
 from trodden.domain.activities import Details
-from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
 from trodden.library.roads import Roads
-from trodden.services.activities import uploads
 from trodden.services.networks import map_audits, networks
 from trodden.simulate.map_faults import spoiled
 from trodden.simulate.streets import random_route
@@ -22,20 +21,28 @@ RUNNERS, RUNS, RUN_M = 10, 24, 1500.0
 
 
 def populate(db: Database) -> list[str]:
-    rng = np.random.default_rng(4)
-    network = Roads.load(village(rng, junctions=30, plane=VILLAGE)).network
-    routes = [random_route(rng, network, RUN_M, "foot") for _ in range(RUNS)]
-    runs_on = np.bincount(np.concatenate([route.arcs for route in routes]) >> 1)
-    extract = spoiled(rng, network, np.flatnonzero(runs_on > RUNS / 3), share=0.2).osm
+    extract, runs = run_village()
     imported = wait(db, networks.upload(db, io.BytesIO(extract), "Made-up village", None).id)
-    for day, route in enumerate(routes):
-        xy, start_s = VILLAGE.to_xy(route.lon_lat), MAY_MORNING_S + day * 86_400
-        track = record(rng, xy, plane=VILLAGE, speed_mps=3, every_s=2, start_s=start_s)
-        details = Details(f"runner-{day % RUNNERS + 1}", "run", "Club run", "public")
-        uploads.upload(db, io.BytesIO(write_tracks([track], "gpx")), details)
+    store(db, runs)
     network_id = (imported.result or {})["network_id"]
     found = wait(db, map_audits.start(db, network_id, None, None, raw=False).id).result or {}
     return [
         f"Map audit: {RUNS} runs round a village show {found.get('missing', 0)} missing ways"
         f" and {found.get('misplaced', 0)} misplaced."
     ]
+
+
+def run_village() -> tuple[bytes, list[Upload]]:
+    """Its faulty .osm file, and the runs."""
+    rng = np.random.default_rng(4)
+    network = Roads.load(village(rng, junctions=30, plane=VILLAGE)).network
+    routes = [random_route(rng, network, RUN_M, "foot") for _ in range(RUNS)]
+    runs_on = np.bincount(np.concatenate([route.arcs for route in routes]) >> 1)
+    extract = spoiled(rng, network, np.flatnonzero(runs_on > RUNS / 3), share=0.2).osm
+    runs = []
+    for day, route in enumerate(routes):
+        xy, start_s = VILLAGE.to_xy(route.lon_lat), MAY_MORNING_S + day * 86_400
+        track = record(rng, xy, plane=VILLAGE, speed_mps=3, every_s=2, start_s=start_s)
+        details = Details(f"runner-{day % RUNNERS + 1}", "run", "Club run", "public")
+        runs.append(Upload(track, details))
+    return extract, runs

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trodden.demo import coverage, drivers, modes, segments
+from trodden.demo import coverage, drivers, maps, modes, segments
 from trodden.demo.uploads import Upload
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
@@ -37,6 +37,9 @@ def _files() -> Iterator[File]:
     extract, walks = coverage.walked_town()
     yield "town.osm", extract
     yield from _by_athlete("walks", walks)
+    extract, runs = maps.run_village()
+    yield "village.osm", extract
+    yield from _by_athlete("runs", runs)
     yield from _by_athlete("drives", drivers.drives())
     yield from _by_athlete("commutes", modes.commutes())
     yield "stops.csv", stops_csv()

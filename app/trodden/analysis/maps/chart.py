@@ -18,6 +18,8 @@ from trodden.kernels.geo import DEGREE_M
 NEAR_M = 120.0
 # In `poses`, two lines at a right angle are twice this far apart, and at 30 degrees this far.
 TURN_M = 6.0
+# The cosine of the widest angle at which one line goes on from another.
+ALIGNED = 0.85
 
 
 def poses(xy: Floats, left: Floats) -> Floats:
@@ -85,3 +87,15 @@ class Chart:
         junctions = self.network.arc_junctions[(2 * self.edges[:, None] + (0, 1)).ravel()]
         starts = self.network.junction_starts
         return xy, (starts[junctions + 1] - starts[junctions]).astype(int)
+
+    @cached_property
+    def tips(self) -> tuple[Floats, Floats]:
+        """The ends from which no other line goes straight on, and the heading out of each."""
+        from scipy.spatial import KDTree
+
+        xy = self.nodes[0]
+        ahead = xy - np.reshape([line[[1, -2]] for line in self.lines], (-1, 2))
+        ahead /= np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
+        bends = KDTree(np.hstack([xy, ahead])).query(np.hstack([xy, -ahead]))[0]
+        is_tip = bends**2 > 2 * (1 - ALIGNED)
+        return xy[is_tip], ahead[is_tip]

@@ -12,6 +12,7 @@ from trodden.analysis.geometry.polylines import runs
 from trodden.analysis.maps.chart import Chart, poses
 from trodden.analysis.maps.graph import SCATTER
 from trodden.analysis.maps.inference import Inferred
+from trodden.analysis.maps.interruptions import interrupted
 from trodden.analysis.maps.parameters import Parameters
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.way_tags import Profile, access, directions
@@ -72,7 +73,7 @@ class Comparison:
         # A way that lies on one path does not stand for the path beside it too.
         rivals_m = self._nearest_edges[0][nearest]
         apart[(apart_m > rivals_m + np.where(graph.one_way, REJOINED, 1) * self.p.divided_m)] += 1
-        found = np.zeros(len(graph), bool)
+        found = interrupted(graph, apart_m, self.chart, self.p)
         for chain in graph.chains:
             edges = chain >> 1
             if (apart[edges] > 1).any():

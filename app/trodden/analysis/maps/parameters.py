@@ -81,6 +81,8 @@ class Parameters:
     # An untravelled way this near to an unmapped path is that path, drawn in the wrong place.
     # It may be twice as far off if the path passes both its ends.
     misplaced_m: float = 20.0
+    # A way is interrupted if, past its end, its path is this much further from the map.
+    side_step_m: float = 2.5
     # Two ways that passes link are disconnected if they come this close. Else a way is missing.
     gap_m: float = 15.0
     # Some travellers break any rule, so a one-way street is in doubt only if this share of them do.

@@ -1,12 +1,12 @@
 """From a piece of one path to the average of all that follow it."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from trodden.analysis.geometry.polylines import medians, points_at, simplified
+from trodden.analysis.maps.evidence import KEPT_SOURCES, by_turns
 from trodden.analysis.repair import average
 from trodden.analysis.suggestions.paths import STEP_M, Path, is_climb
 from trodden.domain.arrays import Floats
@@ -16,8 +16,6 @@ from trodden.kernels.geo import Plane, along_m, length_m
 
 # More passes than this no longer improve an average.
 AVERAGED_PASSES = 30
-# Enough that a busy line outlasts the changes that people make to their activities.
-KEPT_SOURCES = 100
 
 
 def passes_along(line: Floats, sightings: Iterable[tuple[Path, int]]) -> list[Path]:
@@ -55,13 +53,7 @@ def described(line: Floats, passes: Sequence[Path]) -> Suggestion:
 
 
 def _by_turns(passes: Sequence[Path]) -> list[Path]:
-    """Everybody's first pass, then their second, so that no one device draws the line."""
-    seen: Counter[str] = Counter()
-    turns = {}
-    for each in passes:
-        seen[each.athlete] += 1
-        turns[each] = seen[each.athlete]
-    return sorted(passes, key=turns.__getitem__)
+    return by_turns(passes, lambda each: each.athlete)
 
 
 def _draped(line: Floats, profiles: Sequence[Floats]) -> Floats:

@@ -21,7 +21,9 @@ Rank = Annotated[int, Path(ge=1, lt=2**31)]
 
 
 class MapAuditIn(In):
-    network_id: BodyId | None = Field(None, description="Needed if there are several in the box.")
+    network_id: BodyId | None = Field(
+        None, description="By default, the one in the box that most activities enter."
+    )
     bbox: list[float] | str | None = Field(None, description="West, south, east, north.")
     profile: Literal["foot", "bike", "car"] | None = Field(
         None, description="Only the activities that are matched with it. By default, all."

@@ -2,20 +2,21 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import shapely
-from more_itertools import chunked, interleave_longest, map_reduce
+from more_itertools import chunked
 
 from trodden.analysis.maps import audit
 from trodden.analysis.maps.courses import Piece, pieces_of
+from trodden.analysis.maps.evidence import KEPT_SOURCES, by_turns
 from trodden.analysis.maps.inference import Progress, Quorum, part_of
 from trodden.analysis.travellers import profile_of
 from trodden.domain.access import ADMIN, MIN_ATHLETES_AVERAGED, MIN_ATHLETES_PUBLIC_PATH
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Bools, Floats
-from trodden.domain.errors import InvalidInput, NotFound
+from trodden.domain.errors import NotFound
 from trodden.domain.maps import Finding, FindingKind
 from trodden.domain.profiles import Profile
 from trodden.formats.output import maps
@@ -36,9 +37,8 @@ from trodden.store.postgres.paging import Page, Paging
 # The newest activities are read, up to this much within the box, which takes under 1 GB.
 MAX_DISTANCE_M = 20_000_000.0
 MAX_ACTIVITIES = 50_000
+MAX_NETWORKS = 1000
 RAW_QUORUM = Quorum(3)
-# Enough that a busy finding outlasts the changes that people make to their activities.
-KEPT_SOURCES = 100
 # A finding is shown with this many of its tracks, as far as they lie this near to it.
 SHOWN_TRACKS = 30
 SHOWN_WITHIN_M = 100.0
@@ -52,21 +52,25 @@ def start(
 ) -> Job:
     with db.begin() as tx:
         network_id = (
-            _only_network(tx, box) if network_id is None else networks.get(tx, network_id).id
+            _busiest_network(tx, box) if network_id is None else networks.get(tx, network_id).id
         )
         return audit_map.queue(
             tx, total=STEPS, network_id=network_id, bbox=box and list(box), profile=profile, raw=raw
         )
 
 
-def _only_network(tx: Tx, box: Box | None) -> int:
-    found = networks.page(tx, None, box, Paging(2)).items
+def _busiest_network(tx: Tx, box: Box | None) -> int:
+    """Of those in the box, the one that most activities enter, and of several such the newest."""
+    found = networks.page(tx, None, box, Paging(MAX_NETWORKS)).items
     if not found:
         where = " in the box" if box else ""
         raise NoNetwork(f"There is no network{where}. Import an extract with POST /v1/networks.")
-    if len(found) > 1:
-        raise InvalidInput("Several networks could be meant. Give `network_id`.", "invalid_request")
-    return found[0].id
+
+    def rank(network: networks.StoredNetwork) -> tuple[int, int]:
+        within = activities.Filters(bbox=Box(*network.bounds.bounds))
+        return len(sources.travelled(tx, within, MAX_ACTIVITIES)), network.id
+
+    return (max(found, key=rank) if found[1:] else found[0]).id
 
 
 @dataclass
@@ -128,7 +132,8 @@ def audit_map(
         )
         found = audit.combined(found, more)
     if not raw:
-        found = [replace(each, track_ids=_in_turns(each.track_ids, read)) for each in found]
+        kept = [by_turns(each.track_ids, read.athletes.get)[:KEPT_SOURCES] for each in found]
+        found = [replace(f, track_ids=tuple(ids)) for f, ids in zip(found, kept, strict=True)]
 
     counts = {"findings": len(found), **Counter(str(each.kind) for each in found)}
     note = (
@@ -191,12 +196,6 @@ def _rounds(read: _Read, raw: bool) -> Iterator[tuple[list[Piece], Quorum]]:
         is_needed = pieces is public or len(public) < len(pieces)
         if is_needed and len({piece.athlete for piece in pieces}) >= least:
             yield pieces, Quorum(least, least)
-
-
-def _in_turns(activity_ids: Iterable[int], read: _Read) -> tuple[int, ...]:
-    """Everybody's first activity, then their second, up to the number that is kept."""
-    by_athlete = map_reduce(activity_ids, read.athletes.__getitem__)
-    return tuple(interleave_longest(*by_athlete.values()))[:KEPT_SOURCES]
 
 
 def withdraw_findings(tx: Tx, activity_ids: Sequence[int]) -> None:

@@ -6,8 +6,8 @@ from sqlalchemy.dialects import postgresql
 
 from trodden.store.postgres.geometry import Shape
 
-revision = "0021"
-down_revision = "0020"
+revision = "0023"
+down_revision = "0022"
 
 
 def upgrade() -> None:
