@@ -34,10 +34,10 @@ SETTINGS = {
 }
 
 
-def conflated(segment, *args, conflate=conflation.conflate):
+def conflated(segment, *args, conflate=conflation.conflate, **options):
     """The pipeline would stop at the first path that is a loop."""
     try:
-        return conflate(segment, *args)
+        return conflate(segment, *args, **options)
     except np.linalg.LinAlgError:
         return segment
 

@@ -197,7 +197,7 @@ def hamlet():
     streets = Streets(
         trodden.Roads.load(village(rng, junctions=12, apart_m=180)).network, FOOTHILLS, "foot"
     )
-    journeys = list(runs(rng, streets, 20))
+    journeys = list(runs(rng, streets, 50))
     tracks = [recorded(rng, streets.xy(steps), FOOTHILLS, 3, 2, 4) for steps in journeys]
     return streets.case(journeys, tracks, 2)
 

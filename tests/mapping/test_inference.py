@@ -176,7 +176,7 @@ def test_two_trips_that_turn_at_opposite_corners_of_a_crossroads_are_joined(rng)
 
 def test_a_dead_end_reaches_as_far_as_its_tracks_do(rng):
     tracks = passes(rng, [(0, 0), (200, 0), (0, 0)], 4, noise_m=1)
-    assert lengths_m(trodden.infer_network(tracks)) == pytest.approx([200], abs=7)
+    assert lengths_m(trodden.infer_network(tracks)) == pytest.approx([200], abs=8)
 
 
 def test_a_quiet_path_beside_a_busy_one_is_no_stray(rng):

@@ -130,7 +130,7 @@ def test_nothing_within_a_zone_or_private_to_a_few_changes_the_findings(api, tow
     town("abcdef", "AE", visibility="public")
     town("klmno", "CF")
     assert api.raw("GET", f"{audit(api)}/export").json() == before
-    assert len(kinds(api, audit(api, raw=True))) >= 3
+    assert kinds(api, audit(api, raw=True)) == ["missing"] * 3
 
 
 def test_an_audit_is_of_the_busiest_network_unless_one_is_named(api):

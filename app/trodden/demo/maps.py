@@ -17,7 +17,7 @@ from trodden.simulate.trails import village
 from trodden.store.postgres.database import Database
 
 VILLAGE = Plane(5.79, 45.22)
-RUNNERS, RUNS, RUN_M = 10, 24, 1500.0
+RUNNERS, RUNS, RUN_M = 10, 30, 1200.0
 
 
 def populate(db: Database) -> list[str]:
@@ -35,10 +35,11 @@ def populate(db: Database) -> list[str]:
 def run_village() -> tuple[bytes, list[Upload]]:
     """Its faulty .osm file, and the runs."""
     rng = np.random.default_rng(4)
-    network = Roads.load(village(rng, junctions=30, plane=VILLAGE)).network
+    network = Roads.load(village(rng, junctions=26, apart_m=130, plane=VILLAGE)).network
     routes = [random_route(rng, network, RUN_M, "foot") for _ in range(RUNS)]
-    runs_on = np.bincount(np.concatenate([route.arcs for route in routes]) >> 1)
-    extract = spoiled(rng, network, np.flatnonzero(runs_on > RUNS / 3), share=0.2).osm
+    runs_on = np.bincount(np.concatenate([r.arcs for r in routes]) >> 1, minlength=len(network))
+    busy = np.flatnonzero((runs_on >= RUNNERS) & (network.edge_lengths_m > 70))
+    extract = spoiled(rng, network, busy, share=0.25).osm
     runs = []
     for day, route in enumerate(routes):
         xy, start_s = VILLAGE.to_xy(route.lon_lat), MAY_MORNING_S + day * 86_400

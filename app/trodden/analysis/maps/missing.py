@@ -9,6 +9,7 @@ import shapely
 
 from trodden.analysis.geometry.polylines import simplified
 from trodden.analysis.maps.chart import Chart
+from trodden.analysis.maps.contacts import ARM_EDGES
 from trodden.analysis.maps.evidence import Witnesses
 from trodden.analysis.maps.graph import Line
 from trodden.analysis.maps.inference import Inferred, Quorum
@@ -49,12 +50,13 @@ def findings(
 
 
 def _cuts(xy: Floats, chart: Chart, p: Parameters) -> list[int]:
-    """The line's ends, and its points at which it crosses a way or passes a dead end."""
+    """The line's ends, and its points at which it crosses or touches a way, or passes a dead end."""
     line, places = shapely.LineString(xy), [np.empty((0, 2))]
     node_xy, degrees = chart.nodes
     for number in chart.shapes.query(line, "dwithin", p.right_m).tolist():
         if is_level(chart.tags(number)):
             places.append(shapely.get_coordinates(line & chart.shapes.geometries[number]))
+            places.append(xy[_touches(xy, chart.shapes.geometries[number], p)])
             ends = slice(2 * number, 2 * number + 2)
             near = shapely.dwithin(shapely.points(node_xy[ends]), line, p.right_m)
             places.append(node_xy[ends][near & (degrees[ends] == 1)])
@@ -63,6 +65,14 @@ def _cuts(xy: Floats, chart: Chart, p: Parameters) -> list[int]:
         if cuts[-1] + least <= point < len(xy) - least:
             cuts.append(point)
     return [*cuts, len(xy) - 1]
+
+
+def _touches(xy: Floats, way: shapely.Geometry, p: Parameters) -> Ints:
+    """The point at which the line comes up to a way and leaves it again, if there is one."""
+    apart_m = shapely.distance(shapely.points(xy), way)
+    nearest = apart_m.argmin(keepdims=True)
+    around_m = apart_m.take(nearest + np.array([-ARM_EDGES, ARM_EDGES]), mode="clip")
+    return nearest[around_m.min() > apart_m[nearest] + p.step_m]
 
 
 def _joint(xy: Floats, chart: Chart, reach_m: float) -> Joint | None:
