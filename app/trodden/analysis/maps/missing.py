@@ -50,7 +50,7 @@ def findings(
 
 
 def _cuts(xy: Floats, chart: Chart, p: Parameters) -> list[int]:
-    """The line's ends, and its points at which it crosses or touches a way, or passes a dead end."""
+    """The line's ends, and where it crosses or touches a way, or passes a dead end."""
     line, places = shapely.LineString(xy), [np.empty((0, 2))]
     node_xy, degrees = chart.nodes
     for number in chart.shapes.query(line, "dwithin", p.right_m).tolist():
