@@ -67,12 +67,12 @@ def _cuts(xy: Floats, chart: Chart, p: Parameters) -> list[int]:
     return [*cuts, len(xy) - 1]
 
 
-def _touches(xy: Floats, way: shapely.Geometry, p: Parameters) -> Ints:
+def _touches(xy: Floats, way: shapely.Geometry, p: Parameters) -> list[int]:
     """The point at which the line comes up to a way and leaves it again, if there is one."""
-    apart_m = shapely.distance(shapely.points(xy), way)
-    nearest = apart_m.argmin(keepdims=True)
-    around_m = apart_m.take(nearest + np.array([-ARM_EDGES, ARM_EDGES]), mode="clip")
-    return nearest[around_m.min() > apart_m[nearest] + p.step_m]
+    apart_m = np.asarray(shapely.distance(shapely.points(xy), way))
+    nearest = int(apart_m.argmin())
+    around_m = apart_m.take([nearest - ARM_EDGES, nearest + ARM_EDGES], mode="clip")
+    return [nearest] if around_m.min() > apart_m[nearest] + p.step_m else []
 
 
 def _joint(xy: Floats, chart: Chart, reach_m: float) -> Joint | None:
