@@ -40,6 +40,13 @@ def test_an_import_takes_the_athlete_and_the_vehicle_from_columns(api, data):
     assert len(owners(api)) == 3
 
 
+def test_a_numbered_driver_is_one_athlete_whether_or_not_the_column_has_blanks(api):
+    numbered = FLEET.assign(driver=FLEET.trip.where(FLEET.trip < 3), van=7.0)
+    for data in numbered.to_csv().encode(), numbered.to_parquet():
+        api.wait(api.post("/v1/imports", data, **COLUMNS, expect=202))
+    assert owners(api) == [("0", "7"), ("1", "7"), ("2", "7")]
+
+
 def test_an_athlete_cannot_import_for_others(api):
     api.as_athlete("ann").post("/v1/imports", FLEET.to_parquet(), **COLUMNS, expect=403)
 

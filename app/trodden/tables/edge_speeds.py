@@ -36,7 +36,11 @@ def speeds(edges: Source, per: Titles = None, **options: Unpack[Options]) -> Fra
 
     `per` takes "hour", "weekday", "date", "month" and "year", in `timezone` or else in the zone of
     the edges' times, and any column of the table. A pass that is doubtful or is a guess, or that
-    begins or ends at a stay, does not count.
+    begins or ends at a stay, does not count. Monday is weekday 0.
+
+    The figures are `passes`, `median_speed_mps`, `p85_speed_mps` and `mean_speed_mps`. The mean is
+    the whole distance over the whole time, which is the one to predict travel times with. The line
+    and `length_m` are those of the longest pass.
     """
     zone = hints_of(options).zone
     rows = rows_of(edges.edges if isinstance(edges, Matched) else edges, [], options)

@@ -40,12 +40,23 @@ class Matched:
 
     @cached_property
     def edges(self) -> Frame:
-        """A row for each pass over an edge, in each track's order of travel."""
+        """A row for each pass over an edge, in each track's order of travel.
+
+        After the keys come `trip_index`, `profile` and `position`, which counts a trip's edges
+        from 0; the map's `way_id`, `from_node`, `to_node`, `forward`, `name`, `highway` and
+        `maxspeed_mps`; the pass's `length_m`, `enter_time`, `exit_time`, `duration_s`,
+        `speed_mps`, `confidence` and marks; and the line that was travelled.
+        """
         return self._results.frame("edges")
 
     @cached_property
     def fixes(self) -> Frame:
-        """A row for each fix, with its place on the road as the geometry."""
+        """A row for each fix, with its place on the road as the geometry.
+
+        After the keys come `trip_index`, and `time`, `lon` and `lat` as recorded. Then the
+        `position` and `way_id` of its edge and its `offset_m` from it, which a fix during a stay
+        lacks. To get other columns of your own table back, merge on the keys and the time.
+        """
         return self._results.frame("fixes")
 
     def __getstate__(self) -> dict[str, Frame]:

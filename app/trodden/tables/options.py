@@ -12,22 +12,26 @@ Location = str | PathLike[str]
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments that all the functions share."""
+    """The keyword arguments that all the functions share.
 
-    # The zone of times that name none, if not UTC. The results' times are in it too.
+    Attributes:
+        timezone: The zone of times that name none, if not UTC. The results' times are in it too.
+        speed_unit: Of a column of speeds whose name has no unit, such as "km/h".
+        output: A path or URL to which the result goes as GeoParquet, in flat memory. The call then
+            gives the failures. `match` also takes a path for each of "edges" and "fixes".
+        storage_options: The credentials and endpoint of an object store, as fsspec takes them.
+        workers: The cores to use, if not all. Dask has its own setting.
+        progress: False hides the progress bar, which shows only in a terminal or a notebook.
+        scheduler: The address of a Dask scheduler, whose workers then read the files and write the
+            `output`.
+    """
+
     timezone: str | ZoneInfo | None
-    # Of a column of speeds whose name has no unit, such as "km/h".
     speed_unit: str | None
-    # A path or URL to which the result goes as GeoParquet, in flat memory. The call then gives the
-    # failures. `match` also takes a path for each of "edges" and "fixes".
     output: Location | Mapping[str, Location] | None
-    # For the file system of URLs, as fsspec takes them.
     storage_options: Mapping[str, Any] | None
-    # The cores to use, if not all. Dask has its own setting.
     workers: int | None
-    # False hides the progress bar, which shows only in a terminal or a notebook.
     progress: bool
-    # The address of a Dask scheduler, whose workers then read the files and write the `output`.
     scheduler: str | None
 
 

@@ -79,6 +79,10 @@ def repair(
     proposed one where the verdict is `accept` or `review`, and else the original. A segment that
     cannot be repaired at all has the verdict `failed`. `athlete` names the column that says whose
     each track is; without it, the verdict is at most `review`.
+
+    The columns are `verdict`, `reason`, `passes`, `p_value`, `misfit_m`, `gain_m`,
+    `offset_before_m`, `offset_after_m` and `length_m`. On a cluster each worker holds all the
+    segments, and the result is one partition.
     """
     keys = None if by is None and athlete is None else listed(by) + listed(athlete)
     table, rows = Fixes.of(fixes, keys, options, ["ele_m", "accuracy_m"])

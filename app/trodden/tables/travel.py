@@ -81,7 +81,9 @@ def summaries(
 ) -> Frame:
     """A row for each track: its figures as `trodden.summarize` gives them, and its line.
 
-    `warnings` says what was mended or left out. `sport` says how fast a step can be.
+    The columns are `fixes`, `start_time`, `end_time`, `distance_m`, `elapsed_s`, `moving_s`,
+    `ascent_m`, `descent_m`, and `warnings`, which says what was mended or left out. `sport` says
+    how fast a step can be.
     """
     if sport is not None and sport not in get_args(Sport):
         raise InvalidInput(f"`sport` must be one of {', '.join(get_args(Sport))}, not {sport!r}.")
@@ -105,7 +107,11 @@ def legs(
     model: ModeModel | None = None,
     **options: Unpack[Options],
 ) -> Frame:
-    """A row for each leg, as `trodden.modes.legs` finds them: the part of a trip in one mode."""
+    """A row for each leg, as `trodden.modes.legs` finds them: the part of a trip in one mode.
+
+    The columns are `trip_index`, `mode`, `probability`, `start_time`, `end_time`, `duration_s` and
+    `distance_m`.
+    """
     table, rows = Fixes.of(fixes, by, options, LEG_CHANNELS)
     return ByTrack(table, "legs", LEG, partial(_legs, transit, model)).run(rows, options)
 
@@ -117,7 +123,11 @@ def _legs(transit: TransitMap | None, model: ModeModel | None, track: Track) -> 
 
 
 def stays(fixes: Source, by: Titles = None, **options: Unpack[Options]) -> Frame:
-    """A row for each stay: what lies before, between and after the trips that `legs` finds."""
+    """A row for each stay: what lies before, between and after the trips that `legs` finds.
+
+    The columns are `next_trip_index`, `start_time`, `end_time`, `duration_s` and `fixes`, and the
+    geometry is a point.
+    """
     table, rows = Fixes.of(fixes, by, options, LEG_CHANNELS)
     return ByTrack(table, "stays", STAY, _stays).run(rows, options)
 
@@ -133,6 +143,9 @@ def driver_profiles(
     """A row for each driver whom `by` tells apart, over all their trips.
 
     A table with speeds needs no positions. A `model` from `trodden.drivers.train` adds the persona.
+
+    The columns are `trips`, `hard_brakes`, `hard_accelerations`, `distance_m`, `moving_s`, the
+    three traits, `fuel_saving_percent`, `fuel_saving_l`, `persona` and `warnings`.
     """
     table, rows = Fixes.of(fixes, by, options, ("speed_mps", "rpm", "accuracy_m"), "drive")
     return ByTrack(table, "driver_profiles", PROFILE, partial(_profile, model)).run(rows, options)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import time
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -74,7 +75,7 @@ class Options:
 
     def details_of(self, track: Track) -> Details:
         """Unless a vehicle or its column is given, the first column of `split_by` names it."""
-        athlete = track.group.get(self.athlete_column or "") or self.athlete
+        athlete = _name_in(track, self.athlete_column) or self.athlete
         if athlete is None:
             raise InvalidInput(
                 f"The track {quoted(track.name or '')} has no {quoted(self.athlete_column)}. Give"
@@ -82,12 +83,17 @@ class Options:
                 "athlete_required",
             )
         if self.vehicle_column:
-            vehicle = tidy_name(track.group.get(self.vehicle_column)) or self.vehicle
+            vehicle = tidy_name(_name_in(track, self.vehicle_column)) or self.vehicle
         else:
             first = next(iter(track.group.values()), None) if self.split_by else None
             vehicle = self.vehicle or tidy_name(first)
         athlete = checked_athlete(athlete.replace("\0", ""))
         return Details(athlete, visibility=self.visibility, vehicle=vehicle)
+
+
+def _name_in(track: Track, column: str | None) -> str:
+    """Pandas writes the number 7 as 7.0 once its column has a blank."""
+    return re.sub(r"^(\d+)\.0$", r"\1", track.group.get(column or "", ""))
 
 
 def start(db: Database, file: IO[bytes], options: Options) -> Job:
