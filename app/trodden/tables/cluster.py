@@ -176,7 +176,7 @@ class _Job:
 def _computed(blobs: pd.DataFrame, job: _Job, shared: Any) -> pd.DataFrame:
     groups = Groups.of(joined(job.given, list(map(unpacked, blobs["rows"]))), job.step.keys)
     found: list[Tables] = []
-    for chunk in groups.chunks(CHUNK_ROWS):
+    for chunk in groups.chunks(range(0, len(groups.rows), CHUNK_ROWS)):
         tables = job.step.compute(chunk, shared)
         found.append({name: made(tables[name]) for name in job.kept})
     return _sealed(

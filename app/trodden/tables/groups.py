@@ -52,9 +52,9 @@ class Groups:
         rows = self.rows[self.starts[:-1]]
         return {title: self.table[title].take(rows) for title in titles}
 
-    def chunks(self, size: int) -> list[Self]:
-        """Runs of groups with about `size` rows in each."""
-        cuts = self.starts.searchsorted(np.arange(0, len(self.rows), size))
+    def chunks(self, offsets: Sequence[int]) -> list[Self]:
+        """Runs of groups, each of which begins after about so many rows. The first offset is 0."""
+        cuts = self.starts.searchsorted(np.array(offsets, np.int64))
         return [
             replace(self, rows=self.rows[starts[0] : starts[-1]], starts=starts - starts[0])
             for first, last in pairwise(np.unique(np.append(cuts, len(self))).tolist())

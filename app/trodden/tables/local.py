@@ -25,9 +25,11 @@ from trodden.tables.rows import Rows
 
 # A table on disk is dealt into buckets of about this size, and one bucket is in memory at a time.
 BUCKET_BYTES = 48 * 2**20
-# Large enough to hide the cost of a chunk, and small enough for the cores to finish together.
-CHUNK_BYTES = 2**16, 2**21
-CHUNKS_PER_WORKER = 4
+# Large enough to hide the cost of a chunk, and small enough to stay in a core's cache.
+CHUNK_BYTES = 2**15, 2**21
+# A chunk has half of a core's share of what is left, so the cores finish together. The last ones
+# have this much of its share of the whole.
+LAST_SHARE = 1 / 16
 # Processes take a second or two to start, so they get only work that would take longer than this.
 WORTH_PROCESSES_S = 5.0
 
@@ -182,10 +184,15 @@ class _Cores:
 
     def run(self, groups: Groups) -> Iterator[tuple[int, Tables]]:
         """Each chunk's number of rows, and its results."""
-        size = groups.table.get_total_buffer_size()
-        least, most = CHUNK_BYTES
-        chunk_bytes = min(max(size / self.workers / CHUNKS_PER_WORKER, least), most)
-        chunks = groups.chunks(math.ceil(len(groups.rows) * chunk_bytes / max(size, 1)) or 1)
+        count = len(groups.rows)
+        row_bytes = groups.table.get_total_buffer_size() / count if count else 1
+        least, most = (each / row_bytes for each in CHUNK_BYTES)
+        least = max(least, LAST_SHARE * count / self.workers)
+        offsets, done = [], 0
+        while done < count:
+            offsets.append(done)
+            done += math.ceil(min(max((count - done) / self.workers / 2, least), most))
+        chunks = groups.chunks(offsets)
         return zip([len(each.rows) for each in chunks], self._results(chunks), strict=True)
 
     def _results(self, chunks: list[Groups]) -> Iterator[Tables]:
