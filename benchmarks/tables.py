@@ -22,7 +22,7 @@ from trodden.simulate.tracks import FOOTHILLS, winding_road, with_bulge
 
 # Each set is repeated up to about this many fixes.
 SETS = {"porto-car-15m-1s": 400_000, "porto-foot-5m-1s": 400_000, "porto-car-15m-30s": 15_000}
-CPU = {"clock": time.process_time, "rounds": 3}
+CPU = {"clock": time.process_time, "rounds": 5}
 
 
 def run():

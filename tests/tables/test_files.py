@@ -133,7 +133,8 @@ def test_groups_and_buckets_keep_each_keys_rows_together(keys, size):
     schema = pa.schema({"a": pa.string(), "b": pa.int64()})
     table = pa.Table.from_pylist([{"a": a, "b": b} for a, b in keys], schema)
     ordered = sorted(set(keys), key=lambda key: (key[0] is None, key[0] or "", key[1]))
-    found = [rows.tolist() for chunk in Groups.of(table, "ab").chunks(size) for rows in chunk]
+    chunks = Groups.of(table, "ab").chunks(range(0, len(table), size))
+    found = [rows.tolist() for chunk in chunks for rows in chunk]
     assert found == [[i for i, each in enumerate(keys) if each == key] for key in ordered]
     buckets = [unpacked(data) for _, data in by_bucket(table, "ab", size)]
     assert sum(map(len, buckets)) == len(keys)

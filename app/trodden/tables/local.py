@@ -187,7 +187,7 @@ class _Cores:
         count = len(groups.rows)
         row_bytes = groups.table.get_total_buffer_size() / count if count else 1
         least, most = (each / row_bytes for each in CHUNK_BYTES)
-        least = max(least, LAST_SHARE * count / self.workers)
+        least = most if self.workers == 1 else max(least, LAST_SHARE * count / self.workers)
         offsets, done = [], 0
         while done < count:
             offsets.append(done)
