@@ -8,11 +8,11 @@ from functools import cache
 from itertools import compress
 
 import numpy as np
+from trodden.analysis.modes.end_models import Forest, inputs_of
 
 from benchmarks.harness import Figure
 from tests.data import DATA, scorer
 from tests.modes import journeys
-from trodden.analysis.modes.end_models import Forest, inputs_of
 from trodden.analysis.modes.model import METHODS
 from trodden.library import modes
 

@@ -14,7 +14,7 @@ def test_a_town_s_split_is_shown_and_a_click_corrects_a_leg(tab, live):
     page.locator("input[type=file]").set_input_files(feed)
     expect(page.get_by_role("cell", name="town.csv")).to_be_visible()
     page.get_by_role("button", name="Train").click()
-    expect(page.get_by_role("cell", name="Underground", exact=True).first).to_be_visible()
+    expect(page.get_by_role("cell", name="Cornering", exact=True).first).to_be_visible()
 
     page.get_by_role("navigation").get_by_role("link", name="Travel").click()
     expect(page.get_by_role("cell", name="train", exact=True)).to_have_count(2)

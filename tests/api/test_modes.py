@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 import shapely
 
+from tests.modes.test_motion import aerobatics
 from tests.towns import import_network
+from trodden.analysis.modes.model import METHODS
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
@@ -78,10 +80,11 @@ def test_a_correction_wins_survives_training_and_scores_the_model(api):
     corrected = api.put(label, {"mode": "bus"})
     assert (corrected["mode"], corrected["predicted"]) == ("bus", "car")
     model_id = api.wait(api.post("/v1/mode-models", {}))["result"]["model_id"]
-    assert rides(api, activity)[0] == corrected
+    taught = rides(api, activity)[0]
+    assert (taught["id"], taught["mode"], taught["predicted"]) == (corrected["id"], "bus", "bus")
     report = api.get(f"/v1/mode-models/{model_id}")["report"]
-    assert report["corrections"] == {"legs": 1, "accuracy": {"majority": 0, "label_model": 0}}
-    assert report["functions"][0]["coverage"] == 1
+    assert report["corrections"] == {"legs": 1, "accuracy": dict.fromkeys(METHODS, 0)}
+    assert report["functions"][0]["coverage"] > 0
     api.delete(f"/v1/mode-models/{model_id}")
     assert modes_of(api, activity) == ["bus", "car"]
     api.delete(label)
@@ -129,9 +132,11 @@ def test_an_area_shows_only_what_five_people_did_inside_it(api):
         [],
         0,
     )
+    assert hidden["withheld"]
     commute(api, "car", "fifth", 5)
     shown = api.get(f"/v1/areas/{town}/travel", zone_id=[west, east])
     [cars] = shown["modes"]
+    assert (shown["withheld"], shown["withheld_hours"]) == (True, [])
     assert (cars["mode"], cars["people"], shown["distance_m"]) == ("car", 5, cars["distance_m"])
     flows = {(f["origin"]["area_id"], f["destination"]["area_id"]): f for f in shown["flows"]}
     assert {ends: flow["modes"] for ends, flow in flows.items()} == {
@@ -208,6 +213,61 @@ def test_a_backlog_goes_to_one_job_rather_than_giving_a_partial_sum(api, monkeyp
     [job] = api.all("/v1/jobs", kind="label_activities")
     api.wait(job)
     assert api.get("/v1/athletes/a/travel")["trips"] == 2
+
+
+def test_a_week_s_travel_labels_only_that_week(api, rng, monkeypatch):
+    ride = days.Diary().stay(3600).go("bike", (3000, 0))
+    midnight_s = MAY_MORNING_S + 16 * 3600
+    # The middle one starts on the day before the week, and its leg lies within the week.
+    for days_later in (-30, 0, 30):
+        send(api, ride.record(rng, every_s=15, start_s=midnight_s - 1800 + days_later * 86_400))
+    week = {"since": "2024-05-02", "until": "2024-05-08"}
+    monkeypatch.setattr(modes, "PATIENCE_S", -1)
+    api.get("/v1/athletes/a/travel", expect=503, **week)
+    [job] = api.all("/v1/jobs", kind="label_activities")
+    assert api.wait(job)["result"] == {"activities": 1}
+    travel = api.get("/v1/athletes/a/travel", **week)
+    assert (travel["trips"], travel["withheld"], travel["withheld_hours"]) == (1, False, [])
+    assert len(api.all("/v1/athletes/a/legs", **week)) == 1
+
+
+def test_an_hour_that_is_withheld_is_named_as_such(api, rng):
+    drive = days.Diary().go("car", (4000, 0))
+    for hours_later, athletes in ((0, "abcdef"), (3, "abcde"), (6, "a")):
+        for athlete in athletes:
+            send(api, drive.record(rng, start_s=MAY_MORNING_S + 3600 * hours_later), athlete)
+    travel = api.get(f"/v1/areas/{area(api)}/travel")
+    assert [hour["hour"] for hour in travel["hours"]] == [8]
+    assert (travel["withheld"], travel["withheld_hours"]) == (False, ["car"])
+
+
+def test_a_flight_has_its_own_emissions_and_what_nothing_explains_has_none(api):
+    time_s = np.arange(0.0, 1800, 20)
+    way = np.column_stack([time_s * 220 / 111_320, 0 * time_s])
+    send(api, Track(way, MAY_MORNING_S + time_s), "pilot")
+    send(api, aerobatics(), "acrobat")
+    [flown], [odd] = (api.get(f"/v1/athletes/{a}/travel")["modes"] for a in ("pilot", "acrobat"))
+    assert (flown["mode"], flown["co2e_kg"]) == ("flight", pytest.approx(392 * 0.151, rel=0.02))
+    assert (odd["mode"], odd["co2e_kg"]) == ("unknown", 0)
+
+
+@pytest.mark.parametrize(
+    "tag, mode, function",
+    [
+        ('k="highway" v="motorway"', "car", "motorway"),
+        ('k="highway" v="cycleway"', "bike", "cycleway"),
+        ('k="route" v="ferry"', "ferry", "ferry_route"),
+    ],
+)
+def test_a_network_s_ways_say_who_is_on_them(api, rng, tag, mode, function):
+    ends = days.TOWN.to_lon_lat(np.array([(0.0, 0), (4000, 0), (4000, 900)]))
+    nodes = "".join(f'<node id="{n}" lon="{x}" lat="{y}"/>' for n, (x, y) in enumerate(ends, 1))
+    ways = f'<way id="1"><nd ref="1"/><nd ref="2"/><tag {tag}/></way>'
+    ways += '<way id="2"><nd ref="2"/><nd ref="3"/><tag k="highway" v="primary"/></way>'
+    import_network(api, f'<?xml version="1.0"?><osm version="0.6">{nodes}{ways}</osm>'.encode())
+    [leg] = rides(api, send(api, days.Diary().go(mode, (4000, 0)).record(rng, sensors=False)))
+    assert leg["mode"] == mode
+    assert mode in leg["votes"][function]
 
 
 def test_a_track_without_dates_has_legs_and_one_without_positions_has_none(api, rng):

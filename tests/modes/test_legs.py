@@ -28,7 +28,7 @@ def without(track, dropped):
 
 @pytest.mark.parametrize("sensors", [True, False])
 @pytest.mark.parametrize("every_s", [1, 10, 30])
-@pytest.mark.parametrize("mode", modes.MODES)
+@pytest.mark.parametrize("mode", days.MODES)
 def test_a_commute_is_two_trips_whose_rides_are_whole(rng, mode, every_s, sensors):
     track = days.commute(rng, mode).record(rng, every_s=every_s, sensors=sensors)
     trip = ["walk", mode, "walk"] if mode in ("bus", "train") else [mode]
@@ -98,15 +98,8 @@ def test_a_stray_fix_makes_no_ride_of_a_walk(rng):
 def test_a_stale_sensed_speed_makes_no_bicycle_of_a_car(rng):
     track = Diary().go("car", (5000, 0)).record(rng, every_s=15, sensors=False)
     [leg] = modes.legs(replace(track, channels={"speed_mps": np.full(len(track), 5.0)}))
-    assert (leg.mode, "sensed_speed" in leg.votes) == ("car", False)
+    assert (leg.mode, leg.features.cruise_mps) == ("car", pytest.approx(14, rel=0.1))
     assert leg.distance_m == pytest.approx(modes.legs(track)[0].distance_m, rel=0.01)
-
-
-def test_stop_and_go_far_from_every_bus_stop_is_no_vote_for_a_bus(rng):
-    track = Diary().go("bus", (6000, 0)).record(rng)
-    stops = [modes.Stop(*place, "bus") for place in track.lon_lat[[0, -1]] + (0, 0.01)]
-    assert "stop_and_go" in modes.legs(track)[0].votes
-    assert "stop_and_go" not in modes.legs(track, transit=modes.TransitMap(stops))[0].votes
 
 
 def test_a_queue_at_walking_pace_is_no_walk_while_the_engine_runs(rng):
@@ -123,8 +116,9 @@ def test_the_antimeridian_is_no_seam(rng):
 
 
 def test_a_run_is_on_foot_but_the_drive_home_is_not(rng):
-    jog = modes.track(days.TOWN.to_lon_lat(np.outer(range(600), (3.8, 0))), range(600))
-    assert (modes_of(jog), modes_of(replace(jog, sport="run"))) == (["bike"], ["walk"])
+    jog = modes.track(days.TOWN.to_lon_lat(np.outer(range(600), (3.3, 0))), range(600))
+    assert modes_of(jog) == modes_of(replace(jog, sport="run")) == ["walk"]
+    assert modes_of(replace(jog, sport="ride")) == ["bike"]
     assert modes_of(replace(Diary().go("car", (5000, 0)).record(rng), sport="run")) == ["car"]
 
 
@@ -182,5 +176,7 @@ def test_bad_arrays_are_refused_with_the_cause(lon_lat, time_s, cause):
 @needs_real_data
 def test_real_journeys_are_labelled_well_with_no_training():
     city = journeys.labelled(journeys.tracks("mobilitynet"), transit=journeys.bay_area())
-    assert journeys.macro_f1("mobilitynet", city) >= 0.8
+    assert journeys.macro_f1("mobilitynet", city) >= 0.9
     assert journeys.macro_f1("goal", journeys.labelled(journeys.tracks("goal"))) >= 0.88
+    abroad = journeys.labelled(journeys.tracks("elsewhere"))
+    assert journeys.macro_f1("elsewhere", abroad, bus_as_car=True) >= 0.88

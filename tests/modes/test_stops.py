@@ -28,6 +28,7 @@ def test_a_feed_s_stops_take_the_kinds_of_their_routes(folder):
         Stop(5.1, 45.1, "rail", "Gare, Nord"),
         Stop(5.1, 45.1, "bus", "Gare, Nord"),
         Stop(5.2, 45.2, "bus", "Pont"),
+        Stop(5.3, 45.3, "ferry", "Quai"),
     ]
 
 
@@ -40,7 +41,7 @@ def test_a_stop_that_trips_only_pass_is_not_theirs():
 @pytest.mark.parametrize(
     "changed",
     [
-        {"stop_times.txt": "trip_id , stop_id\n1 , a \n2,a\n2 ,b\n"},
+        {"stop_times.txt": "trip_id , stop_id\n1 , a \n2,a\n2 ,b\n3, c\n"},
         {"routes.txt": "route_id,route_type\nr,2.0\nb,03\nferry,1000\n"},
         {f"flex/{name}": text for name, text in FEED.items()}
         | {"flex/stop_times.txt": "trip_id,location_id\n2,zone\n"},
@@ -60,7 +61,7 @@ def test_csv_from_a_spreadsheet_reads_like_a_clean_one():
     [
         (b"", "header"),
         (b"lon,lat\n1,2\n", "`kind`"),
-        (b"lon,lat,kind\n", "no bus or rail stop"),
+        (b"lon,lat,kind\n", "no bus, rail or ferry stop"),
         (b"lon,lat,kind\n1,2,boat\n", "boat"),
         (b"lon,lat,kind,name\n37,-122,bus,Main\n", "Main"),
         (zipped({"stops.txt": FEED["stops.txt"]}), "routes.txt"),

@@ -36,5 +36,5 @@ _add_routes(
     "modes",
     "mode",
     "transport modes",
-    "The report has each function's coverage, conflicts and estimated accuracy.",
+    "The report has each mode's pace, and each function's coverage, conflicts and accuracy.",
 )

@@ -29,7 +29,7 @@ class LegOut(Out):
     end_index: int
     duration_s: float
     distance_m: float
-    votes: dict[str, list[Mode]] = Field(description="The modes that each function allows.")
+    votes: dict[str, list[Mode]] = Field(description="The modes that each function speaks for.")
     geometry: LineString = Field(validation_alias="line")
 
     @field_validator("geometry", mode="before")
@@ -65,12 +65,13 @@ def list_athlete_legs(
 
 @router.get("/legs/{leg_id}")
 def get_leg(leg_id: Id, db: Db, scope: Caller) -> LegOut:
+    """One leg, by the model and the map that are now in use."""
     return LegOut.of(modes.get(db, scope, leg_id))
 
 
 @router.put("/legs/{leg_id}/label")
 def correct_leg(leg_id: Id, body: LabelIn, db: Db, scope: Caller) -> LegOut:
-    """The correction wins over every model, and is used to score the next ones."""
+    """The correction wins over every model, and teaches the next one that is trained."""
     return LegOut.of(modes.correct(db, scope, leg_id, body.mode))
 
 
@@ -81,5 +82,8 @@ def delete_leg_correction(leg_id: Id, db: Db, scope: Caller) -> None:
 
 @router.post("/mode-models", status_code=202)
 def train_mode_model(db: Db, _: Admin, body: ModeTrainingIn | None = None) -> JobOut:
-    """Learn from stored activities, with no labels. The result is `{model_id, legs, method}`."""
+    """Learn from stored activities: their motion, sports, sensors, the map and any corrections.
+
+    It needs no labels. The result is `{model_id, legs, method}`.
+    """
     return JobOut.of(mode_models.queue(db, (body or ModeTrainingIn()).method))

@@ -36,7 +36,10 @@ def import_transit_stops(
     db: Db,
     name: Annotated[Text | None, Query(description="A feed of this name is replaced.")] = None,
 ) -> JobOut:
-    """A GTFS zip, or CSV with `lon,lat,kind,name`. The result is `{feed_id, stops, rail, bus}`."""
+    """A GTFS zip, or CSV with `lon,lat,kind,name`.
+
+    The result is `{feed_id, stops, rail, bus, ferry}`.
+    """
     return JobOut.of(transit.upload(db, file, name))
 
 

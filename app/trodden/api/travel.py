@@ -29,7 +29,15 @@ class TravelOut(Out):
     distance_m: float
     co2e_kg: float
     modes: list[ModeTotal]
+    withheld: bool = Field(
+        description="Some travel is missing from `modes`, the totals and the shares, because too"
+        " few people made it. A mode that is not listed is then unknown, and not zero."
+    )
     hours: list[HourOut]
+    withheld_hours: list[Mode] = Field(
+        description="The modes with legs that no hour shows: those of too few people, or without"
+        " a date. An hour that does not list such a mode is unknown, and not zero."
+    )
     co2e_factors: Co2eFactorsOut
 
 

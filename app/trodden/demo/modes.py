@@ -10,14 +10,13 @@ import shapely
 from trodden.demo.jobs import wait
 from trodden.demo.uploads import Upload, store
 from trodden.domain.activities import Details
-from trodden.domain.modes import MODES
 from trodden.services.modes import transit, travel
 from trodden.simulate import days
 from trodden.simulate.tracks import MAY_MORNING_S
 from trodden.store import areas
 from trodden.store.postgres.database import Database
 
-# Of each mode, in the order of MODES. Aggregates hide a mode that has fewer than five.
+# Of each mode, in the order of `days.MODES`. Aggregates hide a mode that has fewer than five.
 PEOPLE = (5, 7, 9, 6, 7)
 WORK_S = 4 * 3600
 
@@ -35,7 +34,7 @@ def populate(db: Database) -> list[str]:
 
 def commutes() -> Iterator[Upload]:
     rng = np.random.default_rng(0)
-    for number, mode in enumerate(np.repeat(MODES, PEOPLE).tolist(), 1):
+    for number, mode in enumerate(np.repeat(days.MODES, PEOPLE).tolist(), 1):
         start_s = MAY_MORNING_S + int(rng.integers(0, 1200))
         track = days.commute(rng, mode, WORK_S).record(rng, every_s=15, start_s=start_s)
         details = Details(f"commuter-{number}", "other", name="A working day")

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, get_args
 from trodden.domain.arrays import Floats
 from trodden.domain.geometry import Geometry, geometry_of
 
-Mode = Literal["walk", "bike", "car", "bus", "train"]
+Mode = Literal["walk", "bike", "car", "bus", "train", "flight", "ferry", "unknown"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
-StopKind = Literal["rail", "bus"]
+StopKind = Literal["rail", "bus", "ferry"]
 
 
 class Stop(NamedTuple):
@@ -38,32 +38,49 @@ class Features(NamedTuple):
     distance_m: float
     reach_m: float  # the furthest that it gets from its start
     straightness: float  # the beeline over the distance
-    cruise_mps: float  # the median speed while moving, from the positions
-    top_mps: float  # exceeded for a tenth of the moving time
-    sensed_cruise_mps: float  # the same two, as the receiver sensed them
+    slow_mps: float  # exceeded for nine tenths of the moving time
+    cruise_mps: float  # for half of it
+    top_mps: float  # for a tenth of it
+    sensed_cruise_mps: float  # the last two, from the receiver's own speed alone
     sensed_top_mps: float
     acceleration_mps2: float  # exceeded, either way, for a tenth of the moving time
+    unsteadiness: float  # the median change of speed from one span to the next, as a share of it
+    power_w_per_kg: float  # put into gaining speed; exceeded for a tenth of that time
+    climb_mps: float  # the rate of ascent that is exceeded for a tenth of the moving time
+    slope_response: float  # the correlation of speed with grade: near -1 if hills slow it
     moving_share: float
     halts_per_km: float
+    halt_irregularity: float  # 0 if the halts are evenly spaced, and 1 if they come at random
     fast_runs: float  # how often it goes from a halt to more than 70 km/h
     corners_per_km: float
+    bend_rad_per_km: float  # the median curvature of the way
+    cornering_mps2: float  # the sideways acceleration, exceeded for a tenth of the moving time
     gap_share: float  # of the time, without a usable fix
     noise_m: float  # the usual error of the distance between two fixes
+    span_s: float  # over which changes were measured: 10 s, or more if fixes are sparse
     phone_still: float  # the shares of the time for which the phone guessed so
-    phone_on_foot: float
+    phone_on_foot: float  # walking or running
+    phone_running: float
     phone_cycling: float
     phone_automotive: float
     start_station_m: float  # from each end to the nearest stop
     end_station_m: float
     start_bus_stop_m: float
     end_bus_stop_m: float
+    start_pier_m: float
+    end_pier_m: float
     halts_at_stations: float  # shares of the halts
     halts_at_bus_stops: float
-    route_at_bus_stops: float  # shares of the distance
+    route_at_stations: float  # shares of the distance
+    route_at_bus_stops: float
     railway_share: float
+    motorway_share: float
+    cycleway_share: float
+    ferry_route_share: float
     riding: bool  # whether segmentation found the traveller aboard something
     walk_before_m: float  # to it and from it, without any stroll that leads nowhere
     walk_after_m: float
+    engine_share: float  # of the fixes, those whose `rpm` shows a running engine
     sport: str | None  # what the track says of itself
 
 

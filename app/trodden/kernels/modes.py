@@ -5,10 +5,20 @@ Each is an array with one row per item, and the columns of its struct in `modes.
 
 import numpy as np
 
-from trodden._core.modes import measure, resample, split
+from trodden._core.modes import DEGREES_OF_FREEDOM, Travellers, measure, resample, split
 from trodden.domain.arrays import Floats, Ints
 
-__all__ = ["FOOT", "RIDE", "STAY", "kept_fixes", "measure", "resample", "split"]
+__all__ = [
+    "DEGREES_OF_FREEDOM",
+    "FOOT",
+    "RIDE",
+    "STAY",
+    "Travellers",
+    "kept_fixes",
+    "measure",
+    "resample",
+    "split",
+]
 
 # The kinds of stretch.
 STAY, FOOT, RIDE = range(3)

@@ -10,7 +10,7 @@ from trodden.domain.track import Track
 
 
 def track_of(**given: ArrayLike | None) -> Track:
-    """From `lon_lat`, `time_s` and channels."""
+    """From `lon_lat`, `time_s`, `ele_m` and channels."""
     arrays = {name: numbers(values, name) for name, values in given.items() if values is not None}
     count = next((len(array) for array in arrays.values()), 0)
     for name, array in arrays.items():
@@ -22,7 +22,8 @@ def track_of(**given: ArrayLike | None) -> Track:
     lon_lat = arrays.pop("lon_lat", None)
     if lon_lat is not None and not (np.abs(lon_lat) <= (180, 90)).all():
         raise InvalidInput("`lon_lat` must hold longitudes and latitudes, in that order.")
-    return Track(lon_lat, time_s, channels=arrays)
+    ele_m = arrays.pop("ele_m", None)
+    return Track(lon_lat, time_s, ele_m, arrays)
 
 
 def numbers(values: ArrayLike, name: str) -> Floats:

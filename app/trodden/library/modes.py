@@ -2,13 +2,21 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trodden.analysis.modes.functions import FUNCTIONS, LabellingFunction, labelling_function
+from trodden.analysis.modes.functions import (
+    FUNCTIONS,
+    Graded,
+    LabellingFunction,
+    labelling_function,
+    ramp,
+)
 from trodden.analysis.modes.legs import find_legs
 from trodden.analysis.modes.model import DEFAULT_METHOD, Method, ModeModel
 from trodden.analysis.modes.report import report
@@ -24,6 +32,7 @@ __all__ = [
     "MODES",
     "Correction",
     "Features",
+    "Graded",
     "Leg",
     "ModeModel",
     "Stop",
@@ -31,19 +40,21 @@ __all__ = [
     "by_fix",
     "labelling_function",
     "legs",
+    "ramp",
     "read_stops",
     "report",
     "track",
     "train",
 ]
 
-_UNTRAINED = ModeModel.untrained()
+_shipped = cache(ModeModel.untrained)
 
 
 def track(
     lon_lat: ArrayLike,
     time_s: ArrayLike,
     *,
+    ele_m: ArrayLike | None = None,
     speed_mps: ArrayLike | None = None,
     accuracy_m: ArrayLike | None = None,
     phone_activity: Iterable[str | None] | None = None,
@@ -52,7 +63,7 @@ def track(
     codes = {name: float(code) for code, name in enumerate(PHONE_ACTIVITIES)}
     guesses = None if phone_activity is None else [codes.get(a or "", 0) for a in phone_activity]
     channels = {"speed_mps": speed_mps, "accuracy_m": accuracy_m, "phone_activity": guesses}
-    return track_of(lon_lat=lon_lat, time_s=time_s, **channels)
+    return track_of(lon_lat=lon_lat, time_s=time_s, ele_m=ele_m, **channels)
 
 
 def legs(
@@ -63,12 +74,12 @@ def legs(
     corrections: Iterable[Correction] = (),
 ) -> list[Leg]:
     """The track's legs in order. Stays lie between trips, and belong to no leg."""
-    return find_legs(as_track(track), model or _UNTRAINED, transit, corrections)
+    return find_legs(as_track(track), model or _shipped(), transit, corrections)
 
 
 def by_fix(track: Track, found: Iterable[Leg]) -> NDArray[np.str_]:
     """The mode of each fix, and "" during stays."""
-    modes = np.full(len(track), "", "U5")
+    modes = np.full(len(track), "", "U7")
     for leg in found:
         modes[leg.start_index : leg.end_index + 1] = leg.mode
     return modes
@@ -80,13 +91,22 @@ def train(
     transit: TransitMap | None = None,
     functions: Sequence[LabellingFunction] = FUNCTIONS,
     method: Method = DEFAULT_METHOD,
+    corrections: Iterable[Correction] = (),
 ) -> ModeModel:
-    """Learn how far to trust each function, and train the end models on the result."""
-    untrained = ModeModel.untrained(functions)
-    features = [
-        leg.features for each in tracks for leg in find_legs(as_track(each), untrained, transit)
+    """A model fitted to these tracks. It needs no labels, and learns from any that they carry.
+
+    Those are their sports, engine data and phones' guesses, the map, and `corrections`, each of
+    which applies to whichever track covers its time.
+    """
+    start = replace(ModeModel.untrained(functions), method=method)
+    corrections = list(corrections)
+    found = [
+        leg
+        for each in tracks
+        for leg in find_legs(as_track(each), start.stated, transit, corrections)
     ]
-    return ModeModel.fit(features, functions, method)
+    corrected = [leg.mode if leg.corrected else None for leg in found]
+    return start.trained([leg.features for leg in found], corrected)
 
 
 def read_stops(source: str | PathLike[str] | bytes) -> list[Stop]:

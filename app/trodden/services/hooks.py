@@ -35,5 +35,7 @@ tracks_changed: Hook[AthleteTx, Sequence[int]] = Hook()
 activities_changed: Hook[AthleteTx, Sequence[Activity]] = Hook()
 # Fired first, with their ids. Rows that belong to an activity go with it, and need no listener.
 activities_leaving: Hook[AthleteTx, Sequence[int]] = Hook()
+# The athlete of this name is getting a new privacy zone.
+zone_adding: Hook[AthleteTx, str] = Hook()
 # A job failed or was cancelled, so what was kept for it can go.
 job_given_up: Hook[Tx, Job] = Hook()

@@ -7,7 +7,7 @@ from trodden.services import heat, hooks
 from trodden.services.activities import activities, figures, imports, records
 from trodden.services.coverage import stored_matches
 from trodden.services.drivers import driver_models, driver_totals
-from trodden.services.modes import mode_models, modes, transit
+from trodden.services.modes import fits, mode_models, modes, transit
 from trodden.services.networks import graphs, map_audits, networks
 from trodden.services.repair import batches, erasure, misfit
 from trodden.services.segments import boards, climbs, efforts, suggestions
@@ -36,6 +36,7 @@ JOBS = {
         stored_matches.match_network,
         modes.label_activities,
         mode_models.train_mode_model,
+        fits.refit_mode_model,
         transit.import_stops,
         driver_models.train_driver_model,
         shape_jobs.answer_later,
@@ -61,6 +62,7 @@ def connect_listeners() -> None:
         stored_matches.count_again,
         driver_totals.recount_drives,
         modes.forget_legs,
+        fits.withdraw_changed,
         records.time_again,
         heat.trace_again,
         efforts.time_again,
@@ -68,10 +70,12 @@ def connect_listeners() -> None:
     hooks.activities_leaving.listeners = (
         stored_matches.take_back,
         driver_totals.uncount_drives,
+        fits.withdraw,
         efforts.announce_leaving,
         erasure.withdraw_candidates,
         map_audits.withdraw_findings,
     )
+    hooks.zone_adding.listeners = (fits.withdraw_hidden,)
     hooks.job_given_up.listeners = (
         imports.free_files,
         transit.free_feed_upload,

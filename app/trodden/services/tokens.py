@@ -6,8 +6,9 @@ from datetime import timedelta
 
 from trodden.domain.access import Scope, checked_athlete
 from trodden.domain.errors import Unauthorized
+from trodden.settings import Settings
 from trodden.store import tokens
-from trodden.store.postgres.database import Database, autocommit, transactional
+from trodden.store.postgres.database import Database, Tx, autocommit, transactional
 from trodden.store.tokens import Token
 
 
@@ -45,3 +46,8 @@ get = transactional(tokens.get)
 page = transactional(tokens.page)
 rename = transactional(tokens.rename)
 revoke = transactional(tokens.delete)
+
+
+def athletes_sign_in(tx: Tx) -> bool:
+    """Whether anybody but an admin can see anything."""
+    return tokens.has_athlete(tx) or Settings.read().jwt_issuer is not None

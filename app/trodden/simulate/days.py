@@ -19,6 +19,8 @@ BUS_STOP_EVERY_M = 400.0
 BUS_LINE_M = 1200.0
 TOWN_M = 8000.0
 
+MODES: tuple[Mode, ...] = ("walk", "bike", "car", "bus", "train")
+
 Doing = Mode | Literal["stay"]
 Spot = tuple[float, float]
 
@@ -39,6 +41,8 @@ MANNERS: dict[Doing, Manner] = {
     "car": Manner(14.0, 1.6, 1700, 45, "automotive"),
     "bus": Manner(11.0, 0.9, BUS_STOP_EVERY_M, 20, "automotive"),
     "train": Manner(25.0, 0.7, STATION_EVERY_M, 45, "automotive"),
+    "flight": Manner(220.0, 1.5, np.inf, 0, "automotive"),
+    "ferry": Manner(8.0, 0.1, np.inf, 0, "still"),
 }
 
 

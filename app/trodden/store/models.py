@@ -36,11 +36,19 @@ class StoredModel:
     created_at: datetime
 
 
+def packed(arrays: Mapping[str, Any]) -> bytes:
+    file = io.BytesIO()
+    np.savez_compressed(file, allow_pickle=False, **arrays)
+    return file.getvalue()
+
+
+def unpacked(data: bytes) -> dict[str, NDArray[Any]]:
+    return dict(np.load(io.BytesIO(data), allow_pickle=False))
+
+
 def add(tx: Tx, kind: Kind, arrays: Mapping[str, Any], report: Mapping[str, Any]) -> int:
     """`report` holds its held-out scores, and whatever else is shown about it."""
-    packed = io.BytesIO()
-    np.savez_compressed(packed, allow_pickle=False, **arrays)
-    query = models.insert().values(kind=kind, report=report, arrays=packed.getvalue())
+    query = models.insert().values(kind=kind, report=report, arrays=packed(arrays))
     return int(tx.execute(query.returning(models.c.id)).scalar_one())
 
 
@@ -49,11 +57,17 @@ def newest_id(tx: Tx, kind: Kind) -> int | None:
     return newest
 
 
+def keep(tx: Tx, model_id: int) -> bool:
+    """Whether it still exists. If so, it does until `tx` ends."""
+    query = sa.select(models.c.id).where(models.c.id == model_id).with_for_update(read=True)
+    return tx.scalar(query) is not None
+
+
 def load_arrays(tx: Tx, model_id: int) -> dict[str, NDArray[Any]]:
-    packed = one_value(
+    data = one_value(
         tx, sa.select(models.c.arrays).where(models.c.id == model_id), f"model {model_id}"
     )
-    return dict(np.load(io.BytesIO(packed), allow_pickle=False))
+    return unpacked(data)
 
 
 def get(tx: Tx, kind: Kind, model_id: int) -> StoredModel:

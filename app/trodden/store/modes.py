@@ -1,9 +1,10 @@
 """Legs, the corrections that people made to them, and what each activity was labelled with."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -18,6 +19,7 @@ from trodden.domain.modes import Correction, Features, Leg, Mode
 from trodden.kernels.geo import simplify
 from trodden.store.activities import zones
 from trodden.store.activities.activities import Filters, activities, chosen, during
+from trodden.store.mode_fits import own_digest
 from trodden.store.postgres import records
 from trodden.store.postgres.database import (
     Condition,
@@ -84,6 +86,21 @@ _c = legs.c
 _DURATION = (_c.end_s - _c.start_s).label("duration_s")
 _SHOWN = [*(column for column in _c if column is not _c.features), _DURATION]
 _PLAIN = [column.name for column in _c if column.name in Leg.__annotations__]
+# Legs that an earlier release found have fewer, until they are asked for again.
+_HAS_ALL_FEATURES = sa.func.cardinality(_c.features) == len(Features._fields) - 1
+# Rises when the same fixes give other legs, so that stored ones are found again.
+METHOD_VERSION = 3
+
+
+class Edition(NamedTuple):
+    """All that legs depend on besides their activity and their athlete's own fit."""
+
+    fit_id: int | None
+    map_sources: str
+
+    @property
+    def name(self) -> str:
+        return hashlib.sha256(repr((METHOD_VERSION, *self)).encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -154,19 +171,24 @@ def forget(tx: Tx, activity_ids: Sequence[int]) -> None:
         tx.execute(table.delete().where(among(table.c.activity_id, activity_ids)))
 
 
-def unlabelled(tx: Tx, scope: Scope, filters: Filters, edition: str) -> Sequence[int]:
+def unlabelled(
+    tx: Tx, scope: Scope, filters: Filters, edition: Edition, ends_after: datetime | None = None
+) -> Sequence[int]:
     """The activities that have no legs of this edition yet."""
-    done = sa.exists().where(
-        labelled.c.activity_id == activities.c.id, labelled.c.edition == edition
-    )
-    query = sa.select(activities.c.id).where(*chosen(scope, filters), ~done)
+    query = sa.select(activities.c.id).where(*chosen(scope, filters), ~_is_of(edition))
+    if ends_after is not None:
+        query = query.where(activities.c.last_fix_s >= ends_after.timestamp())
     return tx.scalars(query.order_by(activities.c.id)).all()
 
 
-def edition_of(tx: Tx, activity_id: int) -> str | None:
-    query = sa.select(labelled.c.edition).where(labelled.c.activity_id == activity_id)
-    edition: str | None = tx.scalar(query)
-    return edition
+def is_labelled(tx: Tx, activity_id: int, edition: Edition) -> bool:
+    return bool(tx.scalar(sa.select(_is_of(edition)).where(activities.c.id == activity_id)))
+
+
+def _is_of(edition: Edition) -> sa.Exists:
+    name = sa.func.concat(edition.name, own_digest(edition.fit_id, activities.c.athlete))
+    same = (labelled.c.activity_id == activities.c.id, labelled.c.edition == name)
+    return sa.exists().where(*same).correlate(activities)
 
 
 def get(tx: Tx, scope: Scope, leg_id: int) -> StoredLeg:
@@ -203,13 +225,21 @@ def correct(tx: Tx, leg: StoredLeg, mode: Mode | None) -> None:
         tx.execute(corrections.insert().values(mode=mode, **span))
 
 
-def sample(tx: Tx, most: int, *, corrected: bool = False) -> list[tuple[Features, Mode]]:
-    """Up to `most` legs, or corrected legs, chosen by their content and not by upload order."""
-    query = sa.select(_c.features, activities.c.sport, _c.mode).join(activities)
-    query = query.where(_c.corrected) if corrected else query
+def sample(tx: Tx, most: int, athlete: str | None = None) -> list[tuple[Features, Mode | None]]:
+    """Up to `most` legs, each with its correction: the corrected ones, and then any by chance."""
+    named = sa.case((~activities.c.sport_inferred, activities.c.sport))
+    query = sa.select(_c.features, named, sa.case((_c.corrected, _c.mode))).join(activities)
+    query = query.where(_HAS_ALL_FEATURES, *equal_where_given(legs, athlete=athlete))
     shuffled = sa.func.md5(sa.cast(_c.features, sa.Text))
-    rows = tx.execute(query.order_by(shuffled).limit(most))
+    rows = tx.execute(query.order_by(_c.corrected.desc(), shuffled).limit(most))
     return [(Features._make((*measures, sport)), mode) for measures, sport, mode in rows]
+
+
+def athletes_with_lessons(tx: Tx, fewest_rides: int) -> Sequence[str]:
+    """Those with a correction, or with this many legs that are faster than a walk."""
+    rides = sa.func.sum(_c.features[Features._fields.index("riding") + 1])
+    query = sa.select(_c.athlete).where(_HAS_ALL_FEATURES).group_by(_c.athlete)
+    return tx.scalars(query.having(sa.func.bool_or(_c.corrected) | (rides >= fewest_rides))).all()
 
 
 def travel_of(

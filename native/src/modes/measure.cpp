@@ -1,48 +1,24 @@
 #include <algorithm>
 #include <utility>
 
-#include "trodden/modes.hpp"
+#include "dynamics.hpp"
 
 namespace trodden::modes {
 namespace {
 
-// The top speed is the one exceeded for a tenth of the time, so that no stray fix sets it.
-constexpr double kTopQuantile = 0.9;
-// Longer steps average a change of speed, or a corner, away.
-constexpr double kFineStepS = 12;
 // Above the speed limit of any street with traffic lights in a town.
 constexpr double kFastRunMps = 20;
-// A street corner taken in one step. Rails do not bend so.
-constexpr double kCornerRad = 0.7;
 // A stop's position is its entrance or its pole, and a platform is this long.
 constexpr double kAtStationM = 200;
 constexpr double kAtBusStopM = 40;
+// From the line on the map: a station's tracks and a motorway's lanes are wide, a cycleway may run
+// beside a road, and a ferry keeps only roughly to its route.
 constexpr double kOnRailwayM = 30;
+constexpr double kOnMotorwayM = 20;
+constexpr double kOnCyclewayM = 10;
+constexpr double kOnFerryRouteM = 300;
 // The cut between walking and riding can be this late or early.
 constexpr double kBoardingS = 60;
-
-// Values, each of which lasted some time.
-class Spread {
- public:
-  void add(double value, double weight) {
-    if (std::isnan(value)) return;
-    items_.push_back({value, weight});
-    total_ += weight;
-  }
-  double total() const { return total_; }
-  double quantile(double share) {
-    if (!std::ranges::is_sorted(items_)) std::ranges::sort(items_);
-    double below = 0;
-    for (const auto& [value, weight] : items_) {
-      if ((below += weight) >= share * total_) return value;
-    }
-    return NAN;
-  }
-
- private:
-  std::vector<std::pair<double, double>> items_;
-  double total_ = 0;
-};
 
 // The share of the known distances that are within a limit; NaN if none is known.
 class Share {
@@ -69,36 +45,12 @@ void measure_time(std::span<const Step> steps, Measures& out) {
     if (step.duration_s > kGapS) out.gap_share += share;
     out.phone_still += share * step.still;
     out.phone_on_foot += share * (step.walking + step.running);
+    out.phone_running += share * step.running;
     out.phone_cycling += share * step.cycling;
     out.phone_automotive += share * step.automotive;
     noise.add(step.noise_m, 1);
   }
   out.noise_m = noise.quantile(0.5);
-}
-
-void measure_speed(std::span<const Step> steps, Measures& out) {
-  Spread computed, sensed, acceleration;
-  double corners = 0, fine_m = 0;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const Step& step = steps[i];
-    if (step.speed_mps < kStandingMps) continue;
-    computed.add(step.distance_m / step.duration_s, step.duration_s);
-    if (step.sensed_mps >= kStandingMps) sensed.add(step.sensed_mps, step.duration_s);
-    if (i == 0 || std::max(step.duration_s, steps[i - 1].duration_s) > kFineStepS) continue;
-    const double between_s = (step.duration_s + steps[i - 1].duration_s) / 2;
-    acceleration.add(std::abs(step.speed_mps - steps[i - 1].speed_mps) / between_s, between_s);
-    fine_m += step.distance_m;
-    corners += step.turn_rad > kCornerRad;
-  }
-  const bool moved = computed.total() > 0;
-  const bool is_sensed = sensed.total() > computed.total() / 3;
-  const bool is_fine = acceleration.total() > computed.total() / 3;
-  out.cruise_mps = moved ? computed.quantile(0.5) : 0;
-  out.top_mps = moved ? computed.quantile(kTopQuantile) : 0;
-  out.sensed_cruise_mps = is_sensed ? sensed.quantile(0.5) : NAN;
-  out.sensed_top_mps = is_sensed ? sensed.quantile(kTopQuantile) : NAN;
-  out.acceleration_mps2 = is_fine ? acceleration.quantile(kTopQuantile) : NAN;
-  out.corners_per_km = is_fine && fine_m > 0 ? 1000 * corners / fine_m : NAN;
 }
 
 // The slowest step of each dip in speed. Sparse fixes seldom show a halt as a speed of zero, so a
@@ -121,6 +73,20 @@ std::vector<size_t> find_halts(std::span<const Step> steps, double top_mps) {
   return halts;
 }
 
+// The spread of the distances from halt to halt over their mean: 1 for halts at random.
+double irregularity(std::span<const Step> steps, std::span<const size_t> halts) {
+  if (halts.size() < 4) return NAN;
+  double sum_m = 0, squares = 0;
+  for (size_t i = 1; i < halts.size(); ++i) {
+    double run_m = 0;
+    for (size_t k = halts[i - 1]; k < halts[i]; ++k) run_m += steps[k].distance_m;
+    sum_m += run_m;
+    squares += run_m * run_m;
+  }
+  const auto runs = static_cast<double>(halts.size() - 1);
+  return std::sqrt(std::max(0.0, runs * squares / (sum_m * sum_m) - 1) * runs / (runs - 1));
+}
+
 double count_fast_runs(std::span<const Step> steps) {
   double runs = 0;
   bool halted = true;
@@ -139,6 +105,7 @@ Nearby nearest_around(std::span<const Step> steps, std::span<const Nearby> nearb
   const auto include = [&](const Nearby& other) {
     least.station_m = std::fmin(least.station_m, other.station_m);
     least.bus_stop_m = std::fmin(least.bus_stop_m, other.bus_stop_m);
+    least.pier_m = std::fmin(least.pier_m, other.pier_m);
   };
   double before_s = 0, after_s = 0;
   for (size_t i = fix; i > 0 && (before_s += steps[i - 1].duration_s) <= kBoardingS; --i) {
@@ -152,7 +119,7 @@ Nearby nearest_around(std::span<const Step> steps, std::span<const Nearby> nearb
 
 void measure_map(std::span<const Step> steps, std::span<const Nearby> nearby,
                  std::span<const size_t> halts, Measures& out) {
-  Share stations, bus_stops, route, railway;
+  Share stations, bus_stops, by_stations, route, railway, motorway, cycleway, ferry_route;
   for (const size_t i : halts) {
     const double noise_m = steps[i].noise_m;
     stations.add(std::fmin(nearby[i].station_m, nearby[i + 1].station_m), kAtStationM + noise_m);
@@ -161,34 +128,46 @@ void measure_map(std::span<const Step> steps, std::span<const Nearby> nearby,
   for (size_t i = 0; i < steps.size(); ++i) {
     const Step& step = steps[i];
     if (step.duration_s > kGapS) continue;
+    by_stations.add(nearby[i].station_m, kAtStationM + step.noise_m, step.distance_m);
     route.add(nearby[i].bus_stop_m, kAtBusStopM + step.noise_m, step.distance_m);
     railway.add(nearby[i].railway_m, kOnRailwayM + step.noise_m, step.distance_m);
+    motorway.add(nearby[i].motorway_m, kOnMotorwayM + step.noise_m, step.distance_m);
+    cycleway.add(nearby[i].cycleway_m, kOnCyclewayM + step.noise_m, step.distance_m);
+    ferry_route.add(nearby[i].ferry_route_m, kOnFerryRouteM + step.noise_m, step.distance_m);
   }
   out.halts_at_stations = stations.value();
   out.halts_at_bus_stops = bus_stops.value();
+  out.route_at_stations = by_stations.value();
   out.route_at_bus_stops = route.value();
   out.railway_share = railway.value();
+  out.motorway_share = motorway.value();
+  out.cycleway_share = cycleway.value();
+  out.ferry_route_share = ferry_route.value();
 }
 
 }  // namespace
 
 std::vector<Measures> measure(std::span<const Step> steps, std::span<const LonLat> places,
                               std::span<const Nearby> nearby, std::span<const Stretch> stretches) {
-  const std::vector<Nearby> no_map(nearby.empty() ? steps.size() + 1 : 0, {NAN, NAN, NAN});
+  const std::vector<Nearby> no_map(nearby.empty() ? steps.size() + 1 : 0,
+                                   {NAN, NAN, NAN, NAN, NAN, NAN, NAN});
   if (nearby.empty()) nearby = no_map;
   std::vector<Measures> all;
   for (const auto& [begin, end, kind] : stretches) {
     const auto own = steps.subspan(begin, end - begin);
     Measures& out = all.emplace_back();
     measure_time(own, out);
-    measure_speed(own, out);
+    measure_dynamics(own, places, out);
     const auto halts = find_halts(own, out.top_mps);
     const double distance = std::max(out.distance_m, 1.0);
     out.straightness = std::min(1.0, beeline_m(places, own.front(), own.back()) / distance);
+    const Geocentric origin = geocentric(places[static_cast<size_t>(own.front().first)]);
     for (const Step& step : own) {
-      out.reach_m = std::max(out.reach_m, beeline_m(places, own.front(), step));
+      const Geocentric reached = geocentric(places[static_cast<size_t>(step.last)]);
+      out.reach_m = std::max(out.reach_m, distance_m(origin, reached));
     }
     out.halts_per_km = 1000 * static_cast<double>(halts.size()) / distance;
+    out.halt_irregularity = irregularity(own, halts);
     out.fast_runs = count_fast_runs(own);
     measure_map(own, nearby.subspan(begin), halts, out);
     const Nearby start = nearest_around(steps, nearby, begin);
@@ -197,6 +176,8 @@ std::vector<Measures> measure(std::span<const Step> steps, std::span<const LonLa
     out.end_station_m = finish.station_m;
     out.start_bus_stop_m = start.bus_stop_m;
     out.end_bus_stop_m = finish.bus_stop_m;
+    out.start_pier_m = start.pier_m;
+    out.end_pier_m = finish.pier_m;
   }
   return all;
 }

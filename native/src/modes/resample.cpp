@@ -12,8 +12,6 @@ constexpr double kShortestStepS = 4;
 constexpr double kStepSPerM = 0.85;
 // No receiver in a pocket does better, whatever it claims.
 constexpr double kLeastErrorM = 1;
-// A step must be this many times its error for its heading to show.
-constexpr double kHeadingErrors = 5.7;
 // The phone's guess says nothing about the time long after the fix that carried it.
 constexpr double kPhoneHoldS = 120;
 
@@ -75,13 +73,6 @@ double best_speed_mps(const Step& step) {
   return std::sqrt(std::max(0.0, distance * distance - noise * noise)) / duration;
 }
 
-double turn_rad(const Kept& a, const Kept& b, const Kept& c) {
-  const double ab = distance_m(a.place, b.place), bc = distance_m(b.place, c.place);
-  const double ac = distance_m(a.place, c.place);
-  if (std::min(ab, bc) < kHeadingErrors * std::max({a.error_m, b.error_m, c.error_m})) return NAN;
-  return std::acos(std::clamp((ac * ac - ab * ab - bc * bc) / (2 * ab * bc), -1.0, 1.0));
-}
-
 }  // namespace
 
 std::vector<Step> resample(const Fixes& fixes) {
@@ -97,8 +88,9 @@ std::vector<Step> resample(const Fixes& fixes) {
     // A pause or a leap is no travel.
     step.distance_m =
         fixes.part[from.index] == fixes.part[to.index] ? distance_m(from.place, to.place) : 0;
+    step.staying = step.distance_m == 0 ? fixes.staying[from.index] * fixes.staying[to.index] : 0;
     step.noise_m = std::max(from.error_m, to.error_m);
-    step.turn_rad = i > 1 ? turn_rad(kept[i - 2], from, to) : NAN;
+    step.rise_m = fixes.ele_m.empty() ? NAN : fixes.ele_m[to.index] - fixes.ele_m[from.index];
     align_readings(fixes, from.index, to.index, step);
     step.speed_mps = best_speed_mps(step);
   }

@@ -10,10 +10,10 @@ namespace {
 constexpr double kFastestWalkMps = 2.2;
 constexpr double kFastestBeelineWalkMps = 1.8;
 constexpr double kFastestRunMps = 6;
-// Faster than any train: a flight, or two recordings joined.
-constexpr double kFastestRideMps = 110;
-// No tunnel takes longer. What happened in such a silence is unknown.
+// No tunnel takes longer. What happened in such a silence is unknown,
 constexpr double kLongestGapS = 2 * 3600;
+// unless it was crossed faster than trains go from one city to another.
+constexpr double kAirborneMps = 70;
 
 // Evidence is counted per second. Getting on or off must be worth this much,
 constexpr double kChangeCost = 5;
@@ -25,19 +25,18 @@ constexpr double kFastEvidence = 1.5;
 constexpr double kPhoneOnFootEvidence = -0.5;
 constexpr double kPhoneAboardEvidence = 0.9;
 
-// A vehicle is slower than a walker for this long as it pulls away or parks.
-constexpr double kPullAwayS = 8;
+// A vehicle is slower than a walker for up to this long as it pulls away or parks.
+constexpr double kPullAwayS = 18;
 // Seconds for which the phone must change its word between cycling and driving to cut a ride.
 constexpr double kVehicleChangeS = 120;
 
-// A trip ends where the traveller keeps within a building for as long as a stay.
 constexpr double kStayS = recordings::Parameters{}.stay_s;
-constexpr double kStayRadiusM = 80;
+// Between two stays, whatever keeps within a building is part of them.
+constexpr double kBuildingM = 40;
 
 bool is_unobserved(const Step& step) {
-  return step.duration_s > kLongestGapS ||
-         (step.duration_s > kStayS &&
-          (step.speed_mps < kStandingMps || step.speed_mps > kFastestRideMps));
+  return (step.duration_s > kLongestGapS && step.speed_mps < kAirborneMps) ||
+         (step.duration_s > kStayS && step.speed_mps < kStandingMps);
 }
 
 // Positive where a step looks like riding, negative where it looks like being on foot.
@@ -76,37 +75,23 @@ std::vector<bool> likeliest(std::span<const Step> steps, double change_cost, Evi
 
 std::vector<Kind> foot_or_ride(std::span<const Step> steps) {
   const auto aboard = likeliest(steps, kChangeCost, riding_evidence);
-  std::vector<Kind> kinds;
-  kinds.reserve(steps.size());
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const bool beside = (i > 0 && aboard[i - 1]) || (i + 1 < steps.size() && aboard[i + 1]);
-    kinds.push_back(aboard[i] || (beside && steps[i].duration_s < kPullAwayS) ? ride : foot);
+  std::vector<Kind> kinds(steps.size(), foot);
+  for (int64_t i = 0; i < std::ssize(steps); ++i) {
+    if (!aboard[i]) continue;
+    kinds[i] = ride;
+    // Nobody gets on or off a vehicle that moves, so a ride goes on until it stops slowing down.
+    for (const int64_t way : {-1, 1}) {
+      double crept_s = 0;
+      for (int64_t k = i + way; k >= 0 && k < std::ssize(steps) && !aboard[k]; k += way) {
+        const double inner_mps = steps[k - way].speed_mps;
+        crept_s += steps[k].duration_s;
+        if (crept_s > kPullAwayS || inner_mps < kStandingMps || steps[k].speed_mps > inner_mps)
+          break;
+        kinds[k] = ride;
+      }
+    }
   }
   return kinds;
-}
-
-// Marks as a stay each long enough run of steps that keeps near its start, less the walk in and
-// out.
-void mark_stays(std::span<const Step> steps, std::span<const LonLat> places,
-                std::vector<Kind>& kinds) {
-  for (size_t begin = 0; begin < steps.size();) {
-    size_t end = begin;
-    double stayed_s = 0;
-    while (end < steps.size() &&
-           beeline_m(places, steps[begin], steps[end]) < kStayRadiusM + steps[end].noise_m) {
-      stayed_s += steps[end++].duration_s;
-    }
-    if (stayed_s < kStayS) {
-      // Any stay that starts in the first half of this run is still found from its middle.
-      begin += 1 + (end - begin) / 2;
-      continue;
-    }
-    size_t first = begin, last = end;
-    while (first < last && steps[first].speed_mps > kStandingMps) ++first;
-    while (first < last && steps[last - 1].speed_mps > kStandingMps) --last;
-    std::fill(kinds.begin() + first, kinds.begin() + last, stay);
-    begin = end;
-  }
 }
 
 std::vector<Stretch> runs(std::span<const Kind> kinds) {
@@ -120,6 +105,9 @@ std::vector<Stretch> runs(std::span<const Kind> kinds) {
 
 // Whether a stretch never gets clearly away from where it began, as when fixes wander indoors.
 bool goes_nowhere(std::span<const Step> steps, std::span<const LonLat> places, double reach_m) {
+  // Pauses and leaps lead elsewhere, but are no travel.
+  if (std::ranges::all_of(steps, [](const Step& step) { return step.distance_m == 0; }))
+    return true;
   return std::ranges::none_of(steps, [&](const Step& step) {
     const double noise_m = std::max(step.noise_m, steps.front().noise_m);
     return beeline_m(places, steps.front(), step) > reach_m + 6 * noise_m;
@@ -155,11 +143,10 @@ std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> 
     }
   };
   for (const Stretch& stretch : runs(kinds)) {
-    if (stretch.kind == ride) demote(stretch, kStayRadiusM / 4, foot);
+    if (stretch.kind == ride) demote(stretch, kBuildingM / 2, foot);
   }
-  mark_stays(steps, places, kinds);
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (is_unobserved(steps[i])) kinds[i] = stay;
+    if (steps[i].staying > 0 || is_unobserved(steps[i])) kinds[i] = stay;
   }
   const auto found = runs(kinds);
   for (size_t i = 0; i < found.size(); ++i) {
@@ -167,9 +154,9 @@ std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> 
     const bool before_stay = i + 1 == found.size() || found[i + 1].kind == stay;
     const bool inside = i > 0 && i + 1 < found.size();
     if (after_stay && before_stay) {
-      demote(found[i], kStayRadiusM / 2, stay);
+      demote(found[i], kBuildingM, stay);
     } else if (inside && (after_stay || before_stay) && found[i].kind == foot) {
-      demote(found[i], kStayRadiusM / 4, stay);
+      demote(found[i], kBuildingM / 2, stay);
     }
   }
   return cut_at_vehicle_changes(steps, runs(kinds));

@@ -1,308 +1,295 @@
-"""Labelling functions: rules of thumb that each vote for the modes they allow, or abstain.
+"""Labelling functions: each votes for the modes that it allows, more or less firmly, or abstains.
 
-None needs to be right always. Their thresholds come from how people and vehicles move.
+Those on motion are fitted, in `travellers.py`. The rules here know the trip, the phone and the map.
+None needs to be right always.
 """
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
 
+from trodden.analysis.modes.inputs import MOTION_FUNCTIONS
 from trodden.domain.errors import InvalidInput
-from trodden.domain.modes import Features, Mode
+from trodden.domain.modes import MODES, Features, Mode
 
-Vote = Mode | Collection[Mode] | None
+Modes = Mode | Collection[Mode]
+
+
+class Graded(NamedTuple):
+    """A vote that counts for less than a whole one. A `strength` of 0 or NaN abstains."""
+
+    modes: Modes
+    strength: float
+
+
+Vote = Modes | Graded | None
 Rule = Callable[[Features], Vote]
 
-WHEELS: Vote = ("bike", "car", "bus", "train")
-MOTOR: Vote = ("car", "bus", "train")
-ROAD: Vote = ("bike", "car", "bus")
-PRIVATE: Vote = ("bike", "car")
-TRANSIT: Vote = ("bus", "train")
+MOTOR: Modes = ("car", "bus", "train", "flight", "ferry")
+PRIVATE: Modes = ("walk", "bike", "car")
+NO_TRAIN: Modes = ("walk", "bike", "car", "bus", "flight", "ferry")
+NO_BIKE: Modes = ("walk", *MOTOR)
+NO_CAR: Modes = ("walk", "bike", "bus", "train", "flight", "ferry")
+NO_BUS: Modes = ("walk", "bike", "car", "train", "flight", "ferry")
 SPORTS: dict[str | None, Mode] = {
     **dict.fromkeys(("walk", "hike", "run"), "walk"),
     **dict.fromkeys(("ride", "ebike"), "bike"),
     "drive": "car",
 }
-
-WALK_TOP_MPS = 2.5
-# Pedelecs and scooters cut out at 25 to 32 km/h, and few people pedal faster in town.
-BIKE_TOP_MPS = 9.0
-# Buses are limited to 100 km/h, and traffic does not keep up 160 km/h.
-BUS_TOP_MPS = 28.0
-CAR_TOP_MPS = 45.0
-MOTORWAY_MPS = 37.0
-# What the best runners and racing cyclists keep up.
-ATHLETE_MPS: dict[Mode, float] = {"walk": 6.5, "bike": 15.0}
-# In less time a car, too, may never get up to speed.
-TELLING_S = 180.0
-# Nobody waits for a bus or a train to go less far.
-TRANSIT_LEAST_M = 500.0
-# Few people park further than five minutes' walk from where they are going.
-PARKING_REACH_M = 400.0
-# 60 km/h, which a main road allows, and 72 km/h, which no street in a town does.
-ARTERIAL_MPS = 17.0
-FAST_MPS = 20.0
-# Half a platform, and the fix that comes late on the way out of a station.
-AT_STATION_M = 250.0
-AT_BUS_STOP_M = 100.0
-# A receiver that senses less of the speed than this lags, or has missed the fast stretches.
-STALE_SHARE = 0.8
+# From what good athletes keep up to what nobody does, and the same for a car.
+SPORT_LIMITS_MPS: dict[Mode, tuple[float, float]] = {
+    "walk": (5.5, 6.5),
+    "bike": (13, 16),
+    "car": (50, 70),
+}
+# No traveller keeps up more for half of a leg.
+SPEED_LIMITS_MPS: dict[Mode, float] = {
+    "walk": 8,
+    "bike": 22,
+    "ferry": 28,
+    "bus": 40,
+    "car": 70,
+    "train": 125,
+}
+FASTEST_WALK_MPS = 2.5
+# A stop's position is its entrance or its pole, and the first fix after a ride may come late.
+AT_STATION_M = (80.0, 400.0)
+AT_BUS_STOP_M = (70.0, 300.0)
 
 
 @dataclass(frozen=True)
 class LabellingFunction:
-    """`skill` is the share of its votes that are thought to be more than a guess, until learnt."""
+    """`skill` is the share of its votes that are thought to be more than a guess, until learnt.
+
+    A function on motion has no `rule`. One that `teaches` knows something besides the track's
+    positions and times, so the end model learns from it.
+    """
 
     name: str
-    rule: Rule
+    rule: Rule | None
     skill: float
+    teaches: bool = True
 
     def __post_init__(self) -> None:
         if not 0 < self.skill < 1:
             raise InvalidInput(f"The skill of {self.name} must lie between 0 and 1.")
+        if self.rule is None and self.name not in MOTION_FUNCTIONS:
+            raise InvalidInput(f"The labelling function {self.name} needs a rule.")
 
 
-def labelling_function(skill: float = 0.6) -> Callable[[Rule], LabellingFunction]:
-    """Decorates a rule that takes a leg's Features and returns a mode, several modes or None."""
-    return lambda rule: LabellingFunction(rule.__name__, rule, skill)
+def labelling_function(
+    skill: float = 0.6, *, teaches: bool = True
+) -> Callable[[Rule], LabellingFunction]:
+    """Decorates a rule from a leg's Features to a mode, several modes, a Graded vote or None."""
+    return lambda rule: LabellingFunction(rule.__name__, rule, skill, teaches)
 
 
-def _speed_band(leg: Features, cruise_mps: float, top_mps: float) -> Vote:
-    if not leg.riding:
-        return "walk" if cruise_mps < WALK_TOP_MPS else None
-    if _sport_mode(leg) in ATHLETE_MPS:
+def ramp(value: float, none: float, full: float) -> float:
+    """A strength that goes evenly from 0 at `none` to 1 at `full`. It is 0 for NaN."""
+    share = (value - none) / (full - none)
+    return 1.0 if share > 1 else share if share > 0 else 0.0
+
+
+def _worth_waiting_for(leg: Features) -> float:
+    """Nobody waits for a bus or a train to go a few hundred metres."""
+    return ramp(leg.distance_m, 400, 900)
+
+
+def _at_both(start_m: float, end_m: float, reach_m: tuple[float, float]) -> float:
+    return min(ramp(start_m, reach_m[1], reach_m[0]), ramp(end_m, reach_m[1], reach_m[0]))
+
+
+@labelling_function(0.97, teaches=False)
+def pace(leg: Features) -> Vote:
+    """What never gets faster than a walk is one."""
+    return None if leg.riding else "walk"
+
+
+@labelling_function(0.9999, teaches=False)
+def speed_limit(leg: Features) -> Vote:
+    """However like one it is in all else, a car cannot fly."""
+    if leg.cruise_mps <= SPEED_LIMITS_MPS["walk"]:
         return None
-    if cruise_mps > CAR_TOP_MPS and leg.gap_share < 0.5:
-        return "train"
-    # Jumping fixes raise the top speed, and leave the median alone.
-    if top_mps > BUS_TOP_MPS and cruise_mps > BUS_TOP_MPS / 2 and leg.duration_s > TELLING_S:
-        return ("car", "train")
-    if top_mps > BIKE_TOP_MPS:
-        return MOTOR
-    return None
+    return [mode for mode in MODES if leg.cruise_mps <= SPEED_LIMITS_MPS.get(mode, inf)]
 
 
-def _steady(leg: Features, cruise_mps: float, top_mps: float) -> Vote:
-    """A cyclist soon reaches a modest speed and holds it. Slow traffic surges and crawls."""
-    steady = 0.6 * top_mps < cruise_mps <= top_mps < BIKE_TOP_MPS and not _sport_mode(leg)
-    return "bike" if leg.riding and leg.duration_s > TELLING_S and steady else None
+@labelling_function(0.85, teaches=False)
+def short_hop(leg: Features) -> Vote:
+    """Too short to wait for a bus or a train."""
+    return Graded(PRIVATE, 1 - _worth_waiting_for(leg)) if leg.riding else None
 
 
-def _unbroken(leg: Features) -> bool:
-    """One long run at the speed of a motorway, seen all the way. Trains call more often."""
-    seen = leg.gap_share < 0.25 and leg.distance_m > 10_000
-    return seen and leg.fast_runs == 1 and leg.top_mps < MOTORWAY_MPS
+@labelling_function(0.85, teaches=False)
+def errand(leg: Features) -> Vote:
+    """Few of the rides of a kilometre or so are by bicycle, though many of the long ones are."""
+    return Graded(NO_BIKE, ramp(leg.distance_m, 2500, 800)) if leg.riding else None
 
 
-def _off_bus_routes(leg: Features) -> bool:
-    return leg.start_bus_stop_m > 3 * AT_BUS_STOP_M and leg.end_bus_stop_m > 3 * AT_BUS_STOP_M
+@labelling_function(0.5, teaches=False)
+def lost_signal(leg: Features) -> Vote:
+    """Tunnels, coated windows and flight mode hide the sky. A windscreen does not."""
+    if not leg.riding:
+        return None
+    return Graded(("train", "flight"), ramp(leg.gap_share, 0.2, 0.6) * ramp(leg.reach_m, 1e3, 3e3))
 
 
-def _sport_mode(leg: Features) -> Mode | None:
-    """The mode that the sport implies, unless it was left recording on the drive home."""
-    mode = SPORTS.get(leg.sport)
-    return mode if mode and leg.cruise_mps < ATHLETE_MPS.get(mode, CAR_TOP_MPS) else None
+@labelling_function(0.93, teaches=False)
+def walks(leg: Features) -> Vote:
+    """People park at the door, and walk to and from public transport."""
+    if not leg.riding:
+        return None
+    shorter_m, longer_m = sorted((leg.walk_before_m, leg.walk_after_m))
+    if (walked_m := longer_m + 2 * shorter_m) < 150:
+        # A passenger may have waited, or started recording, at the stop.
+        return Graded(PRIVATE, 0.75 * ramp(walked_m, 150, 50))
+    return Graded(NO_CAR, ramp(walked_m, 150, 500) * _worth_waiting_for(leg))
+
+
+@labelling_function(0.98)
+def phone_activity(leg: Features) -> Vote:
+    if leg.phone_automotive > max(leg.phone_cycling, leg.phone_on_foot):
+        return Graded(MOTOR, ramp(leg.phone_automotive, 0.05, 0.3))
+    if leg.phone_cycling > leg.phone_on_foot / 2:
+        return Graded("bike", ramp(leg.phone_cycling, 0.05, 0.3))
+    if not leg.phone_on_foot:
+        return None
+    is_running = leg.phone_running > leg.phone_on_foot / 2
+    if is_running or not leg.riding:
+        return Graded("walk", ramp(leg.phone_on_foot, 0.2, 0.6))
+    # On a bicycle or a scooter it often feels steps. In a tunnel it repeats its last word.
+    shaken = ramp(leg.phone_on_foot, 0.3, 0.6) * ramp(leg.gap_share, 0.6, 0.2)
+    return Graded("bike" if leg.cruise_mps > FASTEST_WALK_MPS else ("walk", "bike"), shaken)
+
+
+@labelling_function(0.99)
+def engine(leg: Features) -> Vote:
+    """Whoever can read the running engine is in their own car."""
+    return Graded("car", ramp(leg.engine_share, 0.1, 0.6)) if leg.engine_share else None
 
 
 @labelling_function(0.95)
-def pace(leg: Features) -> Vote:
-    return WHEELS if leg.riding and _sport_mode(leg) != "walk" else "walk"
-
-
-@labelling_function(0.8)
-def speed(leg: Features) -> Vote:
-    return _speed_band(leg, leg.cruise_mps, leg.top_mps)
-
-
-@labelling_function(0.7)
-def steady_speed(leg: Features) -> Vote:
-    return _steady(leg, leg.cruise_mps, leg.top_mps) if leg.gap_share < 0.5 else None
-
-
-@labelling_function()
-def acceleration(leg: Features) -> Vote:
-    """Neither a cyclist nor steel wheels on rails change speed so briskly."""
-    brisk = leg.acceleration_mps2 > 0.8 and leg.noise_m < 6
-    return ("car", "bus") if leg.riding and brisk else None
-
-
-@labelling_function()
-def short_hop(leg: Features) -> Vote:
-    return PRIVATE if leg.riding and leg.distance_m < TRANSIT_LEAST_M else None
-
-
-@labelling_function(0.5)
-def stop_and_go(leg: Features) -> Vote:
-    """A bus halts every few hundred metres for kilometres on end, and keeps to a direct road."""
-    if _off_bus_routes(leg) or leg.corners_per_km > 1:
-        return None
-    halting = leg.halts_per_km > 0.8 and leg.distance_m > 4000 and leg.straightness > 0.6
-    return "bus" if leg.riding and halting and BIKE_TOP_MPS < leg.top_mps < BUS_TOP_MPS else None
-
-
-@labelling_function(0.7)
-def fast_between_halts(leg: Features) -> Vote:
-    """A train halts and regains full speed again and again. A motorway has no halts."""
-    if not leg.riding or leg.top_mps < FAST_MPS:
-        return None
-    if leg.fast_runs >= 4 and leg.moving_share > 0.5:
-        return "train"
-    return ("car", "bus") if _unbroken(leg) else None
-
-
-@labelling_function(0.4)
-def lost_signal(leg: Features) -> Vote:
-    """Tunnels and the coated windows of carriages hide the sky. A windscreen does not."""
-    lost = leg.gap_share > 0.4 and leg.distance_m > 2000
-    return "train" if leg.riding and lost else None
-
-
-@labelling_function()
-def corners(leg: Features) -> Vote:
-    return ROAD if leg.riding and leg.corners_per_km > 0.5 and leg.distance_m > 1000 else None
-
-
-@labelling_function(0.5)
-def walks_at_both_ends(leg: Features) -> Vote:
-    """People park at the door at one end at least, and walk to and from public transport."""
-    walked = min(leg.walk_before_m, leg.walk_after_m) > 100
-    return TRANSIT if leg.riding and walked and leg.distance_m > TRANSIT_LEAST_M else None
-
-
-@labelling_function(0.5)
-def long_walk(leg: Features) -> Vote:
-    """A driver would have parked closer."""
-    walked = max(leg.walk_before_m, leg.walk_after_m) > PARKING_REACH_M
-    motor = leg.top_mps > BIKE_TOP_MPS and leg.distance_m > TRANSIT_LEAST_M
-    return TRANSIT if leg.riding and walked and motor and not _unbroken(leg) else None
-
-
-@labelling_function(0.6)
-def straight_and_fast(leg: Features) -> Vote:
-    """A motorway may be as straight as a railway, but the way to it and from it is not."""
-    walked = leg.walk_before_m + leg.walk_after_m > 0
-    direct = leg.straightness > 0.95 and leg.distance_m > 2000
-    return "train" if leg.riding and walked and direct and leg.top_mps > FAST_MPS else None
-
-
-@labelling_function(0.5)
-def far_and_slow(leg: Features) -> Vote:
-    """Over such a distance, a driver would have found a faster road."""
-    direct = leg.straightness > 0.6 and leg.distance_m > 10_000
-    slow = BIKE_TOP_MPS < leg.top_mps < ARTERIAL_MPS and not _off_bus_routes(leg)
-    return TRANSIT if leg.riding and direct and slow else None
-
-
-@labelling_function(0.8)
-def sensed_speed(leg: Features) -> Vote:
-    if leg.sensed_cruise_mps < STALE_SHARE * leg.cruise_mps:
-        return None
-    return _speed_band(leg, leg.sensed_cruise_mps, leg.sensed_top_mps) or _steady(
-        leg, leg.sensed_cruise_mps, leg.sensed_top_mps
-    )
-
-
-@labelling_function(0.9)
-def phone_activity(leg: Features) -> Vote:
-    if leg.phone_cycling > max(0.2, leg.phone_automotive, leg.phone_on_foot):
-        return "bike"
-    if leg.phone_automotive > max(0.2, leg.phone_on_foot):
-        return MOTOR
-    return "walk" if leg.phone_on_foot > 0.5 and leg.cruise_mps < WALK_TOP_MPS else None
-
-
-@labelling_function(0.8)
-def shaken_at_speed(leg: Features) -> Vote:
-    """A phone that feels steps at more than a walking pace is on a bicycle or a scooter."""
-    shaken = leg.phone_on_foot + leg.phone_cycling > 0.5 and leg.gap_share < 0.5
-    return (
-        "bike" if leg.riding and shaken and WALK_TOP_MPS < leg.cruise_mps < BIKE_TOP_MPS else None
-    )
-
-
-@labelling_function(0.8)
 def stations(leg: Features) -> Vote:
-    if not leg.riding:
+    if not (leg.riding and leg.start_station_m >= 0 <= leg.end_station_m):
         return None
-    if leg.start_station_m < AT_STATION_M and leg.end_station_m < AT_STATION_M:
-        # Town centres have stations, so a drive from one to the next is near two by chance.
-        return None if _unbroken(leg) or leg.distance_m < TRANSIT_LEAST_M else "train"
-    far = leg.start_station_m > 2 * AT_STATION_M or leg.end_station_m > 2 * AT_STATION_M
-    return ROAD if far else None
+    if near := _at_both(leg.start_station_m, leg.end_station_m, AT_STATION_M):
+        return Graded("train", near * _worth_waiting_for(leg))
+    return Graded(NO_TRAIN, ramp(max(leg.start_station_m, leg.end_station_m), 400, 700))
 
 
 @labelling_function(0.7)
 def halts_at_stations(leg: Features) -> Vote:
-    if not leg.riding or leg.distance_m < 2000:
+    if not (leg.riding and leg.halts_at_stations >= 0):
         return None
-    if leg.halts_at_stations > 0.6:
-        return "train"
-    return ROAD if leg.halts_at_stations < 0.2 and leg.gap_share < 0.25 else None
+    telling = ramp(leg.distance_m, 1000, 3000)
+    if leg.halts_at_stations > 0.4:
+        return Graded("train", telling * ramp(leg.halts_at_stations, 0.4, 0.8))
+    return Graded(NO_TRAIN, telling * ramp(leg.halts_at_stations, 0.4, 0.1) * (1 - leg.gap_share))
+
+
+@labelling_function(0.95)
+def passes_stations(leg: Features) -> Vote:
+    """Even a train that does not call at them goes through a station every few kilometres."""
+    if not (leg.riding and leg.route_at_stations >= 0):
+        return None
+    telling = ramp(leg.distance_m, 5000, 15_000) * ramp(leg.top_mps, 45, 35) * (1 - leg.gap_share)
+    return Graded(NO_TRAIN, telling * ramp(leg.route_at_stations, 0.07, 0.03))
 
 
 @labelling_function(0.8)
-def underground(leg: Features) -> Vote:
-    """The signal is lost at one station and found at another."""
-    ends = leg.start_station_m < 2 * AT_STATION_M and leg.end_station_m < 2 * AT_STATION_M
-    return "train" if leg.riding and ends and leg.gap_share > 0.5 else None
-
-
-@labelling_function()
 def bus_stops(leg: Features) -> Vote:
     """In a city every door is near a stop, so there must also be a walk to or from one."""
-    ends = leg.start_bus_stop_m < AT_BUS_STOP_M and leg.end_bus_stop_m < AT_BUS_STOP_M
-    walked = max(leg.walk_before_m, leg.walk_after_m) > AT_BUS_STOP_M
-    motor = leg.top_mps > BIKE_TOP_MPS or leg.phone_automotive > 0.2
-    return TRANSIT if ends and walked and motor and leg.distance_m > TRANSIT_LEAST_M else None
+    if not (leg.riding and leg.start_bus_stop_m >= 0):
+        return None
+    ends = _at_both(leg.start_bus_stop_m, leg.end_bus_stop_m, AT_BUS_STOP_M)
+    walked = ramp(max(leg.walk_before_m, leg.walk_after_m), 50, 150)
+    return Graded(NO_CAR, ends * walked * _worth_waiting_for(leg))
 
 
-@labelling_function()
+@labelling_function(0.7)
 def bus_route(leg: Features) -> Vote:
-    """It passes stop after stop, or halts at them far more often than chance would have it."""
-    if not leg.riding or leg.distance_m < TRANSIT_LEAST_M:
+    """It halts at stops far more often than chance would have it, or ends far from any."""
+    if not (leg.riding and leg.route_at_bus_stops >= 0):
         return None
-    halts_there = leg.halts_at_bus_stops > max(0.3, 1.5 * leg.route_at_bus_stops)
-    if halts_there and leg.halts_per_km > 0.4:
-        return "bus"
-    return ("bike", "car", "train") if _off_bus_routes(leg) else None
+    beyond_chance = ramp(leg.halts_at_bus_stops - 1.2 * leg.route_at_bus_stops, 0, 0.25)
+    if halting := beyond_chance * ramp(leg.halts_per_km, 0.2, 0.6):
+        return Graded("bus", halting * _worth_waiting_for(leg))
+    return Graded(NO_BUS, ramp(min(leg.start_bus_stop_m, leg.end_bus_stop_m), 200, 400))
 
 
-@labelling_function(0.85)
+@labelling_function(0.95)
 def railway(leg: Features) -> Vote:
-    if not leg.riding or leg.distance_m < TRANSIT_LEAST_M:
+    if not (leg.riding and leg.railway_share >= 0):
         return None
-    if leg.railway_share > 0.85:
-        return "train"
-    return ROAD if leg.railway_share < 0.3 and leg.gap_share < 0.5 else None
+    if leg.railway_share > 0.6:
+        return Graded("train", ramp(leg.railway_share, 0.6, 0.95) * _worth_waiting_for(leg))
+    return Graded(NO_TRAIN, ramp(leg.railway_share, 0.6, 0.2) * (1 - leg.gap_share))
 
 
-@labelling_function(0.995)
+@labelling_function(0.97)
+def motorway(leg: Features) -> Vote:
+    """Only cars and buses may use one. Other ways cross it, or run beside it for a while."""
+    if not (leg.riding and leg.motorway_share > 0):
+        return None
+    return Graded(("car", "bus"), ramp(leg.motorway_share, 0.15, 0.5) * _worth_waiting_for(leg))
+
+
+@labelling_function(0.8)
+def cycleway(leg: Features) -> Vote:
+    """Many run beside a road, and runners use them too."""
+    if not (leg.riding and leg.cycleway_share > 0):
+        return None
+    return Graded(("walk", "bike"), ramp(leg.cycleway_share, 0.3, 0.8))
+
+
+@labelling_function(0.97)
+def piers(leg: Features) -> Vote:
+    """From one to another. A way along the shore would be far from straight."""
+    if not (leg.riding and leg.start_pier_m >= 0):
+        return None
+    ends = _at_both(leg.start_pier_m, leg.end_pier_m, AT_STATION_M)
+    return Graded("ferry", ends * ramp(leg.reach_m, 200, 600))
+
+
+@labelling_function(0.99)
+def ferry_route(leg: Features) -> Vote:
+    if not (leg.riding and leg.ferry_route_share > 0):
+        return None
+    return Graded("ferry", ramp(leg.ferry_route_share, 0.6, 0.9) * ramp(leg.reach_m, 300, 900))
+
+
+@labelling_function(0.9995)
 def sport(leg: Features) -> Vote:
-    """A run looks like a bicycle ride, and a racing bicycle like a car, but the file knows."""
-    return _sport_mode(leg) if leg.riding else None
+    """The file knows, unless it was left recording on the drive home."""
+    if not (leg.riding and (mode := SPORTS.get(leg.sport))):
+        return None
+    usual_mps, most_mps = SPORT_LIMITS_MPS[mode]
+    return Graded(mode, ramp(leg.cruise_mps, most_mps, usual_mps))
 
 
 FUNCTIONS = (
+    # A speed can rule a mode out. Any other measure can be an artefact of the device.
+    *(
+        LabellingFunction(name, None, 0.9999 if name == "speed" else 0.99, teaches=False)
+        for name in MOTION_FUNCTIONS
+    ),
     pace,
-    speed,
-    steady_speed,
-    acceleration,
+    speed_limit,
     short_hop,
-    stop_and_go,
-    fast_between_halts,
+    errand,
     lost_signal,
-    corners,
-    walks_at_both_ends,
-    long_walk,
-    straight_and_fast,
-    far_and_slow,
-    sensed_speed,
+    walks,
     phone_activity,
-    shaken_at_speed,
+    engine,
     stations,
     halts_at_stations,
-    underground,
+    passes_stations,
     bus_stops,
     bus_route,
     railway,
+    motorway,
+    cycleway,
+    piers,
+    ferry_route,
     sport,
 )

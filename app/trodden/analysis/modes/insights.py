@@ -15,10 +15,19 @@ FEWEST_PEOPLE = 5
 NO_HOUR = -1
 
 # Per vehicle kilometre for a car, and per passenger kilometre otherwise.
-CO2E_G_PER_KM: Mapping[Mode, float] = {"walk": 0, "bike": 0, "car": 170, "bus": 97, "train": 35}
+CO2E_G_PER_KM: Mapping[Mode, float] = {
+    "walk": 0,
+    "bike": 0,
+    "car": 170,
+    "bus": 97,
+    "train": 35,
+    "flight": 151,
+    "ferry": 19,
+    "unknown": 0,
+}
 CO2E_SOURCE = (
     "UK government greenhouse gas conversion factors for 2022, as rounded by Our World in Data:"
-    " petrol car with one occupant, average bus, national rail"
+    " petrol car with one occupant, average bus, national rail, short-haul flight, ferry on foot"
 )
 
 Key = TypeVar("Key", bound=Hashable)
@@ -97,6 +106,16 @@ def by_hour(
         for hour in _safe_hours(hours, fewest_people):
             shown[hour] += hours[hour]
     return {hour: modal_split(shown[hour], co2e_g_per_km) for hour in sorted(shown)}
+
+
+def short_of_hours(
+    split: Sequence[ModeTotal], hours: Mapping[int, Sequence[ModeTotal]]
+) -> list[Mode]:
+    """The modes whose hours do not add up to their total."""
+    counted: Counter[Mode] = Counter()
+    for totals in hours.values():
+        counted.update({total.mode: total.legs for total in totals})
+    return [total.mode for total in split if counted[total.mode] < total.legs]
 
 
 def _safe_hours(hours: Mapping[int, Sequence[Travel]], fewest_people: int) -> list[int]:

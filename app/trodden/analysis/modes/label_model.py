@@ -1,9 +1,8 @@
 """The generative model, which weighs the votes without seeing one true label.
 
-A function votes on a share of the legs, its propensity. When it does, with the probability of its
-skill it knows, and allows the true mode; otherwise it guesses. How often functions agree tells
-their skills. Agreement beyond what the true mode explains is dependence, and functions that
-depend on each other share one voice.
+With the probability of its skill a function knows, and its vote follows the true mode; otherwise
+it guesses. How often functions agree tells their skills. Agreement beyond what the true mode
+explains is dependence, and functions that depend on each other share one voice.
 """
 
 from dataclasses import dataclass, replace
@@ -12,21 +11,16 @@ from typing import Self
 
 import numpy as np
 
-from trodden.analysis.modes.votes import ALLOWS
-from trodden.domain.arrays import Floats, Ints
+from trodden.analysis.modes.travellers import PRIOR
+from trodden.analysis.modes.votes import ALLOWS, Votes
+from trodden.domain.arrays import Bools, Floats, Ints
 
-# Roughly the shares of a town's legs, in the order of MODES. Learning them too would let the
-# model explain away a rare mode altogether.
-PRIOR = np.array([0.3, 0.12, 0.34, 0.12, 0.12])
-# The chance that each vote is right by luck. An abstention allows every mode.
-LUCK = np.concatenate([[1], ALLOWS[1:] @ PRIOR])
-# For each vote and mode, how much likelier one who knows is to cast it than one who guesses.
-LIFT = np.vstack([np.ones(len(PRIOR)), ALLOWS[1:] / LUCK[1:, None]])
-
-# A function's stated skill counts as this many legs, so that a few odd ones cannot overturn it.
+# A function's stated skill counts as this many legs, so that a few odd ones cannot overturn it. A
+# high one counts as more: as the legs on which it would have guessed this often.
 STATED_LEGS = 20
-MOST_ROUNDS = 200
-SETTLED = 1e-4
+STATED_GUESSES = 4
+MOST_ROUNDS = 100
+SETTLED = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,75 +28,75 @@ class LabelModel:
     """Each array has a row for each function. `dependence` is 1 between copies, else down to 0."""
 
     skill: Floats
-    propensity: Floats
     dependence: Floats
 
     @classmethod
     def untrained(cls, skill: Floats) -> Self:
-        return cls(skill, np.zeros(len(skill)), np.eye(len(skill)))
+        return cls(skill, np.eye(len(skill)))
 
-    @classmethod
-    def fit(cls, votes: Ints, stated_skill: Floats) -> Self:
-        """Expectation-maximisation, over the distinct rows of votes and their counts."""
-        rows, counts = np.unique(votes, axis=0, return_counts=True)
-        voters = counts @ (rows > 0)
-        model = replace(cls.untrained(stated_skill), propensity=voters / len(votes))
+    def fitted(self, votes: Votes, known: Floats | float, witnesses: Bools) -> Self:
+        """By expectation-maximisation from these skills. `known` is 0 for modes a leg is not.
+
+        Only the `witnesses` are weighed anew. The others all read the same fixes, so that their
+        agreement with each other shows nothing.
+        """
+        sets = votes.allowed * witnesses
+        model, voted = self, sets > 0
+        stated = np.maximum(STATED_LEGS, STATED_GUESSES / (1 - self.skill))
         for _ in range(MOST_ROUNDS):
-            modes = model.probabilities(rows)
-            knowing = model.skill[:, None] * LIFT[rows]
+            modes = normalised(model.probabilities(votes) * known)
+            knowing = model.skill[:, None] * votes.lifts
             knew = np.einsum("njy,ny->nj", knowing / (knowing + 1 - model.skill[:, None]), modes)
-            skill = (counts @ (knew * (rows > 0)) + STATED_LEGS * stated_skill) / (
-                voters + STATED_LEGS
+            skill = ((knew * voted).sum(axis=0) + stated * self.skill) / (
+                voted.sum(axis=0) + stated
             )
             settled = np.abs(skill - model.skill).max() < SETTLED
-            model = replace(model, skill=skill, dependence=_dependence(rows, counts, modes))
+            model = replace(model, skill=skill, dependence=_dependence(sets, modes))
             if settled:
                 break
         return model
 
     @cached_property
-    def _evidence(self) -> Floats:
-        """The log likelihood of each function's each vote, given each mode."""
-        skill = self.skill[:, None, None]
-        return np.log(skill * LIFT + 1 - skill)
+    def _is_independent(self) -> bool:
+        return int(np.count_nonzero(self.dependence)) == len(self.skill)
 
-    def probabilities(self, votes: Ints) -> Floats:
+    def factors(self, votes: Votes) -> Floats:
+        """By which each function's vote multiplies the probability of each mode, for each leg."""
+        factors: Floats = 1 + self.skill[:, None] * (votes.lifts - 1)
+        if self._is_independent:
+            return factors
+        alike = votes.allowed[:, :, None] == votes.allowed[:, None, :]
+        shared: Floats = factors ** (1 / (alike * self.dependence).sum(axis=2, keepdims=True))
+        return shared
+
+    def probabilities(self, votes: Votes) -> Floats:
         """Of each mode, for each leg."""
-        alike = votes[:, :, None] == votes[:, None, :]
-        voice = 1 / np.einsum("njk,jk->nj", alike, self.dependence)
-        evidence = self._evidence[np.arange(len(self.skill)), votes]
-        odds: Floats = PRIOR * np.exp(np.einsum("nj,njy->ny", voice, evidence))
-        return normalised(odds)
-
-    def accuracy(self, votes: Ints) -> Floats:
-        """How often each function's vote is expected to allow the true mode; NaN with no vote."""
-        with np.errstate(invalid="ignore"):
-            luck: Floats = (LUCK[votes] * (votes > 0)).sum(axis=0) / (votes > 0).sum(axis=0)
-        return self.skill + (1 - self.skill) * luck
+        return normalised(PRIOR * self.factors(votes).prod(axis=1))
 
 
-def majority(votes: Ints) -> Floats:
+def majority(votes: Votes) -> Floats:
     """The share of the votes that allow each mode, with ties going to the commoner mode."""
-    return normalised(ALLOWS[votes].sum(axis=1) + PRIOR)
+    return normalised(ALLOWS[votes.allowed].sum(axis=1) + PRIOR)
 
 
 def normalised(scores: Floats) -> Floats:
     """Each row as shares of its sum, none of which is zero or less."""
-    positive = np.maximum(scores, 1e-12)
+    positive = np.maximum(scores, 1e-100)
     shares: Floats = positive / positive.sum(axis=1, keepdims=True)
     return shares
 
 
-def _dependence(rows: Ints, counts: Ints, modes: Floats) -> Floats:
+def _dependence(sets: Ints, modes: Floats) -> Floats:
     """Cohen's kappa between each two functions, where chance is taken within each mode."""
-    outcomes = rows[:, :, None] == np.unique(rows)
-    weights = modes * counts[:, None]
-    tallies = np.einsum("ny,njv->yjv", weights, outcomes, optimize=True)
-    by_chance = np.einsum("yjv,ykv,y->jk", tallies, tallies, 1 / weights.sum(axis=0))
-    agreed = np.einsum("n,njk->jk", counts, rows[:, :, None] == rows[:, None, :])
-    total = counts.sum()
+    agreed, by_chance = np.zeros((2, sets.shape[1], sets.shape[1]))
+    for vote in np.unique(sets):
+        cast = (sets == vote).astype(np.float64)
+        tallies = modes.T @ cast
+        agreed += cast.T @ cast
+        by_chance += (tallies.T / modes.sum(axis=0)) @ tallies
     # Functions that have hardly voted agree by abstaining, which shows nothing.
-    both_voted = (rows > 0).T @ (rows > 0)
-    kappa = 1 - (total - agreed) / np.maximum(total - by_chance, 1e-9)
+    voted = (sets > 0).astype(np.float64)
+    both_voted = voted.T @ voted >= STATED_LEGS
+    kappa = 1 - (len(sets) - agreed) / np.maximum(len(sets) - by_chance, 1e-9)
     dependence: Floats = np.maximum(kappa.clip(0, 1) * both_voted, np.eye(len(kappa)))
     return dependence

@@ -5,20 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trodden.analysis.modes.merging import Piece, merge
+from trodden.analysis.modes.merging import Piece, merge, with_neighbours
 from trodden.analysis.modes.model import ModeModel
 from trodden.analysis.modes.segmentation import Stretch, Timeline
 from trodden.analysis.modes.transit import TransitMap
-from trodden.analysis.modes.votes import ALLOWED, cast_votes
+from trodden.analysis.modes.votes import ALLOWED, Votes
 from trodden.analysis.recordings.motion import motion_of
-from trodden.domain.arrays import Ints
 from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import MODES, Correction, Features, Leg, Mode
 from trodden.domain.track import Track
 from trodden.kernels.modes import FOOT, STAY
 
 # Joined pieces are easier to classify, which may show that they belong with the next ones.
-MERGE_ROUNDS = 3
+MERGE_ROUNDS = 5
 # The steps of so many fixes take 5 MB, however long the track.
 WINDOW_FIXES = 50_000
 # A crop changes which fixes are kept, and so moves the ends of legs by up to a few steps.
@@ -53,9 +52,10 @@ def _labelled(
 ) -> list[Leg]:
     found = _settled(timeline, model)
     stretches, corrected = _with_corrections(timeline, found.stretches, corrections)
-    _, features, votes = _voted(timeline, stretches, model) if corrected else found
-    probabilities = model.probabilities(features, votes)
-    likeliest, chances = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1).tolist()
+    features = timeline.describe(stretches) if corrected else found.features
+    if corrected or model is not model.stated:
+        found = _voted(stretches, features, model)
+    chances, sets = with_neighbours(found.pieces), found.votes.allowed.tolist()
     names = [function.name for function in model.functions]
     legs: list[Leg] = []
     trip = first_trip - 1
@@ -63,12 +63,12 @@ def _labelled(
         if kind == STAY:
             continue
         trip += index == 0 or stretches[index - 1].kind == STAY
-        best = likeliest[index]
-        said = zip(names, votes[index].tolist(), strict=True)
+        best = chances[index].index(chance := max(chances[index]))
+        said = zip(names, sets[index], strict=True)
         leg = Leg(
             trip=trip,
             mode=corrected.get(begin, MODES[best]),
-            probability=1.0 if begin in corrected else chances[index],
+            probability=1.0 if begin in corrected else chance,
             start_index=int(timeline.kept[begin]),
             end_index=int(timeline.kept[end]),
             start_s=float(timeline.time_s[begin]),
@@ -87,27 +87,28 @@ def _labelled(
 class _Voted(NamedTuple):
     stretches: list[Stretch]
     features: list[Features]
-    votes: Ints
+    votes: Votes
+    pieces: list[Piece]
 
 
-def _voted(timeline: Timeline, stretches: list[Stretch], model: ModeModel) -> _Voted:
-    features = timeline.describe(stretches)
-    return _Voted(stretches, features, cast_votes(model.functions, features))
+def _voted(stretches: list[Stretch], features: list[Features], model: ModeModel) -> _Voted:
+    votes = model.vote(features)
+    chances = model.probabilities(features, votes).tolist()
+    return _Voted(stretches, features, votes, list(map(Piece, stretches, features, chances)))
 
 
 def _settled(timeline: Timeline, model: ModeModel) -> _Voted:
     """The stretches once merging changes no more.
 
-    It goes by the functions' stated skills, so that training changes a leg's mode but not its ends.
+    It goes by the untrained model, so that training changes a leg's mode but not its ends.
     """
-    found = _voted(timeline, timeline.split(), model)
+    stretches = timeline.split()
+    found = _voted(stretches, timeline.describe(stretches), model.stated)
     for _ in range(MERGE_ROUNDS):
-        chances = model.stated.probabilities(found.votes)
-        modes = [MODES[best] for best in chances.argmax(axis=1).tolist()]
-        merged = merge(list(map(Piece, found.stretches, found.features, modes, chances)))
-        if len(merged) == len(found.stretches):
+        merged = merge(found.pieces)
+        if merged == found.stretches:
             break
-        found = _voted(timeline, merged, model)
+        found = _voted(merged, timeline.describe(merged), model.stated)
     return found
 
 

@@ -1,100 +1,142 @@
-"""Joins the rides that a red light, a jam or a station stop has cut apart."""
+"""Joins the rides that a red light, a jam, a station stop or a steep hill has cut apart.
+
+Two rides are one if that is likelier than a change between them. It takes a mode that fits both,
+and a pause that is no odd thing in that mode.
+"""
 
 from collections.abc import Sequence
+from math import exp
 from typing import NamedTuple
 
-from trodden.analysis.modes.functions import TELLING_S
-from trodden.analysis.modes.label_model import PRIOR
+from trodden.analysis.modes.functions import ramp
 from trodden.analysis.modes.segmentation import Stretch
-from trodden.domain.arrays import Floats
+from trodden.analysis.modes.travellers import PRIOR
 from trodden.domain.modes import MODES, Features, Mode
 from trodden.kernels.modes import FOOT, RIDE, STAY
 
-# The longest that each vehicle is held up, or creeps, with its passengers aboard.
-LONGEST_HALT_S: dict[Mode, float] = {"walk": 0, "bike": 240, "car": 180, "bus": 300, "train": 600}
-# To leave one vehicle and board another takes at least this much walking.
-CHANGE_WALK_S = 30.0
-# With no word from the phone, a longer halt is taken for parking.
-RED_LIGHT_S = 120.0
-# Between two hops as short as this together, a halt is an errand rather than traffic.
-HOPS_M = 800.0
-# A queue moves up by a dozen cars or so.
-CREEP_M = 90.0
-WALK_MPS = 1.1
-# Nobody parks, gets out and drives off again in less.
-ERRAND_S = 40.0
-# The noise of a step is spread over about this long.
-NOISE_STEP_S = 10.0
+
+class Patience(NamedTuple):
+    """A pause of either size is e times less likely to be part of the ride."""
+
+    halt_s: float
+    creep_m: float
+
+
+# Runners walk, and riders push or crawl uphill. A queue moves up by a dozen cars or so.
+PATIENCE: dict[Mode, Patience] = {
+    "walk": Patience(400, 600),
+    "bike": Patience(120, 200),
+    "car": Patience(45, 50),
+    "bus": Patience(100, 80),
+    "train": Patience(200, 150),
+    "flight": Patience(600, 600),
+    "ferry": Patience(300, 300),
+    "unknown": Patience(100, 100),
+}
+# The odds on one ride, after the briefest pause.
+SAME_RIDE = 8.0
+# Of walking, as the phone feels it: to leave one vehicle and board another takes a few times this.
+PHONE_WALK_S = 12.0
+# Where the phone feels a vehicle and no steps, a pause counts for this share of its size.
+PHONE_ABOARD = 0.4
+# So does one that may be a bicycle in its lowest gear: a little faster than most people walk.
+CLIMBING = 0.1
+CLIMBING_MPS = (1.3, 1.7)
+# Between hops as short as this together, a halt is an errand rather than traffic.
+HOPS_M = (400.0, 1200.0)
+ERRAND = 2.5
+# A shorter run is a dash across the street, or noise, and so part of the walk.
+DASH_S = 120.0
+# The odds on the same vehicle for the next ride of a trip, if it starts where the last one ended,
+# and the distance between the two at which they are e times lower.
+SAME_VEHICLE = 3.0
+LEFT_BEHIND_M = 150.0
+
+_OWN_VEHICLES = (MODES.index("bike"), MODES.index("car"))
+_PRIOR = PRIOR.tolist()
 
 
 class Piece(NamedTuple):
     stretch: Stretch
     features: Features
-    mode: Mode
-    chances: Floats  # of each mode
+    chances: list[float]  # of each mode
 
 
 def merge(pieces: Sequence[Piece]) -> list[Stretch]:
-    """The stretches with each halt taken into its ride, and neighbours of one mode joined."""
+    """The stretches with each halt taken into its ride, and neighbours of one kind joined."""
     merged: list[Stretch] = []
     last_ride, since = None, 0
     for index, piece in enumerate(pieces):
         begin, end, kind = piece.stretch
-        if kind != STAY:
-            kind = FOOT if piece.mode == "walk" else RIDE
+        if kind == FOOT and piece.chances[0] < 0.5:
+            kind = RIDE
         if kind == RIDE:
-            if last_ride is not None and _is_halt(
+            if last_ride is not None and _is_one_ride(
                 pieces[last_ride], pieces[last_ride + 1 : index], piece
             ):
                 begin = merged[since].begin
                 del merged[since:]
             last_ride, since = index, len(merged)
-        elif merged and merged[-1].kind == kind:
-            begin = merged.pop().begin
         merged.append(Stretch(begin, end, kind))
-    return merged
+    dashes = {p.stretch for p in pieces if p.chances[0] > 0.5 and p.features.duration_s < DASH_S}
+    joined: list[Stretch] = []
+    for stretch in merged:
+        begin, end, kind = stretch
+        kind = FOOT if kind != STAY and stretch in dashes else kind
+        if joined and joined[-1].kind == kind != RIDE:
+            begin = joined.pop().begin
+        joined.append(Stretch(begin, end, kind))
+    return joined
 
 
-def _is_halt(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
-    modes = {before.mode, after.mode}
-    if not pause:
-        return len(modes) == 1
-    rides, pauses = (before.features, after.features), [piece.features for piece in pause]
-    pause_s = sum(leg.duration_s for leg in pauses)
-    if len(modes) > 1 and all(map(_stays_near, pauses)):
-        modes = _one_vehicle(before, after) or modes
-    if pause_s > max(LONGEST_HALT_S[mode] for mode in modes):
-        return False
-    # On a bicycle or a scooter, phones report walking all the time.
-    if modes == {"bike"} or ("bike" in modes and all(ride.phone_on_foot > 0.5 for ride in rides)):
-        return True
-    if any(ride.phone_automotive + ride.phone_cycling > 0.2 for ride in rides):
-        # The phone is reporting, and would have noticed a walk or another kind of vehicle.
-        walked_s = sum(leg.phone_on_foot * leg.duration_s for leg in pauses)
-        by_motor = {r.phone_automotive > r.phone_cycling for r in rides if r.duration_s > TELLING_S}
-        return walked_s < CHANGE_WALK_S and len(by_motor) < 2
-    if modes in ({"train"}, {"bus"}):
-        return True
-    hops = sum(ride.distance_m for ride in rides) < HOPS_M
-    return pause_s <= (ERRAND_S if hops else RED_LIGHT_S) and all(map(_stands_or_creeps, pauses))
+def _crept_m(pause: Features) -> float:
+    """Someone who gets out walks off and turns back. Traffic only creeps onward."""
+    return max(0.0, pause.distance_m * (2 - pause.straightness) - 3 * pause.noise_m)
 
 
-def _one_vehicle(before: Piece, after: Piece) -> set[Mode] | None:
-    """The mode of both, if one vehicle explains their votes better than two do.
+def _is_one_ride(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
+    rides = before.features, after.features
+    halt_s = crept_m = walked_s = climbing_s = 0.0
+    for stretch, leg, _ in pause:
+        if stretch.kind == STAY:
+            return False
+        halt_s += leg.duration_s
+        walked_s += leg.phone_on_foot * leg.duration_s
+        climbing_s += leg.duration_s * leg.moving_share * ramp(leg.cruise_mps, *CLIMBING_MPS)
+        crept_m += _crept_m(leg)
+    aboard = max(ramp(ride.phone_automotive, 0.05, 0.3) for ride in rides)
+    errand = 1 + (ERRAND - 1) * ramp(sum(ride.distance_m for ride in rides), *HOPS_M[::-1])
+    odds = 0.0
+    for mode, prior, one, other in zip(MODES, _PRIOR, before.chances, after.chances, strict=True):
+        oddness = halt_s / PATIENCE[mode].halt_s + crept_m / PATIENCE[mode].creep_m
+        if mode == "bike":
+            oddness *= errand * (1 - (1 - CLIMBING) * climbing_s / max(halt_s, 1))
+        elif mode != "walk":
+            oddness = oddness * errand * (1 - (1 - PHONE_ABOARD) * aboard) + walked_s / PHONE_WALK_S
+        odds += one * other / prior * exp(-oddness)
+    return (SAME_RIDE if pause else 1) * odds > 1
 
-    The run between two stations is too short to tell from a drive, but the next may not be.
-    """
-    both = before.chances * after.chances / PRIOR
-    return {MODES[both.argmax()]} if both.sum() > 1 else None
+
+def with_neighbours(pieces: Sequence[Piece]) -> list[list[float]]:
+    """The chances of each mode, given that people ride off on the vehicle that they came with."""
+    chances = [piece.chances for piece in pieces]
+    last, left_m = None, 0.0
+    for index, (stretch, leg, _) in enumerate(pieces):
+        if stretch.kind == STAY:
+            last = None
+        elif stretch.kind == FOOT:
+            left_m += leg.distance_m * leg.straightness
+        else:
+            if last is not None and (kept := SAME_VEHICLE * exp(-left_m / LEFT_BEHIND_M)) > 0.01:
+                chances[index] = _favouring(chances[index], pieces[last].chances, kept)
+                chances[last] = _favouring(chances[last], pieces[index].chances, kept)
+            last, left_m = index, 0.0
+    return chances
 
 
-def _stays_near(pause: Features) -> bool:
-    return pause.reach_m <= CREEP_M + 3 * pause.noise_m
-
-
-def _stands_or_creeps(pause: Features) -> bool:
-    """Someone who gets out walks off briskly, and turns back. Traffic only creeps onward."""
-    if not _stays_near(pause):
-        return False
-    slow = pause.top_mps < WALK_MPS + pause.noise_m / NOISE_STEP_S
-    return slow or pause.straightness > 0.6 or pause.duration_s <= ERRAND_S
+def _favouring(chances: list[float], neighbour: list[float], kept: float) -> list[float]:
+    odds = chances.copy()
+    for mode in _OWN_VEHICLES:
+        odds[mode] *= 1 + kept * neighbour[mode] / _PRIOR[mode]
+    total = sum(odds)
+    return [each / total for each in odds]

@@ -1,48 +1,47 @@
 """A mode model: labelling functions, and what has been learnt about and from their votes."""
 
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, compress
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from trodden.analysis.modes.end_models import Forest, Network, inputs_of
-from trodden.analysis.modes.evidence import COMBINATIONS, evidence_of, with_less_evidence
-from trodden.analysis.modes.functions import FUNCTIONS, TELLING_S, LabellingFunction
+from trodden.analysis.modes.adaptation import adapted
+from trodden.analysis.modes.end_model import EndModel
+from trodden.analysis.modes.functions import FUNCTIONS, LabellingFunction, ramp
+from trodden.analysis.modes.inputs import inputs_of
 from trodden.analysis.modes.label_model import LabelModel, majority, normalised
-from trodden.analysis.modes.votes import cast_votes
-from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.analysis.modes.travellers import PRIOR, Travellers, shipped
+from trodden.analysis.modes.votes import Voters, Votes
+from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
-from trodden.domain.modes import MODES, Features
+from trodden.domain.modes import MODES, Features, Mode
 
-Method = Literal["majority", "label_model", "forest", "network"]
+Method = Literal["majority", "label_model", "network"]
 METHODS: tuple[Method, ...] = get_args(Method)
 DEFAULT_METHOD: Method = "network"
-PARTS: dict[str, Any] = {"label_model": LabelModel, "forest": Forest, "network": Network}
-# With fewer legs, an end model would know less than the labelling functions do.
-END_MODEL_LEGS = 100
-# An end model chooses among the modes to which the votes leave this chance. So one that has seen
-# no train, or no map, cannot overrule clear votes for a train.
-PLAUSIBLE = 0.05
-# A leg's kind is its mode before training, with or without the phone's activity, and on or off
-# the map.
-KINDS = COMBINATIONS * len(MODES)
-# What was learnt applies to the kinds of which training saw this many legs. A model that stretches
-# to others, such as one trained before the stops were loaded, does worse than none.
-FAMILIAR_LEGS = 30
+# A leg this long counts in full. Brief ones look alike in every mode, and count for less.
+TELLING_S = 600.0
+# People correct few of the legs that are wrong, so each correction stands for this many.
+CORRECTION_LEGS = 10
+# A mode's pace begins to show in a leg this long, and shows as well in this many as in more.
+PACE_SHOWS_S = (300.0, 900.0)
+MOST_PACED_LEGS = 3000
 
 
 @dataclass(frozen=True, eq=False)
 class ModeModel:
+    """What labels legs. `ModeModel.untrained()` is the shipped one, and `train` makes others."""
+
     functions: Sequence[LabellingFunction]
     label_model: LabelModel
-    forest: Forest | None = None
-    network: Network | None = None
+    travellers: Travellers = field(default_factory=shipped)
+    end_model: EndModel = field(default_factory=EndModel.untrained)
     method: Method = DEFAULT_METHOD
-    # How many legs of each kind it was trained on.
-    seen: Ints = field(default_factory=lambda: np.zeros(KINDS, np.int64))
+    # The untrained model that this one came from, if it is trained.
+    origin: "ModeModel | None" = None
 
     def __post_init__(self) -> None:
         names = [function.name for function in self.functions]
@@ -54,100 +53,101 @@ class ModeModel:
     @classmethod
     def untrained(cls, functions: Sequence[LabellingFunction] = FUNCTIONS) -> Self:
         """Weighs the votes by the skill that each function states."""
-        return cls(functions, _stated(functions))
+        return cls(functions, LabelModel.untrained(np.array([f.skill for f in functions])))
 
-    @classmethod
-    def fit(
-        cls,
-        legs: Sequence[Features],
-        functions: Sequence[LabellingFunction] = FUNCTIONS,
-        method: Method = DEFAULT_METHOD,
+    def trained(
+        self, legs: Sequence[Features], corrected: Sequence[Mode | None] | None = None
     ) -> Self:
+        """This model, fitted further. `corrected` has the mode of each leg that a person gave."""
         if not legs:
             raise InvalidInput("There is no leg to learn from.", "no_legs")
-        votes, stated = cast_votes(functions, legs), _stated(functions)
-        label_model = LabelModel.fit(votes, stated.skill)
-        telling = _telling(legs)
-        legs, votes = list(compress(legs, telling)), votes[telling]
-        if len(legs) < END_MODEL_LEGS:
-            return cls(functions, label_model, method=method, seen=_seen(functions, legs))
-        # What the phone and the map tell of a leg teaches the end models to do without them.
-        copies = [[leg, *with_less_evidence(leg)] for leg in legs]
-        examples = list(chain.from_iterable(copies))
-        inputs = inputs_of(examples)
-        wanted = np.repeat(label_model.probabilities(votes), list(map(len, copies)), axis=0)
-        end_models = Forest.fit(inputs, wanted), Network.fit(inputs, wanted)
-        return cls(functions, label_model, *end_models, method, _seen(functions, examples))
+        labels = corrected or [None] * len(legs)
+        known = np.array([[said in (mode, None) for mode in MODES] for said in labels], np.float64)
+        weights = np.array(
+            [
+                CORRECTION_LEGS if said else ramp(leg.duration_s, 0, TELLING_S)
+                for leg, said in zip(legs, labels, strict=True)
+            ],
+            np.float64,
+        )
+        rides = np.flatnonzero([leg.riding for leg in legs])
+        inputs = inputs_of([leg for leg in legs if leg.riding])
+        ruled = np.array([function.rule is not None for function in self.functions])
+        teaches = np.array([function.teaches for function in self.functions])
+
+        told = known * self.label_model.factors(self.vote(legs))[:, ruled].prod(axis=1)
+        lasting = np.array([ramp(leg.duration_s, *PACE_SHOWS_S) for leg in legs if leg.riding])
+        some = np.flatnonzero(lasting)[:MOST_PACED_LEGS]
+        travellers = adapted(self.travellers, inputs[some], told[rides[some]], lasting[some])
+
+        votes = Voters(self.functions, travellers)(legs)
+        label_model = self.label_model.fitted(votes, known, teaches)
+
+        factors = label_model.factors(votes)[rides]
+        untold = PRIOR * factors[:, ~teaches].prod(axis=1)
+        told = known[rides] * factors[:, teaches].prod(axis=1)
+        end_model = self.end_model.fitted(inputs, untold, told, weights[rides])
+        return type(self)(
+            self.functions, label_model, travellers, end_model, self.method, self.stated
+        )
 
     @cached_property
-    def stated(self) -> LabelModel:
-        """The label model as it was before training."""
-        return _stated(self.functions)
+    def vote(self) -> Voters:
+        """Gives the functions' votes on some legs."""
+        return Voters(self.functions, self.travellers)
 
-    def probabilities(self, legs: Sequence[Features], votes: Ints) -> Floats:
+    @cached_property
+    def stated(self) -> "ModeModel":
+        """The model as it was before any training."""
+        return self.origin or (
+            replace(self, method=DEFAULT_METHOD) if self.method == "majority" else self
+        )
+
+    def probabilities(self, legs: Sequence[Features], votes: Votes) -> Floats:
         """Of each mode, for each leg, given the functions' votes on it."""
         if self.method == "majority":
             return majority(votes)
-        stated = self.stated.probabilities(votes)
-        familiar = _telling(legs) & (self.seen[_kinds(legs, stated)] >= FAMILIAR_LEGS)
-        if not familiar.any():
-            return stated
-        return np.where(familiar[:, None], self._learnt(legs, votes), stated)
-
-    def _learnt(self, legs: Sequence[Features], votes: Ints) -> Floats:
         weighed = self.label_model.probabilities(votes)
-        end_model = self.network if self.method == "network" else self.forest
-        if self.method == "label_model" or end_model is None:
+        if self.method == "label_model" or not len(self.end_model.centres):
             return weighed
-        odds = end_model.probabilities(inputs_of(legs)) + PLAUSIBLE * weighed
-        return normalised(np.where(weighed >= PLAUSIBLE, odds, PLAUSIBLE * weighed))
+        if rides := [row for row, leg in enumerate(legs) if leg.riding]:
+            factors = self.end_model.factors(inputs_of([legs[row] for row in rides]))
+            weighed[rides] = normalised(weighed[rides] * factors)
+        return weighed
 
     def to_arrays(self) -> dict[str, Any]:
-        """Everything but the functions' code."""
+        """Everything that was learnt, for `np.savez`. The functions' code is not in it."""
         return {
             "functions": np.array([function.name for function in self.functions]),
             "method": np.array(self.method),
-            "seen": self.seen,
-            **{
-                f"{name}.{array.name}": getattr(part, array.name)
-                for name in PARTS
-                if (part := getattr(self, name)) is not None
-                for array in fields(part)
-            },
+            "share": self.travellers.share,
+            "shift": self.travellers.shift,
+            **{name: getattr(self.label_model, name) for name in ("skill", "dependence")},
+            **vars(self.end_model),
         }
 
     @classmethod
     def from_arrays(
         cls, saved: Mapping[str, Any], functions: Sequence[LabellingFunction] = FUNCTIONS
     ) -> Self:
+        """The inverse of `to_arrays`, given the functions that the model was trained with."""
         by_name = {function.name: function for function in functions}
         names = saved["functions"].tolist()
+        if "shift" not in saved:
+            warnings.warn(
+                "This mode model was saved by trodden 0.2 or earlier, whose functions have been"
+                " replaced. The shipped model stands in for it: train it again.",
+                stacklevel=2,
+            )
+            return cls.untrained(functions)
         if missing := [name for name in names if name not in by_name]:
             raise InvalidInput(f"The model needs the labelling functions {missing}.")
-        parts = {
-            name: kind(*(saved[f"{name}.{array.name}"] for array in fields(kind)))
-            for name, kind in PARTS.items()
-            if any(key.startswith(f"{name}.") for key in saved)
-        }
-        own = [by_name[name] for name in names]
-        return cls(own, method=saved["method"].item(), seen=saved["seen"], **parts)
-
-
-def _telling(legs: Sequence[Features]) -> Bools:
-    """Brief legs look alike in every mode, so the end models neither learn nor decide them."""
-    return np.array([leg.duration_s > TELLING_S for leg in legs], bool)
-
-
-def _kinds(legs: Sequence[Features], stated: Floats) -> Ints:
-    evidence = np.array(list(map(evidence_of, legs)), np.int64)
-    kinds: Ints = evidence * len(MODES) + stated.argmax(axis=1)
-    return kinds
-
-
-def _seen(functions: Sequence[LabellingFunction], legs: Sequence[Features]) -> Ints:
-    stated = _stated(functions).probabilities(cast_votes(functions, legs))
-    return np.bincount(_kinds(legs, stated), minlength=KINDS)
-
-
-def _stated(functions: Sequence[LabellingFunction]) -> LabelModel:
-    return LabelModel.untrained(np.array([function.skill for function in functions]))
+        origin = cls.untrained([by_name[name] for name in names])
+        return cls(
+            origin.functions,
+            LabelModel(saved["skill"], saved["dependence"]),
+            replace(shipped(), share=saved["share"], shift=saved["shift"]),
+            EndModel(saved["centres"], saved["weights"]),
+            saved["method"].item(),
+            origin,
+        )

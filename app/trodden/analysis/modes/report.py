@@ -1,4 +1,4 @@
-"""What a model has learnt about its functions, and how it fares against people's corrections."""
+"""What a model has learnt, and how it fares against people's corrections."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from trodden.analysis.modes.inputs import INPUTS
 from trodden.analysis.modes.model import METHODS, ModeModel
-from trodden.analysis.modes.votes import cast_votes
+from trodden.analysis.modes.votes import ALLOWS
 from trodden.domain.modes import MODES, Features, Mode
 
 # Weaker dependence is not worth a reader's attention.
@@ -17,34 +18,47 @@ NOTABLE_DEPENDENCE = 0.3
 def report(
     model: ModeModel, legs: Sequence[Features], corrected: Sequence[tuple[Features, Mode]] = ()
 ) -> dict[str, Any]:
-    trained = METHODS if model.forest else METHODS[:2]
-    truth = [MODES.index(mode) for _, mode in corrected]
-    known = [leg for leg, _ in corrected]
-    votes, scores = cast_votes(model.functions, known), {}
-    for method in trained if corrected else ():
-        said = replace(model, method=method).probabilities(known, votes)
-        scores[method] = float(np.mean(said.argmax(axis=1) == truth))
+    """Each function's record on `legs`, each mode's pace, and each method's score on `corrected`.
+
+    A pace of 0.8 means that the mode is a fifth slower than the shipped model expects.
+    """
+    kinds = model.travellers
+    paces = np.exp(kinds.shift[:, INPUTS.index("top")]).round(2).tolist()
     return {
         "legs": len(legs),
-        "method": model.method if model.method in trained else "label_model",
+        "method": model.method,
+        "paces": {MODES[mode]: pace for mode, pace in zip(kinds.mode.tolist(), paces, strict=True)},
         "functions": _functions(model, legs),
-        "corrections": {"legs": len(corrected), "accuracy": scores},
+        "corrections": agreement(model, corrected),
     }
+
+
+def agreement(model: ModeModel, corrected: Sequence[tuple[Features, Mode]]) -> dict[str, Any]:
+    """The share of these legs to which each method gives the corrected mode."""
+    truth = [MODES.index(mode) for _, mode in corrected]
+    legs = [leg for leg, _ in corrected]
+    votes, scores = model.vote(legs), {}
+    for method in METHODS if corrected else ():
+        said = replace(model, method=method).probabilities(legs, votes)
+        scores[method] = float(np.mean(said.argmax(axis=1) == truth))
+    return {"legs": len(corrected), "accuracy": scores}
 
 
 def _functions(model: ModeModel, legs: Sequence[Features]) -> list[dict[str, Any]]:
     """Two votes conflict where they allow no mode in common."""
-    votes = cast_votes(model.functions, legs)
-    voted = votes > 0
-    apart = (votes[:, :, None] & votes[:, None, :]) == 0
+    votes = model.vote(legs)
+    sets, voted = votes.allowed, votes.allowed > 0
+    apart = (sets[:, :, None] & sets[:, None, :]) == 0
     conflicts = (voted & (apart & voted[:, None, :]).any(axis=2)).mean(axis=0)
-    accuracy, names = model.label_model.accuracy(votes), [f.name for f in model.functions]
+    right = np.einsum("njy,ny->j", ALLOWS[sets], model.label_model.probabilities(votes))
+    names = [function.name for function in model.functions]
     return [
         {
             "name": name,
             "coverage": float(voted[:, index].mean()),
             "conflicts": float(conflicts[index]),
-            "accuracy": None if np.isnan(accuracy[index]) else float(accuracy[index]),
+            "accuracy": float(right[index] / count) if (count := voted[:, index].sum()) else None,
+            "skill": float(model.label_model.skill[index]),
             "correlated_with": [
                 other
                 for other, kappa in zip(names, model.label_model.dependence[index], strict=True)

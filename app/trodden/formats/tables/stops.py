@@ -20,11 +20,13 @@ MAX_STOPS = 1_500_000
 KINDS: dict[str, StopKind] = {
     **dict.fromkeys(("rail", "train", "tram", "subway", "metro", "lightrail"), "rail"),
     **dict.fromkeys(("bus", "coach", "trolleybus"), "bus"),
+    **dict.fromkeys(("ferry", "pier"), "ferry"),
 }
-# GTFS's basic route types, and its extended ones by hundreds. Ferries and lifts are neither kind.
+# GTFS's basic route types, and its extended ones by hundreds. Lifts are of no kind.
 ROUTE_TYPES: dict[float, StopKind] = {
     **dict.fromkeys((0, 1, 2, 5, 7, 12, 100, 300, 400, 500, 600, 900, 1400), "rail"),
     **dict.fromkeys((3, 11, 200, 700, 800), "bus"),
+    **dict.fromkeys((4, 1000, 1200), "ferry"),
 }
 # GTFS lets a file leave out these columns. On-demand trips call at zones, and not at stops.
 OPTIONAL = {
@@ -43,7 +45,7 @@ def read_stops(file: IO[bytes]) -> list[Stop]:
         stops[stop] = None
         limits.check(len(stops), MAX_STOPS, "stops")
     if not stops:
-        raise UnreadableFile("The file has no bus or rail stop.", "no_stops")
+        raise UnreadableFile("The file has no bus, rail or ferry stop.", "no_stops")
     return list(stops)
 
 
@@ -77,7 +79,7 @@ def _no_header() -> UnreadableFile:
 
 def _kind(cell: str) -> StopKind:
     if (kind := KINDS.get(headers.plain(cell))) is None:
-        raise UnreadableFile(f"A stop's `kind` is `rail` or `bus`, not {quoted(cell)}.")
+        raise UnreadableFile(f"A stop's `kind` is `rail`, `bus` or `ferry`, not {quoted(cell)}.")
     return kind
 
 

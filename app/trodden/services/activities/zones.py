@@ -6,7 +6,7 @@ from typing import Any
 from trodden.analysis.privacy import WIDENING_M, hidden_centre
 from trodden.domain.access import Scope
 from trodden.domain.errors import TooLarge
-from trodden.services import heat
+from trodden.services import heat, hooks
 from trodden.services.segments.efforts import lock_efforts_of
 from trodden.store.activities import zones
 from trodden.store.activities.zones import PrivacyZone
@@ -31,6 +31,7 @@ def create(
         lon, lat = hidden_centre(zones.service_secret(tx), owner, circle["lon"], circle["lat"])
         radius_m = circle["radius_m"] + WIDENING_M
         hidden = {"hidden_lon": lon, "hidden_lat": lat, "hidden_radius_m": radius_m}
+        hooks.zone_adding.fire(tx, owner)
         zone = zones.add(tx, {**circle, **hidden, "athlete": owner})
         _follow(tx, zone)
         return zone

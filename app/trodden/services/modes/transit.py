@@ -1,12 +1,13 @@
 """Feeds of public transport stops, and the map that they and the road networks make."""
 
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, get_args
 
 import numpy as np
 
 from trodden.analysis.modes.transit import MAP_REACH_M, TransitMap
 from trodden.domain.arrays import Floats
+from trodden.domain.modes import StopKind
 from trodden.formats.tables.stops import read_stops
 from trodden.kernels.geo import degrees
 from trodden.services.jobs import Result, Run, job
@@ -45,9 +46,8 @@ def import_stops(run: Run, upload_id: int, name: str | None) -> Result:
     with run.db.begin() as tx:
         feed_id = transit.add_feed(tx, name, stops)
         files.delete_unused(tx, [upload_id])
-        rail = sum(stop.kind == "rail" for stop in stops)
-        counts = {"stops": len(stops), "rail": rail, "bus": len(stops) - rail}
-        run.finish(tx, {"feed_id": feed_id} | counts)
+        counts = {kind: sum(stop.kind == kind for stop in stops) for kind in get_args(StopKind)}
+        run.finish(tx, {"feed_id": feed_id, "stops": len(stops)} | counts)
     return None
 
 
@@ -70,7 +70,7 @@ def map_around(tx: Tx, sources: str, lon_lat: Floats) -> TransitMap | None:
 @cached
 def _map(tx: Tx, _sources: str, squares: frozenset[Square]) -> TransitMap:
     boxes = [Box(*(SQUARE_DEGREES * n for n in (x, y, x + 1, y + 1))) for x, y in squares]
-    return TransitMap(*transit.within(tx, boxes))
+    return TransitMap(transit.stops_within(tx, boxes), *transit.ways_within(tx, boxes))
 
 
 def _squares(lon_lat: Floats) -> frozenset[Square]:

@@ -30,7 +30,7 @@ Fields = dict[str, Any]
 def of_athlete(
     db: Database, athlete: str, since: datetime | None, until: datetime | None, zone: tzinfo
 ) -> Fields:
-    label_now(db, Scope(athlete), Filters(until=until))
+    label_now(db, Scope(athlete), Filters(until=until), since)
     with db.connect() as tx:
         legs = list(map(_travel, modes.travel_of(tx, athlete, since, until)))
     return _summary(legs, zone, fewest_people=1) | {"trips": len({leg.trip for leg in legs})}
@@ -51,7 +51,7 @@ def of_area(
     with db.connect() as tx:
         outline = areas.get(tx, ADMIN, area_id).geometry
         districts = [areas.get(tx, ADMIN, zone_id) for zone_id in zone_ids]
-    label_now(db, ADMIN, Filters(bbox=Box(*outline.bounds), until=until))
+    label_now(db, ADMIN, Filters(bbox=Box(*outline.bounds), until=until), since)
     with db.connect() as tx:
         rows = modes.travel_in(tx, outline, since, until, raw=raw)
     plane = Plane(*_centre(outline))
@@ -83,6 +83,8 @@ def _summary(legs: Sequence[Travel], zone: tzinfo, fewest_people: int) -> Fields
     hours = insights.by_hour(legs, zone, factors, fewest_people)
     return {
         "modes": split,
+        "withheld": sum(mode.legs for mode in split) < sum(leg.duration_s > 0 for leg in legs),
+        "withheld_hours": insights.short_of_hours(split, hours),
         "hours": [{"hour": hour, "modes": shown} for hour, shown in hours.items()],
         "co2e_factors": {"g_per_km": factors, "source": settings.co2e_source or unsourced},
         **{

@@ -15,8 +15,7 @@ from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict
 from trodden.domain.repair import Method, PassRange, Recording, Repair
-from trodden.settings import Settings
-from trodden.store import tokens
+from trodden.services.tokens import athletes_sign_in
 from trodden.store.activities import zones
 from trodden.store.postgres.database import Tx
 from trodden.store.segments import nearby, segments
@@ -37,8 +36,7 @@ class Audience:
     @classmethod
     def of(cls, tx: Tx, segment: Segment) -> "Audience":
         owner = segment.athlete if segment.visibility == "private" else None
-        signing_in = tokens.has_athlete(tx) or Settings.read().jwt_issuer is not None
-        return cls(owner, not segment.drawn_by_athlete and not signing_in)
+        return cls(owner, not segment.drawn_by_athlete and not athletes_sign_in(tx))
 
     def may_know(self, athlete: str, visibility: str) -> bool:
         """Whether they may learn where such an activity went, outside its athlete's zones."""

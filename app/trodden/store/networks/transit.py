@@ -1,4 +1,4 @@
-"""Uploaded feeds of stops, and the stops and railways of feeds and networks around a track."""
+"""Uploaded feeds of stops, and the stops and ways of feeds and networks around a track."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +24,9 @@ from trodden.store.postgres.database import (
 )
 from trodden.store.postgres.geometry import Box, Shape, gist_index, within_box
 from trodden.store.postgres.paging import Page, Paging, paged
+
+# The kinds of edge that say who is on them.
+TELLING_HIGHWAYS = ("motorway", "cycleway", "ferry")
 
 feeds = sa.Table(
     "transit_feeds",
@@ -120,22 +123,40 @@ def sources(tx: Tx) -> str:
     return str(found) if any(found) else ""
 
 
-def within(tx: Tx, boxes: Sequence[Box]) -> tuple[list[Stop], list[Floats]]:
-    """The stops and the railways that reach into any of the boxes."""
+def _each_box(boxes: Sequence[Box]) -> sa.Subquery:
     outlines = sa.literal(shapely.MultiPolygon([shapely.box(*box) for box in boxes]), Shape())
-    box = sa.select(sa.func.ST_Dump(outlines).geom.label("box")).subquery()
-    mapped, railways = edges.stops, edges.railways
+    return sa.select(sa.func.ST_Dump(outlines).geom.label("box")).subquery()
+
+
+def stops_within(tx: Tx, boxes: Sequence[Box]) -> list[Stop]:
+    """Those of the feeds and of the networks."""
+    box, mapped = _each_box(boxes), edges.stops
     found = sa.union_all(
         sa.select(*_as_stop(stops)).join(box, stops.c.point.intersects(box.c.box)),
         sa.select(*_as_stop(mapped))
         .join(box, mapped.c.point.intersects(box.c.box))
         .where(networks.is_current(mapped.c.version_id)),
     )
-    lines = sa.select(railways.c.line).join(box, railways.c.line.intersects(box.c.box))
-    return (
-        [Stop(row.lon, row.lat, row.kind) for row in tx.execute(found)],
-        [
-            shapely.get_coordinates(line)
-            for line in tx.scalars(lines.where(networks.is_current(railways.c.version_id)))
-        ],
-    )
+    return [Stop(row.lon, row.lat, row.kind) for row in tx.execute(found)]
+
+
+def ways_within(tx: Tx, boxes: Sequence[Box]) -> list[list[Floats]]:
+    """The railways, motorways, cycleways and ferry routes that reach into any of the boxes."""
+    box = _each_box(boxes)
+
+    def reaching(table: sa.Table, kind: sa.ColumnElement[str]) -> sa.Select[str, Any]:
+        query = sa.select(kind, table.c.line).join(box, table.c.line.intersects(box.c.box))
+        return query.where(networks.is_current(table.c.version_id))
+
+    highway = edges.edges.c.highway
+    lines: dict[str, list[Floats]] = {kind: [] for kind in ("railway", *TELLING_HIGHWAYS)}
+    for kind, line in tx.execute(
+        reaching(edges.railways, sa.literal("railway")).union_all(
+            reaching(edges.edges, highway).where(highway.in_(TELLING_HIGHWAYS))
+        )
+    ):
+        points = shapely.get_coordinates(line)
+        # An edge across the antimeridian runs on east past 180°.
+        points[points[:, 0] > 180, 0] -= 360
+        lines[kind].append(points)
+    return list(lines.values())

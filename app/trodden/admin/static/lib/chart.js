@@ -111,7 +111,9 @@ function axes(x, y, formatX) {
 function path(series, x, y) {
   return series.y.map((value, index) => {
     if (value === null) return "";
-    const command = (series.y[index - 1] ?? null) === null ? "M" : "L";
-    return `${command}${x(series.x[index]).toFixed(1)} ${y(value).toFixed(1)}`;
+    const [before, after] = [-1, 1].map((step) => (series.y[index + step] ?? null) !== null);
+    const point = `${x(series.x[index]).toFixed(1)} ${y(value).toFixed(1)}`;
+    // A value between two gaps is a short dash, since a line of one point would not show.
+    return before ? `L${point}` : `M${point}${after ? "" : "m-4 0h8"}`;
   }).join("");
 }

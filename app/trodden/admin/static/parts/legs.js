@@ -1,6 +1,6 @@
 // Legs as a timeline, a table and lines on a map. A click on any of them corrects the leg.
 import * as api from "../lib/api.js";
-import { BLUE, GREEN, ORANGE, PURPLE, swatch, VERMILION } from "../lib/colours.js";
+import { BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, swatch, VERMILION } from "../lib/colours.js";
 import { ask, button, field, select } from "../lib/controls.js";
 import { addStyles, fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
@@ -10,7 +10,16 @@ import { table } from "../lib/tables.js";
 
 addStyles(new URL("../styles/modes.css", import.meta.url));
 
-export const COLOURS = { walk: GREEN, bike: PURPLE, car: VERMILION, bus: ORANGE, train: BLUE };
+export const COLOURS = {
+  walk: GREEN,
+  bike: PURPLE,
+  car: VERMILION,
+  bus: ORANGE,
+  train: BLUE,
+  flight: INK,
+  ferry: SKY,
+  unknown: GREY,
+};
 const MODES = Object.keys(COLOURS);
 
 const clock = (time) => time ? new Date(time).toLocaleTimeString([], { timeStyle: "short" }) : "–";

@@ -14,6 +14,7 @@ const FEEDS = "/v1/transit-feeds";
 const COLUMNS = [
   { title: "Method", cell: ({ report }) => format.words(report.method) },
   { title: "Legs", cell: ({ report }) => format.number(report.legs), numeric: true },
+  { title: "Paces", cell: paces },
   { title: "Agrees with corrections", cell: agreement, numeric: true },
 ];
 
@@ -26,7 +27,7 @@ async function modeModels() {
     }
   };
   const drop = dropZone("Add stops", "A GTFS zip, or CSV with lon, lat, kind and name", add);
-  const advice = "Until one is trained, each labelling function has its stated weight.";
+  const advice = "Until one is trained, the shipped model labels the legs.";
   const trained = versions.length > 0;
   return [
     header("Model and stops", { above: back("Travel", "/travel"), actions }),
@@ -34,6 +35,11 @@ async function modeModels() {
     trained && card("Labelling functions", functions(versions.at(-1).report)),
     card("Stops", feeds.length > 0 && feedList(feeds), drop),
   ];
+}
+
+function paces({ report }) {
+  const changed = Object.entries(report.paces ?? {}).filter(([, pace]) => pace !== 1);
+  return changed.map(([mode, pace]) => `${format.words(mode)} ×${pace}`).join(", ") || "–";
 }
 
 function agreement({ report: { corrections: { legs, accuracy }, method } }) {

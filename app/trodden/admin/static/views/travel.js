@@ -25,8 +25,13 @@ async function city() {
 
 async function areaTravel(area, period) {
   const travel = await api.get(`/v1/areas/${area.id}/travel`, { ...period, timezone });
-  const hidden = `Whatever fewer than ${travel.fewest_people} people did is hidden.`;
-  if (travel.modes.length === 0) return card(null, empty("Too little travel", hidden));
+  const few = `fewer than ${travel.fewest_people} people`;
+  const hidden = `Modes that ${few} used are withheld, from the totals and shares too.`;
+  if (travel.modes.length === 0) {
+    const why = travel.withheld ? ["Too little travel", hidden] : ["No travel", "Try other dates."];
+    return card(null, empty(...why));
+  }
+  const gaps = `A gap is an hour that is withheld, or that had ${few}.`;
   const map = areaMap(area);
   const lines = travel.flows.map((flow) =>
     lineString([flow.origin, flow.destination].map(({ lon, lat }) => [lon, lat]))
@@ -34,8 +39,8 @@ async function areaTravel(area, period) {
   map.lines("flows", lines, { label: "Flows" });
   return withMap(
     map,
-    card("Modal split", split(travel), muted(hidden)),
-    card("By hour", byHour(travel)),
+    card("Modal split", split(travel), travel.withheld && muted(hidden)),
+    card("By hour", byHour(travel), travel.withheld_hours.length > 0 && muted(gaps)),
     travel.flows.length > 0 && card("Flows", flows(travel.flows)),
   );
 }
@@ -57,7 +62,7 @@ const split = (travel) => [
 function byHour(travel) {
   const legsAt = (mode, hour) =>
     travel.hours.find((each) => each.hour === hour)?.modes.find((each) => each.mode === mode)
-      ?.legs ?? 0;
+      ?.legs ?? (travel.withheld_hours.includes(mode) ? null : 0);
   const series = travel.modes.map(({ mode }) => (
     {
       name: format.words(mode),
