@@ -42,26 +42,33 @@ class Table:
         header, rows = self.below_units()
         batch: list[list[str]] = []
         title, width, shrank, restarts = self.header[0].strip().lower(), 0, False, 0
-        too_wide, count = [], 0
+        too_wide, count, columns = [], 0, len(header)
+        full = _rows_in_a_batch(columns)
         for count, (line, row) in enumerate(rows):
-            if len(batch) == BATCH_ROWS or len(batch) * len(header) > BATCH_CELLS:
+            if len(batch) == full:
                 limits.check(count, limits.MAX_FILE_FIXES, "rows")
                 yield header, batch
                 batch = []
+            # Nearly every row is as wide as the one before, and begins with a number or a date.
+            if len(row) == width == columns and "0" <= row[0] < ":" and row[0] != header[0]:
+                batch.append(row)
+                shrank = False
+                continue
             first = row[0].strip().lower()
             # Torque writes a new header whenever it restarts.
             if first == title and not any(map(NUMBER.fullmatch, row)) and headers.is_header(row):
                 limits.check(restarts := restarts + 1, limits.MAX_RESTARTS, "headers in a table")
                 yield header, batch
-                header, batch, shrank = row, [], False
+                header, batch, shrank, columns = row, [], False, len(row)
+                full = _rows_in_a_batch(columns)
             elif first not in TOTALS and not first.startswith("# "):
                 width, shrank = len(row), len(row) < width
-                if width > len(header) and any(map(str.strip, row[len(header) :])):
+                if width > columns and any(map(str.strip, row[columns:])):
                     # Any of its cells may have slipped, so none is believed.
-                    too_wide.append(f"Line {line} has {width} cells, and the header {len(header)}.")
+                    too_wide.append(f"Line {line} has {width} cells, and the header {columns}.")
                     _refuse_wide_rows(too_wide, count + BATCH_ROWS)
-                    row, width = [], len(header)
-                batch.append(row if len(row) == len(header) else _fitted(row, header))
+                    row, width = [], columns
+                batch.append(row if len(row) == columns else _fitted(row, header))
         _refuse_wide_rows(too_wide, count + 1)
         if shrank and batch and not self._ends_its_last_line():
             # The file ends inside this row, and half a number is a wrong one.
@@ -86,19 +93,20 @@ class Table:
         reader = csv.reader(
             self._without_stray_quotes(below), delimiter=self.separator, skipinitialspace=True
         )
-        line = self.header_line + 1
+        line = above = self.header_line + 1
+        most_lines = 2 * limits.MAX_FILE_FIXES
         try:
             for row in reader:
-                start, line = line + 1, self.header_line + 1 + reader.line_num
+                start, line = line + 1, above + reader.line_num
                 if line > start:
                     self._refuse_swallowed_rows(row, start)
-                if line > 2 * limits.MAX_FILE_FIXES:
+                if line > most_lines:
                     raise limits.passed(limits.MAX_FILE_FIXES, "rows")
                 # One cell is a comment, or a title below the table.
                 if len(row) > 1 and any(row):
                     yield line, row
         except csv.Error as error:
-            line = self.header_line + 1 + reader.line_num
+            line = above + reader.line_num
             raise UnreadableFile(f"The CSV is broken at line {line}: {error}.") from None
 
     def _without_stray_quotes(self, below: Iterator[str]) -> Iterator[str]:
@@ -162,6 +170,10 @@ def _with_units(header: list[str], units: list[str]) -> list[str]:
         f"{title} ({unit.strip('()[] ')})" if re.search("[a-zA-Z]", unit) else title
         for title, unit in zip(header, padded, strict=False)
     ]
+
+
+def _rows_in_a_batch(columns: int) -> int:
+    return min(BATCH_ROWS, BATCH_CELLS // columns + 1)
 
 
 def _refuse_wide_rows(too_wide: list[str], rows: int) -> None:

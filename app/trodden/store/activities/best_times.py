@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from trodden.domain.track import Sport
 from trodden.store.postgres import records
-from trodden.store.postgres.database import Tx, among, belongs_to, metadata
+from trodden.store.postgres.database import Tx, among, belongs_to, given_rows, metadata
 
 best_times = sa.Table(
     "best_times",
@@ -25,6 +25,7 @@ best_times = sa.Table(
     sa.Index("best_times_records_idx", "athlete", "sport", "distance_m", "elapsed_s", "start_time"),
 )
 _c = best_times.c
+_ADD = best_times.insert().from_select(list(_c), sa.select(given_rows(list(_c))))
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class StoredBestTime:
 
 def add(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
-        tx.execute(best_times.insert(), rows)
+        tx.execute(_ADD, {"rows": rows})
 
 
 def delete_of(tx: Tx, activity_ids: Sequence[int]) -> None:

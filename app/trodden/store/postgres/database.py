@@ -153,5 +153,14 @@ def among(column: sa.ColumnElement[Any], values: Sequence[Any]) -> Condition:
     return column == sa.any_(sa.literal(list(values), ARRAY(column.type)))
 
 
+def given_rows(columns: Sequence[sa.Column[Any]]) -> sa.TableValuedAlias:
+    """The parameter `rows` as a table, which is several times as fast as a statement for each."""
+    return (
+        sa.func.json_to_recordset(sa.bindparam("rows", type_=sa.JSON))
+        .table_valued(*(sa.column(column.name, column.type) for column in columns))
+        .render_derived(with_types=True)
+    )
+
+
 def equal_where_given(table: sa.FromClause, **values: Any) -> list[Condition]:
     return [table.c[name] == value for name, value in values.items() if value is not None]

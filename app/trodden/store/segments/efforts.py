@@ -12,7 +12,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from trodden.store.activities import zones
 from trodden.store.activities.activities import activities
 from trodden.store.postgres import records
-from trodden.store.postgres.database import Tx, among, belongs_to, metadata
+from trodden.store.postgres.database import Tx, among, belongs_to, given_rows, metadata
 from trodden.store.segments.segments import FrozenSegment, segments, versions
 
 # JavaScript holds whole numbers exactly up to here.
@@ -80,13 +80,8 @@ def _is_public(effort: sa.FromClause) -> sa.ScalarSelect[bool]:
 
 
 def _adding() -> sa.Insert:
-    """Takes all rows as one JSON value, which is several times as fast as a statement for each."""
     given = [column for column in _c if column is not _c.public]
-    rows = (
-        sa.func.json_to_recordset(sa.bindparam("rows", type_=sa.JSON))
-        .table_valued(*(sa.column(column.name, column.type) for column in given))
-        .render_derived(with_types=True)
-    )
+    rows = given_rows(given)
     public = _is_public(rows)
     return efforts.insert().from_select([*given, _c.public], sa.select(*rows.c, public))
 
