@@ -84,7 +84,9 @@ def test_the_job_gives_stored_activities_their_figures_and_the_devices_distance(
 
 def test_the_job_times_efforts_again_only_where_they_differ(api):
     api.segment(LINE)
-    made = [api.upload(ride(day, road=ROAD)) for day in range(4)]
+    for day in range(4):
+        api.upload(ride(day, road=ROAD))
+    made = api.all("/v1/activities")
     made = [api.get(f"/v1/activities/{each['id']}") for each in made]
     with api.db.begin() as tx:
         for activity, change in zip(
