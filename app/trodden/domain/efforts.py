@@ -28,7 +28,12 @@ MissReason = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Effort:
-    """A timed pass. Times are interpolated at the start and finish lines, and include pauses."""
+    """A timed pass. Times are interpolated at the start and finish lines, and include pauses.
+
+    `progress` is the share of the segment that it went through. `jump_quality` is the segment's
+    length over the sum of that length, the distance travelled outside the corridor, and 100 m for
+    each time that the pass left it.
+    """
 
     start_time_s: float
     elapsed_s: float
@@ -44,7 +49,22 @@ class Effort:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """Whether a track has an effort on a segment, and where its best attempt came to an end."""
+    """Whether a track has an effort on a segment, and where its best attempt came to an end.
+
+    Unless the `reason` is `matched`, `no_times` or `no_positions`, the track:
+
+    - `missed_start`: does not go through the start;
+    - `wrong_direction`: goes from the finish to the start, or round a loop the other way;
+    - `left_segment`: leaves the line for too long;
+    - `shortcut`: gets further along the line than it has travelled, by 5% and 49 m more;
+    - `turned_back`: goes back along the line, and does not return;
+    - `track_ended`: ends on the way;
+    - `missed_finish`: turns away just before the finish;
+    - `strayed`: finishes, with less than three quarters of the line;
+    - `alongside`: keeps to the corridor's edge;
+    - `unrecorded`: has gaps over more than three quarters of the line;
+    - `crossed`: moves sideways by more than 70% of a short segment's length.
+    """
 
     matched: bool
     reason: Literal["matched", "no_times", "no_positions"] | MissReason

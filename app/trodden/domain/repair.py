@@ -35,19 +35,31 @@ class PassRange:
 
 @dataclass(frozen=True)
 class Validation:
-    """How a line fits the test passes. What cannot be measured without a pass is None."""
+    """How a line fits up to 30 test passes. What cannot be measured without a pass is None.
+
+    Attributes:
+        passes: How many there are.
+        matched: How many would be timed on this line.
+        progress: The mean of their efforts' progress.
+        jump_quality: The mean of their efforts' jump quality.
+        mean_offset_m: The mean distance between line and pass, in the worse of the two directions.
+        p95_offset_m: Of the distances from the line to the passes.
+        hausdorff_m: To the middle pass, when they are ranked by their largest offset.
+        frechet_m: To the same pass.
+        gain_m: The error that a candidate takes out of the original, where the two differ.
+        gain_ci95_m: Its 95% confidence interval.
+        p_value: The chance of so large a gain if the original's error were only 1 m.
+    """
 
     passes: int
-    matched: int  # the passes that would be timed on this line
+    matched: int
     length_m: float
     progress: float | None = None
     jump_quality: float | None = None
     mean_offset_m: float | None = None
     p95_offset_m: float | None = None
-    # To the pass that is in the middle when they are ranked by their largest offset.
     hausdorff_m: float | None = None
     frechet_m: float | None = None
-    # For candidates: the error that it takes out of the original, where the two differ.
     gain_m: float | None = None
     gain_ci95_m: tuple[float, float] | None = None
     p_value: float | None = None

@@ -25,7 +25,8 @@ def repair(
     """Candidate lines for a segment, their validation on held-out passes, and the verdict.
 
     Tracks may run beyond the segment or miss it. `athletes` names whose each track is; without it,
-    the verdict is at most `review`, since one receiver repeats its errors.
+    the verdict is at most `review`, since one receiver repeats its errors. Names that differ only
+    in case or spaces are one athlete. Beside six named athletes, unnamed tracks count as one more.
     The ids in the result are positions in `tracks`.
     """
     segment = as_line(line, "The segment")
