@@ -63,7 +63,8 @@ def objection(
 
 def worse_fit(original: Validation, new: Validation, p: Parameters) -> str | None:
     """The test looks across the line, so it misses a knot or a spur that the average pulls in."""
-    if new.matched < max(1, original.matched - p.lost_efforts):
+    lost = original.matched - new.matched if new.matched else new.passes
+    if lost > p.lost_efforts:
         return f"only {new.matched} of {new.passes} test passes would be timed on it"
     return None
 
