@@ -69,6 +69,7 @@ def fields(text, plane, athlete):
 FILES = {
     "/v1/networks": lambda: town(np.random.default_rng(1)),
     "/v1/transit-stops": days.stops_csv,
+    "/v1/areas/from-file": lambda: b'{"type": "Polygon", "coordinates": [[[0,0], [1,0], [0,1]]]}',
 }
 
 

@@ -113,6 +113,7 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
         strict_content_type=False,
     )
     app.state.db, app.state.concurrency = db, ConcurrencyLimit()
+    app.state.admin_is_set = bool(admin_token)
     registry.connect_listeners()
     for router in ROUTERS:
         app.include_router(router)

@@ -303,3 +303,19 @@ def test_a_network_that_arrives_during_an_upload_matches_it(api):
         api.post("/v1/networks", TOWN.osm())
         api.step()
     assert Town(api).streets() == {"ABC": 1000}
+
+
+def test_the_profile_by_default_is_one_that_has_covered_some_of_the_area(api, town):
+    town.go("AD")
+    town.go("BC", day=1, sport="drive")
+    town.area = box_area(api, TOWN.at("XY") + np.array([[-0.004, 0], [0, 0]]))
+    found = town.get()
+    assert (found["profile"], found["percent"] > 0) == ("car", True)
+
+
+def test_only_an_admin_gets_a_ranking_with_private_activities(api, town):
+    town.go("AB")
+    assert town.ranking() == []
+    path = f"/v1/areas/{town.area}/ranking"
+    assert [each["athlete"] for each in api.all(path, raw=True)] == ["ann"]
+    api.as_athlete("eve").get(path, raw=True, expect=403)

@@ -61,5 +61,6 @@ def test_one_ratio_or_one_minute_or_no_rpm_decide_nothing():
 @pytest.mark.parametrize("car", real.MEASURED_GEARS)
 def test_the_gears_of_real_cars_are_found(car):
     assert real.gearbox(car).transmission == "stepped"
+    assert real.gearbox(car).gears[-1].upshift is real.gearbox(car).gears[0].downshift is None
     assert real.worst_gear_error(car) <= 0.03
     assert real.gearbox(car).explained >= 0.85

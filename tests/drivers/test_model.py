@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -53,6 +55,14 @@ def test_planted_styles_come_back_as_factors_with_fitting_personas(model):
     mixes, newcomers = simulated(2, 20, trips=20)
     found = np.array([drivers.profile(trips, model).factors for trips in newcomers])
     assert np.abs(found[:, [p.dominant_factor for p in pure]] - mixes).mean() < 0.04
+
+
+def test_a_persona_says_nothing_that_the_drivers_own_traits_belie(model):
+    queues = drivers.profile(drivers.trip(in_style("jammed", 20_000)), model).dominant_factor
+    only = model.factors.histograms[[queues]]
+    of_queues = replace(model, factors=replace(model.factors, histograms=only))
+    found = drivers.profile(drivers.trip(np.full(1201, 13.0)), of_queues)
+    assert (found.habits.traits.local_conditions, found.persona.name) == (0, "Local regular")
 
 
 def test_three_styles_give_three_factors_and_not_five(rng):

@@ -1,13 +1,15 @@
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import IO, Annotated, Any, Literal
 
 import shapely
+from fastapi import Depends, Query
 from pydantic import BaseModel, Field, field_validator
 
+from trodden.api.http.files import TAKES_FILE, file_of_at_most
 from trodden.api.http.params import Bbox, Caller, Db, Id, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import In, Out, PageOut, Position, Rename, Text
-from trodden.domain.lines import checked_line
+from trodden.formats.outlines import MAX_BYTES, polygon_of
 from trodden.services import areas
 
 router = Router(prefix="/v1/areas", tags=["areas"])
@@ -22,7 +24,7 @@ class Polygon(BaseModel):
     coordinates: Rings
 
     def shape(self) -> shapely.Geometry:
-        return _polygon(self.coordinates)
+        return polygon_of(self.coordinates)
 
 
 class MultiPolygon(BaseModel):
@@ -30,12 +32,7 @@ class MultiPolygon(BaseModel):
     coordinates: list[Rings] = Field(min_length=1, fail_fast=True)
 
     def shape(self) -> shapely.Geometry:
-        return shapely.MultiPolygon([_polygon(rings) for rings in self.coordinates])
-
-
-def _polygon(rings: Rings) -> shapely.Polygon:
-    shell, *holes = (checked_line(ring, "A ring of the area")[:, :2] for ring in rings)
-    return shapely.Polygon(shell, holes)
+        return shapely.MultiPolygon([polygon_of(rings) for rings in self.coordinates])
 
 
 class AreaIn(In):
@@ -60,6 +57,21 @@ class AreaOut(Out):
 @router.post("", status_code=201)
 def create_area(body: AreaIn, db: Db, scope: Caller) -> AreaOut:
     return AreaOut.of(areas.create(db, scope, body.name, body.geometry.shape()))
+
+
+@router.post("/from-file", status_code=201, openapi_extra=TAKES_FILE)
+def create_areas_from_file(
+    file: Annotated[IO[bytes], Depends(file_of_at_most(MAX_BYTES))],
+    db: Db,
+    scope: Caller,
+    name: Annotated[Text, Query(description="For polygons that have no name.")] = "Area",
+) -> PageOut[AreaOut]:
+    """An area for each polygon of a GeoJSON file, or none if one is faulty.
+
+    One that is already here, with the same name and outline, is not added again.
+    """
+    made = areas.create_from_file(db, scope, file, name)
+    return PageOut(items=[AreaOut.of(each) for each in made], next=None)
 
 
 @router.get("")

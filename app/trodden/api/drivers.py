@@ -24,7 +24,7 @@ class DrivingOut(Out):
     hard_brakes: int
     hard_accelerations: int
     traits: Traits = Field(description="From 0 to 1, or null with under a minute at their speeds.")
-    persona: Persona | None = Field(description="The dominant factor's. Null without a model.")
+    persona: Persona | None = Field(description="By these traits. Null without a model.")
     fuel_saving_percent: float | None = Field(description="What smooth driving would save.")
     fuel_saving_l: float | None
     warnings: list[str]
@@ -75,6 +75,14 @@ class TripProfileOut(DriverProfileOut):
 class ProfileCheckOut(Out):
     code: str | None = Field(description="Of the error that its profile answers, or null.")
     detail: str | None
+
+
+class RefusedDrivesOut(Out):
+    athlete: str
+    total: int = Field(description="How many of their drives count in no profile.")
+    activity_id: int = Field(description="The newest of them, which `code` and `detail` are about.")
+    code: str = Field(validation_alias="refusal_code")
+    detail: str = Field(validation_alias="refusal")
 
 
 class VehicleOut(Out):
@@ -132,6 +140,12 @@ def list_drivers(
 ) -> PageOut[DriverOut]:
     """Those who would save most fuel by driving smoothly come first."""
     return PageOut[DriverOut].of(drivers.ranked(db, scope, by, paging))
+
+
+@router.get("/refused-drives")
+def list_refused_drives(db: Db, _: Admin, paging: Pages) -> PageOut[RefusedDrivesOut]:
+    """The drivers with drives that no profile counts, and why. Some have no other drives."""
+    return PageOut[RefusedDrivesOut].of(drivers.refusals(db, paging))
 
 
 @router.get("/vehicles", dependencies=HEAVY)

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from trodden.analysis.modes.model import DEFAULT_METHOD, Method
 from trodden.api.http.overload import HEAVY
-from trodden.api.http.params import Admin, Athlete, Caller, Dates, Db, Id, Pages
+from trodden.api.http.params import Admin, Athlete, Caller, Dates, Db, Id, NewestFirst, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import In, JobOut, LineString, Out, PageOut
 from trodden.domain.modes import Mode
@@ -56,10 +56,15 @@ def list_legs(activity_id: Id, db: Db, scope: Caller, paging: Pages) -> PageOut[
 
 @router.get("/athletes/{athlete:path}/legs", dependencies=HEAVY)
 def list_athlete_legs(
-    athlete: Athlete, db: Db, period: Dates, paging: Pages, mode: Mode | None = None
+    athlete: Athlete,
+    db: Db,
+    period: Dates,
+    paging: Pages,
+    newest_first: NewestFirst,
+    mode: Mode | None = None,
 ) -> PageOut[LegOut]:
     """In order of time, over all the athlete's activities."""
-    found = modes.of_athlete(db, athlete, paging, period.since, period.until, mode)
+    found = modes.of_athlete(db, athlete, paging, period.since, period.until, mode, newest_first)
     return PageOut[LegOut].of(found)
 
 

@@ -72,6 +72,7 @@ class ClustersOut(Out):
     labels: list[int]
     centres: list[list[float] | list[list[float]]]
     ids: list[int | str] | None = Field(description="Of stored series, in the order of `labels`.")
+    names: list[str | None] | None = Field(description="Likewise.")
     inertia: float
     silhouette: float
     tried: list[SilhouetteOut]

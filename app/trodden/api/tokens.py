@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import Field
 
 from trodden.api.http.params import Admin, Caller, Db, Id, Pages
@@ -77,6 +77,6 @@ def rename_token(token_id: Id, body: Rename, db: Db, _: Admin) -> TokenOut:
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
-def revoke_token(token_id: Id, db: Db, _: Admin) -> None:
-    """It stops working at once."""
-    tokens.revoke(db, token_id)
+def revoke_token(token_id: Id, request: Request, db: Db, _: Admin) -> None:
+    """It stops working at once. The only admin's token is refused, as 409 `last_admin_token`."""
+    tokens.revoke(db, token_id, admin_is_set=request.app.state.admin_is_set)

@@ -5,7 +5,7 @@ import secrets
 from datetime import timedelta
 
 from trodden.domain.access import Scope, checked_athlete
-from trodden.domain.errors import Unauthorized
+from trodden.domain.errors import Conflict, Unauthorized
 from trodden.settings import Settings
 from trodden.store import tokens
 from trodden.store.postgres.database import Database, Tx, autocommit, transactional
@@ -41,11 +41,22 @@ def scope_of(db: Database, token: str) -> Scope:
     return Scope(found.athlete)
 
 
+def revoke(db: Database, token_id: int, *, admin_is_set: bool) -> None:
+    """`admin_is_set` says that the settings hold an admin's token, which nobody can revoke."""
+    with db.begin() as tx:
+        if not admin_is_set and tokens.lock_admins(tx) == [token_id]:
+            raise Conflict(
+                "This is the only admin token, and without it nobody could sign in. Issue another"
+                " one first.",
+                "last_admin_token",
+            )
+        tokens.delete(tx, token_id)
+
+
 has_admin = transactional(tokens.has_admin)
 get = transactional(tokens.get)
 page = transactional(tokens.page)
 rename = transactional(tokens.rename)
-revoke = transactional(tokens.delete)
 
 
 def athletes_sign_in(tx: Tx) -> bool:

@@ -72,6 +72,13 @@ def get(tx: Tx, scope: Scope, area_id: int) -> Area:
     )
 
 
+def find(tx: Tx, name: str, shape: shapely.Geometry, athlete: str | None) -> Area | None:
+    """The same owner's area with this name and outline."""
+    same = (areas.c.name == name, areas.c.athlete.is_not_distinct_from(athlete))
+    namesakes = records.fetch(tx, Area, areas.select().where(*same))
+    return next((each for each in namesakes if each.geometry.equals(shape)), None)
+
+
 def page(tx: Tx, scope: Scope, box: Box | None, paging: Paging) -> Page[Area]:
     query = areas.select().where(visible(scope))
     if box is not None:

@@ -135,6 +135,11 @@ class Refusal:
     total: int
 
 
+@dataclass(frozen=True)
+class DriversRefusal(Refusal):
+    athlete: str
+
+
 def packed(totals: Driving | Engine) -> Ints:
     flat = np.concatenate([np.ravel(value) for value in vars(totals).values()])
     return np.asarray(np.rint(flat * PARTS), np.int64)
@@ -202,6 +207,18 @@ def refused(tx: Tx, athlete: str, since: datetime | None, until: datetime | None
         c.athlete == athlete, c.refusal.is_not(None), *during(c.start_time, since, until)
     )
     return records.first(tx, Refusal, query.order_by(c.activity_id.desc()).limit(1))
+
+
+def page_of_refusals(tx: Tx, paging: Paging) -> Page[DriversRefusal]:
+    """As `refused`, for each athlete who has such drives, the newest first."""
+    c = trips.c
+    newest = sa.func.max(c.activity_id).label("id")
+    counted = sa.select(newest, sa.func.count().label("total")).where(c.refusal.is_not(None))
+    each = counted.group_by(c.athlete).subquery()
+    reason = map(records.never_null, (c.refusal_code, c.refusal))
+    query = sa.select(c.athlete, c.activity_id, *reason, each.c.total)
+    query = query.join_from(trips, each, each.c.id == c.activity_id)
+    return paged(tx, DriversRefusal, query, paging, c.activity_id, descending=True)
 
 
 def page_of_drivers(tx: Tx, scope: Scope, ranking: Ranking, paging: Paging) -> Page[DriverSum]:

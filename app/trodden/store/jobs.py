@@ -140,6 +140,12 @@ class Job:
     created_at: datetime
     finished_at: datetime | None
 
+    @property
+    def name(self) -> str | None:
+        """What its sender called the file that it works on."""
+        name: str | None = self.args.get("options", self.args).get("name")
+        return name
+
 
 def add(
     tx: Tx,
@@ -192,9 +198,18 @@ def get(tx: Tx, scope: Scope, job_id: int) -> Job:
 
 
 def page(
-    tx: Tx, /, scope: Scope, paging: Paging, *, newest_first: bool, **filters: str | None
+    tx: Tx,
+    scope: Scope,
+    paging: Paging,
+    with_args: Mapping[str, Any] | None = None,
+    /,
+    *,
+    newest_first: bool,
+    **filters: str | None,
 ) -> Page[Job]:
     query = _shown(scope).where(*equal_where_given(jobs, **filters))
+    if with_args:
+        query = query.where(jobs.c.args.contains(with_args))
     return paged(tx, Job, query, paging, jobs.c.id, descending=newest_first)
 
 

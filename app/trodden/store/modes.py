@@ -202,11 +202,12 @@ def page(
     paging: Paging,
     since: datetime | None = None,
     until: datetime | None = None,
+    newest_first: bool = False,
     **equal: int | str | None,
 ) -> Page[StoredLeg]:
     query = sa.select(*_SHOWN).where(owned(_c.athlete, scope), *equal_where_given(legs, **equal))
     query = query.where(*during(_c.start_time, since, until))
-    return paged(tx, StoredLeg, query, paging, _c.start_s, _c.id)
+    return paged(tx, StoredLeg, query, paging, _c.start_s, _c.id, descending=newest_first)
 
 
 def corrections_of(tx: Tx, activity_id: int) -> list[Correction]:

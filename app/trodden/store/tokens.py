@@ -1,5 +1,6 @@
 """Tokens, of which only a hash is kept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -61,6 +62,12 @@ def find(tx: Tx, digest: bytes) -> Holder | None:
 def has_admin(tx: Tx) -> bool:
     usable = sa.exists().where(tokens.c.athlete.is_(None), ~_EXPIRED)
     return tx.execute(sa.select(usable)).scalar_one()
+
+
+def lock_admins(tx: Tx) -> Sequence[int]:
+    """The ids of the admins' tokens that work, which nobody else can then revoke."""
+    query = sa.select(tokens.c.id).where(tokens.c.athlete.is_(None), ~_EXPIRED)
+    return tx.scalars(query.order_by(tokens.c.id).with_for_update()).all()
 
 
 def has_athlete(tx: Tx) -> bool:

@@ -1,6 +1,6 @@
 """A vehicle's gears: the sharp peaks in the time that it spends at each steady rpm per m/s."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -76,6 +76,10 @@ def gearbox(engine: Engine | None) -> Gearbox:
     transmission, reason = _transmission(sweep_mps, gears)
     if transmission == "continuous":
         gears = []
+    if gears:
+        # Rpm also falls when the clutch is pressed, and rises when it slips, with no gear to go to.
+        gears[-1] = replace(gears[-1], upshift=None)
+        gears[0] = replace(gears[0], downshift=None)
     return Gearbox(transmission, gears, sum(gear.share for gear in gears), total_s, reason)
 
 

@@ -67,15 +67,14 @@ def profile(driving: Driving, model: Model | None = None) -> Profile:
         )
     if model is None:
         return Profile(driving, shares(seconds), smoothed(seconds), habits(driving))
-    mix, named = style(driving, model)
+    mix, named = weights(driving.seconds, model.factors.histograms), persona_of(driving)
     denoised, dominant = model.denoiser(seconds), int(mix.argmax())
     return Profile(driving, shares(seconds), denoised, habits(driving), mix, dominant, named)
 
 
-def style(driving: Driving, model: Model) -> tuple[Floats, Persona]:
-    """The weights on the model's factors, and the persona of the dominant one."""
-    mix = weights(driving.seconds, model.factors.histograms)
-    return mix, character(model.factors.histograms[mix.argmax()])[1]
+def persona_of(driving: Driving) -> Persona:
+    """By the driver's own traits. A factor is shared with other drivers, and may belie them."""
+    return persona(habits(driving).traits, float(shares(driving.seconds)[HIGHWAY].sum()))
 
 
 def habits(driving: Driving) -> Habits:

@@ -82,8 +82,7 @@ def _aggression(seconds: Floats) -> float:
 
 
 def persona(found: Traits, highway_share: float) -> Persona:
-    """The persona of a factor, by the first of its traits that stands out. Where none does, it
-    gives no praise, since a harsh driver on the same roads may share the factor."""
+    """The persona of a driver or a factor, by the first of the traits that stands out."""
     on_highway = highway_share >= 0.5
     impatient, aggressive, held_up = (
         (trait or 0) >= 0.5

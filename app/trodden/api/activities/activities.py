@@ -102,9 +102,13 @@ async def _filters(
     visibility: Visibility | None = None,
     external_id: Text | None = None,
     import_id: OptionalId = None,
+    search: Annotated[
+        Text | None,
+        Query(description="Part of its name, athlete, vehicle or `external_id`, in any case."),
+    ] = None,
 ) -> Filters:
     named = (athlete, vehicle, sport, visibility, external_id, import_id)
-    return Filters(*named, bbox=bbox, since=dates.since, until=dates.until)
+    return Filters(*named, bbox=bbox, since=dates.since, until=dates.until, search=search)
 
 
 ChosenActivities = Annotated[Filters, Depends(_filters)]

@@ -1,13 +1,14 @@
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import Response
+from fastapi import Query, Response
 from pydantic import Field
 
 from trodden.api.http.files import download, gives
 from trodden.api.http.overload import HEAVY
 from trodden.api.http.params import Athlete, Caller, Db, Pages
 from trodden.api.http.routing import Router
-from trodden.api.http.schemas import Out, PageOut
+from trodden.api.http.schemas import Out, PageOut, Text
 from trodden.api.segments.efforts import PlacedEffortOut
 from trodden.domain.track import Sport
 from trodden.services.activities import athlete_archives, athletes, records
@@ -38,9 +39,14 @@ class RecordsOut(PageOut[PlacedEffortOut]):
 
 
 @router.get("")
-def list_athletes(db: Db, scope: Caller, paging: Pages) -> PageOut[AthleteOut]:
+def list_athletes(
+    db: Db,
+    scope: Caller,
+    paging: Pages,
+    name: Annotated[Text | None, Query(description="Part of it, in any case.")] = None,
+) -> PageOut[AthleteOut]:
     """Those with an activity, a token, a segment or a zone, by name. An athlete sees only one."""
-    return PageOut[AthleteOut].of(athletes.page(db, scope, paging))
+    return PageOut[AthleteOut].of(athletes.page(db, scope, paging, name))
 
 
 @router.get("/{athlete:path}/records")

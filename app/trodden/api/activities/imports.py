@@ -1,17 +1,19 @@
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 from fastapi import Depends, Query
+from pydantic import Field, model_validator
 
 from trodden.api.activities.activities import SentVisibility, SpeedUnit
 from trodden.api.http.files import TAKES_FILE, file_of_at_most
-from trodden.api.http.params import Caller, Db, Id, NewestFirst, Pages
+from trodden.api.http.params import Admin, Caller, Db, Id, NewestFirst, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import JobOut, Out, PageOut, Text
 from trodden.domain.errors import Forbidden
 from trodden.domain.track import Sport
 from trodden.formats.limits import MAX_IMPORT_BYTES
-from trodden.services import jobs
+from trodden.formats.tables.columns import columns_of
 from trodden.services.activities import imports
+from trodden.store.jobs import Job
 
 router = Router(prefix="/v1/imports", tags=["imports"])
 
@@ -20,6 +22,30 @@ class FailureOut(Out):
     file: str
     code: str
     detail: str
+
+
+class ImportOut(JobOut):
+    group: str | None
+    counts: dict[str, int] = Field(description="Those of `result` so far, even if it was stopped.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_job(cls, job: Any) -> Any:
+        if not isinstance(job, Job):
+            return job
+        about = {"name": job.name, "group": job.args["options"].get("group")}
+        return vars(job) | about | {"counts": imports.counts_of(job)}
+
+
+class TableColumnOut(Out):
+    name: str
+    reading: str | None = Field(description="What it is read as, such as `lat`.")
+    examples: list[str] = Field(description="Its first few different values.")
+    identifies: bool = Field(description="It is named like a vehicle's, person's or trip's id.")
+
+
+ImportFile = Annotated[IO[bytes], Depends(file_of_at_most(MAX_IMPORT_BYTES))]
+Group = Annotated[Text | None, Query(description="Any label for imports that are sent together.")]
 
 
 async def _options(
@@ -43,6 +69,7 @@ async def _options(
     vehicle_column: Annotated[
         Text | None, Query(description="The column that names each track's vehicle.")
     ] = None,
+    group: Group = None,
 ) -> imports.Options:
     if athlete_column and not scope.is_admin:
         raise Forbidden("This token cannot import for other athletes.")
@@ -50,36 +77,52 @@ async def _options(
     columns = ",".join(split_by or [])
     return imports.Options(
         *(owner, name, sport, visibility, vehicle, timezone, columns, speed_unit),
-        *(athlete_column, vehicle_column),
+        *(athlete_column, vehicle_column, group),
     )
 
 
 @router.post("", status_code=202, openapi_extra=TAKES_FILE)
 def start_import(
     options: Annotated[imports.Options, Depends(_options)],
-    file: Annotated[IO[bytes], Depends(file_of_at_most(MAX_IMPORT_BYTES))],
+    file: ImportFile,
     db: Db,
     _: Caller,
-) -> JobOut:
+) -> ImportOut:
     """An archive, or a file with many activities, such as a fleet's CSV or Parquet.
 
     The job's id is the import's. Its result counts `imported`, `duplicates`, `updated`, `skipped`
     and `failures`, and lists `failed: [{file, code, detail}]`.
     """
-    return JobOut.of(imports.start(db, file, options))
+    return ImportOut.of(imports.start(db, file, options))
+
+
+@router.post("/columns", openapi_extra=TAKES_FILE)
+def list_table_columns(file: ImportFile, _: Admin) -> PageOut[TableColumnOut]:
+    """The columns to choose `split_by` from. The start of a CSV is enough. Stores nothing.
+
+    A file that is no table has none.
+    """
+    return PageOut(items=[TableColumnOut.of(each) for each in columns_of(file)], next=None)
 
 
 @router.get("")
 def list_imports(
-    db: Db, scope: Caller, paging: Pages, newest_first: NewestFirst, athlete: Text | None = None
-) -> PageOut[JobOut]:
-    filters = {"kind": imports.import_files.name, "athlete": athlete}
-    return PageOut[JobOut].of(jobs.page(db, scope, paging, newest_first=newest_first, **filters))
+    db: Db,
+    scope: Caller,
+    paging: Pages,
+    newest_first: NewestFirst,
+    athlete: Text | None = None,
+    group: Group = None,
+) -> PageOut[ImportOut]:
+    """Those that have not been undone."""
+    found = imports.page(db, scope, paging, newest_first=newest_first, athlete=athlete, group=group)
+    return PageOut[ImportOut].of(found)
 
 
 @router.get("/{import_id}")
-def get_import(import_id: Id, db: Db, scope: Caller) -> JobOut:
-    return JobOut.of(imports.get(db, scope, import_id))
+def get_import(import_id: Id, db: Db, scope: Caller) -> ImportOut:
+    """Its file's name, its athlete, and how far it has come."""
+    return ImportOut.of(imports.get(db, scope, import_id))
 
 
 @router.get("/{import_id}/failures")

@@ -75,6 +75,8 @@ class JobError(Out):
 class JobOut(Out):
     id: int
     kind: str
+    athlete: str | None = Field(description="Whose it is. Null for an admin's.")
+    name: str | None = Field(description="What its sender called the file that it works on.")
     state: State
     done: int
     total: int | None

@@ -164,10 +164,11 @@ def list_coverage_ranking(
     paging: Pages,
     profile: ChosenProfile = None,
     network_id: OptionalId = None,
+    raw: Annotated[bool, Query(description="Count all activities and zones. For admins.")] = False,
 ) -> PageOut[CoverageRankOut]:
     """Athletes by what their public activities cover, outside their privacy zones."""
     asked = coverage.Asked(scope, area_id, profile, network_id)
-    return PageOut[CoverageRankOut].of(coverage.ranking(db, asked, paging))
+    return PageOut[CoverageRankOut].of(coverage.ranking(db, asked, paging, raw=raw))
 
 
 @router.get("/areas/{area_id}/suggested-paths")

@@ -17,6 +17,13 @@ class BatchIn(In):
     segment_ids: list[BodyId] | None = Field(default=None, max_length=100_000)
 
 
+class BatchOut(JobOut):
+    apply: bool
+    repaired: int = Field(description="The lines that it has replaced, even if it was stopped.")
+    reverted: int = Field(description="How many of those an undo has put back.")
+    undo: JobOut | None = Field(description="Its latest undo.")
+
+
 @router.post("", status_code=202)
 def start_batch_repair(db: Db, _: Admin, body: BatchIn | None = None) -> JobOut:
     """The result counts `accepted`, `kept`, `review`, `too_few_passes`, `skipped` and `failed`."""
@@ -27,16 +34,16 @@ def start_batch_repair(db: Db, _: Admin, body: BatchIn | None = None) -> JobOut:
 
 @router.get("")
 def list_batch_repairs(
-    db: Db, scope: Admin, paging: Pages, newest_first: NewestFirst
-) -> PageOut[JobOut]:
-    found = jobs.page(db, scope, paging, newest_first=newest_first, kind=batches.batch_repair.name)
-    return PageOut[JobOut].of(found)
+    db: Db, _: Admin, paging: Pages, newest_first: NewestFirst
+) -> PageOut[BatchOut]:
+    """Each with what it has changed."""
+    return PageOut[BatchOut].of(batches.page(db, paging, newest_first=newest_first))
 
 
 @router.get("/{batch_id}")
-def get_batch_repair(batch_id: Id, db: Db, _: Admin) -> JobOut:
+def get_batch_repair(batch_id: Id, db: Db, _: Admin) -> BatchOut:
     """A batch's id is its job's. Its proposals are at `/v1/repairs?batch_id=`."""
-    return JobOut.of(batches.get(db, batch_id))
+    return BatchOut.of(batches.get(db, batch_id))
 
 
 @router.delete("/{batch_id}", status_code=204)

@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import Depends, Query
 from pydantic import Field
 
+from trodden.analysis.standings import Move
 from trodden.api.http.params import Admin, Athlete, Caller, Dates, Db, Id, OptionalId, Pages
 from trodden.api.http.routing import Router
 from trodden.api.http.schemas import In, Out, PageOut, Text
@@ -46,10 +47,20 @@ class LeaderboardOut(PageOut[RankedEffortOut]):
     segment_version: int | None = Field(description="The line on which these were timed.")
 
 
+class ReflaggedOut(TimedPassOut):
+    earlier_flag: str | None
+
+
 class PreviewOut(Out):
     kept: int
     won: list[TimedPassOut]
     lost: list[TimedPassOut]
+    reflagged: list[ReflaggedOut] = Field(description="Kept efforts whose flag would change.")
+    leaderboard: list[Move] = Field(
+        description="Each athlete's standing now and with the line, if either is among the first"
+        " hundred. Null is off the leaderboard."
+    )
+    rank_changes: int = Field(description="How many athletes of all would have another rank.")
 
 
 class ClubIn(In):

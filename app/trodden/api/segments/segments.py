@@ -18,7 +18,7 @@ from trodden.domain.climbs import Category
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Sport
 from trodden.kernels.efforts import CORRIDOR_M
-from trodden.services.segments import lists, previews, segments
+from trodden.services.segments import lists, previews, segments, surroundings
 from trodden.store.segments.segments import Cause, Filters, Order, Segment, Version, line_of
 
 router = Router(prefix="/v1/segments", tags=["segments"])
@@ -67,6 +67,11 @@ class RevertIn(In):
     current_version: Index | None = Field(
         None, description="Answer 409 if the segment has moved past it."
     )
+
+
+class NearbyTrackOut(Out):
+    activity_id: int
+    geometry: LineString
 
 
 class _WithLine(Out):
@@ -259,9 +264,19 @@ def edit_line(segment_id: Id, body: LineIn, db: Db, scope: Caller) -> SegmentOut
 
 @router.post("/{segment_id}/preview", dependencies=HEAVY)
 def preview_line(segment_id: Id, body: LineIn, db: Db, scope: Admin) -> PreviewOut:
-    """The efforts that this line would win and lose. Stores nothing."""
+    """The efforts that this line would win and lose, and its leaderboard. Stores nothing."""
     line = segments.fit_for_racing(body.geometry.line("A segment"))
     return PreviewOut.of(previews.preview(db, segments.get(db, scope, segment_id), line))
+
+
+@router.get("/{segment_id}/tracks", dependencies=HEAVY)
+def list_tracks_about(segment_id: Id, db: Db, _: Admin) -> PageOut[NearbyTrackOut]:
+    """The 40 newest activities that pass both ends, matched or not, where they are within 200 m."""
+    items = [
+        NearbyTrackOut(activity_id=activity_id, geometry=LineString.of(line))
+        for activity_id, line in surroundings.tracks_about(db, segment_id)
+    ]
+    return PageOut(items=items, next=None)
 
 
 @router.post("/{segment_id}/revert")

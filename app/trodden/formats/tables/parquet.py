@@ -36,6 +36,20 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[RawTrack]:
     return recordings(table, hints)
 
 
+def first_labels(file: IO[bytes]) -> tuple[list[str], list[list[str]]]:
+    """The header and the first rows of the columns that may tell tracks apart."""
+    try:
+        opened = pq.ParquetFile(file)
+        schema = opened.schema_arrow
+        titles = _labels(schema, checked_layout(schema), Hints())
+        unpacked = _unpacked_bytes(opened.metadata, titles)
+        limits.check(unpacked, limits.MAX_TABLE_BYTES, "unpacked bytes")
+        batch = next(opened.iter_batches(columns=titles, use_threads=False))
+    except (pa.ArrowException, OSError, KeyError, StopIteration) as error:
+        raise UnreadableFile(f"The Parquet file is damaged or cut short: {error}") from None
+    return next(_Labels(pa.Table.from_batches([batch])).batches(), (titles, []))
+
+
 def recordings(table: pa.Table, hints: Hints) -> Iterator[RawTrack]:
     """The rows count in their order, as those of a file do."""
     layout = checked_layout(table.schema)

@@ -66,6 +66,8 @@ class Options:
     speed_unit: str | None = None
     athlete_column: str | None = None
     vehicle_column: str | None = None
+    # Shared by the imports that were sent together.
+    group: str | None = None
 
     def hints(self) -> Hints:
         """The columns of the athlete and the vehicle tell tracks apart too."""
@@ -284,6 +286,32 @@ def _get(tx: Tx, scope: Scope, import_id: int) -> Job:
 get = transactional(_get)
 
 
+def page(
+    db: Database,
+    scope: Scope,
+    paging: Paging,
+    *,
+    newest_first: bool,
+    athlete: str | None,
+    group: str | None,
+) -> Page[Job]:
+    with db.connect() as tx:
+        return jobs.page(
+            tx,
+            scope,
+            paging,
+            {"options": {"group": group}} if group else None,
+            newest_first=newest_first,
+            kind=import_files.name,
+            athlete=athlete,
+        )
+
+
+def counts_of(found: Job) -> dict[str, int]:
+    """What an import has stored so far, however it ended."""
+    return _Position(**(found.checkpoint or {})).counts
+
+
 def failures(db: Database, scope: Scope, import_id: int, paging: Paging) -> Page[StoredFailure]:
     with db.connect() as tx:
         return imports.page_of_failures(tx, _get(tx, scope, import_id).id, paging)
@@ -297,14 +325,14 @@ def stop_import(tx: Tx, import_id: int) -> None:
 def undo(db: Database, scope: Scope, import_id: int) -> Job:
     """Stop the import, and queue the job that deletes what only it has sent."""
     with db.begin() as tx:
-        owner = _get(tx, scope, import_id).athlete
+        found = _get(tx, scope, import_id)
         stop_import(tx, import_id)
-        return undo_import.queue(tx, owner=owner, import_id=import_id)
+        return undo_import.queue(tx, owner=found.athlete, import_id=import_id, name=found.name)
 
 
 @job("undo_import", Priority.AWAITED)
-def undo_import(run: Run, import_id: int) -> Result:
-    """The checkpoint counts the activities that were deleted."""
+def undo_import(run: Run, import_id: int, name: str | None = None) -> Result:
+    """The checkpoint counts the activities that were deleted. `name` outlives the import."""
     with run.db.connect() as tx:
         _get(tx, ADMIN, import_id)
         sent = receipts.activities_of_import(tx, import_id)

@@ -52,19 +52,23 @@ class _Read:
     rows: Ints
 
 
-def _profile(tx: Tx, asked: Asked, district: District, athlete: str) -> Profile:
-    if asked.profile is not None:
-        return asked.profile
-    used = coverage.profiles(tx, district.version.version_id, district.tiles, athlete)
-    return next((profile for profile in PREFERRED if profile in used), PREFERRED[0])
-
-
 def _read(db: Database, asked: Asked, athlete: str, array: Literal["covered", "firsts"]) -> _Read:
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
-        profile = _profile(tx, asked, district, athlete)
+        profile = asked.profile or _first_used(tx, district, athlete)
         owner = Owner(athlete, district.version.version_id, profile)
         rows = coverage.read(tx, owner, district.tiles, array)
     return _Read(district.version.network_id, profile, district.goal(db, profile), rows)
+
+
+def _first_used(tx: Tx, district: District, athlete: str) -> Profile:
+    """Tiles reach beyond the area, so having one is not yet having covered any of it."""
+    version_id = district.version.version_id
+    near = coverage.profiles(tx, version_id, district.tiles, athlete)
+    for profile in (each for each in PREFERRED if each in near):
+        covered = coverage.read(tx, Owner(athlete, version_id, profile), district.tiles, "covered")
+        if len(near) == 1 or district.goal(tx.engine, profile).shown_m(covered, None):
+            return profile
+    return PREFERRED[0]
 
 
 def _share(covered_m: float, total_m: float) -> Json:
@@ -144,11 +148,13 @@ def progress(
     return _page(list(days.values()), paging)
 
 
-def ranking(db: Database, asked: Asked, paging: Paging) -> Page[Json]:
-    """By public activities outside privacy zones, whoever asks."""
+def ranking(db: Database, asked: Asked, paging: Paging, *, raw: bool = False) -> Page[Json]:
+    """By public activities outside privacy zones, whoever asks. With `raw`, by all activities."""
+    if raw and not asked.scope.is_admin:
+        raise Forbidden("`raw` needs an admin's token.")
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
         for profile in [asked.profile] if asked.profile else PREFERRED:
-            if metres := _shown_m(tx, district, profile):
+            if metres := _shown_m(tx, district, profile, raw):
                 break
     ranked = sorted(metres, key=lambda who: (-metres[who], who))
     # Those who tie share the first of their places.
@@ -161,10 +167,11 @@ def ranking(db: Database, asked: Asked, paging: Paging) -> Page[Json]:
     return _page(items, paging)
 
 
-def _shown_m(tx: Tx, district: District, profile: Profile) -> dict[str, float]:
+def _shown_m(tx: Tx, district: District, profile: Profile, raw: bool) -> dict[str, float]:
     """The metres of each athlete who has any to show."""
-    shown = coverage.public(tx, district.version.version_id, profile, district.tiles)
-    circles = zones.hidden_circles(tx, list(shown))
+    array: Literal["covered", "public"] = "covered" if raw else "public"
+    shown = coverage.of_all(tx, district.version.version_id, profile, district.tiles, array)
+    circles = {} if raw else zones.hidden_circles(tx, list(shown))
     metres = {
         who: district.goal(tx.engine, profile).shown_m(covered, circles.get(who))
         for who, covered in shown.items()

@@ -8,7 +8,7 @@ from typing import Any
 from trodden.analysis.drivers.denoise import shares
 from trodden.analysis.drivers.factors import weights
 from trodden.analysis.drivers.gears import gearbox
-from trodden.analysis.drivers.profile import Habits, habits, is_enough, profile, style
+from trodden.analysis.drivers.profile import Habits, habits, is_enough, persona_of, profile
 from trodden.domain.access import ADMIN, Scope
 from trodden.domain.drivers import Driving
 from trodden.domain.errors import InvalidInput, NotFound
@@ -18,7 +18,7 @@ from trodden.services.drivers.driver_totals import start_of, trip_of
 from trodden.store import drivers
 from trodden.store.activities import activities
 from trodden.store.drivers import Ranking, Sum
-from trodden.store.postgres.database import Database
+from trodden.store.postgres.database import Database, transactional
 from trodden.store.postgres.paging import Page, Paging
 
 Fields = dict[str, Any]
@@ -98,6 +98,9 @@ def ranked(db: Database, scope: Scope, ranking: Ranking, paging: Paging) -> Page
     return Page(items, found.next)
 
 
+refusals = transactional(drivers.page_of_refusals)
+
+
 def months(db: Database, scope: Scope, athlete: str, paging: Paging) -> Page[Fields]:
     with db.connect() as tx:
         found, fleet = drivers.page_of_months(tx, athlete, paging), in_use(tx, scope)
@@ -111,7 +114,7 @@ def months(db: Database, scope: Scope, athlete: str, paging: Paging) -> Page[Fie
 def _listed(row: Sum, fleet: InUse) -> Fields:
     driving, persona = drivers.as_driving(row.totals), None
     if fleet.model and is_enough(driving):
-        _, persona = style(driving, fleet.model)
+        persona = persona_of(driving)
     return _summary(driving, habits(driving)) | {"persona": persona}
 
 

@@ -46,10 +46,11 @@ def of_athlete(
     since: datetime | None,
     until: datetime | None,
     mode: Mode | None,
+    newest_first: bool = False,
 ) -> Page[StoredLeg]:
     label_now(db, Scope(athlete), Filters(until=until), since)
     with db.connect() as tx:
-        return modes.page(tx, Scope(athlete), paging, since, until, mode=mode)
+        return modes.page(tx, Scope(athlete), paging, since, until, newest_first, mode=mode)
 
 
 def get(db: Database, scope: Scope, leg_id: int) -> StoredLeg:

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from more_itertools import chunked
 
@@ -23,6 +23,7 @@ from trodden.store.activities import activities
 from trodden.store.jobs import Job, Priority
 from trodden.store.postgres.database import Database, Tx
 from trodden.store.postgres.geometry import Box
+from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments import repairs, segments
 from trodden.store.segments.repairs import BriefProposal
 from trodden.store.segments.segments import Segment
@@ -186,9 +187,37 @@ def _counts(tx: Tx, batch: Job, applied: bool) -> Result:
     return {**counts, "skipped": skipped, "failed": failed, "applied": applied}
 
 
-def get(db: Database, batch_id: int) -> Job:
+@dataclass(frozen=True)
+class Batch(Job):
+    """With what it has done to the lines, however it ended."""
+
+    apply: bool
+    repaired: int
+    reverted: int
+    undo: Job | None
+
+
+def get(db: Database, batch_id: int) -> Batch:
     with db.connect() as tx:
-        return get_undoable(tx, ADMIN, batch_repair, batch_id, "batch repair")
+        return _with_effect(tx, get_undoable(tx, ADMIN, batch_repair, batch_id, "batch repair"))
+
+
+def page(db: Database, paging: Paging, *, newest_first: bool) -> Page[Batch]:
+    with db.connect() as tx:
+        found = jobs.page(tx, ADMIN, paging, newest_first=newest_first, kind=batch_repair.name)
+        return Page([_with_effect(tx, each) for each in found.items], found.next)
+
+
+def _with_effect(tx: Tx, batch: Job) -> Batch:
+    actions, its = repairs.count_actions(tx, batch.id), {"batch_id": batch.id}
+    undos = jobs.page(tx, ADMIN, Paging(1), its, newest_first=True, kind=undo_batch.name)
+    return Batch(
+        **vars(batch),
+        apply=batch.args["apply"],
+        repaired=actions.total(),
+        reverted=actions["undone"],
+        undo=next(iter(undos.items), None),
+    )
 
 
 def start_undo(db: Database, batch_id: int) -> Job:
@@ -216,5 +245,5 @@ def undo_batch(run: Run, batch_id: int) -> Result:
                     repairs.update(tx, proposal.id, batch_action="undone")
             run.advance(tx, 1, total=len(applied), checkpoint=[proposal.id])
     with run.db.connect() as tx:
-        actions = Counter(row.batch_action for row in repairs.of_batch(tx, batch_id))
+        actions = repairs.count_actions(tx, batch_id)
     return {"reverted": actions["undone"], "changed_since": actions["applied"]}

@@ -48,6 +48,9 @@ class Source(_Strict):
     ids: Annotated[list[Key], Field(max_length=MAX_SERIES)] | None = None
     since: Day | None = Field(None, description="The first day, in UTC.")
     until: Day | None = Field(None, description="The last day, in UTC.")
+    min_weeks: int = Field(
+        2, ge=1, description="Leave out weekly distances that are shorter. One week has no shape."
+    )
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:

@@ -135,6 +135,8 @@ def _weekly(db: Database, scope: Scope, source: Source, budget: Budget) -> list[
         first, last = source.since or weeks[0].week, source.until or weeks[-1].week
         monday = first - timedelta(first.weekday())
         values = np.zeros((last - monday).days // 7 + 1)
+        if len(values) < source.min_weeks:
+            continue
         points += len(values)
         budget.hold(points, "The stored series")
         values[[(row.week - monday).days // 7 for row in weeks]] = [row.distance_m for row in weeks]

@@ -32,6 +32,8 @@ STRETCH_POINTS = 64
 SHOWN_POINTS, SHOWN_MATCHES = 128, 1000
 # The most numbers in a matrix or list of distances that is sent back.
 MAX_ANSWER_VALUES = 4_000_000
+# In metres, m/s or s/km. A stored series that varies by less is level but for rounding.
+LEAST_RANGE = 1e-3
 USUAL_COUNTS = range(2, 9)
 
 
@@ -89,7 +91,10 @@ def matches(request: SearchRequest, asker: Asker) -> Answer:
     step_m = request.stretch_m and request.stretch_m / (STRETCH_POINTS - 1)
     subjects = _Subjects.of(request, asker, step_m)
     stretch = STRETCH_POINTS if step_m else request.stretch
-    query = search.Query(shape, request.k, stretch, request.min_range, request.source is not None)
+    stored = request.source is not None
+    # A level series standardises to nothing, which is nearer to any shape than most others are.
+    least = LEAST_RANGE if stored and not shape.is_level else 0
+    query = search.Query(shape, request.k, stretch, max(request.min_range, least), stored)
     steps = search.default_steps(shape, request) if request.prepare is None else request.prepare
     method = Method(steps, request, asker.budget)
     found = search.search(method, query, subjects.series) if subjects.series else []
@@ -140,6 +145,7 @@ def groups(request: ClustersRequest, asker: Asker) -> Answer:
         "labels": found.labels.tolist(),
         "centres": [centre.tolist() for centre in found.centres],
         "ids": subjects.stored and [each.id for each in subjects.stored],
+        "names": subjects.stored and [each.name for each in subjects.stored],
         "inertia": found.inertia,
         "silhouette": found.silhouettes[len(found.centres)],
         "tried": [{"k": k, "silhouette": score} for k, score in found.silhouettes.items()],

@@ -28,6 +28,7 @@ from trodden.store.postgres.database import (
     belongs_to,
     created_at_column,
     equal_where_given,
+    holds_text,
     id_column,
     metadata,
     owned,
@@ -182,12 +183,17 @@ class Filters:
     bbox: Box | None = None
     since: datetime | None = None
     until: datetime | None = None
+    search: str | None = None
 
 
 def chosen(scope: Scope, filters: Filters) -> list[Condition]:
     plain = dict(vars(filters))
     box, since, until = plain.pop("bbox"), plain.pop("since"), plain.pop("until")
+    search = plain.pop("search")
     conditions = [owned(_c.athlete, scope), *equal_where_given(activities, **plain)]
+    if search is not None:
+        named = (_c.name, _c.athlete, _c.vehicle, _c.external_id)
+        conditions.append(sa.or_(*(holds_text(column, search) for column in named)))
     if box is not None:
         inside = sa.select(pieces.c.activity_id).where(geometry.within_box(pieces.c.line, box))
         conditions.append(_c.id.in_(inside))

@@ -21,7 +21,7 @@ from trodden.store.events import events
 from trodden.store.heat import sums, traces
 from trodden.store.jobs import jobs
 from trodden.store.postgres import records
-from trodden.store.postgres.database import Condition, Tx, belongs_to, metadata
+from trodden.store.postgres.database import Condition, Tx, belongs_to, holds_text, metadata
 from trodden.store.postgres.geometry import Shape
 from trodden.store.postgres.paging import Page, Paging
 from trodden.store.segments.efforts import efforts
@@ -61,7 +61,7 @@ class Athlete:
     last_active_at: datetime | None
 
 
-def page(tx: Tx, scope: Scope, paging: Paging) -> Page[Athlete]:
+def page(tx: Tx, scope: Scope, paging: Paging, part: str | None = None) -> Page[Athlete]:
     """Those with an activity, a token, a segment or a zone, by name. The cursor is a name."""
 
     def following(name: Any) -> sa.ColumnElement[str]:
@@ -79,6 +79,8 @@ def page(tx: Tx, scope: Scope, paging: Paging) -> Page[Athlete]:
         found = sa.select(every := names.union_all(onwards)).where(every.c.athlete.is_not(None))
     else:
         found = sa.select(sa.literal(scope.athlete, sa.Text).label("athlete"))
+    if part is not None:
+        found = found.where(holds_text(found.selected_columns.athlete, part))
     listed = found.limit(paging.limit + 1).subquery()
 
     def active(extreme: Any) -> sa.ColumnElement[datetime]:

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
+import shapely
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import array, insert
 
@@ -25,6 +26,7 @@ from trodden.store.postgres.database import (
     metadata,
     owned,
 )
+from trodden.store.postgres.geometry import Shape
 from trodden.store.postgres.paging import Page, Paging, paged
 
 zones = sa.Table(
@@ -70,6 +72,12 @@ def touches(athlete: sa.ColumnElement[Any], shape: sa.ColumnElement[Any]) -> sa.
     centre = sa.func.geography(sa.func.ST_Point(_c.hidden_lon, _c.hidden_lat, 4326))
     near = sa.func.ST_DWithin(centre, sa.func.geography(shape), _c.hidden_radius_m, sa.false())
     return sa.exists().where(_c.athlete == athlete, near).correlate_except(zones)
+
+
+def athletes_touched(tx: Tx, athletes: Sequence[str], line: Floats) -> set[str]:
+    """Those of them into whose hidden circles the line enters."""
+    owner, shape = zones.alias().c.athlete, sa.literal(shapely.LineString(line[:, :2]), Shape())
+    return set(tx.scalars(sa.select(owner).where(among(owner, athletes), touches(owner, shape))))
 
 
 def service_secret(tx: Tx) -> bytes:

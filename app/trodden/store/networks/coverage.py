@@ -71,9 +71,15 @@ def profiles(tx: Tx, version_id: int, numbers: Sequence[int], athlete: str) -> S
     return tx.scalars(query.distinct()).all()
 
 
-def public(tx: Tx, version_id: int, profile: str, numbers: Sequence[int]) -> dict[str, Ints]:
-    """What each athlete's public activities covered, privacy zones and all."""
-    query = sa.select(_c.athlete, sa.func.string_agg(_c.public, sa.literal(b""))).where(
+def of_all(
+    tx: Tx,
+    version_id: int,
+    profile: str,
+    numbers: Sequence[int],
+    array: Literal["covered", "public"],
+) -> dict[str, Ints]:
+    """What each athlete's activities, or their public ones, covered, privacy zones and all."""
+    query = sa.select(_c.athlete, sa.func.string_agg(_c[array], sa.literal(b""))).where(
         _c.version_id == version_id, _c.profile == profile, among(_c.tile, numbers)
     )
     return {

@@ -1,5 +1,6 @@
 """Connections, the schema's metadata, and the helpers that all queries share."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
@@ -159,6 +160,14 @@ def given_rows(columns: Sequence[sa.Column[Any]]) -> sa.TableValuedAlias:
         sa.func.json_to_recordset(sa.bindparam("rows", type_=sa.JSON))
         .table_valued(*(sa.column(column.name, column.type) for column in columns))
         .render_derived(with_types=True)
+    )
+
+
+def holds_text(column: sa.ColumnElement[Any], text: str) -> Condition:
+    """In any case. By a pattern, since ILIKE knows only the letters of the database's locale."""
+    cases = ({letter, letter.lower(), letter.upper()} for letter in text)
+    return column.regexp_match(
+        "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in cases)
     )
 
 

@@ -1,5 +1,6 @@
 """Proposed repairs, with their candidates and what became of them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -130,6 +131,13 @@ def of_segment(tx: Tx, segment_id: int) -> Sequence[BriefProposal]:
 def drawing_on(tx: Tx, activity_ids: Sequence[int]) -> Sequence[int]:
     query = sa.select(_c.id).where(_c.source_ids.overlap(list(activity_ids)))
     return tx.scalars(query.order_by(_c.id)).all()
+
+
+def count_actions(tx: Tx, batch_id: int) -> Counter[str]:
+    """How many of a batch's proposals it has `applied`, and how many are `undone` again."""
+    acted = (_c.batch_id == batch_id, _c.batch_action.is_not(None))
+    query = sa.select(_c.batch_action, sa.func.count()).where(*acted).group_by(_c.batch_action)
+    return Counter(dict(tx.execute(query).all()))
 
 
 def of_batch(tx: Tx, batch_id: int) -> Sequence[BriefProposal]:

@@ -1,6 +1,5 @@
 """Segments, and the versions of their lines, which are never overwritten."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,6 +26,7 @@ from trodden.store.postgres.database import (
     belongs_to,
     created_at_column,
     equal_where_given,
+    holds_text,
     id_column,
     metadata,
     owned,
@@ -211,18 +211,12 @@ def chosen(scope: Scope, filters: Filters) -> list[Condition]:
     if filters.athlete is not None or filters.external_id is not None:
         conditions.append(owned(_c.athlete, scope))
     if name is not None:
-        conditions.append(_c.name.regexp_match(_in_any_case(name)))
+        conditions.append(holds_text(_c.name, name))
     if box is not None:
         conditions.append(geometry.within_box(_c.footprint, box))
     if these is not None:
         conditions.append(among(_c.id, these))
     return conditions
-
-
-def _in_any_case(text: str) -> str:
-    """A pattern, since ILIKE knows only the letters of the database's locale."""
-    cases = ({letter, letter.lower(), letter.upper()} for letter in text)
-    return "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in cases)
 
 
 def line_of(record: WithLine) -> Floats:
