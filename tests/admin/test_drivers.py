@@ -18,9 +18,10 @@ def test_drivers_their_profiles_gears_and_model_can_be_walked_through(tab, live)
             send(live, styled(style, 31 * month), athlete)
 
     page.get_by_role("link", name="Fleet model").click()
-    page.get_by_role("button", name="Train").click()
+    page.get_by_role("button", name="Train").dblclick(delay=100)
     expect(page.get_by_text("In use")).to_be_visible()
-    expect(page.get_by_role("img", name="City sprinter")).to_be_visible()
+    assert len(live.all("/v1/jobs", kind="train_driver_model")) == 1
+    expect(page.get_by_role("img", name="City sprinter at")).to_be_visible()
 
     page.get_by_role("navigation").get_by_role("link", name="Drivers").click()
     first = page.get_by_role("row").nth(1)
@@ -34,6 +35,7 @@ def test_drivers_their_profiles_gears_and_model_can_be_walked_through(tab, live)
     page.get_by_role("link", name="Their vehicles").click()
     page.get_by_role("link", name=ODD_NAME).click()
     expect(page.get_by_text("Transmission: stepped")).to_be_visible()
+    expect(page.get_by_text("These drives name no vehicle")).to_be_visible()
     expect(page.get_by_role("cell", name="21.2", exact=True)).to_be_visible()
 
 
@@ -65,5 +67,9 @@ def test_a_drive_with_no_profile_shows_the_cause_and_logs_no_error(tab, live):
 def test_a_driver_whose_speeds_are_kmh_is_shown_the_cause(tab, live):
     send(live, drive(3.6 * in_style("steady highway").round(1)))
     tab.allow_status(422)
-    page = tab.open("/drivers/profile?athlete=a")
+    page = tab.open("/drivers")
+    page.get_by_role("row", name="cannot be a car's").get_by_role(
+        "link", name="a", exact=True
+    ).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("a")
     expect(page.get_by_text("cannot be a car's in m/s")).to_be_visible()

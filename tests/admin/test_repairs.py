@@ -9,24 +9,15 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.rides import BULGED, LINE, STRETCH, exact_ride, ride
+from tests.admin.steps import centre, confirm, drag, fact, file, press, see, upload_rides, visit
+from tests.rides import BULGED, LINE, ROAD, STRETCH, exact_ride
+from tests.towns import import_network
 from trodden.formats.write import write_tracks
+from trodden.simulate.streets import Drawing
 from trodden.simulate.tracks import FOOTHILLS, with_bulge
 
 MARKUP = "<img src=x onerror=alert(1)>"
 BLUE, VERMILION = (0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def fact(page, label):
-    return page.locator(".facts div", has=page.get_by_text(label, exact=True)).locator("dd")
-
-
-def file(name, content):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
 
 def pixels_on_map(tab, *colours):
@@ -35,25 +26,11 @@ def pixels_on_map(tab, *colours):
     return [(np.array(picture) == colour).all(axis=2).sum() for colour in colours]
 
 
-def centre(element):
-    box = element.bounding_box()
-    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
-
-
-def drag(page, start, by):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*np.add(start, by), steps=2)
-    page.mouse.up()
-
-
-def upload_rides(live, count):
-    for day in range(count):
-        live.upload(ride(day), athlete=f"athlete {day}", visibility="public")
-
-
 def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
     upload_rides(live, 24)
+    streets = Drawing()
+    streets.way([streets.node(xy) for xy in ROAD], {"highway": "tertiary"})
+    import_network(live, streets.osm())
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as export:
         strayed = exact_ride(99, road=with_bulge(STRETCH, 300, 200, 20))
@@ -68,7 +45,7 @@ def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
         re.compile(f"1 imported.*1 failed.*{re.escape(MARKUP)}")
     )
 
-    page.get_by_role("row", name=f"{MARKUP} Ride").get_by_role("link").click()
+    page.get_by_role("row", name=f"{MARKUP} Ride").get_by_role("link").first.click()
     press(page, "Make a segment")
     page.get_by_role("slider", name="Start").fill("5")
     page.get_by_label("Name").fill(MARKUP)
@@ -82,6 +59,9 @@ def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
     assert min(pixels_on_map(tab, BLUE, VERMILION)) > 20
     page.get_by_role("img", name="Offset to the left").hover()
     expect(page.locator(".map .cursor")).to_be_visible()
+    page.get_by_role("radio", name="Road").check()
+    see(page, "If the Road line were to replace")
+    expect(page.get_by_role("checkbox", name="Road")).to_be_checked()
     page.get_by_role("radio", name="DBA").check()
     press(page, "Accept")
     expect(page.get_by_text("The DBA line is now version 2")).to_be_visible()
@@ -89,6 +69,7 @@ def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
 
     page.get_by_role("link", name="The segment").click()
     page.get_by_role("row", name="1 · Created").get_by_role("button", name="Revert").click()
+    confirm(page, "Revert")
     expect(fact(page, "Version")).to_have_text("3")
     assert live.get(f"/v1/segments/{made['id']}")["geometry"] == made["geometry"]
 
@@ -99,19 +80,40 @@ def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
 
 def test_the_review_queue_is_worked_from_the_keyboard(tab, live):
     upload_rides(live, 6)
-    segments = [live.segment(BULGED, name=name) for name in ("First", "Second", "Third")]
+    names = ("First", "Second", "Deleted", "Third")
+    segments = [live.segment(BULGED, name=name) for name in names]
     repairs = [live.post(f"/v1/segments/{each['id']}/repairs") for each in segments]
     assert {each["verdict"] for each in repairs} == {"review"}
+    tab.allow_status(404)
     page = tab.open("/review")
     expect(page.get_by_role("link", name="Third")).to_be_visible()
-    for keys, title in [("j", "First"), ("j", "Second"), ("r", "Third"), ("a", "First")]:
-        page.keyboard.type(keys)
-        expect(page.get_by_role("heading", level=1)).to_have_text(title)
+    title, accept = page.get_by_role("heading", level=1), page.get_by_role("button", name="Accept")
+    for name in ("First", "Second"):
+        page.keyboard.type("j")
+        expect(title).to_have_text(name)
+    live.delete(f"/v1/segments/{segments[2]['id']}")
+    expect(accept).to_be_enabled()
+    page.keyboard.type("r")
+    expect(title).to_have_text("Third")
+    expect(accept).to_be_enabled()
+    # A second press, which comes just as the next repair is shown.
+    page.evaluate(
+        """new MutationObserver((_, observer) => {
+            if (document.querySelector("h1")?.textContent !== "First") return;
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "a", bubbles: true}));
+            observer.disconnect();
+        }).observe(document.querySelector("main"), {childList: true})"""
+    )
+    page.keyboard.type("a")
+    expect(title).to_have_text("First")
+    expect(accept).to_be_enabled()
     page.keyboard.type("2a")
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     first, second, third = live.all("/v1/repairs")
     assert first["accepted_method"] not in (None, first["best"])
     assert (second["state"], third["accepted_method"]) == ("rejected", third["best"])
+    press(page, "Undo")
+    see(page, "has the line of version 1 again")
 
 
 def test_a_repair_with_no_passes_says_what_to_do(tab, live):
@@ -135,13 +137,15 @@ def test_a_batch_repairs_what_is_on_the_map_and_is_undone(tab, live):
     expect(fact(page, "Too few passes")).to_have_text("0")
     press(page, "Undo")
     press(page.get_by_role("dialog"), "Undo")
-    expect(page.get_by_text("Reverted 1 segment")).to_be_visible()
+    see(page, "reverted 1 segment")
+    page.reload()
+    see(page, "reverted 1 segment")
     assert live.get(path)["version"] == 3
 
 
 def test_dragging_the_line_and_an_end_previews_the_efforts_and_makes_a_version(tab, live):
     east = np.column_stack([np.arange(0, 1001, 5.0), np.zeros(201)])
-    live.upload(exact_ride(road=east))
+    live.upload(exact_ride(road=east), visibility="public")
     segment = live.segment(FOOTHILLS.to_lon_lat(east[20:181]))
     page = tab.open(f"/segments/{segment['id']}/edit")
     page.get_by_label("A bend reaches").select_option("250")
@@ -149,10 +153,17 @@ def test_dragging_the_line_and_an_end_previews_the_efforts_and_makes_a_version(t
     start, finish = (centre(page.get_by_title(end)) for end in ("Start", "Finish"))
     drag(page, (start + finish) / 2, by=(0, -90))
     expect(fact(page, "Lost")).to_have_text("1")
+    see(page, "Off, was 1")
+    see(page, "Activities (1)")
     press(page, "Undo")
 
     drag(page, finish, by=(start - finish) / 2)
     expect(fact(page, "Kept")).to_have_text("1")
+    visit(page, "Jobs")
+    page.go_back()
+    see(page, "your unsaved changes")
+    expect(page.get_by_role("row", name="Same")).to_contain_text(re.compile(r"-(49|50)\.\d s"))
+    page.get_by_label("A bend reaches").select_option("250")
     page.get_by_label("At (m along)").fill("200")
     page.get_by_label("To the left (m)").fill("10")
     press(page, "Bend")
@@ -177,6 +188,7 @@ def test_a_near_miss_is_explained_and_granted_and_an_effort_is_excluded(tab, liv
     press(page, "Grant")
     expect(page.get_by_text("What the matcher found")).to_be_visible()
     press(page, "Grant")
+    see(page, "It is number 2 on the leaderboard")
     page.get_by_role("row", name="Granted").get_by_role("link").click()
 
     press(page.get_by_role("row", name="ann"), "Exclude")

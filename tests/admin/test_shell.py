@@ -1,8 +1,11 @@
 import numpy as np
 from playwright.sync_api import expect
 
+from tests import loopback
+from tests.admin.steps import confirm, press, see, visit
 from tests.rides import LINE, ride
 from tests.service import Client
+from tests.towns import import_network
 from trodden.formats.write import write_tracks
 from trodden.simulate.streets import town
 from trodden.store.postgres import locks
@@ -40,7 +43,7 @@ def test_the_api_docs_render_with_no_other_host(tab, live):
     expect(tab.page.get_by_text("/v1/average").first).to_be_visible()
 
 
-def test_a_token_is_issued_shown_once_and_revoked(tab, live):
+def test_a_token_and_a_webhook_are_made_and_their_secrets_shown_once(tab, live):
     page = tab.open("/tokens")
     page.get_by_label("Name").fill("Phone")
     page.get_by_label("Athlete").fill("ann")
@@ -53,6 +56,14 @@ def test_a_token_is_issued_shown_once_and_revoked(tab, live):
     page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("No tokens issued")).to_be_visible()
     ann.get("/v1/me", expect=401)
+
+    visit(page, "Webhooks")
+    page.get_by_label("Address").fill(loopback.sink_url())
+    press(page, "Add")
+    assert page.get_by_label("Signing secret", exact=True).input_value().startswith("whsec_")
+    confirm(page, "Done")
+    press(page, "Pause")
+    see(page, "Paused")
 
 
 def test_a_view_that_fails_says_why_and_can_be_tried_again(tab):
@@ -121,14 +132,10 @@ def test_each_view_of_an_empty_service_fits_a_phone(tab):
         assert page.evaluate("document.documentElement.scrollWidth") == 360, entry.text_content()
 
 
-def test_an_extract_becomes_a_network_that_a_track_is_matched_to(tab, live, rng):
-    page = tab.open("/networks")
-    extract = {"name": "town.osm", "mimeType": "text/xml", "buffer": town(rng, blocks=4)}
-    page.get_by_label("Drop an OpenStreetMap extract").set_input_files(extract)
-    expect(page.get_by_role("cell", name=" km")).to_be_visible()
-    assert [network["name"] for network in live.all("/v1/networks")] == ["town"]
+def test_a_track_is_shown_matched_to_the_imported_roads(tab, live, rng):
+    import_network(live, town(rng, blocks=4))
     activity = live.upload(ride(road=np.array([[0.0, 0.0], [500.0, 0.0]])))
-    tab.open(f"/activities/{activity['id']}")
+    page = tab.open(f"/activities/{activity['id']}")
     expect(page.get_by_label("Matched to roads")).to_be_checked()
     tab.settle()
     assert any("/v1/tiles/roads/" in url for url in tab.urls)

@@ -1,5 +1,6 @@
 // Puts the page together: the menu, and the view that the address names.
 import * as api from "./lib/api.js";
+import { timeZoneButton } from "./lib/controls.js";
 import { fill, h } from "./lib/dom.js";
 import { features } from "./lib/features.js";
 import { header } from "./lib/layout.js";
@@ -75,6 +76,7 @@ function drawMenu(entries, current) {
     h(
       "div",
       { class: "menu-end" },
+      timeZoneButton(),
       h("a", { href: "../docs" }, "API"),
       h("button", { type: "button", onclick: signOut }, "Sign out"),
     ),

@@ -1,12 +1,13 @@
 // The REST API. Each call gives the answer's JSON, or throws an ApiError.
 import { queryString, viewSignal } from "./router.js";
 import { forgetToken, token } from "./session.js";
+import { plain } from "./wording.js";
 
 const UNREACHABLE = "The service does not answer. Check that it is running, and try again.";
 
 export class ApiError extends Error {
   constructor(status, code, detail) {
-    super(detail);
+    super(plain(detail));
     Object.assign(this, { status, code });
   }
 }
@@ -15,7 +16,9 @@ export class ApiError extends Error {
 export const root = new URL("..", location.href).href.slice(0, -1);
 export const authorization = () => ({ Authorization: `Bearer ${token()}` });
 
-export const get = (path, query) => json("GET", path, undefined, query);
+/** It is dropped when the view is left, unless `signal` is another or null. */
+export const get = (path, query, signal = viewSignal()) =>
+  json("GET", path, undefined, query, signal);
 export const post = (path, body, query) => json("POST", path, body, query);
 export const put = (path, body) => json("PUT", path, body);
 export const patch = (path, body) => json("PATCH", path, body);
@@ -60,18 +63,18 @@ export function upload(path, file, query, onProgress = () => {}) {
   });
 }
 
-async function json(method, path, body, query) {
-  const response = await send(method, path, body, query);
+async function json(...request) {
+  const response = await send(...request);
   return response.status === 204 ? null : response.json();
 }
 
-async function send(method, path, body, query) {
+/** With no `signal`, as for a change, it is carried through even if the view is left. */
+async function send(method, path, body, query, signal = null) {
   const response = await fetch(root + path + queryString(query), {
     method,
     headers: { ...authorization(), "Content-Type": "application/json" },
     body: JSON.stringify(body),
-    // A change is carried through even if the view is left.
-    signal: method === "GET" ? viewSignal() : null,
+    signal,
   }).catch((error) => {
     throw error.name === "AbortError" ? error : new ApiError(0, "unreachable", UNREACHABLE);
   });

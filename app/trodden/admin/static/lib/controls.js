@@ -1,11 +1,14 @@
 // Buttons, forms, dialogs and keys.
 import { h } from "./dom.js";
-import { words } from "./format.js";
-import { address, remember, viewSignal } from "./router.js";
+import { LOCAL_ZONE, setTimeZone, TIME_ZONE, words } from "./format.js";
+import { address, refresh, remember, viewSignal } from "./router.js";
 import { notify, notifyFailure } from "./states.js";
 
-const SPORTS = ["ride", "ebike", "run", "walk", "hike", "drive", "other"];
+export const RACED_SPORTS = ["ride", "ebike", "run", "walk", "hike", "drive", "other"];
+const SPORTS = [...RACED_SPORTS, "virtual", "planned"];
 const TYPING_PAUSE_MS = 250;
+// Longer than the gap in a double press, and shorter than anyone takes to judge what they see.
+const GLANCE_MS = 800;
 // The longest name that the API takes.
 const MAX_TEXT = 255;
 
@@ -22,6 +25,8 @@ async function busyWith(element, action) {
   }
 }
 
+let clicked;
+
 /** `kind` is primary, danger or small. `key` presses it from the keyboard. */
 export function button(label, action, { kind, key, ...attributes } = {}) {
   const element = h(
@@ -30,8 +35,18 @@ export function button(label, action, { kind, key, ...attributes } = {}) {
     label,
     key && h("kbd", { "aria-hidden": "true" }, key.toUpperCase()),
   );
-  element.addEventListener("click", () => busyWith(element, action));
+  // The second click of a double click may land on the row that has taken the first one's place.
+  element.addEventListener("click", ({ detail }) => {
+    if (detail < 2 || clicked === element) busyWith(clicked = element, action);
+  });
   if (key) onKey(key, () => element.isConnected && element.click());
+  return element;
+}
+
+/** A button that a press which was meant for the view before cannot reach. */
+export function decisionButton(label, action, options) {
+  const element = button(label, action, { ...options, disabled: true });
+  setTimeout(() => element.disabled = false, GLANCE_MS);
   return element;
 }
 
@@ -57,14 +72,34 @@ export function select(name, options, { value, ...attributes } = {}) {
   return h("select", { name, ...attributes }, choices);
 }
 
-/** A choice of sport, or of none, which `anyLabel` names. */
-export const sportField = (anyLabel) =>
-  field("Sport", select("sport", [["", anyLabel], ...SPORTS.map((each) => [each, words(each)])]));
+/** Options from codes such as `too_few_passes`. */
+export const worded = (codes) => codes.map((code) => [code, words(code)]);
 
-export const dateFields = () => [
-  field("From", input("since", { type: "date" })),
-  field("To", input("until", { type: "date" })),
+/** A choice of sport, or of none, which `anyLabel` names. */
+export const sportField = (anyLabel, attributes) =>
+  field("Sport", select("sport", [["", anyLabel], ...worded(SPORTS)], attributes));
+
+export const timeZones = () => [
+  ...new Set([LOCAL_ZONE, "UTC", ...Intl.supportedValuesOf("timeZone")]),
 ];
+
+/** Names the zone of every time on the page, and changes it. */
+export const timeZoneButton = (options) =>
+  button(`Times in ${TIME_ZONE.split("/").at(-1).replaceAll("_", " ")}`, async () => {
+    const choice = field("Time zone", select("zone", timeZones(), { value: TIME_ZONE }));
+    const answer = await ask("Show times and days in", choice, "Save");
+    if (answer === null) return;
+    setTimeZone(answer.zone);
+    refresh();
+  }, options);
+
+export const dateFields = () =>
+  h(
+    "div",
+    { class: "fields pair" },
+    field("From", input("since", { type: "date" })),
+    field("To", input("until", { type: "date" })),
+  );
 
 export const field = (label, control) =>
   h("label", { class: "field" }, h("span", null, label), control);
@@ -120,9 +155,16 @@ export async function askText(title, name, label, attributes) {
   return (await ask(title, field(name, control), label))?.text ?? null;
 }
 
-/** A dialog about what has been done, and so has nothing to cancel. */
-export const tell = (title, content) =>
-  inDialog(title, content, h("button", { class: "primary" }, "Done"));
+/** Shows a secret that has just been made, and so has nothing to cancel. */
+export function showSecret(label, value) {
+  const onfocus = (event) => event.target.select();
+  const content = [
+    h("p", null, "It is not shown again."),
+    field(label, input("secret", { value, readonly: true, onfocus })),
+  ];
+  const done = h("button", { class: "primary" }, "Done");
+  return inDialog(`Copy the ${label.toLowerCase()} now`, content, done);
+}
 
 function inDialog(title, content, buttons) {
   const end = h("div", { class: "row end" }, buttons);

@@ -15,12 +15,27 @@ export const distance = orDash((m) =>
 );
 export const speed = orDash((mps) => `${number(mps * 3.6, 1)} km/h`);
 export const percent = orDash((share, digits = 0) => `${number(share * 100, digits)}%`);
-export const date = orDash((time) =>
-  new Date(time).toLocaleDateString([], { dateStyle: "medium" })
-);
-export const dateTime = orDash((time) =>
-  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })
-);
+
+const ZONE_KEY = "trodden-time-zone";
+export const LOCAL_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+/** The zone in which times are shown, and in which a date filter is meant. */
+export let TIME_ZONE = localStorage.getItem(ZONE_KEY) ?? LOCAL_ZONE;
+
+export function setTimeZone(zone) {
+  TIME_ZONE = zone;
+  if (zone === LOCAL_ZONE) localStorage.removeItem(ZONE_KEY);
+  else localStorage.setItem(ZONE_KEY, zone);
+}
+
+const inZone = (style, locale = []) =>
+  orDash((time) => new Date(time).toLocaleString(locale, { timeZone: TIME_ZONE, ...style }));
+export const date = inZone({ dateStyle: "medium" });
+export const dateTime = inZone({ dateStyle: "medium", timeStyle: "short" });
+export const clock = inZone({ timeStyle: "short" });
+/** As a date field has it, such as 2024-05-01. */
+export const isoDate = inZone({ dateStyle: "short" }, "sv");
+/** A day of the calendar, given as `isoDate` or as its midnight in UTC. No zone moves it. */
+export const day = inZone({ dateStyle: "medium", timeZone: "UTC" });
 
 /** Such as 1:02:03 or 2:03, with `digits` of a second. */
 export const duration = orDash((seconds, digits = 0) => {
@@ -33,6 +48,3 @@ export const duration = orDash((seconds, digits = 0) => {
 /** `too_few_passes` becomes "Too few passes". */
 export const words = orDash((code) => code[0].toUpperCase() + code.slice(1).replaceAll("_", " "));
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
-
-/** The zone in which times are shown, and in which a date filter is meant. */
-export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -1,5 +1,9 @@
 // Small sums on lines of [longitude, latitude], good enough to draw with.
 const DEGREE_M = 111_195;
+// Two passes along one way lie at most this far apart, with the errors of both.
+const SAME_WAY_M = 30;
+// Well below 1, so that a place stays where it was put along its own pass.
+const TRAVEL_WEIGHT = 0.2;
 
 export const lineString = (coordinates) => ({ type: "LineString", coordinates });
 export const point = (coordinates) => ({ type: "Point", coordinates });
@@ -69,17 +73,22 @@ export function pointAt(line, along, metres) {
   return between(line[after - 1], line[after], Math.min(Math.max(share, 0), 1));
 }
 
-/** Where a line comes nearest to a place: `{alongM, offsetM}`. */
-export function locate(line, along, place) {
+/**
+ * Where a line comes nearest to a place: `{alongM, offsetM}`. A line may pass it several times.
+ * With `fromM`, of the passes that are about as near, it is the one closest to there.
+ */
+export function locate(line, along, place, fromM = null) {
   const local = line.map((position) => stepM(place, position));
-  let best = { alongM: 0, offsetM: Infinity };
-  for (let index = 1; index < line.length; index++) {
-    const [[ax, ay], [bx, by]] = [local[index - 1], local[index]];
+  const feet = local.slice(1).map(([bx, by], index) => {
+    const [ax, ay] = local[index];
     const [dx, dy] = [bx - ax, by - ay];
     const share = Math.min(Math.max(-(ax * dx + ay * dy) / (dx * dx + dy * dy || 1), 0), 1);
-    const offsetM = Math.hypot(ax + share * dx, ay + share * dy);
-    if (offsetM >= best.offsetM) continue;
-    best = { alongM: along[index - 1] + share * (along[index] - along[index - 1]), offsetM };
-  }
-  return best;
+    const alongM = along[index] + share * (along[index + 1] - along[index]);
+    return { alongM, offsetM: Math.hypot(ax + share * dx, ay + share * dy) };
+  });
+  const nearest = feet[indexOfLeast(feet.map((foot) => foot.offsetM))];
+  if (fromM === null) return nearest;
+  const near = feet.filter((foot) => foot.offsetM <= nearest.offsetM + SAME_WAY_M);
+  const cost = (foot) => foot.offsetM + TRAVEL_WEIGHT * Math.abs(foot.alongM - fromM);
+  return near[indexOfLeast(near.map(cost))];
 }

@@ -5,6 +5,7 @@ import * as format from "./format.js";
 import { badge, muted } from "./layout.js";
 import { viewSignal } from "./router.js";
 import { notify, notifyFailure } from "./states.js";
+import { plain } from "./wording.js";
 
 // Short jobs are seen to end at once, and long ones are not pestered.
 const FIRST_POLL_MS = 150;
@@ -16,12 +17,11 @@ const TONES = { done: "good", failed: "bad", running: "info" };
 export const unfinished = (job) => job.state === "queued" || job.state === "running";
 
 /** Gives the job once it has ended, in whichever state. Jobs outlast a restart, and so does this. */
-export async function follow(id, onChange = () => {}) {
-  const signal = viewSignal();
+export async function follow(id, onChange = () => {}, signal = viewSignal()) {
   for (let ms = FIRST_POLL_MS;; ms = Math.min(ms * 1.5, SLOWEST_POLL_MS)) {
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     try {
-      const job = await api.get(`/v1/jobs/${id}`);
+      const job = await api.get(`/v1/jobs/${id}`, {}, signal);
       onChange(job);
       if (!unfinished(job)) return job;
     } catch (error) {
@@ -32,10 +32,11 @@ export async function follow(id, onChange = () => {}) {
   }
 }
 
-/** Shows a job's progress in an element, and gives its result, or null if it has none. */
-export async function followIn(element, label, { id }) {
-  const draw = (job) => fill(element, h("span", { class: "job" }, label, jobProgress(job)));
-  return (await follow(id, draw)).result;
+/** The result of a job, or else an error that says why it has none. */
+export async function resultOf({ id }) {
+  const { state, result, error } = await follow(id);
+  if (state === "done") return result;
+  throw new api.ApiError(422, error?.code, error?.detail ?? "It was cancelled.");
 }
 
 /** A job's progress, which keeps itself up to date and then calls `onEnd(job)`. */
@@ -51,6 +52,6 @@ export function jobProgress({ state, done, total, error }) {
   return [
     badge(format.words(state), TONES[state]),
     state === "running" && [bar, total > 0 && muted(format.percent(done / total))],
-    error && muted(error.detail),
+    error && muted(plain(error.detail)),
   ];
 }

@@ -39,10 +39,13 @@ export function withMap(map, ...cards) {
 /** `tone` is good, bad, warn or info. The words carry the meaning, and the colour only helps. */
 export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
 
-/** Headline values, from `{label: value}`. */
+/** A sentence that must not be missed. */
+export const caution = (...children) => h("p", { class: "caution" }, children);
+
+/** Headline values, from `{label: value}`. One that is false is left out. */
 export function facts(values) {
-  const entries = Object.entries(values).map(([label, value]) =>
-    h("div", null, h("dt", null, label), h("dd", null, value))
-  );
+  const entries = Object.entries(values).filter(([, value]) => value !== false).map((
+    [label, value],
+  ) => h("div", null, h("dt", null, label), h("dd", null, value)));
   return h("dl", { class: "facts" }, entries);
 }

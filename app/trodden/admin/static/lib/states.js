@@ -3,6 +3,7 @@ import { fill, h } from "./dom.js";
 import { viewSignal } from "./router.js";
 
 const NOTICE_MS = 6000;
+const UNDO_MS = 15_000;
 
 export const loading = (text = "Loading…") =>
   h("div", { class: "state loading", role: "status" }, h("span", { class: "spinner" }), text);
@@ -11,8 +12,19 @@ export const loading = (text = "Loading…") =>
 export const empty = (title, ...advice) =>
   h("div", { class: "state" }, h("strong", null, title), h("p", null, advice));
 
+/** Thrown where what someone typed or followed leads nowhere. It is shown as `empty` is. */
+export class Nothing extends Error {
+  status = 404;
+
+  constructor(title, advice) {
+    super(`${title}. ${advice}`);
+    Object.assign(this, { title, advice });
+  }
+}
+
 export function failed(error, retry) {
   if (error.name === "AbortError") return null;
+  if (error instanceof Nothing) return empty(error.title, error.advice);
   reportFault(error);
   const [title, advice] = {
     401: ["You are signed out", h("button", { onclick: () => location.reload() }, "Sign in")],
@@ -45,21 +57,43 @@ export function deferred(load, text) {
   return element;
 }
 
+/** A notice takes the place of an earlier one with the same `key`, and of no other. */
+function post(key, attributes, ...content) {
+  const notices = document.getElementById("notices");
+  [...notices.children].find((each) => each.key === key)?.remove();
+  const notice = Object.assign(h("div", attributes, content), { key });
+  notices.append(notice);
+  return notice;
+}
+
 export function notify(...content) {
-  const notice = h("div", { class: "notice" }, content);
-  document.getElementById("notices").replaceChildren(notice);
+  const notice = post("news", { class: "notice" }, content);
   setTimeout(() => notice.remove(), NOTICE_MS);
 }
 
-/** Stays until it is dismissed, or the view is left. */
-export function notifyFailure(error, about) {
+/** Says what was done, and offers for a while to take it back. */
+export function notifyWithUndo(content, undo) {
+  const onclick = () => {
+    notice.remove();
+    undo().catch(notifyFailure);
+  };
+  const notice = post("news", { class: "notice" }, content, h("button", { onclick }, "Undo"));
+  setTimeout(() => notice.remove(), UNDO_MS);
+}
+
+/** Bad news that stays until it is closed. Gives its element. */
+export function warn(key, ...content) {
+  const close = h("button", { onclick: () => notice.remove() }, "Close");
+  const notice = post(key, { class: "notice bad", role: "alert" }, h("span", null, content), close);
+  return notice;
+}
+
+/** Stays until it is closed, or the view is left. */
+export function notifyFailure(error) {
   if (error.name === "AbortError") return;
   reportFault(error);
-  const text = about ? `${about}: ${error.message}` : error.message;
-  const dismiss = h("button", { onclick: () => notice.remove() }, "Dismiss");
-  const notice = h("div", { class: "notice bad", role: "alert" }, text, dismiss);
+  const notice = warn(error.message, error.message);
   viewSignal().addEventListener("abort", () => notice.remove());
-  document.getElementById("notices").replaceChildren(notice);
 }
 
 /** An error that is not the API's is a fault in the page, and belongs in the console too. */

@@ -22,13 +22,14 @@ export const COLOURS = {
 };
 const MODES = Object.keys(COLOURS);
 
-const clock = (time) => time ? new Date(time).toLocaleTimeString([], { timeStyle: "short" }) : "–";
+const { clock } = format;
 const styleOf = (mode) => ({ colour: COLOURS[mode], width: 4, label: format.words(mode) });
 
-export function showLegs(legs, map) {
+/** `onChange()` follows each correction. */
+export function showLegs(legs, map, onChange = () => {}) {
   const element = stack();
   const draw = () => {
-    fill(element, legs[0].start_time && timeline(legs, correct), legTable(legs, correct));
+    fill(element, legs[0].start_time && timeline(legs, correct), legTable(legs, correct, takeBack));
     for (const mode of MODES) {
       const lines = legs.filter((leg) => leg.mode === mode).map(({ id, geometry }) => ({
         geometry,
@@ -49,7 +50,13 @@ export function showLegs(legs, map) {
       (saved) => Object.assign(leg, saved),
       notifyFailure,
     );
-    draw();
+    onChange(draw());
+  }
+
+  async function takeBack(leg) {
+    await api.remove(`/v1/legs/${leg.id}/label`);
+    Object.assign(leg, await api.get(`/v1/legs/${leg.id}`));
+    onChange(draw());
   }
 
   draw();
@@ -83,7 +90,7 @@ function timeline(legs, correct) {
   ];
 }
 
-const legTable = (legs, correct) =>
+const legTable = (legs, correct, takeBack) =>
   table([
     { title: "Start", cell: (leg) => clock(leg.start_time) },
     { title: "Mode", cell: (leg) => [swatch(styleOf(leg.mode)), ` ${format.words(leg.mode)}`] },
@@ -94,11 +101,17 @@ const legTable = (legs, correct) =>
       cell: (leg) => leg.corrected ? badge("Corrected", "info") : format.percent(leg.probability),
       numeric: true,
     },
-    { title: "", cell: (leg) => button("Correct", () => correct(leg), { kind: "small" }) },
+    {
+      title: "",
+      cell: (leg) =>
+        leg.corrected
+          ? button("Take back", () => takeBack(leg), { kind: "small" })
+          : button("Correct", () => correct(leg), { kind: "small" }),
+    },
   ], legs);
 
 const votes = (leg) =>
   table([
-    { title: "Function", cell: ([name]) => format.words(name) },
-    { title: "Votes for", cell: ([, modes]) => modes.join(", ") },
+    { title: "Clue", cell: ([name]) => format.words(name) },
+    { title: "Speaks for", cell: ([, modes]) => modes.join(", ") },
   ], Object.entries(leg.votes));

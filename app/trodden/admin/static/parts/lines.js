@@ -14,8 +14,8 @@ export function pinEnds(map, line) {
 }
 
 /** Metres along the line to where it passes under a place on the map, or null. */
-export function alongUnder(gl, line, along, lngLat) {
-  const found = locate(line, along, lngLat.toArray());
+export function alongUnder(gl, line, along, lngLat, fromM) {
+  const found = locate(line, along, lngLat.toArray(), fromM);
   const [lon, lat] = pointAt(line, along, found.alongM);
   const onScreen = gl.project([lon + 360 * Math.round((lngLat.lng - lon) / 360), lat]);
   return onScreen.dist(gl.project(lngLat)) <= NEAR_PX ? found.alongM : null;

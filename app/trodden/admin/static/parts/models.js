@@ -3,17 +3,24 @@ import * as api from "../lib/api.js";
 import { button, dangerButton } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { jobStatus } from "../lib/jobs.js";
+import { jobStatus, unfinished } from "../lib/jobs.js";
 import { badge } from "../lib/layout.js";
 import { refresh } from "../lib/router.js";
 import { table } from "../lib/tables.js";
 
-/** A header's `actions`, and `watch(job)`, which shows a job there and refreshes once it is done. */
-export function training(path) {
+/** A header's actions: Train, which rests while a job of this `kind` is under way. */
+export async function training(path, kind) {
   const status = h("span");
-  const watch = (job) => fill(status, jobStatus(job, ({ state }) => state === "done" && refresh()));
-  const train = button("Train", async () => watch(await api.post(path, {})), { kind: "primary" });
-  return { actions: [status, train], watch };
+  const watch = (job) => {
+    train.disabled = true;
+    const onEnd = ({ state }) => state === "done" ? refresh() : train.disabled = false;
+    fill(status, jobStatus(job, onEnd));
+  };
+  const start = async () => watch(await api.post(path, {}));
+  const train = button("Train", start, { kind: "primary" });
+  const [latest] = (await api.get("/v1/jobs", { kind, order: "newest", limit: 1 })).items;
+  if (latest && unfinished(latest)) watch(latest);
+  return [status, train];
 }
 
 export const deleteColumn = (path, what, consequence) => ({

@@ -1,7 +1,7 @@
 // A repair laid out for a decision. The repair view and the review queue both show it.
 import * as api from "../lib/api.js";
 import { GREEN, GREY } from "../lib/colours.js";
-import { button } from "../lib/controls.js";
+import { button, dangerButton, decisionButton } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { alongM, indexOfLeast, pointAt } from "../lib/geometry.js";
@@ -9,9 +9,9 @@ import { follow } from "../lib/jobs.js";
 import { back, card, header, link, muted, row, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { address, go, refresh, remember } from "../lib/router.js";
-import { deferred, empty, notify } from "../lib/states.js";
+import { deferred, empty, notify, notifyWithUndo } from "../lib/states.js";
 import { comparison } from "./comparison.js";
-import { effortChanges } from "./efforts.js";
+import { effortChanges, reversed } from "./efforts.js";
 import { chartsAlong, pinEnds } from "./lines.js";
 import { METHODS, outcomeBadge, styled, VERDICTS } from "./verdicts.js";
 
@@ -29,13 +29,17 @@ export function proposeButton(segmentId, label = "Repair") {
   }, { kind: "primary" });
 }
 
-export async function revert(segment, version) {
-  await api.post(`/v1/segments/${segment.id}/revert`, {
-    version,
-    current_version: segment.version,
-  });
+async function revert(segmentId, version, current_version) {
+  await api.post(`/v1/segments/${segmentId}/revert`, { version, current_version });
   notify(`The segment has the line of version ${version} again.`);
   refresh();
+}
+
+export function revertButton({ id, version: current }, version, options) {
+  const effect = "All efforts are timed again on that line, so the leaderboard may change. " +
+    `Version ${current} stays in the list of versions.`;
+  const question = `Go back to the line of version ${version}?`;
+  return dangerButton("Revert", question, effect, () => revert(id, version, current), options);
 }
 
 /** `above` and `actions` add to the header. `onDecided` follows an acceptance or a rejection. */
@@ -79,7 +83,7 @@ function choosing(repair, segment, map) {
   const element = withMap(
     { element: h("div", { class: "stack map-and-charts" }, map.element, card(null, charts)) },
     card("How each line fits the test passes", comparison(repair, chosen.method, choose)),
-    card("Efforts won and lost", efforts),
+    card("The leaderboard with this line", efforts),
   );
   return { element, chosen: () => chosen };
 }
@@ -108,21 +112,30 @@ function verdict(repair, segment) {
 
 function decisions(repair, segment, chosen, onDecided) {
   if (isInUse(repair, segment)) {
-    return button("Revert", () => revert(segment, repair.segment_version));
+    return revertButton(segment, repair.segment_version);
   }
   if (!isOpen(repair, segment) || !chosen) return proposeButton(segment.id, "Repair again");
-  const decide = (verb, body) => async () => {
-    await api.post(`/v1/repairs/${repair.id}/${verb}`, body?.());
-    notify(link(`${format.words(verb)}ed the repair of ${segment.name}`, `/repairs/${repair.id}`));
+  const path = `/v1/repairs/${repair.id}`;
+  const told = (verb) => link(`${verb} the repair of ${segment.name}`, `/repairs/${repair.id}`);
+  const accept = async () => {
+    await api.post(`${path}/accept`, { method: chosen().method });
+    notifyWithUndo(
+      told("Accepted"),
+      () => revert(segment.id, segment.version, segment.version + 1),
+    );
     await onDecided();
   };
-  const accept = decide("accept", () => ({ method: chosen().method }));
+  const reject = async () => {
+    await api.post(`${path}/reject`);
+    notify(told("Rejected"));
+    await onDecided();
+  };
   return [
-    button("Reject", decide("reject"), { key: "r" }),
+    decisionButton("Reject", reject, { key: "r" }),
     // Against the verdict it takes a click, so that a stray key changes no good line.
     repair.best === null
-      ? button("Accept anyway", accept)
-      : button("Accept", accept, { key: "a", kind: "primary" }),
+      ? decisionButton("Accept anyway", accept)
+      : decisionButton("Accept", accept, { key: "a", kind: "primary" }),
   ];
 }
 
@@ -180,8 +193,8 @@ async function changes(repair, segment, { method }) {
   if (isInUse(repair, segment) && method === repair.accepted_method) {
     // What going back would lose is what the repair has won.
     const { geometry } = repair.original;
-    const { kept, won, lost } = await api.post(`/v1/segments/${segment.id}/preview`, { geometry });
-    return [muted("Against the original line."), effortChanges({ kept, won: lost, lost: won })];
+    const preview = await api.post(`/v1/segments/${segment.id}/preview`, { geometry });
+    return [muted("Against the original line."), effortChanges(reversed(preview))];
   }
   const preview = await api.get(`/v1/repairs/${repair.id}/preview`, { method });
   const what = `If the ${METHODS[method].label} line were to replace the one in use.`;

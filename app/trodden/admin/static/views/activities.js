@@ -1,48 +1,90 @@
+import * as api from "../lib/api.js";
 import * as controls from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { badge, card, header, link, muted } from "../lib/layout.js";
+import { back, badge, card, header, link, muted, row } from "../lib/layout.js";
 import { go } from "../lib/router.js";
-import { empty } from "../lib/states.js";
+import { empty, notify } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
-import { activityName } from "../parts/activity.js";
-import { importOutcome } from "../parts/imports.js";
-import { uploadList } from "../parts/uploads.js";
+import { activityName, changeActivities } from "../parts/activity.js";
+import { athleteField, athleteLink, athleteNamed } from "../parts/athletes.js";
+import { activityCount } from "../parts/imports.js";
+import { uploader } from "../parts/uploader.js";
 
 export const menu = { title: "Activities", path: "/activities", order: 40 };
 export const routes = { "/activities": activities };
 
-const { field, input, select, sportField, valuesOf } = controls;
-const VISIBILITIES = [["private", "Private"], ["public", "Public, on leaderboards"]];
+const { button, field, input, sportField, valuesOf } = controls;
 
-function activities({ purpose, import_id }) {
+async function activities({ purpose, import_id, vehicle }) {
   const trimming = purpose === "trim";
   const chosen = controls.filters([
-    field("Of athlete", input("athlete", { type: "search" })),
+    field("Search", input("search", { type: "search", placeholder: "Name, athlete or vehicle" })),
+    athleteField("Anyone", { label: "Of athlete" }),
     sportField("Any"),
     controls.dateFields(),
   ], () => list.reload());
+  const selection = selecting(() => list.reload());
   const list = pagedTable({
     path: "/v1/activities",
-    query: () => ({ ...valuesOf(chosen), import_id, timezone: format.TIME_ZONE, order: "newest" }),
-    columns: columns(trimming ? "/trim" : ""),
+    query: async () => {
+      selection.clear();
+      const values = valuesOf(chosen);
+      const athlete = await athleteNamed(values.athlete);
+      const timezone = format.TIME_ZONE;
+      return { ...values, athlete, import_id, vehicle, timezone, order: "newest" };
+    },
+    columns: columns(trimming ? "/trim" : "", selection.box),
+    onPage: ({ items }) => selection.tools.hidden = items.length === 0,
     ifEmpty: () => empty("No activities", "Drop files on this page, or clear the filters."),
   });
-  const title = import_id ? `Of import ${import_id}` : "Latest uploads first";
+  const part = import_id
+    ? `Added by ${(await api.get(`/v1/imports/${import_id}`)).name}`
+    : vehicle && `In the vehicle ${vehicle}`;
   return [
     header("Activities", {
-      about: trimming && "Choose the activity to cut the new segment from.",
-      actions: controls.button("Past imports", () => go("/imports")),
+      above: part && back("All activities", "/activities"),
+      about: trimming && "Choose the activity or planned route to cut the new segment from.",
+      actions: button("Past imports", () => go("/imports")),
     }),
-    !import_id && uploader(list.reload),
-    card(title, chosen, list),
+    !part && uploader(list.reload),
+    card(part ?? "Latest uploads first", chosen, selection.tools, list),
   ];
 }
 
-const columns = (suffix) => [
-  { title: "Name", cell: (each) => link(activityName(each), `/activities/${each.id}${suffix}`) },
-  { title: "Athlete", cell: (each) => each.athlete },
-  { title: "Sport", cell: (each) => format.words(each.sport) },
+/** A `box(activity)` for each row, and the `tools` that change those that are ticked. */
+function selecting(onChanged) {
+  const boxes = new Map();
+  const ticked = () => [...boxes].filter(([box]) => box.checked).map(([, activity]) => activity);
+  const update = () => change.disabled = ticked().length === 0;
+  const change = button("Change the selected", async () => {
+    const these = ticked();
+    if (!await changeActivities(these)) return;
+    notify(`Changed ${activityCount(these.length)}.`);
+    await onChanged();
+  }, { kind: "small", disabled: true });
+  const all = button("Select all shown", () => {
+    const checked = ticked().length < boxes.size;
+    update(boxes.forEach((_, box) => box.checked = checked));
+  }, { kind: "small" });
+  const box = (activity) => {
+    const label = `Select ${activityName(activity)}`;
+    const element = h("input", { type: "checkbox", "aria-label": label, onchange: update });
+    boxes.set(element, activity);
+    return element;
+  };
+  return { box, tools: row(all, change), clear: () => update(boxes.clear()) };
+}
+
+const named = (each, suffix) => link(activityName(each), `/activities/${each.id}${suffix}`);
+const sport = ({ sport, vehicle, athlete }) => [
+  format.words(sport),
+  vehicle !== athlete && muted(` · ${vehicle}`),
+];
+const columns = (suffix, box) => [
+  { title: "Name", cell: (each) => h("div", { class: "check" }, box(each), named(each, suffix)) },
+  { title: "Athlete", cell: (each) => athleteLink(each.athlete) },
+  { title: "Sport", cell: sport },
   { title: "Start", cell: (each) => format.dateTime(each.start_time), numeric: true },
   { title: "Distance", cell: (each) => format.distance(each.distance_m), numeric: true },
   { title: "Time", cell: (each) => format.duration(each.elapsed_s), numeric: true },
@@ -50,37 +92,3 @@ const columns = (suffix) => [
   { title: "Efforts", cell: (each) => each.efforts.length || muted("–"), numeric: true },
   { title: "Visibility", cell: (each) => badge(format.words(each.visibility)), numeric: true },
 ];
-
-const SPEED_UNITS = [["", "Not given"], "m/s", "km/h", "mph", "knots"];
-
-function uploader(onSettled) {
-  const athlete = input("athlete", { required: true, placeholder: "Whose files?" });
-  const options = h(
-    "form",
-    { class: "fields", onsubmit: (event) => event.preventDefault() },
-    field("Athlete", athlete),
-    sportField("As in the file"),
-    field("Visibility", select("visibility", VISIBILITIES)),
-    field(
-      "Time zone, if the file has none",
-      select("timezone", ["UTC", ...Intl.supportedValuesOf("timeZone")]),
-    ),
-    field("Speed unit, if a CSV names none", select("speed_unit", SPEED_UNITS)),
-  );
-  options.elements.timezone.options[0].value = "";
-  // Private is the default. Sent as a choice, it would also hide the activities that are here.
-  options.elements.visibility.options[0].value = "";
-  const uploads = uploadList("/v1/imports", importOutcome, onSettled);
-  const take = async (files) => {
-    if (files.length > 0 && !athlete.value) {
-      const answer = await controls.askText("Whose activities are these?", "Athlete", "Upload");
-      if (answer === null) return;
-      athlete.value = answer;
-    }
-    files.forEach((file) => uploads.send(file, { ...valuesOf(options), name: file.name }));
-  };
-  const kinds = "FIT, GPX, TCX, KML, GeoJSON, CSV, NMEA, IGC or a location history, " +
-    "or a whole export from Strava, Garmin, Google or Apple Health as a zip";
-  const zone = controls.dropZone("Drop files here, or choose them", kinds, take);
-  return card("Upload", options, zone, uploads);
-}

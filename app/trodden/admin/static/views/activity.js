@@ -10,8 +10,10 @@ import { back, badge, card, facts, header, link, muted, row, withMap } from "../
 import { boundsOf, MapView } from "../lib/map.js";
 import { go, refresh } from "../lib/router.js";
 import { deferred, empty } from "../lib/states.js";
-import { table } from "../lib/tables.js";
-import { activityName, loadActivity } from "../parts/activity.js";
+import { pagedTable, table } from "../lib/tables.js";
+import { plain } from "../lib/wording.js";
+import { activityName, changeActivities, loadActivity } from "../parts/activity.js";
+import { athleteLink } from "../parts/athletes.js";
 import { rulingColumn, timeColumn } from "../parts/efforts.js";
 import { elevationChart, pinEnds } from "../parts/lines.js";
 
@@ -26,7 +28,8 @@ const STYLES = {
   effort: { colour: GREEN, width: 6, casing: true },
   missed: { label: "Segment", colour: VERMILION, width: 4, dash: [2, 1.2] },
 };
-const SEGMENTS_EXPLAINED = 5;
+// Each is explained by a request of its own.
+const EXPLAINED_AT_ONCE = 10;
 
 async function activityView({ id }) {
   const { activity, streams, line } = await loadActivity(id);
@@ -35,7 +38,7 @@ async function activityView({ id }) {
     .map(({ activityPanel }) => deferred(() => activityPanel(activity, { map, streams })));
   const top = header(activityName(activity), {
     above: back("Activities", "/activities"),
-    about: `${activity.athlete} · ${format.dateTime(activity.start_time)}`,
+    about: [athleteLink(activity.athlete), ` · ${format.dateTime(activity.start_time)}`],
     actions: actions(activity, line),
   });
   if (line === null) {
@@ -63,6 +66,8 @@ async function activityView({ id }) {
 const about = (activity) => [
   facts({
     Sport: format.words(activity.sport),
+    Vehicle: (activity.sport === "drive" || activity.vehicle !== activity.athlete) &&
+      activity.vehicle,
     Distance: format.distance(activity.distance_m),
     Time: format.duration(activity.elapsed_s),
     Moving: format.duration(activity.moving_s),
@@ -71,19 +76,21 @@ const about = (activity) => [
     Fixes: format.number(activity.fix_count),
     Visibility: format.words(activity.visibility),
   }),
-  activity.warnings.map((warning) => h("p", null, badge("Warning", "warn"), " ", warning)),
+  activity.warnings.map((warning) => h("p", null, badge("Warning", "warn"), " ", plain(warning))),
 ];
 
-function actions({ id, name, visibility }, line) {
+function actions(activity, line) {
+  const { id, name } = activity;
   const path = `/v1/activities/${id}`;
-  const change = (changes) => api.patch(path, changes).then(refresh);
-  const other = visibility === "public" ? "private" : "public";
   const remove = () => api.remove(path).then(() => go("/activities"));
   const loss = "Its file and its efforts are deleted too.";
   return [
     controls.dangerButton("Delete", "Delete this activity?", loss, remove),
-    controls.renameButton(name, (name) => change({ name })),
-    button(`Make ${other}`, () => change({ visibility: other })),
+    controls.renameButton(name, (name) => api.patch(path, { name }).then(refresh)),
+    button(
+      "Sport, vehicle, visibility",
+      async () => await changeActivities([activity]) && refresh(),
+    ),
     line && [
       button("Export GPX", () => api.download(`${path}/export`, {}, `activity-${id}.gpx`)),
       button("Make a segment", () => go(`/activities/${id}/trim`), { kind: "primary" }),
@@ -108,8 +115,11 @@ async function match(id, line, map) {
   return muted(`Matched to ${onRoads} of roads, by ${found.profile}. GPS noise is about ${noise}.`);
 }
 
-function efforts({ efforts }, line, map) {
-  if (efforts.length === 0) return empty("No efforts", "It went through no segment of its sport.");
+function efforts({ efforts, sport }, line, map) {
+  if (efforts.length === 0) {
+    const advice = sport === "other" && " If it has a sport, set that above.";
+    return empty("No efforts", "It went through no segment of its sport.", advice);
+  }
   const highlight = (shapes) => map.lines("effort", shapes, STYLES.effort);
   const rowOf = ({ start_index, end_index }) => {
     const show = () => highlight(lineString(line.slice(start_index, end_index + 1)));
@@ -134,31 +144,35 @@ function misses(activity, map) {
     map.element.scrollIntoView({ block: "nearest" });
   };
   const choices = (miss) => {
+    const small = { kind: "small" };
     const grant = () => go(`/activities/${activity.id}/grant/${miss.segment_id}`);
     const grantable = !miss.matched && !["other_sport", "no_times"].includes(miss.reason);
-    const small = { kind: "small" };
-    return row(button("Show", () => show(miss), small), grantable && button("Grant", grant, small));
+    const change = async () => await changeActivities([activity]) && refresh();
+    return row(
+      button("Show", () => show(miss), small),
+      grantable && button("Grant", grant, small),
+      miss.reason === "other_sport" && button("Change sport", change, small),
+    );
   };
-  const account = (miss) => [segmentLink(miss), h("div", { class: "muted" }, miss.detail)];
-  const list = deferred(async () => {
-    const found = await explanations(activity.id, name.value);
-    if (found.length === 0 && name.value) {
-      return empty("No segment has that name", "Try less of it.");
-    }
-    if (found.length === 0) {
-      return empty("No near misses", "If a segment is missing, ask about it by name below.");
-    }
-    return table([
-      { title: "Segment and cause", cell: account },
-      { title: "Covered", cell: (miss) => format.percent(miss.progress), numeric: true },
-      { title: "Actions", cell: choices, numeric: true },
-    ], found);
-  });
-  return [list, search];
-}
-
-async function explanations(activity_id, name) {
-  if (!name) return api.all(`/v1/activities/${activity_id}/near-misses`);
-  const { items } = await api.get("/v1/segments", { name, limit: SEGMENTS_EXPLAINED });
-  return Promise.all(items.map(({ id }) => api.get(`/v1/segments/${id}/explain`, { activity_id })));
+  const account = (miss) => [segmentLink(miss), h("div", { class: "muted" }, plain(miss.detail))];
+  const columns = [
+    { title: "Segment and cause", cell: account },
+    { title: "Covered", cell: (miss) => format.percent(miss.progress), numeric: true },
+    { title: "Actions", cell: choices, numeric: true },
+  ];
+  const named = () =>
+    pagedTable({
+      path: "/v1/segments",
+      query: () => ({ name: name.value, limit: EXPLAINED_AT_ONCE }),
+      detail: ({ id }) => api.get(`/v1/segments/${id}/explain`, { activity_id: activity.id }),
+      columns,
+      ifEmpty: () => empty("No segment has that name", "Try less of it."),
+    });
+  const near = async () => {
+    const found = await api.all(`/v1/activities/${activity.id}/near-misses`);
+    const advice = "If a segment is missing, ask about it by name.";
+    return found.length > 0 ? table(columns, found) : empty("No near misses", advice);
+  };
+  const list = deferred(() => name.value ? named() : near());
+  return [search, list];
 }

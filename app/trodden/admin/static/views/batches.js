@@ -1,10 +1,10 @@
 // Repairing many segments at once, following it, and undoing it.
 import * as api from "../lib/api.js";
 import * as controls from "../lib/controls.js";
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { followIn, jobStatus, unfinished } from "../lib/jobs.js";
-import { back, card, facts, header, link, muted, withMap } from "../lib/layout.js";
+import { jobStatus, unfinished } from "../lib/jobs.js";
+import { back, card, facts, header, link, muted, row, withMap } from "../lib/layout.js";
 import { go, refresh } from "../lib/router.js";
 import { empty } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
@@ -38,8 +38,8 @@ async function batches() {
         title: "Started",
         cell: (job) => link(format.dateTime(job.created_at), `/batches/${job.id}`),
       },
-      { title: "State", cell: jobStatus },
-      { title: "Result", cell: ({ result }) => result && muted(summary(result)) },
+      { title: "State", cell: (job) => jobStatus(job, () => past.reload()) },
+      { title: "Result", cell: (job) => !unfinished(job) && muted(summary(job)) },
     ],
     ifEmpty: () => empty("No batches yet", "Begin with “Only propose”, which changes no line."),
   });
@@ -50,9 +50,21 @@ async function batches() {
   ];
 }
 
-const summary = ({ applied, accepted, review }) =>
-  `${format.number(accepted)} ${applied ? "repaired" : "to repair"}, ` +
-  `${format.number(review)} to review`;
+/** What a batch did to the lines, however it ended, and what an undo made of that. */
+function summary({ result, apply, done, total, repaired, reverted, undo }) {
+  const segments = (n) => format.count(n, "segment");
+  const changed = apply ? `Repaired ${segments(repaired)}.` : "Changed no line.";
+  const clear = !apply && result ? `${format.number(result.accepted)} to repair, ` : "";
+  const left = repaired > reverted ? ` ${segments(repaired - reverted)} had changed since.` : "";
+  return [
+    !result && `Stopped after testing ${format.number(done)} of ${segments(total ?? 0)}.`,
+    changed,
+    result && `${clear}${format.number(result.review)} to review.`,
+    undo?.state === "done" &&
+    `Undone on ${format.date(undo.finished_at)}: reverted ${segments(reverted)}.${left}`,
+    undo && undo.state !== "done" && `An undo has reverted ${segments(reverted)} so far.`,
+  ].filter(Boolean).join(" ");
+}
 
 async function batch({ id }) {
   const job = await api.get(`/v1/batch-repairs/${id}`);
@@ -72,32 +84,29 @@ async function batch({ id }) {
     columns: repairColumns(),
     ifEmpty: () => empty("No repairs here", "A segment with no new passes is not tested again."),
   });
-  const progress = h("div", null, jobStatus(job, refresh));
+  const undoing = job.undo && job.undo.state !== "done" &&
+    row("Undo", jobStatus(job.undo, refresh));
+  const account = !unfinished(job) && h("p", null, summary(job));
   return [
     header(`Batch ${id}`, {
       above: back("Batch repair", "/batches"),
       about: `Started ${format.dateTime(job.created_at)}`,
-      actions: actions(job, progress),
+      actions: actions(job),
     }),
-    card(null, progress, job.result && counts(job.result)),
+    card(null, jobStatus(job, refresh), account, undoing, job.result && counts(job.result)),
     !unfinished(job) && card("Repairs", chosen, repairs),
   ];
 }
 
-function actions(job, progress) {
+function actions(job) {
   if (unfinished(job)) {
     return button("Cancel", () => api.post(`/v1/jobs/${job.id}/cancel`).then(refresh));
   }
-  const undo = async () => {
-    const undoing = await api.post(`/v1/batch-repairs/${job.id}/undo`);
-    const result = await followIn(progress, "Undoing", undoing);
-    if (result === null) return;
-    const left = `${format.number(result.changed_since)} had changed since`;
-    fill(progress, `Reverted ${format.count(result.reverted, "segment")}; ${left}.`);
-  };
+  const undo = () => api.post(`/v1/batch-repairs/${job.id}/undo`).then(refresh);
+  const undone = job.undo && (job.undo.state === "done" || unfinished(job.undo));
   const effect = "Each segment that it repaired gets its earlier line back, unless changed since.";
   return [
-    job.result?.applied !== false &&
+    job.repaired > 0 && !undone &&
     controls.dangerButton("Undo", "Undo this batch?", effect, undo),
     button("Review queue", () => go("/review"), { kind: "primary" }),
   ];

@@ -2,6 +2,7 @@ import * as api from "../lib/api.js";
 import * as format from "../lib/format.js";
 import { back, card, header, muted } from "../lib/layout.js";
 import { empty } from "../lib/states.js";
+import { factorName } from "../parts/factors.js";
 import { ACCELERATION, gallery, heatmap, RPM } from "../parts/heatmap.js";
 import { training, versionTable } from "../parts/models.js";
 
@@ -25,7 +26,7 @@ async function models() {
   const title = header("Fleet model", {
     above: back("Drivers", "/drivers"),
     about: "The denoiser and the latent factors, learned from the stored drives.",
-    actions: training(PATH).actions,
+    actions: await training(PATH, "train_driver_model"),
   });
   if (versions.length === 0) {
     return [title, card(null, empty("No model", "Training needs at least three drivers."))];
@@ -40,9 +41,9 @@ async function models() {
 }
 
 function factors(report) {
-  const ofDrivers = report.factors.map(({ persona, histogram }, index) => {
+  const ofDrivers = report.factors.map(({ histogram }, index) => {
     const edges = [report.speed_edges_mps, report.acceleration_edges_mps2];
-    return heatmap(`${index + 1}. ${persona.name}`, histogram, edges, ACCELERATION);
+    return heatmap(factorName(report, index), histogram, edges, ACCELERATION);
   });
   const ofVehicles = report.vehicle_factors.map(({ histogram }, index) => {
     const edges = [report.speed_edges_mps, report.rpm_edges];

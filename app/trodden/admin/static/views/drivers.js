@@ -8,6 +8,9 @@ import { point } from "../lib/geometry.js";
 import { back, card, columns, facts, header, link, muted } from "../lib/layout.js";
 import { deferred, empty } from "../lib/states.js";
 import { pagedTable, table } from "../lib/tables.js";
+import { plain } from "../lib/wording.js";
+import { athleteNamed, athletePath } from "../parts/athletes.js";
+import { factorName } from "../parts/factors.js";
 import { ACCELERATION, gallery, heatmap } from "../parts/heatmap.js";
 
 export const menu = { title: "Drivers", path: "/drivers", order: 70 };
@@ -45,23 +48,46 @@ function drivers() {
   });
   const about = "Those who would save most fuel by driving smoothly come first.";
   const actions = [link("Vehicles", "/vehicles"), link("Fleet model", "/driver-models")];
-  return [header("Drivers", { about, actions }), card(null, chosen, list)];
+  return [header("Drivers", { about, actions }), card(null, chosen, list), deferred(leftOut)];
+}
+
+async function leftOut() {
+  const path = "/v1/refused-drives";
+  if ((await api.get(path, { limit: 1 })).items.length === 0) return null;
+  const cause = ({ activity_id, detail }) => [
+    link("The latest", `/activities/${activity_id}`),
+    `: ${plain(detail)}`,
+  ];
+  const columns = [
+    { title: "Driver", cell: (each) => driverLink(each.athlete) },
+    { title: "Drives", cell: (each) => format.number(each.total), numeric: true },
+    { title: "Why", cell: cause, wide: true },
+  ];
+  return card(
+    "Drives that count in no profile",
+    pagedTable({ path, columns, ifEmpty: () => null }),
+  );
 }
 
 /** Gives the profile, or the reason why these drives have none. */
 const profileAt = (path) =>
   api.get(path).catch((error) => {
-    if (error.status !== 422) throw error;
+    if (error.status !== 422 && error.code !== "no_drives") throw error;
     return { refusal: empty("No profile", error.message) };
   });
 
-async function driver({ athlete = "" }) {
-  const path = `/v1/athletes/${encodeURIComponent(athlete)}/driver-profile`;
+async function driver({ athlete: typed }) {
+  const athlete = await athleteNamed(typed);
+  if (athlete === null) return drivers();
+  const path = `${athletePath(athlete)}/driver-profile`;
   const profile = await profileAt(path);
   const title = header(athlete, {
     above: back("Drivers", "/drivers"),
     about: profile.persona && `${profile.persona.name}. ${profile.persona.advice}`,
-    actions: link("Their vehicles", "/vehicles", { athlete }),
+    actions: [
+      link("Their drives", "/activities", { athlete, sport: "drive" }),
+      link("Their vehicles", "/vehicles", { athlete }),
+    ],
   });
   if (profile.refusal) return [title, card(null, profile.refusal)];
   return [
@@ -77,7 +103,7 @@ export async function activityPanel(activity, { map }) {
   if (activity.sport !== "drive") return null;
   const path = `/v1/activities/${activity.id}/driver-profile`;
   const { detail } = await api.get(`${path}/check`);
-  if (detail !== null) return card("Driving", empty("No profile", detail));
+  if (detail !== null) return card("Driving", empty("No profile", plain(detail)));
   const profile = await api.get(path);
   const places = profile.events
     .filter((event) => event.lon !== null)
@@ -103,7 +129,7 @@ const totals = (profile) => [
     "Hard accelerations": format.number(profile.hard_accelerations),
     "Smooth driving would save": saving(profile),
   }),
-  profile.warnings.map((warning) => h("p", null, muted(warning))),
+  profile.warnings.map((warning) => h("p", null, muted(plain(warning)))),
 ];
 
 function traits(profile) {
@@ -125,7 +151,7 @@ async function factors({ model_id, factors: weights }) {
   }
   const { report } = await api.get(`/v1/driver-models/${model_id}`);
   const bars = weights.map((value, index) => ({
-    label: `${index + 1}. ${report.factors[index].persona.name}`,
+    label: factorName(report, index),
     value,
     text: format.percent(value),
   }));

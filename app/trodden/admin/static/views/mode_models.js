@@ -1,10 +1,12 @@
 import * as api from "../lib/api.js";
 import { dropZone } from "../lib/controls.js";
 import * as format from "../lib/format.js";
-import { back, card, header } from "../lib/layout.js";
+import { back, badge, card, header } from "../lib/layout.js";
+import { refresh } from "../lib/router.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/tables.js";
 import { deleteColumn, training, versionTable } from "../parts/models.js";
+import { Uploads } from "../parts/uploads.js";
 
 export const under = "/travel";
 export const routes = { "/mode-models": modeModels };
@@ -18,14 +20,13 @@ const COLUMNS = [
   { title: "Agrees with corrections", cell: agreement, numeric: true },
 ];
 
+const stops = ({ result }) => badge(format.count(result.stops, "stop"), "good");
+const uploads = new Uploads("/v1/transit-stops", "/mode-models", stops);
+
 async function modeModels() {
   const [versions, feeds] = await Promise.all([api.all(MODELS), api.all(FEEDS)]);
-  const { actions, watch } = training(MODELS);
-  const add = async (files) => {
-    for (const file of files) {
-      watch(await api.upload("/v1/transit-stops", file, { name: file.name }));
-    }
-  };
+  const actions = await training(MODELS, "train_mode_model");
+  const add = (files) => files.forEach((file) => uploads.send(file, { name: file.name }));
   const drop = dropZone("Add stops", "A GTFS zip, or CSV with lon, lat, kind and name", add);
   const advice = "Until one is trained, the shipped model labels the legs.";
   const trained = versions.length > 0;
@@ -33,7 +34,7 @@ async function modeModels() {
     header("Model and stops", { above: back("Travel", "/travel"), actions }),
     card("Versions", trained ? versionTable(MODELS, versions, COLUMNS) : empty("No model", advice)),
     trained && card("Labelling functions", functions(versions.at(-1).report)),
-    card("Stops", feeds.length > 0 && feedList(feeds), drop),
+    card("Stops", feeds.length > 0 && feedList(feeds), drop, uploads.show(refresh)),
   ];
 }
 

@@ -9,10 +9,12 @@ import { MapView } from "../lib/map.js";
 import { refresh } from "../lib/router.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/tables.js";
-import { uploadList } from "../parts/uploads.js";
+import { Uploads } from "../parts/uploads.js";
 
 export const menu = { title: "Networks", path: "/networks", order: 90 };
 export const routes = { "/networks": networks };
+
+const uploads = new Uploads("/v1/networks", "/networks", () => badge("Imported", "good"));
 
 const nameOf = ({ id, name }) => name ?? `Network ${id}`;
 const outline = ({ bbox: [w, s, e, n] }) => lineString([[w, s], [e, s], [e, n], [w, n], [w, s]]);
@@ -23,8 +25,6 @@ async function networks() {
   map.lines("outlines", all.map(outline), { colour: GREY, width: 1.5, dash: [3, 2] });
   if (all.length > 0) map.fit(all.at(-1).bbox);
 
-  const done = () => badge("Imported", "good");
-  const uploads = uploadList("/v1/networks", done, (allDone) => allDone && refresh());
   const take = async (files) => {
     for (const file of files) {
       const name = file.name.replace(/(\.osm)?(\.\w+)?$/, "") || file.name;
@@ -37,7 +37,7 @@ async function networks() {
   const about = "The roads that tracks are matched to. They are also the base of every map here.";
   return [
     header("Networks", { about }),
-    withMap(map, card("Import", zone, uploads), card("Imported", list(all, map))),
+    withMap(map, card("Import", zone, uploads.show(refresh)), card("Imported", list(all, map))),
   ];
 }
 

@@ -51,6 +51,11 @@ async function step({ id, verdict = "review" }) {
     above: row(back("Review queue", "/review", { verdict }), place),
     actions: [move("Previous", "k", previous), move("Next", "j", next)],
     onDecided,
+  }).catch((error) => {
+    if (error.status !== 404) throw error;
+    notify("Skipped a repair whose segment has been deleted.");
+    onDecided();
+    return null;
   });
 }
 

@@ -8,16 +8,17 @@ import { MapView } from "../lib/map.js";
 import { go, refresh } from "../lib/router.js";
 import { deferred, empty } from "../lib/states.js";
 import { pagedTable, table } from "../lib/tables.js";
+import { athleteField, athleteNamed } from "../parts/athletes.js";
 import { athleteColumn, dateColumn, rulingColumn, timeColumn } from "../parts/efforts.js";
 import { elevationChart, pinEnds } from "../parts/lines.js";
-import { proposeButton, revert } from "../parts/repair.js";
+import { proposeButton, revertButton } from "../parts/repair.js";
 import { OLD_LINE, outcomeBadge } from "../parts/verdicts.js";
 
 export const under = "/segments";
 export const routes = { "/segments/:id": segmentView };
 
 const { button, field } = controls;
-const LISTS = [["leaderboard", "Best times"], ["efforts", "All efforts"]];
+const LISTS = [["leaderboard", "Best times"], ["efforts", "All efforts"], ["excluded", "Excluded"]];
 const SHORT_PAGE = 10;
 
 async function segmentView({ id }) {
@@ -30,7 +31,8 @@ async function segmentView({ id }) {
   const about = facts({
     Sport: format.words(segment.sport),
     Length: format.distance(segment.length_m),
-    "Off by": format.metres(segment.misfit_m),
+    ...climb(segment),
+    "Off by": segment.misfit_m === null ? "Not measured" : format.metres(segment.misfit_m),
     Corridor: `${segment.corridor_m} m to each side`,
     Version: segment.version,
     Visibility: format.words(segment.visibility),
@@ -47,13 +49,27 @@ async function segmentView({ id }) {
   ];
 }
 
-function actions({ id, name, corridor_m }) {
+const climb = ({ ascent_m, grade, max_grade, category }) =>
+  ascent_m === null ? {} : {
+    Ascent: format.metres(ascent_m, 0),
+    Grade: `${format.percent(grade, 1)}, up to ${format.percent(max_grade)}`,
+    Category: category ?? false,
+  };
+
+function actions({ id, name, corridor_m, visibility }) {
   const path = `/v1/segments/${id}`;
   const remove = () => api.remove(path).then(() => go("/segments"));
+  const show = (visibility) => () => api.patch(path, { visibility }).then(refresh);
   const loss = "Its efforts, versions and repairs go with it. The activities stay.";
   return [
     controls.dangerButton("Delete", "Delete this segment?", loss, remove),
     controls.renameButton(name, (name) => api.patch(path, { name }).then(refresh)),
+    visibility === "public" ? button("Make private", show("private")) : controls.dangerButton(
+      "Make public",
+      "Make it public?",
+      "Everyone sees its line.",
+      show("public"),
+    ),
     button("Corridor", () => changeCorridor(path, corridor_m)),
     button("Export GPX", () => api.download(`${path}/export`, {}, `segment-${id}.gpx`)),
     button("Edit line", () => go(`/segments/${id}/edit`)),
@@ -84,16 +100,19 @@ async function matching({ id, job_id }) {
 function leaderboard({ id }) {
   const chosen = controls.filters([
     field("Show", controls.select("list", LISTS)),
+    athleteField("Anyone"),
     controls.dateFields(),
   ], () => efforts.reload());
   const note = muted();
-  const efforts = deferred(() => {
-    const { list, ...dates } = controls.valuesOf(chosen);
-    const ranked = list !== "efforts";
-    const rank = ranked ? [{ title: "#", cell: (effort) => effort.rank, numeric: true }] : [];
+  const efforts = deferred(async () => {
+    note.hidden = true;
+    const { list = "leaderboard", athlete: typed, ...dates } = controls.valuesOf(chosen);
+    const ranked = list === "leaderboard";
+    const only = { athlete: await athleteNamed(typed), flagged: list === "excluded" || null };
+    const rank = ranked ? [{ title: "#", cell: (each) => each.overall_rank, numeric: true }] : [];
     return pagedTable({
       path: `/v1/segments/${id}/${ranked ? "leaderboard" : "efforts"}`,
-      query: () => ({ ...dates, timezone: format.TIME_ZONE, limit: SHORT_PAGE }),
+      query: () => ({ ...dates, ...only, timezone: format.TIME_ZONE, limit: SHORT_PAGE }),
       columns: [...rank, athleteColumn, dateColumn, timeColumn, rulingColumn(efforts.reload)],
       onPage: ({ hidden }) => {
         note.hidden = !hidden;
@@ -111,7 +130,7 @@ async function versions(segment, map) {
   const choices = (each) =>
     each.version === segment.version ? badge("In use", "good") : row(
       button("Show", () => map.lines("earlier", each, earlier), { kind: "small" }),
-      button("Revert", () => revert(segment, each.version), { kind: "small" }),
+      revertButton(segment, each.version, { kind: "small" }),
     );
   return table([
     { title: "Version", cell: (each) => `${each.version} · ${format.words(each.cause)}` },

@@ -1,10 +1,12 @@
 // A new version of a segment, by dragging its line or its ends, or by numbers.
 import * as api from "../lib/api.js";
-import { button, field, form, input, select } from "../lib/controls.js";
+import { GREY } from "../lib/colours.js";
+import { button, dangerButton, field, form, input, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
+import { draft, keepDraft } from "../lib/drafts.js";
 import * as format from "../lib/format.js";
 import { alongM, lineString, pointAt, stepM } from "../lib/geometry.js";
-import { back, card, header, muted, withMap } from "../lib/layout.js";
+import { back, card, caution, header, muted, withMap } from "../lib/layout.js";
 import { MapView } from "../lib/map.js";
 import { go } from "../lib/router.js";
 import { deferred, empty, notify } from "../lib/states.js";
@@ -22,12 +24,23 @@ const HEADING_M = 5;
 
 async function edit({ id }) {
   const path = `/v1/segments/${id}`;
-  const segment = await api.get(path);
-  const history = [segment.geometry.coordinates];
+  const [segment, tracks] = await Promise.all([api.get(path), api.all(`${path}/tracks`)]);
+  const name = `segment ${id}`;
+  const kept = draft(name);
+  const history = [segment.geometry.coordinates, ...kept ? [kept.line] : []];
+  const since = kept?.version !== segment.version && " The segment has had a new version since.";
+  const resumed = kept && caution("These are your unsaved changes from before.", since);
   const line = () => history.at(-1);
   const map = new MapView("The line, which can be dragged");
   const draw = (shape) =>
     map.lines("edited", lineString(shape), { width: 5, casing: true, label: "Edited" });
+  const passes = new Set(tracks.map((each) => each.activity_id)).size;
+  map.lines("passes", tracks, {
+    colour: GREY,
+    width: 1,
+    opacity: 0.35,
+    label: `Activities (${passes})`,
+  });
   draw(line());
   map.lines("original", segment, { ...OLD_LINE, label: `Version ${segment.version}` });
   map.fit(segment);
@@ -43,16 +56,25 @@ async function edit({ id }) {
     draw(line());
     ends[0].moveTo(line()[0]);
     ends[1].moveTo(line().at(-1));
-    save.disabled = undo.disabled = history.length === 1;
+    const changed = history.length > 1;
+    keepDraft(name, changed ? { version: segment.version, line: line() } : null);
+    save.disabled = undo.disabled = discard.disabled = !changed;
+    if (!changed) resumed?.remove();
     preview.reload();
   };
   const commit = (changed) => update(history.push(changed));
-  const undo = button("Undo", () => update(history.pop()), { key: "u", disabled: true });
+  const undo = button("Undo", () => update(history.pop()), { key: "u", disabled: !kept });
+  const loss = "The line goes back to the version in use.";
+  const reset = () => update(history.splice(1));
+  const discard = dangerButton("Discard", "Discard your changes?", loss, reset, {
+    disabled: !kept,
+  });
   const save = button("Save as a new version", async () => {
     const { version } = await api.post(`${path}/versions`, body());
+    keepDraft(name, null);
     notify(`Saved as version ${version}.`);
     go(`/segments/${id}`);
-  }, { kind: "primary", disabled: true });
+  }, { kind: "primary", disabled: !kept });
 
   const reach = select("reach", REACHES_M.map((m) => [m, `${format.distance(m)} each way`]), {
     value: 50,
@@ -67,13 +89,15 @@ async function edit({ id }) {
   return [
     header("Edit the line", {
       above: back(segment.name, `/segments/${id}`),
-      actions: [undo, save],
+      about: "Unsaved changes wait here for as long as this tab is open.",
+      actions: [discard, undo, save],
     }),
+    resumed,
     withMap(
       map,
       card("By dragging", h("p", null, advice), field("A bend reaches", reach)),
       card("By numbers", byNumbers(editor)),
-      card("Efforts won and lost", preview),
+      card("The leaderboard with this line", preview),
     ),
   ];
 }
@@ -105,7 +129,7 @@ function dragLine(gl, { line, draw, commit, reachM }) {
 function dragEnd(gl, marker, isStart, { line, draw, commit }) {
   const changed = () => {
     const along = alongM(line());
-    const atM = alongUnder(gl, line(), along, marker.getLngLat());
+    const atM = alongUnder(gl, line(), along, marker.getLngLat(), isStart ? 0 : along.at(-1));
     const onLine = atM !== null && 0 < atM && atM < along.at(-1);
     if (!onLine) return extend(line(), isStart, marker.getLngLat().wrap().toArray());
     return isStart ? cut(line(), atM, along.at(-1)) : cut(line(), 0, atM);

@@ -1,7 +1,8 @@
+import * as api from "../lib/api.js";
 import { INK } from "../lib/colours.js";
 import { button, field, filters, input, select, sportField, valuesOf } from "../lib/controls.js";
 import * as format from "../lib/format.js";
-import { badge, card, header, link, muted, row, withMap } from "../lib/layout.js";
+import { badge, card, caution, header, link, muted, row, withMap } from "../lib/layout.js";
 import { address, go, remember } from "../lib/router.js";
 import { empty } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
@@ -40,6 +41,7 @@ function segments() {
     rowOf: (segment) => ({ onpointerenter: highlight(segment), onfocusin: highlight(segment) }),
     onPage: ({ items }) => {
       everywhere.hidden = !area();
+      unmeasured.hidden = items.every((each) => each.misfit_m !== null);
       map.fit(aroundFirst(items));
     },
     ifEmpty: () => nothingFound(Boolean(area() || valuesOf(chosen).name || valuesOf(chosen).sport)),
@@ -52,12 +54,18 @@ function segments() {
   const small = { kind: "small" };
   const everywhere = button("Search everywhere", () => search(null), { ...small, hidden: true });
   const here = button("Search the map's area", async () => search(await map.visibleBox()), small);
+  const measure = async () => go(`/batches/${(await api.post("/v1/batch-repairs", {})).id}`);
+  const unmeasured = caution(
+    "A dash is a line that has not been measured, or has too few passes. Measuring changes none. ",
+    button("Measure all", measure, small),
+  );
+  unmeasured.hidden = true;
   return [
     header("Segments", {
       about: "“Off by” is how far a line strays from its passes, as its last repair measured it.",
       actions: button("New segment", () => go("/activities", { purpose: "trim" })),
     }),
-    withMap(map, card(null, chosen, row(here, everywhere), list)),
+    withMap(map, card(null, chosen, row(here, everywhere), unmeasured, list)),
   ];
 }
 

@@ -1,13 +1,27 @@
 import * as api from "../lib/api.js";
-import { dangerButton, field, form, input, renameButton, tell } from "../lib/controls.js";
-import { h } from "../lib/dom.js";
+import {
+  dangerButton,
+  field,
+  form,
+  input,
+  renameButton,
+  select,
+  showSecret,
+} from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { badge, card, header, muted, row } from "../lib/layout.js";
 import { empty } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
+import { athleteField } from "../parts/athletes.js";
 
 export const menu = { title: "Tokens", path: "/tokens", order: 92 };
 export const routes = { "/tokens": tokens };
+
+const DAY_S = 86_400;
+const LIVES = [
+  ["", "Never"],
+  ...[1, 30, 365].map((n) => [n * DAY_S, `In ${format.count(n, "day")}`]),
+];
 
 function tokens() {
   const list = pagedTable({
@@ -26,14 +40,14 @@ function tokens() {
   });
   const fields = [
     field("Name", input("name", { required: true })),
-    field("Athlete", input("athlete", { placeholder: "None: admin" })),
+    athleteField("None: admin"),
+    field("Expires", select("life", LIVES)),
   ];
-  const issue = async ({ name, athlete }) => {
-    const { token } = await api.post("/v1/tokens", { name, athlete: athlete || null });
+  const issue = async ({ name, athlete, life }) => {
+    const body = { name, athlete: athlete || null, expires_in_s: Number(life) || null };
+    const { token } = await api.post("/v1/tokens", body);
     list.reload();
-    const onfocus = (event) => event.target.select();
-    const secret = field("Token", input("token", { value: token, readonly: true, onfocus }));
-    await tell("Copy the token now", [h("p", null, "It is not shown again."), secret]);
+    await showSecret("Token", token);
   };
   return [
     header("Tokens", { about: "An athlete's token reaches only that athlete's own data." }),
@@ -42,13 +56,14 @@ function tokens() {
   ];
 }
 
-function actions({ id, name }, reload) {
+function actions({ id, name, athlete }, reload) {
   const path = `/v1/tokens/${id}`;
   const small = { kind: "small" };
-  const consequence = "Whatever uses it is locked out at once.";
+  const consequence = "Whatever uses it is locked out at once." +
+    (athlete === null ? " So are you, if you signed in with it." : "");
   const revoke = () => api.remove(path).then(reload);
   return row(
     renameButton(name, (name) => api.patch(path, { name }).then(reload), small),
-    dangerButton("Revoke", "Revoke this token?", consequence, revoke, small),
+    dangerButton("Revoke", `Revoke ${name ?? "this token"}?`, consequence, revoke, small),
   );
 }

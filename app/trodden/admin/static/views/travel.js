@@ -1,29 +1,27 @@
 import * as api from "../lib/api.js";
 import { barChart, lineChart } from "../lib/chart.js";
-import { dateFields, field, filters, input, valuesOf } from "../lib/controls.js";
+import { dateFields, timeZoneButton } from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { lineString } from "../lib/geometry.js";
-import { back, card, facts, header, link, muted, withMap } from "../lib/layout.js";
-import { MapView } from "../lib/map.js";
-import { deferred, empty } from "../lib/states.js";
+import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
+import { empty } from "../lib/states.js";
 import { table } from "../lib/tables.js";
 import { areaMap, byArea } from "../parts/areas.js";
 import { COLOURS, showLegs } from "../parts/legs.js";
 
 export const menu = { title: "Travel", path: "/travel", order: 60 };
-export const routes = { "/travel": city, "/travel/day": day };
+export const routes = { "/travel": city };
 
-const timezone = format.TIME_ZONE;
 const HOURS = [...Array(24).keys()];
-const localDate = (time) => new Date(time).toLocaleDateString("sv");
 
 async function city() {
-  const actions = [link("A person's day", "/travel/day"), link("Model and stops", "/mode-models")];
+  const actions = [link("One person", "/travel/person"), link("Model and stops", "/mode-models")];
   const title = header("Travel", { about: "How people move in an area.", actions });
-  return [title, byArea(await api.all("/v1/areas"), dateFields(), areaTravel)];
+  return [title, byArea(await api.all("/v1/areas"), [dateFields(), timeZoneButton()], areaTravel)];
 }
 
 async function areaTravel(area, period) {
+  const timezone = format.TIME_ZONE;
   const travel = await api.get(`/v1/areas/${area.id}/travel`, { ...period, timezone });
   const few = `fewer than ${travel.fewest_people} people`;
   const hidden = `Modes that ${few} used are withheld, from the totals and shares too.`;
@@ -45,7 +43,7 @@ async function areaTravel(area, period) {
   );
 }
 
-const split = (travel) => [
+export const split = (travel) => [
   facts({
     Distance: format.distance(travel.distance_m),
     Time: format.duration(travel.duration_s),
@@ -59,7 +57,7 @@ const split = (travel) => [
   ),
 ];
 
-function byHour(travel) {
+export function byHour(travel) {
   const legsAt = (mode, hour) =>
     travel.hours.find((each) => each.hour === hour)?.modes.find((each) => each.mode === mode)
       ?.legs ?? (travel.withheld_hours.includes(mode) ? null : 0);
@@ -85,37 +83,8 @@ function flows(found) {
     { title: "From", cell: (flow) => place(flow.origin) },
     { title: "To", cell: (flow) => place(flow.destination) },
     { title: "Trips", cell: (flow) => format.number(flow.trips), numeric: true },
-    { title: "By", cell: (flow) => Object.keys(flow.modes).join(", ") },
+    { title: "By", cell: (flow) => Object.keys(flow.modes).map(format.words).join(", ") },
   ], found);
-}
-
-async function day() {
-  const [newest] = (await api.get("/v1/activities", { order: "newest", limit: 1 })).items;
-  const chosen = filters([
-    field("Athlete", input("athlete", { value: newest?.athlete })),
-    field(
-      "Day",
-      input("day", { type: "date", value: localDate(newest?.start_time ?? Date.now()) }),
-    ),
-  ], () => shown.reload());
-  const shown = deferred(() => dayOf(valuesOf(chosen)));
-  const about = "Click a leg to correct its mode.";
-  return [
-    header("A person's day", { above: back("Travel", "/travel"), about }),
-    card(null, chosen),
-    shown,
-  ];
-}
-
-async function dayOf({ athlete, day }) {
-  const path = `/v1/athletes/${encodeURIComponent(athlete)}/legs`;
-  const legs = athlete && day ? await api.all(path, { since: day, until: day, timezone }) : [];
-  if (legs.length === 0) {
-    return card(null, empty("No travel", "Choose an athlete and a day on which they moved."));
-  }
-  const map = new MapView();
-  map.fit(legs.map((leg) => leg.geometry));
-  return withMap(map, card("Legs", showLegs(legs, map)));
 }
 
 export async function activityPanel(activity, { map }) {

@@ -1,7 +1,8 @@
 import * as api from "../lib/api.js";
 import { barChart } from "../lib/chart.js";
+import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { back, card, columns, header, link } from "../lib/layout.js";
+import { back, card, caution, columns, header, link } from "../lib/layout.js";
 import { empty } from "../lib/states.js";
 import { pagedTable, table } from "../lib/tables.js";
 import { heatmap, RPM } from "../parts/heatmap.js";
@@ -11,7 +12,10 @@ export const routes = { "/vehicles": vehicles, "/vehicles/gears": gears };
 
 const perThousandRpm = (gear) => format.number(3600 / gear.rpm_per_mps, 1);
 const shift = (point) =>
-  point === null ? "–" : `${format.number(point.rpm)} rpm · ${format.speed(point.speed_mps)}`;
+  point === null ? "–" : [
+    `${format.number(point.rpm)} rpm`,
+    h("div", { class: "muted" }, format.speed(point.speed_mps)),
+  ];
 
 function vehicles({ athlete }) {
   const list = pagedTable({
@@ -35,8 +39,13 @@ function vehicles({ athlete }) {
 async function gears({ vehicle = "" }) {
   const found = await api.get(`/v1/vehicles/${encodeURIComponent(vehicle)}/gears`);
   const about = `Transmission: ${found.transmission}. ${found.reason}`;
+  const drives = link("Its drives", "/activities", { vehicle });
+  const named = await api.get("/v1/activities", { vehicle, athlete: vehicle, limit: 1 });
+  const mixed = `These drives name no vehicle, so all the cars of ${vehicle} count as one. If ` +
+    "there are several, select each one's drives under “Its drives”, and name their vehicle.";
   return [
-    header(vehicle, { above: back("Vehicles", "/vehicles"), about }),
+    header(vehicle, { above: back("Vehicles", "/vehicles"), about, actions: drives }),
+    named.items.length > 0 && caution(mixed),
     found.gears.length > 0 && card("Gears", gearTable(found.gears)),
     found.histogram &&
     columns(card("Engine", engine(found)), found.factors && card("Factors", factors(found))),
