@@ -23,6 +23,7 @@ const KINDS = {
   match_network: ["Match activities to a new network"],
   clear_network_versions: ["Clear away old networks"],
   label_activities: ["Find legs and their modes"],
+  audit_map: ["Audit a map", () => "/map-audit"],
   shapes: ["Compare shapes"],
 };
 

@@ -10,6 +10,7 @@ import { MapView } from "../lib/map.js";
 import { refresh } from "../lib/router.js";
 import { empty } from "../lib/states.js";
 import { pagedTable } from "../lib/tables.js";
+import { plain } from "../lib/wording.js";
 
 export const menu = { title: "Map audit", path: "/map-audit", order: 55 };
 export const routes = { "/map-audit": mapAudit };
@@ -109,7 +110,8 @@ function findings(audit, map) {
       }
       map.fit(shown.map(({ geometry }) => geometry));
     },
-    ifEmpty: () => empty("No findings", audit.result.note ?? "The map agrees with the activities."),
+    ifEmpty: () =>
+      empty("No findings", plain(audit.result.note ?? "The map agrees with the activities.")),
   });
 }
 

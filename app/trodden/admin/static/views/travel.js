@@ -1,18 +1,16 @@
 import * as api from "../lib/api.js";
-import { barChart, lineChart } from "../lib/chart.js";
 import { dateFields, timeZoneButton } from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { lineString } from "../lib/geometry.js";
-import { card, facts, header, link, muted, withMap } from "../lib/layout.js";
+import { card, header, link, muted, withMap } from "../lib/layout.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/tables.js";
 import { areaMap, byArea } from "../parts/areas.js";
-import { COLOURS, showLegs } from "../parts/legs.js";
+import { showLegs } from "../parts/legs.js";
+import { byHour, split } from "../parts/travel.js";
 
 export const menu = { title: "Travel", path: "/travel", order: 60 };
 export const routes = { "/travel": city };
-
-const HOURS = [...Array(24).keys()];
 
 async function city() {
   const actions = [link("One person", "/travel/person"), link("Model and stops", "/mode-models")];
@@ -41,40 +39,6 @@ async function areaTravel(area, period) {
     card("By hour", byHour(travel), travel.withheld_hours.length > 0 && muted(gaps)),
     travel.flows.length > 0 && card("Flows", flows(travel.flows)),
   );
-}
-
-export const split = (travel) => [
-  facts({
-    Distance: format.distance(travel.distance_m),
-    Time: format.duration(travel.duration_s),
-    "CO₂e": `${format.number(travel.co2e_kg, 1)} kg`,
-  }),
-  barChart(
-    travel.modes.map(({ mode, distance_share: value }) => (
-      { label: format.words(mode), value, text: format.percent(value), colour: COLOURS[mode] }
-    )),
-    1,
-  ),
-];
-
-export function byHour(travel) {
-  const legsAt = (mode, hour) =>
-    travel.hours.find((each) => each.hour === hour)?.modes.find((each) => each.mode === mode)
-      ?.legs ?? (travel.withheld_hours.includes(mode) ? null : 0);
-  const series = travel.modes.map(({ mode }) => (
-    {
-      name: format.words(mode),
-      x: HOURS,
-      y: HOURS.map((hour) => legsAt(mode, hour)),
-      colour: COLOURS[mode],
-    }
-  ));
-  return lineChart({
-    title: "Legs",
-    series,
-    includeY: [0],
-    formatX: (hour) => `${Math.round(hour)}:00`,
-  });
 }
 
 function flows(found) {

@@ -10,7 +10,7 @@ import { deferred, empty } from "../lib/states.js";
 import { longTable, table } from "../lib/tables.js";
 import { athleteField, athleteNamed, athletePath } from "../parts/athletes.js";
 import { showLegs } from "../parts/legs.js";
-import { byHour, split } from "./travel.js";
+import { byHour, split } from "../parts/travel.js";
 
 export const under = "/travel";
 export const routes = { "/travel/person": person, "/travel/day": day };
