@@ -31,7 +31,7 @@ def test_coverage_shows_what_covers_most_and_no_figure_for_what_is_unknown(tab, 
     page.get_by_label("Ranking counts").select_option("public")
     expect(page.get_by_role("heading", name="Bo, by car")).to_be_visible()
 
-    page.get_by_label("Athlete").fill("nobody")
+    page.get_by_label("Athlete", exact=True).fill("nobody")
     see(page, "No athlete is called “nobody”")
     see(tab.open(f"/coverage?area={far['id']}&athlete=Ann"), "No streets of Far are known")
     see(tab.open("/coverage?area=999999"), "That area is not here")
