@@ -17,7 +17,7 @@ from trodden.services import heat, registry
 from trodden.services.activities import uploads
 from trodden.settings import Settings
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record, winding_road
-from trodden.store.postgres.database import connect
+from trodden.store.postgres.database import autocommit, connect
 from trodden.store.postgres.embedded import embedded_postgres
 from trodden.store.segments import segments, standings
 
@@ -36,6 +36,10 @@ EFFORTS = """
         0, 100, 1, 1, false
     FROM generate_series(0, :count - 1) AS n
 """
+# This one is three quarters of the way down, and has a rank in every period that is asked for.
+IN_THE_FIELD = """
+    UPDATE efforts SET public = true, start_time = '2024-05-03' WHERE athlete = 'athlete-250'
+"""
 TOKENS = """
     INSERT INTO tokens (digest, athlete)
     SELECT int4send(n), 'member-' || n FROM generate_series(1, :count) AS n
@@ -49,10 +53,12 @@ def board(api, efforts):
     with direct(api) as tx:
         values = {"segment": segment_id, "activity": activity_id, "count": efforts}
         tx.execute(sa.text(EFFORTS), values)
+        tx.execute(sa.text(IN_THE_FIELD))
         began = time.perf_counter()
         standings.refresh_board(tx, segments.freeze(tx, segment_id))
         built_s = time.perf_counter() - began
-        tx.execute(sa.text("ANALYZE"))
+    with direct(api) as tx, autocommit(tx.engine) as session:
+        session.execute(sa.text("VACUUM ANALYZE"))
     return f"/v1/segments/{segment_id}/leaderboard", built_s
 
 
@@ -66,9 +72,11 @@ def leaderboards():
             "A club of 20, with overall ranks": {"athletes": [f"athlete-{n}" for n in range(20)]},
             "A year's leaderboard": {"since": "2024-01-01"},
             "A week's leaderboard": {"since": "2024-05-01", "until": "2024-05-07", "limit": 10},
+            "The rows round an athlete in a year": {"around": "athlete-250", "since": "2024-01-01"},
         }
         for name, params in asked.items():
             reads = {n: partial(athlete.get, path, **params) for n, (path, _) in boards.items()}
+            assert all(read()["items"] for read in reads.values())
             for fewer in (2000, 10_000) if name == "A leaderboard's page" else (10_000,):
                 title = f"{name}, at 100,000 efforts / at {fewer:,}"
                 yield ratio(title, reads[100_000], reads[fewer], TWICE, rounds=21)

@@ -161,7 +161,13 @@ def upgrade() -> None:
         ["segment_id", "elapsed_s", "start_s", "effort_id"],
         unique=False,
     )
-    op.create_index("efforts_dates_idx", "efforts", ["segment_id", "start_time"], unique=False)
+    op.create_index(
+        "efforts_dates_idx",
+        "efforts",
+        ["segment_id", "version", "start_time"],
+        postgresql_include=["athlete", "elapsed_s", "public"],
+        postgresql_where=sa.text("flag IS NULL"),
+    )
     op.add_column("segment_versions", sa.Column("ascent_m", sa.Double(), nullable=True))
     op.add_column("segment_versions", sa.Column("descent_m", sa.Double(), nullable=True))
     op.add_column("segment_versions", sa.Column("grade", sa.Double(), nullable=True))

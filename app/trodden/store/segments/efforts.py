@@ -37,7 +37,13 @@ efforts = sa.Table(
     sa.Column("flag", sa.Text),
     sa.Column("granted", sa.Boolean, nullable=False),
     sa.Index("efforts_board_idx", "segment_id", "version", "elapsed_s"),
-    sa.Index("efforts_dates_idx", "segment_id", "start_time"),
+    # A segment's efforts lie all over the table, so a season is counted from this index alone.
+    sa.Index(
+        "efforts_dates_idx",
+        *("segment_id", "version", "start_time"),
+        postgresql_include=["athlete", "elapsed_s", "public"],
+        postgresql_where=sa.text("flag IS NULL"),
+    ),
     sa.Index("efforts_history_idx", "athlete", "segment_id", "version", "elapsed_s"),
 )
 _c = efforts.c

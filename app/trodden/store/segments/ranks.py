@@ -6,6 +6,7 @@ Without dates they come from the standings, and take the same time on a leaderbo
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
@@ -59,9 +60,10 @@ def _bests(segment: Segment, filters: Filters) -> Query:
         return query.where(_s.segment_id == segment.id, _s.elapsed_s.is_not(None), *club)
     other = efforts.alias()
     o = other.c
-    # As a scalar subquery it is a look-up for each effort, in order, until the page is full.
-    best = (
-        sa.select(o.id)
+    # A look-up for each effort, in order, until the page is full. With the comparison outside it,
+    # the planner would expect hardly any to pass, and so go through them all.
+    is_best = (
+        sa.select(o.id == _e.id)
         .where(o.athlete == _e.athlete, o.segment_id == _e.segment_id, o.version == _e.version)
         .where(o.public, o.flag.is_(None), *during(o.start_time, filters.since, filters.until))
         .order_by(o.elapsed_s, o.start_time, o.id)
@@ -69,7 +71,7 @@ def _bests(segment: Segment, filters: Filters) -> Query:
         .correlate(efforts)
     )
     query = sa.select(_e.elapsed_s, START_S.label("start_s"), _e.id)
-    return query.where(*_counting(segment, filters), _e.public, _e.id == best.scalar_subquery())
+    return query.where(*_counting(segment, filters), _e.public, is_best.scalar_subquery())
 
 
 def page(
@@ -100,9 +102,14 @@ def of_times(tx: Tx, segment: Segment, filters: Filters, times_s: Sequence[float
     if (filters.since, filters.until, filters.athletes) == (None, None, None):
         return list(tx.scalars(_RANKS, {"segment": segment.id, "times": list(times_s)}))
     faster = (*_counting(segment, filters), _e.public, _e.elapsed_s < max(times_s))
-    bests = sa.select(sa.func.min(_e.elapsed_s)).where(*faster).group_by(_e.athlete)
-    ahead_s = sorted(tx.scalars(bests))
-    return [1 + bisect_left(ahead_s, each) for each in times_s]
+    bests = sa.select(sa.func.min(_e.elapsed_s).label("best_s")).where(*faster).group_by(_e.athlete)
+    edges_s = sorted(set(times_s))
+    # How many of the times are no slower than that best.
+    bucket = sa.func.width_bucket(bests.subquery().c.best_s, sa.literal(edges_s, ARRAY(sa.Double)))
+    buckets = sa.select(bucket.label("bucket")).subquery().c.bucket
+    athletes = dict(tx.execute(sa.select(buckets, sa.func.count()).group_by(buckets)).all())
+    ahead = list(accumulate(athletes.get(each, 0) for each in range(len(edges_s))))
+    return [1 + ahead[bisect_left(edges_s, each)] for each in times_s]
 
 
 def of_page(tx: Tx, segment: Segment, filters: Filters, times_s: Sequence[float]) -> list[int]:
