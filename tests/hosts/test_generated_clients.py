@@ -174,3 +174,9 @@ def test_the_feed_alone_mirrors_every_leaderboard_through_concurrent_changes(liv
     for segment_id in mirror.segments:
         assert len(mirror.served(segment_id)) >= 13
         assert mirror.mirrored(segment_id) == mirror.served(segment_id)
+        path = f"/v1/segments/{segment_id}"
+        segment, counted = live.get(path), live.all(f"{path}/efforts", flagged=False)
+        public = sum(each["public"] for each in counted)
+        assert segment["athlete_count"] == len(mirror.served(segment_id))
+        assert segment["effort_count"] == public
+        assert live.get(f"{path}/leaderboard")["hidden"] == len(counted) - public
