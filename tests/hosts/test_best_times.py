@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from trodden.analysis.recordings.best_times import best_times
+from trodden.analysis.recordings.motion import motion_of
 from trodden.domain.track import Track
 from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record, winding_road
 
@@ -23,6 +24,16 @@ def test_the_fastest_stretch_is_found_between_fixes(every_s):
     speeds = np.repeat([3, 5, 3], np.array([300, 100, 300]) // every_s)
     expected = {400: 80, 1000: 100 + 500 / 3, 1609.344: 100 + 1109.344 / 3}
     assert times(straight(speeds, every_s)) == pytest.approx(expected, abs=1)
+
+
+def test_it_agrees_with_trying_every_start(rng):
+    for _ in range(10):
+        track = straight(np.repeat(rng.uniform(2, 5, 8), 30), every_s=2)
+        along_m = motion_of(track, "run").along_m
+        for distance_m in (400, 1000):
+            starts_m = np.linspace(0, along_m[-1] - distance_m, 20_000)
+            ends_s = np.interp([starts_m, starts_m + distance_m], along_m, track.time_s)
+            assert times(track)[distance_m] == pytest.approx(np.ptp(ends_s, axis=0).min(), abs=0.07)
 
 
 def test_spikes_set_no_record(rng):

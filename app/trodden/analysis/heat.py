@@ -14,7 +14,7 @@ from trodden.analysis.recordings.motion import Step, motion_of
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.heat import Cells
 from trodden.domain.track import Track
-from trodden.kernels.geo import steps_m
+from trodden.kernels.geo import DEGREE_M
 
 # A tile has 256 × 256 cells up to this zoom. A cell is then 19 m wide at the equator, and 13 m at
 # 45°, which is about as exact as tracks are.
@@ -37,26 +37,32 @@ def cells_of(track: Track, circles: Sequence[Floats] | Floats = ()) -> Ints:
     """The finest cells on its way, each once, in order. No line is drawn in any of the circles."""
     motion = motion_of(track)
     lon, lat = motion.lon_lat.T
-    x = np.unwrap(lon, period=360) / 360 + 0.5
-    y = 0.5 - np.arcsinh(np.tan(np.radians(lat.clip(-MAX_LATITUDE, MAX_LATITUDE)))) / (2 * np.pi)
-    known = (motion.steps <= Step.GAP.value) & (steps_m(motion.lon_lat) <= MAX_STEP_M)
-    samples = np.hypot(np.diff(x), np.diff(y)) * known * (2 << WORLD_BITS)
+    x = lon / 360 + 0.5
+    x[1:] -= np.cumsum(np.rint(np.diff(x)))  # It goes on across the antimeridian.
+    slope = np.tan(np.radians(lat.clip(-MAX_LATITUDE, MAX_LATITUDE)))
+    y = 0.5 - np.arcsinh(slope) / (2 * np.pi)
+    steps = np.sqrt(np.diff(x) ** 2 + np.diff(y) ** 2)
+    # The map is stretched by the secant of the latitude.
+    longest = MAX_STEP_M / (360 * DEGREE_M) * np.sqrt(1 + slope[1:] ** 2)
+    known = (motion.steps <= Step.GAP.value) & (steps <= longest)
+    samples = steps * known * (2 << WORLD_BITS)
     samples *= min(1, MAX_SAMPLES / max(1, samples.sum()))
     # Sampled at whole numbers on this scale, each step is cut into equal parts.
     scale = np.append(0, np.cumsum(np.maximum(1, np.ceil(samples))))[: len(x)]
     if not len(scale):
         return np.empty(0, np.int64)
     at = np.arange(scale[-1] + 1)
-    x, y = np.interp(at, scale, x) % 1, np.interp(at, scale, y)
+    x, y = np.interp(at, scale, x), np.interp(at, scale, y)
     if len(circles):
         lat = np.degrees(np.arctan(np.sinh(np.pi * (1 - 2 * y))))
         clear = outside(np.column_stack([360 * x - 180, lat]), circles)
         x, y = x[clear], y[clear]
-    columns, rows = ((each * (1 << WORLD_BITS)).astype(np.int64) for each in (x, y))
+    columns, rows = (np.floor(each * (1 << WORLD_BITS)).astype(np.int64) for each in (x, y))
     return _distinct(np.sort(_distinct(_numbered(columns, rows))))
 
 
 def _numbered(columns: Ints, rows: Ints) -> Ints:
+    """Columns wrap round the world."""
     x, y = (_SPREAD[each & 2047] | _SPREAD[each >> 11 & 1023] << 22 for each in (columns, rows))
     return np.asarray(x | y << 1)
 

@@ -74,9 +74,11 @@ def _too_fast(along_m: Floats, time_s: Floats, limits: Limits) -> Bools:
 
 def _fastest(along_m: Floats, clock_s: Floats, distance_m: float) -> tuple[float, float]:
     """Where it starts and how long it takes. One of its ends is at a fix."""
-    onwards_s = np.interp(along_m + distance_m, along_m, clock_s, right=np.inf) - clock_s
-    backwards_s = clock_s - np.interp(along_m - distance_m, along_m, clock_s, left=-np.inf)
+    stop = max(1, int(along_m.searchsorted(along_m[-1] - distance_m, "right")))
+    first = along_m.searchsorted(distance_m)
+    onwards_s = np.interp(along_m[:stop] + distance_m, along_m, clock_s) - clock_s[:stop]
+    backwards_s = clock_s[first:] - np.interp(along_m[first:] - distance_m, along_m, clock_s)
     start, end = onwards_s.argmin(), backwards_s.argmin()
     if onwards_s[start] <= backwards_s[end]:
         return float(along_m[start]), float(onwards_s[start])
-    return float(along_m[end] - distance_m), float(backwards_s[end])
+    return float(along_m[first + end] - distance_m), float(backwards_s[end])

@@ -21,9 +21,7 @@ def time_new(tx: AthleteTx, added: Sequence[Activity]) -> None:
     if rows := timing.rows_with_ids(tx, timings, ruled):
         efforts.add(tx, rows)
         standings.refresh(tx, {(row["athlete"], row["segment_id"]) for row in rows})
-        ids = [row["id"] for row in rows]
-        effort_events.saved(tx, ids)
-        effort_events.records(tx, ids)
+        effort_events.uploaded(tx, [row["id"] for row in rows])
 
 
 def time_again(tx: AthleteTx, changed: Sequence[Activity]) -> None:

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.store import events
-from trodden.store.postgres.database import Condition, Tx
+from trodden.store.postgres.database import Condition, Query, Tx
 from trodden.store.segments.efforts import ON_BOARD, efforts
 from trodden.store.segments.segments import segments
 
@@ -21,10 +21,14 @@ _OF_SEGMENT = _c.segment_id == sa.bindparam("segment")
 _EVER_SHOWN = (segments.c.id == _c.segment_id) & (_c.version <= segments.c.board_version)
 
 
-def _statement(kind: events.Kind, *which: Condition) -> sa.Insert:
+def _selected(kind: events.Kind, *which: Condition) -> Query:
     data, known = (_REFERENCE, _EVER_SHOWN) if kind == "effort.deleted" else (_WHOLE, ON_BOARD)
     query = sa.select(sa.literal(kind), _c.athlete, data).join(segments, known)
-    return events.from_query(query.where(*which).order_by(_c.start_time))
+    return query.where(*which).order_by(_c.start_time)
+
+
+def _statement(kind: events.Kind, *which: Condition) -> sa.Insert:
+    return events.from_query(_selected(kind, *which))
 
 
 def _fastest_of(rivals: Condition) -> Condition:
@@ -41,10 +45,12 @@ def _fastest_of(rivals: Condition) -> Condition:
 
 _SAVED = _statement("effort.saved", _c.id == _IDS)
 _DELETED = _statement("effort.deleted", _c.id == _IDS)
-_RECORDS = (
-    _statement("record.personal", _c.id == _IDS, _fastest_of(_other.athlete == _c.athlete)),
-    _statement("record.course", _c.id == _IDS, _c.public, _fastest_of(_other.public)),
+_NEWS = sa.union_all(
+    _selected("effort.saved", _c.id == _IDS),
+    _selected("record.personal", _c.id == _IDS, _fastest_of(_other.athlete == _c.athlete)),
+    _selected("record.course", _c.id == _IDS, _c.public, _fastest_of(_other.public)),
 )
+_UPLOADED = events.from_query(_NEWS.subquery().select())
 _ACTIVITIES_LEAVING = _statement("effort.deleted", _c.activity_id == _IDS)
 _HAS_HEIR = sa.exists().where(_other.id == _c.id, _other.version == segments.c.board_version)
 _BOARD_LEAVING = _statement("effort.deleted", _OF_SEGMENT)
@@ -58,10 +64,9 @@ def saved(tx: Tx, ids: Sequence[int]) -> None:
     tx.execute(_SAVED, {"ids": ids})
 
 
-def records(tx: Tx, ids: Sequence[int]) -> None:
-    """Those that are faster than all their athlete's others, or all public others."""
-    for statement in _RECORDS:
-        tx.execute(statement, {"ids": ids})
+def uploaded(tx: Tx, ids: Sequence[int]) -> None:
+    """All as saved, and then those that beat all their athlete's others, or all public others."""
+    tx.execute(_UPLOADED, {"ids": ids})
 
 
 def leaving(tx: Tx, ids: Sequence[int]) -> None:
