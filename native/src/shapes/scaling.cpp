@@ -10,20 +10,19 @@ namespace {
 // Variation below this share of a series' level is rounding: a few units in a float's last place.
 constexpr double kRounding = 4 * std::numeric_limits<double>::epsilon();
 
-// Four sums run side by side on every processor, so that they round alike.
-using Four = dtw::Register<double, 4>;
+// Without AVX, a function passes a wider vector in another way, so the clones could not share one.
+using Two = dtw::Register<double, 2>;
 
 // Of term(value) for each value in the row, starting from zero. Both take numbers and vectors.
 template <class Combine, class Term>
 double reduced(std::span<const double> row, Combine combine, Term term) {
-  Four::Type even{}, odd{};
+  Two::Type sums[4] = {};  // side by side, so that none waits for the last
   size_t i = 0;
   for (; i + 8 <= row.size(); i += 8) {
-    even = combine(even, term(Four::load(&row[i])));
-    odd = combine(odd, term(Four::load(&row[i + 4])));
+    for (size_t k = 0; k < 4; ++k) sums[k] = combine(sums[k], term(Two::load(&row[i + 2 * k])));
   }
-  even = combine(even, odd);
-  double result = combine(combine(even[0], even[1]), combine(even[2], even[3]));
+  const Two::Type both = combine(combine(sums[0], sums[1]), combine(sums[2], sums[3]));
+  double result = combine(both[0], both[1]);
   for (; i < row.size(); ++i) result = combine(result, term(row[i]));
   return result;
 }
