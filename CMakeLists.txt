@@ -43,3 +43,19 @@ target_link_libraries(_core PRIVATE trodden)
 # The bindings hold no loops, and compile in half the time this way.
 target_compile_options(_core PRIVATE -O1)
 install(TARGETS _core DESTINATION trodden)
+
+# For `make sanitize`: some sources with a sanitizer, and the rest as they were built above.
+function(add_sanitized_core name sanitizers)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ${ARGN} $<TARGET_OBJECTS:_core>)
+  target_link_libraries(${name} PRIVATE trodden EXPAT::EXPAT)
+  target_link_options(${name} PRIVATE -fsanitize=${sanitizers})
+  target_compile_definitions(${name} PRIVATE _GLIBCXX_ASSERTIONS)
+  target_compile_options(${name} PRIVATE -O0 -UNDEBUG -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+  # Unoptimised, a file takes less time to compile than these headers do.
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <array> <cmath> <functional> <memory> <numeric> <optional> <span> <string> <vector>)
+endfunction()
+add_sanitized_core(asan_core address,undefined,float-cast-overflow ${sources})
+# Only these start threads, or share their data between threads.
+list(FILTER sources INCLUDE REGEX "native/src/(dtw|shapes|matching)/")
+add_sanitized_core(tsan_core thread ${sources})

@@ -1,11 +1,18 @@
 # Put POSTGRES_PASSWORD and TRODDEN_ADMIN_TOKEN in .env first. `openssl rand -hex 32` makes one.
+# Any other TRODDEN_ setting goes there too.
 x-trodden: &trodden
-  build: .
+  build:
+    context: .
+    args:
+      - BASE_IMAGE
   restart: unless-stopped
   stop_grace_period: 30s
   depends_on:
     postgis:
       condition: service_healthy
+  volumes:
+    - backups:/backups
+  env_file: .env
   environment:
     TRODDEN_DATABASE_URL: postgresql://trodden@postgis/trodden
     PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
@@ -13,7 +20,12 @@ x-trodden: &trodden
 
 services:
   postgis:
-    image: postgis/postgis:18-3.6
+    # PostGIS's own image is only for amd64. This is the one that it starts from, for Arm as well.
+    build:
+      dockerfile_inline: |
+        FROM postgres:18-trixie
+        RUN apt-get update && apt-get install --yes --no-install-recommends postgresql-18-postgis-3 \
+            && rm -rf /var/lib/apt/lists/*
     restart: unless-stopped
     shm_size: 256mb
     # Statements and the details of errors would put coordinates in the log.
@@ -42,4 +54,5 @@ services:
       disable: true
 
 volumes:
+  backups:
   postgis:

@@ -161,7 +161,10 @@ def command(*args, stderr=None, **settings):
             yield process
         finally:
             process.send_signal(signal.SIGTERM)
-            process.wait(PATIENCE_S)
+            try:
+                process.wait(PATIENCE_S)
+            finally:
+                process.kill()
 
 
 @contextmanager
