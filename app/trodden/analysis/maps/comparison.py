@@ -123,7 +123,7 @@ class Comparison:
         edges = _nearest(self._poses, poses(nodes, left))[1]
         to_path, across = self._poses[edges, :2] - nodes, self.inferred.graph.normals[edges]
         # A path that turns off rounds the corner, so it is taken on straight to the end.
-        is_abreast = np.hypot(*to_path.T) < self.p.misplaced_m + self.p.rounding_m
+        is_abreast = np.hypot(*to_path.T) < self.p.misplaced_m + 1.5 * self.p.step_m
         to_path[is_abreast] = (across * np.vecdot(to_path, across)[:, None])[is_abreast]
         beside, ends_m = nodes + to_path, np.hypot(*to_path.T)
         # A path that goes through another node of the map instead belongs to another way.

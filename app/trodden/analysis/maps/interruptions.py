@@ -26,8 +26,8 @@ def interrupted(graph: Graph, apart_m: Floats, chart: Chart, p: Parameters) -> B
     chain_of, place = np.zeros((2, len(graph)), int)
     for number, chain in enumerate(graph.chains):
         chain_of[chain >> 1], place[chain >> 1] = number, np.arange(len(chain))
-    # A step or two on, the path is clear of the junction at which the way may end.
-    beyond_m, edges = KDTree(middles).query(tips + p.rounding_m * ahead)
+    # A little further on, the path is clear of the junction at which the way may end.
+    beyond_m, edges = KDTree(middles).query(tips + 1.5 * p.step_m * ahead)
     offsets_m = np.abs(np.vecdot(middles[edges] - tips, graph.normals[edges]))
     cosines = np.vecdot(ahead, (heads - tails)[edges]) / np.maximum(graph.lengths_m[edges], 1e-9)
     for tip in np.flatnonzero((beyond_m < p.right_m) & (np.abs(cosines) > ALIGNED)).tolist():

@@ -17,9 +17,12 @@ INERTIA = 0.1
 
 def tidied(graph: Graph, p: Parameters) -> Graph:
     graph = Graph.of([_unlooped(line, p) for line in graph.lines()], p.step_m)
-    lines = _contracted(welded(graph.only(without_spurs(graph, p)), p).lines(), p)
-    graph = Graph.of(lines, p.step_m)
-    return Graph.of(_squared(graph.only(without_spurs(graph, p)).lines(), p), p.step_m)
+    graph = welded(graph.only(without_spurs(graph, p)), p)
+    # The two halves of a crossroads may come close enough to be one only once they are squared.
+    for _ in range(2):
+        graph = Graph.of(_contracted(graph.lines(), p), p.step_m)
+        graph = Graph.of(_squared(graph.only(without_spurs(graph, p)).lines(), p), p.step_m)
+    return graph
 
 
 def _unlooped(line: Line, p: Parameters) -> Line:

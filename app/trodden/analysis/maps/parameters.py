@@ -58,7 +58,7 @@ class Parameters:
     # Paths that are further apart do not touch, however unsure their lines are.
     touch_m: float = 20.0
     # Turning tracks round a junction off within this distance, so it is placed from further out.
-    rounding_m: float = 12.0
+    rounding_m: float = 18.0
 
     # Carriageways
 
