@@ -16,7 +16,7 @@ import numpy as np
 import shapely
 import tracklib
 from footprint2graph import run_iteration
-from footprint2graph.algo import conflation
+from footprint2graph.algo import centerline, conflation
 
 SETTINGS = {
     "NB_OBS_MIN": 10,
@@ -42,6 +42,12 @@ def conflated(segment, *args, conflate=conflation.conflate, **options):
         return segment
 
 
+def without_slivers(self, run=centerline.Shp2centerline.run):
+    """For each sliver, the pipeline would draw the skeleton of the polygon before it again."""
+    self.dct_polygons = {key: each for key, each in self.dct_polygons.items() if each.area > 1}
+    run(self)
+
+
 def collection_of(tracks):
     collection = tracklib.TrackCollection()
     for number, xy in enumerate(tracks, 1):
@@ -54,7 +60,7 @@ def collection_of(tracks):
 
 
 def main(path):
-    conflation.conflate = conflated
+    conflation.conflate, centerline.Shp2centerline.run = conflated, without_slivers
     job = json.loads(path.read_text())
     collection, settings = collection_of(job["tracks"]), SETTINGS | job["settings"]
     with TemporaryDirectory() as folder:

@@ -181,12 +181,15 @@ def driven_once(seed, noise_m, every_s, district=None):
 
 
 def countryside(villages):
-    """The runs of so many villages' worth of paths, all joined, at the same density."""
+    """So many villages' worth of paths, all joined, with 300 km of runs for each."""
     rng = np.random.default_rng(0)
     network = trodden.Roads.load(village(rng, junctions=90 * villages)).network
     streets = Streets(network, FOOTHILLS, "foot")
-    homes = rng.choice(streets.tails, 60 * villages)
-    journeys = [steps for home in homes for steps in runs(rng, streets, 1, home)]
+    journeys, left_m = [], 300_000 * villages
+    while left_m > 0:
+        for steps in runs(rng, streets, 1, rng.choice(streets.tails)):
+            journeys.append(steps)
+            left_m -= streets.lengths_m[steps].sum()
     tracks = [record(rng, streets.xy(steps), speed_mps=3).lon_lat for steps in journeys]
     return streets.case(journeys, tracks, 2)
 
@@ -197,7 +200,7 @@ def hamlet():
     streets = Streets(
         trodden.Roads.load(village(rng, junctions=12, apart_m=180)).network, FOOTHILLS, "foot"
     )
-    journeys = list(runs(rng, streets, 50))
+    journeys = list(runs(rng, streets, 39))
     tracks = [recorded(rng, streets.xy(steps), FOOTHILLS, 3, 2, 4) for steps in journeys]
     return streets.case(journeys, tracks, 2)
 

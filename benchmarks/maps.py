@@ -127,7 +127,7 @@ def timed(villages):
     case = cases.countryside(villages)
     roads = trodden.Roads(case.network, "foot")
     works = (lambda: lines_of(case), lambda: trodden.audit_map(case.tracks, roads))
-    seconds = side_by_side(*works, rounds=1, clock=time.process_time)
+    seconds = side_by_side(*works, rounds=3, clock=time.process_time)
     return seconds, sum(map(len, case.tracks)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 

@@ -141,3 +141,18 @@ def test_the_other_side_of_a_dual_carriageway_hides_no_fault(rng, middle, kinds)
 
 def test_an_untravelled_crescent_is_not_misplaced(rng):
     assert audit(rng, town([*WAYS, "BmC"]), ["ABCD"], count=12) == []
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_scribbles_give_a_valid_network_and_valid_findings(seed):
+    rng = np.random.default_rng(seed)
+    places = rng.uniform(0, rng.choice([40, 150, 500]), (6, 2)) * (1, -0.5)
+    how = {"noise_m": rng.choice([0, 3, 15]), "every_s": rng.choice([1, 5, 20])}
+    routes = [places[rng.choice(6, rng.integers(2, 6), replace=False)] for _ in range(4)]
+    tracks = [t for route in routes for t in passes(rng, route, rng.integers(1, 6), **how)]
+    least = int(rng.integers(1, 5))
+    paths = trodden.infer_network(tracks, min_tracks=least).paths
+    for each in *paths, *trodden.audit_map(tracks, town().osm(), min_tracks=least):
+        assert least <= each.tracks <= len(tracks)
+        assert len(each.lon_lat) > 1 and np.isfinite(each.lon_lat).all()
+    assert all(path.length_m > 0 for path in paths)

@@ -17,6 +17,8 @@ ARM_EDGES = 4
 
 def welded(graph: Graph, p: Parameters) -> Graph:
     """With an edge across each gap that the paths' errors explain. Parallel paths stay apart."""
+    if not len(graph):
+        return graph
     neighbours: list[list[int]] = [[] for _ in graph.nodes]
     edge_at = np.zeros(len(graph.nodes), int)
     edge_at[graph.edges] = np.arange(len(graph))[:, None]
