@@ -8,7 +8,7 @@ from functools import cache
 from itertools import compress
 
 import numpy as np
-from trodden.analysis.modes.end_models import Forest, inputs_of
+from sklearn.ensemble import RandomForestRegressor
 
 from benchmarks.harness import Figure
 from tests.data import DATA, scorer
@@ -20,11 +20,11 @@ FOLDS = 4
 READINGS = ("accuracy_m", "speed_mps", "phone_activity")
 # The data, how many of the readings are given, and whether the stops are.
 CASES = {
-    "mobilitynet, speed alone": ("mobilitynet", 1, False),
+    "mobilitynet, positions alone": ("mobilitynet", 1, False),
     "mobilitynet, + sensed speed": ("mobilitynet", 2, False),
     "mobilitynet, + phone activity": ("mobilitynet", 3, False),
     "mobilitynet, + map": ("mobilitynet", 3, True),
-    "goal, speed alone": ("goal", 0, False),
+    "goal, positions alone": ("goal", 0, False),
 }
 
 
@@ -64,14 +64,15 @@ def _taught(tracks):
 def _supervised(name, tracks, transit):
     found = [modes.legs(track, transit=transit) for track in tracks]
     folds = np.repeat(_folds(name), list(map(len, found)))
-    inputs = inputs_of([leg.features for legs in found for leg in legs])
+    inputs = np.array([leg.features[:-1] for legs in found for leg in legs])
     journey_legs = zip(journeys.truth(name).values(), found, strict=True)
     seconds = np.array([row for fixes, legs in journey_legs for row in _true_seconds(fixes, legs)])
     best = np.empty(len(inputs), int)
     for fold in range(FOLDS):
         known = (folds != fold) & seconds.any(axis=1)
-        forest = Forest.fit(inputs[known], seconds[known] / seconds[known].sum(axis=1)[:, None])
-        best[folds == fold] = forest.probabilities(inputs[folds == fold]).argmax(axis=1)
+        forest = RandomForestRegressor(50, min_samples_leaf=2, max_features=0.3, random_state=0)
+        forest.fit(inputs[known], seconds[known] / seconds[known].sum(axis=1)[:, None])
+        best[folds == fold] = forest.predict(inputs[folds == fold]).argmax(axis=1)
     said = (modes.MODES[index] for index in best)
     return [
         modes.by_fix(track, [replace(leg, mode=next(said)) for leg in legs])

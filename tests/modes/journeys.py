@@ -1,11 +1,15 @@
-"""The real journeys as tracks, and their score."""
+"""Real and simulated journeys as tracks, and their score."""
 
+from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 
 from tests.data import DATA, scorer
 from trodden.library import modes
+from trodden.simulate import days
 
 
 @cache
@@ -35,6 +39,24 @@ def macro_f1(name, labels, *, bus_as_car=False):
     said = [[mode or "walk" for mode in journey.tolist()] for journey in labels]
     predicted = dict(zip(truth(name), said, strict=True))
     return scorer("modes").macro_f1(truth(name), predicted, bus_as_car)
+
+
+def town(rng, bike_mps, count):
+    """Simulated commuters' days, with positions alone, and the true mode of each fix."""
+    tracks, truths = [], []
+    for number in range(count):
+        rider = replace(days.MANNERS["bike"], speed_mps=bike_mps * rng.lognormal(0, 0.08))
+        with patch.dict(days.MANNERS, bike=rider):
+            diary = days.commute(rng, days.MODES[number % len(days.MODES)], 900)
+        tracks.append(diary.record(rng, every_s=10, sensors=False))
+        truths.append(diary.doing[::10])
+    return tracks, np.concatenate(truths)
+
+
+def town_f1(tracks, truth, **options):
+    said = np.concatenate(labelled(tracks, **options))[truth != "stay"]
+    pairs = ((said == mode, truth[truth != "stay"] == mode) for mode in days.MODES)
+    return np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in pairs])
 
 
 def labelled(journeys, **options):

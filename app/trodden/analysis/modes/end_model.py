@@ -28,7 +28,7 @@ WIDTHS = {
 }
 MOST_CENTRES = 150
 # Each round takes the last one's answers for the legs that nothing labels.
-ROUNDS = 2
+ROUNDS = 6
 RIDGE = 0.3
 # Corrections to the log odds fade out below this size. Those come from a few legs, or from the
 # teachers' own errors, and would only turn over legs that are in the balance.

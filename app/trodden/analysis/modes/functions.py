@@ -29,6 +29,7 @@ Rule = Callable[[Features], Vote]
 MOTOR: Modes = ("car", "bus", "train", "flight", "ferry")
 PRIVATE: Modes = ("walk", "bike", "car")
 NO_TRAIN: Modes = ("walk", "bike", "car", "bus", "flight", "ferry")
+NO_WALK: Modes = ("bike", *MOTOR)
 NO_BIKE: Modes = ("walk", *MOTOR)
 NO_CAR: Modes = ("walk", "bike", "bus", "train", "flight", "ferry")
 NO_BUS: Modes = ("walk", "bike", "car", "train", "flight", "ferry")
@@ -124,6 +125,14 @@ def short_hop(leg: Features) -> Vote:
 def errand(leg: Features) -> Vote:
     """Few of the rides of a kilometre or so are by bicycle, though many of the long ones are."""
     return Graded(NO_BIKE, ramp(leg.distance_m, 2500, 800)) if leg.riding else None
+
+
+@labelling_function(0.8, teaches=False)
+def one_way(leg: Features) -> Vote:
+    """Most runs end where they began. Whoever goes straight to another place is on wheels."""
+    if not leg.riding:
+        return None
+    return Graded(NO_WALK, ramp(leg.straightness, 0.5, 0.75) * ramp(leg.distance_m, 1500, 3000))
 
 
 @labelling_function(0.5, teaches=False)
@@ -277,6 +286,7 @@ FUNCTIONS = (
     speed_limit,
     short_hop,
     errand,
+    one_way,
     lost_signal,
     walks,
     phone_activity,

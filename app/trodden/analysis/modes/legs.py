@@ -55,7 +55,8 @@ def _labelled(
     features = timeline.describe(stretches) if corrected else found.features
     if corrected or model is not model.stated:
         found = _voted(stretches, features, model)
-    chances, sets = with_neighbours(found.pieces), found.votes.allowed.tolist()
+    chances = with_neighbours(found.pieces, model.travellers.paces["bike"])
+    sets = found.votes.allowed.tolist()
     names = [function.name for function in model.functions]
     legs: list[Leg] = []
     trip = first_trip - 1

@@ -51,8 +51,11 @@ DASH_S = 120.0
 # and the distance between the two at which they are e times lower.
 SAME_VEHICLE = 3.0
 LEFT_BEHIND_M = 150.0
+# Between two rides on a bicycle: from as fast as it is pushed to as fast as nobody walks.
+LOWEST_GEAR_MPS = (1.6, 2.2)
 
-_OWN_VEHICLES = (MODES.index("bike"), MODES.index("car"))
+_BIKE = MODES.index("bike")
+_OWN_VEHICLES = (_BIKE, MODES.index("car"))
 _PRIOR = PRIOR.tolist()
 
 
@@ -117,7 +120,7 @@ def _is_one_ride(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
     return (SAME_RIDE if pause else 1) * odds > 1
 
 
-def with_neighbours(pieces: Sequence[Piece]) -> list[list[float]]:
+def with_neighbours(pieces: Sequence[Piece], bike_pace: float) -> list[list[float]]:
     """The chances of each mode, given that people ride off on the vehicle that they came with."""
     chances = [piece.chances for piece in pieces]
     last, left_m = None, 0.0
@@ -130,6 +133,12 @@ def with_neighbours(pieces: Sequence[Piece]) -> list[list[float]]:
             if last is not None and (kept := SAME_VEHICLE * exp(-left_m / LEFT_BEHIND_M)) > 0.01:
                 chances[index] = _favouring(chances[index], pieces[last].chances, kept)
                 chances[last] = _favouring(chances[last], pieces[index].chances, kept)
+            if last == index - 2:
+                between = pieces[index - 1].features
+                pedalling = ramp(between.cruise_mps / bike_pace, *LOWEST_GEAR_MPS)
+                ridden = pedalling * chances[last][_BIKE] * chances[index][_BIKE]
+                chances[index - 1] = [(1 - ridden) * chance for chance in chances[index - 1]]
+                chances[index - 1][_BIKE] += ridden
             last, left_m = index, 0.0
     return chances
 

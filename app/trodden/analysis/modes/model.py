@@ -120,7 +120,6 @@ class ModeModel:
         return {
             "functions": np.array([function.name for function in self.functions]),
             "method": np.array(self.method),
-            "share": self.travellers.share,
             "shift": self.travellers.shift,
             **{name: getattr(self.label_model, name) for name in ("skill", "dependence")},
             **vars(self.end_model),
@@ -146,7 +145,7 @@ class ModeModel:
         return cls(
             origin.functions,
             LabelModel(saved["skill"], saved["dependence"]),
-            replace(shipped(), share=saved["share"], shift=saved["shift"]),
+            replace(shipped(), shift=saved["shift"]),
             EndModel(saved["centres"], saved["weights"]),
             saved["method"].item(),
             origin,

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from trodden.analysis.modes.inputs import INPUTS
 from trodden.analysis.modes.model import METHODS, ModeModel
 from trodden.analysis.modes.votes import ALLOWS
 from trodden.domain.modes import MODES, Features, Mode
@@ -22,12 +21,10 @@ def report(
 
     A pace of 0.8 means that the mode is a fifth slower than the shipped model expects.
     """
-    kinds = model.travellers
-    paces = np.exp(kinds.shift[:, INPUTS.index("top")]).round(2).tolist()
     return {
         "legs": len(legs),
         "method": model.method,
-        "paces": {MODES[mode]: pace for mode, pace in zip(kinds.mode.tolist(), paces, strict=True)},
+        "paces": {mode: round(pace, 2) for mode, pace in model.travellers.paces.items()},
         "functions": _functions(model, legs),
         "corrections": agreement(model, corrected),
     }

@@ -39,7 +39,7 @@ LOOKALIKES: dict[str, dict[Mode, float]] = {
     "tram": {"bike": 0.002, "car": 0.15, "bus": 0.3},
     "metro": {"car": 0.08, "bus": 0.04},
     "railway": {"car": 0.03},
-    "ship": {"bike": 0.4, "car": 0.05},
+    "ship": {"walk": 0.1, "bike": 0.35, "car": 0.05},
 }
 _FUNCTION = np.array([MOTION_FUNCTIONS.index(function) for function, _ in MEASURES.values()])
 
@@ -51,7 +51,7 @@ def may_weigh(measure: str) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class Travellers:
-    """The arrays are those of `travellers.hpp`. Training changes `shift` and `share` alone."""
+    """The arrays are those of `travellers.hpp`. Training changes `shift` alone."""
 
     kinds: tuple[str, ...]
     mode: Ints
@@ -94,6 +94,12 @@ class Travellers:
                 row[MODES.index(mode)] = share
         alike[np.arange(len(alike)), self.mode] = 1 - alike.sum(axis=1)
         return alike
+
+    @cached_property
+    def paces(self) -> dict[Mode, float]:
+        """Each mode's speed, as a share of what the shipped model expects."""
+        paces = np.exp(self.shift[:, INPUTS.index("top")]).tolist()
+        return {MODES[mode]: pace for mode, pace in zip(self.mode.tolist(), paces, strict=True)}
 
     @cached_property
     def _kernel(self) -> kernel.Travellers:
