@@ -141,6 +141,19 @@ def test_the_command_runs_on_a_cluster_and_replaces_its_earlier_output(
     assert "already holds something else" in str(result.exception)
 
 
+def test_a_run_that_fails_leaves_the_earlier_output_whole(client, tmp_path):
+    def refuse(rows):
+        raise RuntimeError("read")
+
+    frame, folder = scattered(fleet.fixes(), 3), tmp_path / "out"
+    tables.summaries(frame, "trip", output=folder)
+    earlier = geopandas.read_parquet(folder)
+    with pytest.raises(RuntimeError, match="read"):
+        tables.summaries(frame.map_partitions(refuse, meta=frame._meta), "trip", output=folder)
+    assert_same(geopandas.read_parquet(folder), earlier, ["trip"])
+    assert len(earlier) == fleet.TRIPS
+
+
 def test_tables_and_a_network_come_from_s3_and_go_there(client, expected, options):
     store = s3fs.S3FileSystem(**options)
     store.pipe("fleet/town.osm", fleet.osm())

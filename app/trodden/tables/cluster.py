@@ -97,18 +97,16 @@ class DaskRows(Rows):
         meta = finish(self.schema.empty_table())
         return _mapped(self._envelopes(), _opened, finish, meta=meta)
 
-    def _written(self, path: Remote) -> Any:
-        """The path becomes a folder, with a file for each partition."""
-        for each in path.parts():
-            path.fs.rm_file(each)
-        return _mapped(self._envelopes(), _write, path)
-
     def beside(self, outputs: Sequence[tuple[Self, Remote]]) -> pa.Table:
+        """Each path becomes a folder of parts, which replace earlier ones once all are written."""
+        for _, path in outputs:
+            path.parts()
         with Client(self.scheduler) if self.scheduler else nullcontext():
-            writing = [rows._written(path) for rows, path in outputs]
-            return joined(
-                self.schema, list(dask.compute(self._envelopes(), *writing)[0]["content"])
-            )
+            writing = [_mapped(rows._envelopes(), _drafted, path) for rows, path in outputs]
+            own, *written = dask.compute(self._envelopes(), *writing)
+        for (_, path), drafts in zip(outputs, written, strict=True):
+            path.replace_parts(list(drafts["content"]))
+        return joined(self.schema, list(own["content"]))
 
 
 def _mapped(frame: Any, function: Callable[..., Any], *args: Any, meta: Any = None) -> Any:
@@ -184,7 +182,6 @@ def _computed(blobs: pd.DataFrame, job: _Job, shared: Any) -> pd.DataFrame:
     )
 
 
-def _write(envelope: pd.DataFrame, folder: Remote, partition_info: Any = None) -> pd.DataFrame:
+def _drafted(envelope: pd.DataFrame, folder: Remote, partition_info: Any = None) -> pd.DataFrame:
     table = envelope["content"].iloc[0]
-    folder.part(partition_info["number"]).write(table.schema, [table])
-    return _sealed(None)
+    return _sealed(folder.part(partition_info["number"]).drafted(table.schema, [table]))

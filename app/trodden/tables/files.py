@@ -19,13 +19,11 @@ from trodden.formats.tables import geoparquet, headers, large_csv
 from trodden.formats.tables.layout import plain_type
 from trodden.formats.text import head_of, quoted
 from trodden.tables.options import Location, Options
-from trodden.tables.paths import Remote
+from trodden.tables.paths import REQUESTS_AT_ONCE, Remote
 
 BATCH_ROWS = 2**19
 # A worker of a cluster reads row groups together until they have this many rows.
 PIECE_ROWS = 2**20
-# An object store takes long to answer, but answers many at once.
-OPENED_AT_ONCE = 16
 # Spark, Hive and DuckDB keep a column in the names of folders, as in `day=2024-05-01/`.
 FOLDER_COLUMN = re.compile(r"([^/=]+)=([^/]*)/")
 NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__"
@@ -79,7 +77,7 @@ class Files:
     def at(cls, locations: Sequence[Location], keys: Sequence[str], options: Options) -> "Files":
         """`keys` that are text in the files come back as integers, if all of them are such."""
         found = [each for location in locations for each in _listed(Remote.of(location, options))]
-        with ThreadPoolExecutor(OPENED_AT_ONCE) as pool:
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
             opened = list(pool.map(_opened, found))
         schemas = [each.schema for each in opened]
         _check_names(found, schemas)

@@ -3,7 +3,8 @@
 import os
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -19,6 +20,8 @@ from trodden.tables.options import Location, Options
 
 # Row groups of about this size suit readers, and bound the writer's memory.
 ROW_GROUP_ROWS = 2**17
+# An object store takes long to answer, but answers many at once.
+REQUESTS_AT_ONCE = 16
 # What an earlier run may have left in an output's folder, drafts too.
 OWN_FILE = re.compile(r"part-\d+\.parquet|\.part-\d+\.parquet\.\w+")
 OTHER_FORMAT = re.compile(r"\.(csv|tsv|txt|gz|zip|(geo)?json|gpkg|shp|gpx|xlsx|feather)$", re.I)
@@ -80,10 +83,12 @@ class Remote:
     def write(self, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
         """As GeoParquet, under a hidden name until it is whole. A folder gets one part."""
         if self.fs.isdir(self.path):
-            self.part(0).write(schema, tables)
-            for each in set(self.parts()) - {self.part(0).path}:
-                self.fs.rm_file(each)
-            return
+            self.replace_parts([self.part(0).drafted(schema, tables)])
+        else:
+            self.fs.mv(self.drafted(schema, tables), self.path)
+
+    def drafted(self, schema: pa.Schema, tables: Iterable[pa.Table]) -> str:
+        """Writes GeoParquet beside this path, under a name that readers pass over, and gives it."""
         folder, _, name = self.path.rpartition("/")
         draft = f"{folder}/.{name}.{uuid.uuid4().hex}"
         if self.is_local:
@@ -99,7 +104,16 @@ class Remote:
                 if waiting:
                     writer.write(joined(schema, waiting))
                 writer.close()
-            self.fs.mv(draft, self.path)
-        finally:
+        except BaseException:
             if self.fs.exists(draft):
                 self.fs.rm_file(draft)
+            raise
+        return draft
+
+    def replace_parts(self, drafts: Sequence[str]) -> None:
+        """The drafts become this folder's parts, and whatever earlier runs left in it goes."""
+        names = [self.part(number).path for number in range(len(drafts))]
+        earlier = set(self.parts()) - {*drafts, *names}
+        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+            list(pool.map(self.fs.mv, drafts, names))
+            list(pool.map(self.fs.rm_file, earlier))
