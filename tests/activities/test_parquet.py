@@ -47,6 +47,21 @@ def test_a_numbered_driver_is_one_athlete_whether_or_not_the_column_has_blanks(a
     assert owners(api) == [("0", "7"), ("1", "7"), ("2", "7")]
 
 
+def test_a_table_with_no_column_of_trips_is_cut_at_long_breaks(api):
+    trip = FLEET[FLEET.trip == 0].drop(columns="trip")
+    both = pd.concat([trip, trip.assign(time=trip.time + pd.Timedelta(days=2))])
+    api.wait(api.post("/v1/imports", both.to_parquet(), athlete_column="driver", expect=202))
+    found = [(each["athlete"], each["fix_count"]) for each in api.all("/v1/activities")]
+    assert found == [("ann", len(trip))] * 2
+
+
+def test_drivers_keep_their_own_names_in_the_csv_that_excel_saves(api):
+    names = ["Müller", "Möller", "Šimek"]
+    named = FLEET.assign(driver=FLEET.trip.map(dict(enumerate(names)))).dropna(subset="driver")
+    api.wait(api.post("/v1/imports", named.to_csv().encode("cp1252"), **COLUMNS, expect=202))
+    assert [athlete for athlete, _ in owners(api)] == names
+
+
 def test_an_athlete_cannot_import_for_others(api):
     api.as_athlete("ann").post("/v1/imports", FLEET.to_parquet(), **COLUMNS, expect=403)
 

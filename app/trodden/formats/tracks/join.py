@@ -6,8 +6,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from trodden.domain.arrays import Floats
+from trodden.domain.arrays import Floats, Ints
 from trodden.domain.track import UNTRAVELLED_SPORTS, Sport, Track
+from trodden.formats import limits
 from trodden.formats.text import fixes
 from trodden.kernels.geo import steps_m
 
@@ -80,6 +81,13 @@ def outings(tracks: Iterable[Track]) -> Iterator[Track]:
         run.append(track)
     if run:
         yield join(run)
+
+
+def between_breaks(time_s: Floats) -> list[Ints]:
+    """The rows of each outing in a log that runs on from one to the next."""
+    breaks = np.flatnonzero(np.diff(time_s) > MAX_BREAK_S) + 1
+    limits.check(len(breaks), limits.MAX_TRACKS, "tracks in a file")
+    return np.split(np.arange(len(time_s)), breaks)
 
 
 def _continues(first: Track, second: Track) -> bool:

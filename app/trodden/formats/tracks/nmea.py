@@ -7,11 +7,8 @@ from math import hypot, nan
 from operator import xor
 from typing import IO
 
-import numpy as np
-
-from trodden.formats import limits
 from trodden.formats.text import as_text, lines
-from trodden.formats.tracks.join import MAX_BREAK_S
+from trodden.formats.tracks.join import between_breaks
 from trodden.formats.tracks.logs import Log, clock_s, degrees, midnight_s
 from trodden.formats.tracks.raw import Hints, RawTrack
 
@@ -37,9 +34,7 @@ def read(file: IO[bytes], hints: Hints) -> Iterator[RawTrack]:
             except (ValueError, IndexError):
                 log.skip(line)
     whole = log.finish()
-    breaks = np.flatnonzero(np.diff(whole.columns["time_s"]) > MAX_BREAK_S) + 1
-    limits.check(len(breaks), limits.MAX_TRACKS, "tracks in a file")
-    yield from whole.parts(np.split(np.arange(len(whole)), breaks))
+    yield from whole.parts(between_breaks(whole.columns["time_s"]))
 
 
 def _parsed(kind: str, fields: list[str]) -> tuple[str | None, Readings]:

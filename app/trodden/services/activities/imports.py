@@ -22,6 +22,7 @@ from trodden.formats.archives.archive import Bomb, Member
 from trodden.formats.limits import MB
 from trodden.formats.read import activities_in
 from trodden.formats.text import quoted, tidy_name
+from trodden.formats.tracks.join import between_breaks
 from trodden.formats.tracks.raw import Hints
 from trodden.services.activities import undoing, uploads
 from trodden.services.jobs import Interrupted, Result, Run, get_undoable, job
@@ -74,6 +75,12 @@ class Options:
         hints = Hints.of(self.timezone, self.sport, self.split_by, self.speed_unit)
         named = filter(None, (self.athlete_column, self.vehicle_column))
         return hints._replace(split_by=tuple(dict.fromkeys([*hints.split_by, *named])))
+
+    def outings_of(self, track: Track) -> list[Track]:
+        """With no `split_by` to name trips, a driver's rows in a vehicle may span months."""
+        if self.split_by or not track.group or track.time_s is None:
+            return [track]
+        return list(map(track.taken, between_breaks(track.time_s)))
 
     def details_of(self, track: Track) -> Details:
         """Unless a vehicle or its column is given, the first column of `split_by` names it."""
@@ -203,7 +210,8 @@ class _Importer:
 
     def _prepared(self, member: Member, sent: IO[bytes]) -> Iterator[uploads.Prepared | None]:
         """None for a track that has failed."""
-        tracks = activities_in(member, self.options.hints())
+        found = activities_in(member, self.options.hints())
+        tracks = [outing for track in found for outing in self.options.outings_of(track)]
         if not tracks:
             self.position.counts["skipped"] += 1
             return
