@@ -16,6 +16,7 @@ from tests.service import ADMIN_TOKEN, environment, serving
 from trodden.api.http.problems import HTTP_CODES
 from trodden.demo import samples
 from trodden.domain import errors
+from trodden.main import create_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -23,6 +24,7 @@ TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
 WALKTHROUGH = ROOT / "docs/walkthrough.md"
 ON_SAMPLES = [p for p in PAGES if p == WALKTHROUGH or "walkthrough.md#set-up" in p.read_text()]
 ERRORS = ROOT / "docs/errors.md"
+PYTHON_REFERENCE = ROOT / "docs/reference/python.md"
 # It fails on an error, and waits for the jobs as a person would.
 PATIENT_CURL = """
 curl() {
@@ -131,6 +133,24 @@ def test_examples_import_only_what_is_public(page):
     for names in re.findall(r"^from trodden import (.*)", text, re.M):
         imported += [name.split()[0] for name in names.split(",")]
     assert set(imported) <= set(trodden.__all__)
+
+
+def test_every_route_has_a_description():
+    paths = create_app("postgresql:///").openapi()["paths"]
+    routes = [route for path in paths.values() for route in path.values()]
+    assert routes
+    assert [route["operationId"] for route in routes if not route.get("description")] == []
+
+
+def test_the_python_reference_has_every_public_name():
+    listed = re.findall(r"^::: trodden\.(\w+)$", PYTHON_REFERENCE.read_text(), re.M)
+    assert set(listed) == set(trodden.__all__)
+
+
+def test_the_contents_have_every_page():
+    listed = re.findall(r"- (\S+\.md)$", (ROOT / "mkdocs.yml").read_text(), re.M)
+    pages = {page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md")}
+    assert pages - set(listed) == set()
 
 
 def codes_in(source):

@@ -33,6 +33,7 @@ class ArchetypeOut(StandardArchetypeOut):
 
 @router.get("/standard-archetypes")
 def list_standard_archetypes(_: Caller) -> PageOut[StandardArchetypeOut]:
+    """The built-in shapes, such as `peak` and `u`, whose names everyone may search by."""
     items = [
         StandardArchetypeOut(name=name, shape=each.tolist()) for name, each in STANDARD.items()
     ]
@@ -49,19 +50,23 @@ def save_archetype(body: ArchetypeIn, db: Db, scope: Caller) -> ArchetypeOut:
 def list_archetypes(
     db: Db, scope: Caller, paging: Pages, athlete: Text | None = None
 ) -> PageOut[ArchetypeOut]:
+    """The saved shapes. An athlete sees their own, and those that admins have saved."""
     return PageOut[ArchetypeOut].of(archetypes.page(db, scope, athlete, paging))
 
 
 @router.get("/archetypes/{archetype_id}")
 def get_archetype(archetype_id: Id, db: Db, scope: Caller) -> ArchetypeOut:
+    """A saved shape, with its numbers as they were sent."""
     return ArchetypeOut.of(archetypes.get(db, scope, archetype_id))
 
 
 @router.patch("/archetypes/{archetype_id}")
 def rename_archetype(archetype_id: Id, body: Rename, db: Db, scope: Caller) -> ArchetypeOut:
+    """A standard archetype's name answers 409 `name_taken`. Only an admin renames a shared one."""
     return ArchetypeOut.of(archetypes.rename(db, scope, archetype_id, body.name))
 
 
 @router.delete("/archetypes/{archetype_id}", status_code=204)
 def delete_archetype(archetype_id: Id, db: Db, scope: Caller) -> None:
+    """Its name no longer stands for the shape. Only an admin deletes a shared one."""
     archetypes.delete(db, scope, archetype_id)

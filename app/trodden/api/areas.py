@@ -56,6 +56,7 @@ class AreaOut(Out):
 
 @router.post("", status_code=201)
 def create_area(body: AreaIn, db: Db, scope: Caller) -> AreaOut:
+    """An outline for coverage and travel. All share an admin's, and an athlete's is their own."""
     return AreaOut.of(areas.create(db, scope, body.name, body.geometry.shape()))
 
 
@@ -76,19 +77,23 @@ def create_areas_from_file(
 
 @router.get("")
 def list_areas(db: Db, scope: Caller, bbox: Bbox, paging: Pages) -> PageOut[AreaOut]:
+    """An athlete sees their own and the shared ones, such as the districts of a network."""
     return PageOut[AreaOut].of(areas.page(db, scope, bbox, paging))
 
 
 @router.get("/{area_id}")
 def get_area(area_id: Id, db: Db, scope: Caller) -> AreaOut:
+    """With its outline, which is cut in two where it crosses the antimeridian."""
     return AreaOut.of(areas.get(db, scope, area_id))
 
 
 @router.patch("/{area_id}")
 def rename_area(area_id: Id, body: Rename, db: Db, scope: Caller) -> AreaOut:
+    """Only the name can change, and only an admin changes that of a shared area."""
     return AreaOut.of(areas.rename(db, scope, area_id, body.name))
 
 
 @router.delete("/{area_id}", status_code=204)
 def delete_area(area_id: Id, db: Db, scope: Caller) -> None:
+    """The activities in it stay. Only an admin deletes a shared area."""
     areas.delete(db, scope, area_id)

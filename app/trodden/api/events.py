@@ -29,7 +29,18 @@ def list_events(
 ) -> FeedOut:
     """What changed, in order. No event ever appears before one that has been read.
 
-    A cursor whose next events have been pruned gets a 410, `cursor_expired`.
+    | `kind` | `data` is |
+    |---|---|
+    | `effort.saved` | The whole effort. It replaces any that you hold with its `id` |
+    | `effort.deleted` | `{id, segment_id}`. It may name an effort that you never saw |
+    | `record.personal` | An uploaded effort that beats all its athlete's others |
+    | `record.course` | An uploaded effort that beats all public others |
+    | `segment.saved` | The segment, without its line |
+    | `activity.saved`, `activity.deleted`, `segment.deleted` | `{id}` |
+    | `repair.accepted`, `repair.rejected` | `{id, segment_id}` |
+
+    A cursor whose next events have been pruned gets a 410, `cursor_expired`. So does `after=0`,
+    once anything has been pruned.
     """
     rows, position = events.after(db, after, limit)
     cursor = str(position)

@@ -17,12 +17,14 @@ def list_jobs(
     kind: Text | None = None,
     athlete: Text | None = None,
 ) -> PageOut[JobOut]:
+    """Those that are under way, or ended in the last 30 days by default. An athlete sees theirs."""
     filters = {"state": state, "kind": kind, "athlete": athlete}
     return PageOut[JobOut].of(jobs.page(db, scope, paging, newest_first=newest_first, **filters))
 
 
 @router.get("/{job_id}")
 def get_job(job_id: Id, db: Db, scope: Caller) -> JobOut:
+    """Poll until `state` is `done`, with a `result`; `failed`, with an `error`; or cancelled."""
     return JobOut.of(jobs.get(db, scope, job_id))
 
 

@@ -14,6 +14,7 @@ def _add_routes(kind: Kind, noun: str, tag: str, report: str) -> None:
 
     @router.get(path, name=f"list_{noun}_models", tags=[tag])
     def list_models(db: Db, _: Admin, paging: Pages) -> PageOut[ModelOut]:
+        """The versions that have been trained, with their reports. The newest is the one in use."""
         return PageOut[ModelOut].of(models.page(db, kind, paging))
 
     @router.get(path + "/{model_id}", name=f"get_{noun}_model", tags=[tag], description=report)

@@ -82,6 +82,7 @@ def correct_leg(leg_id: Id, body: LabelIn, db: Db, scope: Caller) -> LegOut:
 
 @router.delete("/legs/{leg_id}/label", status_code=204)
 def delete_leg_correction(leg_id: Id, db: Db, scope: Caller) -> None:
+    """The leg gets the model's mode again."""
     modes.uncorrect(db, scope, leg_id)
 
 

@@ -64,14 +64,17 @@ def list_transit_feeds(db: Db, _: Caller, paging: Pages) -> PageOut[TransitFeedO
 
 @router.get("/transit-feeds/{feed_id}")
 def get_transit_feed(feed_id: Id, db: Db, _: Caller) -> TransitFeedOut:
+    """Its name and its number of stops, which `/v1/transit-stops?feed_id=` lists."""
     return TransitFeedOut.of(transit.get(db, feed_id))
 
 
 @router.patch("/transit-feeds/{feed_id}")
 def rename_transit_feed(feed_id: Id, body: Rename, db: Db, _: Admin) -> TransitFeedOut:
+    """Stops that are uploaded under the new name then replace it."""
     return TransitFeedOut.of(transit.rename(db, feed_id, body.name))
 
 
 @router.delete("/transit-feeds/{feed_id}", status_code=204)
 def delete_transit_feed(feed_id: Id, db: Db, _: Admin) -> None:
+    """With its stops. Legs are found again without them when they are next asked for."""
     transit.delete(db, feed_id)

@@ -26,7 +26,7 @@ def import_files(
         Literal["private", "public"] | None,
         typer.Option(help="New activities are private by default."),
     ] = None,
-    vehicle: str | None = None,
+    vehicle: Annotated[str | None, typer.Option(help="The car, if not the athlete's own.")] = None,
     timezone: Annotated[str | None, typer.Option(help="For times that name no zone.")] = None,
     split_by: Annotated[
         str, typer.Option(help="The columns that tell a table's tracks apart, the vehicle's first.")
@@ -43,7 +43,8 @@ def import_files(
 ) -> None:
     """Import files, folders and archives. Running it again adds only what is missing.
 
-    It uses the service's database, whether or not `trodden serve` is running.
+    It uses the service's database, whether or not `trodden serve` is running. Ctrl-C stops it and
+    keeps what is stored. It exits with 1 if files failed and none could be read.
     """
     if athlete is not None or not athlete_column:
         athlete = checked_athlete("me" if athlete is None else athlete)

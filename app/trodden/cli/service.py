@@ -17,7 +17,7 @@ Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")
 def serve(
     host: Host = "127.0.0.1",
     port: Port = 8000,
-    workers: Annotated[int, typer.Option(min=1, help="API processes.")] = 1,
+    workers: Annotated[int, typer.Option(min=1, help="API processes: about one a core.")] = 1,
     job_workers: Annotated[int, typer.Option(min=0, help="0 leaves jobs to `worker`.")] = 1,
 ) -> None:
     """Run the API, the admin page and a job worker. Migrates first."""
@@ -43,7 +43,10 @@ def serve(
 
 @app.command()
 def worker() -> None:
-    """Run jobs. Any number of workers can share a database."""
+    """Run jobs. Any number of workers can share a database.
+
+    Each is two processes, and runs up to three short jobs and five longer ones at once.
+    """
     from trodden import server
 
     settings = server.read_settings()

@@ -16,10 +16,16 @@ class _Additive:
 
 @dataclass(frozen=True, eq=False)
 class Driving(_Additive):
-    seconds: Floats  # [speed][acceleration]
+    """The totals of one trip or many. Two of them add up with `+`.
+
+    Attributes:
+        seconds: The time in each bin of speed (rows) and acceleration (columns).
+        sparse_s: Time between readings too far apart to show how hard the pedals were pressed.
+    """
+
+    seconds: Floats
     trips: int
     distance_m: float
-    # Time between readings too far apart to show how hard the pedals were pressed.
     sparse_s: float
     hard_brakes: int
     hard_accelerations: int
@@ -33,8 +39,14 @@ class Engine(_Additive):
 
 @dataclass(frozen=True)
 class Event:
+    """A hard brake or acceleration.
+
+    Attributes:
+        offset_s: Since the track's first fix.
+        index: The event's first fix.
+    """
+
     kind: EventKind
-    # Seconds since the track's first fix, and the first fix of the event.
     offset_s: float
     index: int
     duration_s: float
@@ -47,7 +59,11 @@ class Event:
 
 @dataclass(frozen=True, eq=False)
 class Trip:
-    """One drive. `time_s` and `speed_mps` have at most one reading a second."""
+    """One drive. `time_s` and `speed_mps` have at most one reading a second.
+
+    Attributes:
+        engine: What `gears` needs. None without rpm.
+    """
 
     time_s: Floats
     speed_mps: Floats

@@ -30,20 +30,20 @@ MissReason = Literal[
 class Effort:
     """A timed pass. Times are interpolated at the start and finish lines, and include pauses.
 
-    `progress` is the share of the segment that it went through. `jump_quality` is the segment's
-    length over the sum of that length, the distance travelled outside the corridor, and 100 m for
-    each time that the pass left it.
+    Attributes:
+        start_index: The fix nearest to the start line, as `end_index` is to the finish.
+        progress: The share of the segment that it went through, from 0 to 1.
+        jump_quality: From 0 to 1: the segment's length over the sum of that length, the distance
+            travelled outside the corridor, and 100 m for each time that the pass left it.
+        flag: Why its time cannot be trusted, or why no person can have done it, if so.
     """
 
     start_time_s: float
     elapsed_s: float
-    # The fixes nearest to the two lines.
     start_index: int
     end_index: int
-    # Both run from 0 to 1, and 1 is best.
     progress: float
     jump_quality: float
-    # Why its time cannot be trusted, or why no person can have done it, if so.
     flag: Flag | None = None
 
 
@@ -64,18 +64,23 @@ class Explanation:
     - `alongside`: keeps to the corridor's edge;
     - `unrecorded`: has gaps over more than three quarters of the line;
     - `crossed`: moves sideways by more than 70% of a short segment's length.
+
+    Attributes:
+        detail: The reason in words.
+        progress: The share of the segment that the best attempt went through.
+        along_m: The place on the segment at which it failed, as are `lon` and `lat`. None where
+            nothing failed there.
+        track_index: The fix at which it failed.
+        offset_m: How far the track was from the start if it missed that, or else from the segment
+            when the attempt was given up.
     """
 
     matched: bool
     reason: Literal["matched", "no_times", "no_positions"] | MissReason
     detail: str
-    # The share of the segment that the best attempt went through.
     progress: float = 0.0
-    # The place on the segment, and the fix, at which it failed. None where nothing failed there.
     along_m: float | None = None
     lon: float | None = None
     lat: float | None = None
     track_index: int | None = None
-    # How far the track was from the start if it missed that, or else from the segment when the
-    # attempt was given up.
     offset_m: float | None = None

@@ -67,13 +67,19 @@ class Validation:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """`line` has rows of longitude, latitude and, where it is known, elevation."""
+    """A line for the segment, and how well it fits.
+
+    Attributes:
+        line: Rows of longitude, latitude and, where it is known, elevation.
+        misfit_m: How far it lies from the middle of the passes at its worst.
+        athletes: The fewest whose passes are averaged at any point of it.
+    """
 
     method: Method
     line: Floats
     validation: Validation
-    misfit_m: float | None = None  # as the repair's own
-    athletes: int | None = None  # the fewest whose passes are averaged at any point of it
+    misfit_m: float | None = None
+    athletes: int | None = None
 
     @property
     def __geo_interface__(self) -> Geometry:
@@ -82,11 +88,17 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Repair:
-    """`best` names a candidate if the verdict is `accept` or `review`.
+    """What a repair proposes, and why.
 
-    `p_value` is from holding out each fold in turn, and is None where nothing was tested. The
-    candidates' validation compares them on the first fold, whose passes are the `test` ones.
-    `misfit_m` is how far the original lies from the middle of the passes at its worst.
+    Attributes:
+        verdict: `accept` the best line, `keep` the original, have a person `review` them, or
+            `too_few_passes` to tell.
+        reason: The verdict in words.
+        best: The method of the best candidate, if the verdict is `accept` or `review`.
+        training: The passes of the other folds.
+        test: The passes of the first fold, on which the candidates' `validation` compares them.
+        p_value: From holding out each fold in turn. None where nothing was tested.
+        misfit_m: How far the original lies from the middle of the passes at its worst.
     """
 
     verdict: Verdict

@@ -24,29 +24,32 @@ EARLIEST_DATE_S = 631_152_000.0
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Each array has one row per fix, and is None where the recording has no such readings.
+    """A run of fixes. Each array has a row for each, or is None if there are no such readings.
 
-    `lon_lat` is finite and in range. `time_s` counts seconds since 1970, is finite and never falls.
-    `ele_m` and the `channels` (`speed_mps`, `accuracy_m`, `rpm`, `heart_rate_bpm`,
-    `phone_activity` and so on) are NaN for a fix that lacks the reading. `distance_m` is the
-    device's odometer. Three channels come from the reader itself, where they are needed:
-    `clock_shift_s` is what it added to a time because the clock had stepped, `time_error_s` how
-    wrong an estimated time may be, and `unplaced_m` what the odometer counted beyond an end.
+    Attributes:
+        lon_lat: Degrees, finite and in range.
+        time_s: Seconds since 1970, or from the start unless `dated`. It is finite and never falls.
+        ele_m: NaN for a fix that lacks the reading, as in the channels.
+        channels: Such as `speed_mps`, `accuracy_m`, `rpm`, `heart_rate_bpm`, `phone_activity`, and
+            `distance_m`, which is the device's odometer. Three come from the reader itself, where
+            they are needed: `clock_shift_s` is what it added to a time because the clock had
+            stepped, `time_error_s` how wrong an estimated time may be, and `unplaced_m` what the
+            odometer counted beyond an end.
+        pauses: The index of each fix at which the recording resumes after a pause.
+        barometric: Whether the elevations come from a barometer.
+        warnings: A sentence for each thing that the reader mended or doubts.
+        group: For a track out of a fleet's table, its value in each column of `split_by`.
     """
 
     lon_lat: Floats | None = None
     time_s: Floats | None = None
     ele_m: Floats | None = None
     channels: Mapping[str, Floats] = field(default_factory=dict)
-    # The index of each fix at which the recording resumes after a pause.
     pauses: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     name: str | None = None
     sport: Sport | None = None
-    # Whether the elevations come from a barometer.
     barometric: bool = False
-    # A sentence for each thing that the reader mended or doubts.
     warnings: tuple[str, ...] = ()
-    # For a track out of a fleet's table, its value in each column that the table was split by.
     group: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:

@@ -1,9 +1,4 @@
-"""Dynamic time warping between series of shape (n,) or (n, d), which may differ in length.
-
-`window` is the Sakoe-Chiba radius: only cells with `|i - j| <= window` are tried, widened by the
-difference in length. `coarse_to_fine` tries only those near the path of coarser copies, in linear
-time and memory; it suits long series that follow each other. `threads` defaults to one a core.
-"""
+"""Dynamic time warping between series of shape (n,) or (n, d), which may differ in length."""
 
 import math
 import sys
@@ -34,7 +29,16 @@ MEDOID_SAMPLE = 32
 def dtw(
     a: ArrayLike, b: ArrayLike, window: int | None = None, *, coarse_to_fine: bool = False
 ) -> float:
-    """The root of the summed squared distances between points, along the best warp path."""
+    """The root of the summed squared distances between points, along the best warp path.
+
+    Args:
+        a: A series of shape (n,) or (n, d).
+        b: Another, which may differ in length.
+        window: The Sakoe-Chiba radius: only cells with `|i - j| <= window` are tried, widened by
+            the difference in length.
+        coarse_to_fine: Try only the cells near the path of coarser copies, in linear time and
+            memory. It suits long series that follow each other.
+    """
     reach = reach_of(window, coarse_to_fine)
     (first, second), exponent = comparable({"a": [as_series(a, "a")], "b": [as_series(b, "b")]})
     return float(scaled(kernel.distance(first[0], second[0], reach), -exponent))
@@ -51,6 +55,10 @@ def dtw_matrix(
     """The distance from each series to each of `others`, or between all the series.
 
     Each is right to 1e-4, relative, and most to 1e-6: float32 is used where that is sure to hold.
+
+    Args:
+        window: As for `dtw`, and so is `coarse_to_fine`.
+        threads: By default, one for each core.
     """
     reach, threads = reach_of(window, coarse_to_fine), thread_count(threads)
     groups = {"series[{}]": as_many(series, "series")}
@@ -73,8 +81,11 @@ def dba(
 ) -> Floats:
     """The average of the series by Petitjean's DTW barycentre averaging.
 
-    It starts from `initial`, or else from a central series, and has that series' length. It stops
-    early once no coordinate moves by more than `tolerance`.
+    Args:
+        initial: Where to start, by default at a central series. The average has its length.
+        tolerance: Stop early once no coordinate moves by more than this.
+        window: As for `dtw`, and so is `coarse_to_fine`.
+        threads: By default, one for each core.
     """
     reach, threads = reach_of(window, coarse_to_fine), thread_count(threads)
     iterations = min(whole_number(iterations, "iterations", 0), sys.maxsize)

@@ -18,11 +18,12 @@ def find_efforts(
     *,
     corridor_m: float | Iterable[float] = CORRIDOR_M,
 ) -> list[list[Effort]]:
-    """For each line, the track's efforts on it, in order of time.
+    """For each line, the track's efforts on it, in order of time. A track with no times has none.
 
-    `sport` decides what is flagged as impossible, and defaults to the track's own. A track with no
-    times has no efforts. `corridor_m` is how far a pass may be from a line, from 5 to 35 m to each
-    side: one number for all lines, or one for each.
+    Args:
+        sport: Decides what is flagged as impossible. By default, the track's own.
+        corridor_m: How far a pass may be from a line, from 5 to 35 m to each side. Give one number
+            for all lines, or one for each.
     """
     if sport is not None and sport not in get_args(Sport):
         raise InvalidInput(f"`sport` must be one of {', '.join(get_args(Sport))}, not {sport!r}.")

@@ -17,10 +17,18 @@ from trodden.formats.output.edge_table import TIMES, EdgeTable
 
 
 def to_dataframe(result: Any) -> Any:
-    """A row for each fix of a Track, edge of a Match, line of a Repair, or item of a list.
+    """A result as a pandas DataFrame. Where the rows have lines, `geometry` holds Shapely's.
 
-    A list of matches gives all their edges, with each one's place in the list as `match`. Any
-    other result is one row. Where the rows have lines, `geometry` holds Shapely's objects.
+    | Of | A row for each |
+    |---|---|
+    | A `Track` | Fix |
+    | A `Match` | Edge |
+    | A list of matches | Edge, with its match's place in the list as `match` |
+    | A `Repair` | Line, the original first, with columns such as `validation.gain_m` |
+    | A list, such as of legs or a trip's events | Item |
+    | Any other result, such as a driver's profile | The result itself |
+
+    One call for a list of matches is far quicker than a call for each.
     """
     pandas = import_module("pandas")
     result = list(result) if isinstance(result, Iterator) else result

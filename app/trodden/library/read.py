@@ -25,10 +25,13 @@ Source = bytes | str | PathLike[str]
 def read(
     source: "Source | pandas.DataFrame", timezone: str | None = None, speed_unit: str | None = None
 ) -> Track:
-    """The file at a path, or in some bytes, or a DataFrame of fixes, as one track.
+    """All of a file as one track, with its faults mended and named in `warnings`.
 
-    Times that name no zone are in `timezone`, such as "Europe/Paris", and else in UTC.
-    `speed_unit`, such as "km/h" or "mph", is for a table whose speed column names none.
+    Args:
+        source: A path, a file's bytes, or a DataFrame of fixes. The content tells the format.
+        timezone: The zone of times that name none, such as "Europe/Paris". By default, UTC.
+        speed_unit: "m/s", "km/h", "mph" or "knots", for a table whose speed column names none. By
+            default, the speeds are measured against the positions.
     """
     hints = Hints.of(timezone, speed_unit=speed_unit)
     if is_frame(source):
@@ -45,8 +48,13 @@ def read_many(
 ) -> list[Track]:
     """Each activity in a file or an archive: a triathlon's sports, a location history's days.
 
-    `split_by` names the columns that tell a fleet's tracks apart, as a list or with commas between.
-    Each track's values of them are in its `group`.
+    Args:
+        source: A path, a file's bytes, or a DataFrame of fixes.
+        split_by: The columns that tell a fleet's tracks apart, as a list or with commas between.
+            Each track's values of them are in its `group`.
+        timezone: The zone of times that name none, such as "Europe/Paris". By default, UTC.
+        speed_unit: "m/s", "km/h", "mph" or "knots", for a table whose speed column names none. By
+            default, the speeds are measured against the positions.
     """
     hints = Hints.of(timezone, split_by=split_by, speed_unit=speed_unit)
     if is_frame(source):

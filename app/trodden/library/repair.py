@@ -12,7 +12,13 @@ from trodden.library.inputs import TrackLike, as_line, as_list, as_track
 
 
 def average(lines: Iterable[TrackLike], method: AverageMethod = "robust") -> Floats:
-    """One line of (lon, lat) rows through several that cover the same stretch from end to end."""
+    """One line of (lon, lat) rows through several that cover the same stretch from end to end.
+
+    Args:
+        method: `robust` is the line that a repair proposes. The others are to compare it with:
+            `medoid` is the most central of the lines, `dba` their barycentre under time warping,
+            and `ridge` follows their greatest density.
+    """
     return analysis.average(
         [as_line(each, f"Line {index}") for index, each in enumerate(as_list(lines, "lines"))],
         method,
@@ -24,10 +30,13 @@ def repair(
 ) -> Repair:
     """Candidate lines for a segment, their validation on held-out passes, and the verdict.
 
-    Tracks may run beyond the segment or miss it. `athletes` names whose each track is; without it,
-    the verdict is at most `review`, since one receiver repeats its errors. Names that differ only
-    in case or spaces are one athlete. Beside six named athletes, unnamed tracks count as one more.
-    The ids in the result are positions in `tracks`.
+    Args:
+        line: The segment as it is now.
+        tracks: Recordings, which may run beyond the segment or miss it. The ids in the result are
+            positions in this list.
+        athletes: Whose each track is. Without it the verdict is at most `review`, since one
+            receiver repeats its errors. Names that differ only in case or spaces are one athlete.
+            Beside six named athletes, unnamed tracks count as one more.
     """
     segment = as_line(line, "The segment")
     given = as_list(tracks, "tracks")

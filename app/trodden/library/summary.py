@@ -9,6 +9,7 @@ from trodden.library.inputs import TrackLike, as_track
 def summarize(track: TrackLike, sport: Sport | None = None) -> Summary:
     """Its distance, elapsed and moving time, ascent and descent, as an upload of it would show.
 
-    `sport` says how fast a step can be, and defaults to the track's own.
+    Args:
+        sport: Says how fast a step can be. By default, the track's own.
     """
     return summary.summarize(as_track(track), sport)

@@ -21,9 +21,11 @@ from trodden.library.read import is_frame
 def write(result: Any, path: str | PathLike[str]) -> None:
     """Writes a track, a line, or several, in the format that the path's suffix names.
 
-    A line is rows of longitude, latitude and perhaps elevation, or a result that has one, such as a
-    repair, a match or a leg. The suffixes are .gpx, .geojson, .json and .csv. A path network, and
-    an audit's findings, are written with their counts to .geojson, .gpkg or .osm.
+    Args:
+        result: A track; rows of longitude, latitude and perhaps elevation; a result that has a
+            line, such as a repair, a match or a leg; or a list of these.
+        path: Ends in .gpx, .geojson, .json or .csv. A path network, and an audit's findings, are
+            written with their counts to .geojson, .gpkg or .osm.
     """
     is_findings = isinstance(result, list) and all(isinstance(each, Finding) for each in result)
     only_for_maps = Path(path).suffix.lower() in (".gpkg", ".osm")

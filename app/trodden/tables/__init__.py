@@ -4,6 +4,11 @@ Each function takes a pandas or Dask DataFrame, or a path, a glob or a URL of Pa
 row for each fix, in any order. `by` names the columns that tell tracks apart, and they come back in
 every result. Pandas or a path gives GeoPandas, and Dask gives Dask, lazily. A track that cannot be
 used goes to the result's `failures`, with its cause. See `Options` for what all of them take.
+
+Polars, Arrow and DuckDB's queries will do too. Points in any reference system may stand for a
+longitude and a latitude. A named index counts as a column, and so does a folder such as
+`day=2024-05-01/`. `by=[]` says that the table is one track. A result's own column gets an
+underscore, as in `name_`, where one of `by` has its name.
 """
 
 from typing import Any

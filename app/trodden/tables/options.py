@@ -15,10 +15,12 @@ class Options(TypedDict, total=False):
     """The keyword arguments that all the functions share.
 
     Attributes:
-        timezone: The zone of times that name none, if not UTC. The results' times are in it too.
+        timezone: The zone of times that name none, if not UTC. The results' times are in it too,
+            or else in the zone of the table's timestamps.
         speed_unit: Of a column of speeds whose name has no unit, such as "km/h".
         output: A path or URL to which the result goes as GeoParquet, in flat memory. The call then
-            gives the failures. `match` also takes a path for each of "edges" and "fixes".
+            gives the failures. `match` also takes a path for each of "edges" and "fixes". Each
+            track's rows are together and in order, but the tracks are in no order.
         storage_options: The credentials and endpoint of an object store, as fsspec takes them.
         workers: The cores to use, if not all. Dask has its own setting.
         progress: False hides the progress bar, which shows only in a terminal or a notebook.

@@ -47,6 +47,14 @@ class ShiftPoint:
 
 @dataclass(frozen=True)
 class Gear:
+    """One fixed ratio of engine to wheels.
+
+    Attributes:
+        share: Of the steady moving time.
+        upshift: The mean `rpm` and `speed_mps` at which it is left for a higher gear, and the
+            `count` of such shifts. `downshift` is the same for a lower gear.
+    """
+
     rpm_per_mps: float
     share: float
     upshift: ShiftPoint | None

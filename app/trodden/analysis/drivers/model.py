@@ -52,6 +52,15 @@ class Factors:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """What `train` learns from a fleet, and `profile` takes.
+
+    Attributes:
+        factors: The histograms whose mixtures make up the fleet's.
+        vehicle_factors: The same by speed and rpm, where vehicles were given.
+        scores: How well each denoiser predicts held-out drivers.
+        drivers: How many it has learned from.
+    """
+
     denoiser: Denoiser
     factors: Factors
     vehicle_factors: Factors | None

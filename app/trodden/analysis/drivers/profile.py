@@ -40,8 +40,14 @@ class Habits:
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Histograms are shares of time. Without a model, `denoised` is only smoothed, and there are
-    no factors and no persona."""
+    """How somebody drives.
+
+    Attributes:
+        raw: The shares of time in each bin of speed and acceleration.
+        denoised: The model's estimate of the same in the long run. Without one, `raw` smoothed.
+        factors: The share of the time that each of the model's factors accounts for.
+        persona: The `name` of the dominant factor, with `advice`. None without a model.
+    """
 
     driving: Driving
     raw: Floats

@@ -29,6 +29,14 @@ FAST_MPS = 31.0
 
 @dataclass(frozen=True)
 class Traits:
+    """Each runs from 0 to 1, and is None with under a minute at its speeds.
+
+    Attributes:
+        city_impatience: How quickly speed is gained and lost in town.
+        highway_aggression: How unsteady and how fast the driving is on fast roads.
+        local_conditions: The share of the slower driving that is a crawl.
+    """
+
     city_impatience: float | None
     highway_aggression: float | None
     local_conditions: float | None

@@ -17,7 +17,14 @@ GAP_WINDING = 2.0
 
 @dataclass(frozen=True)
 class Summary:
-    """The times are None for a track without times, and the heights for one without elevations."""
+    """A track's figures. The times are None without times, and the heights without elevations.
+
+    Attributes:
+        distance_m: Without the spikes. A drive with no positions has it from its speeds.
+        elapsed_s: From the first fix to the last.
+        moving_s: Without stops and pauses.
+        warnings: A sentence for each thing that was left out or is doubtful.
+    """
 
     distance_m: float
     elapsed_s: float | None

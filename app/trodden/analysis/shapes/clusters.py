@@ -27,13 +27,18 @@ MOST_ROUNDS = 100
 
 @dataclass(frozen=True)
 class Clusters:
-    """Labels count from 0 in order of appearance. Centres are like the prepared series."""
+    """Groups of like series.
+
+    Attributes:
+        labels: Each series' cluster. They count from 0 in order of appearance.
+        centres: Like the prepared series.
+        inertia: The sum of the squared distances from the series to their centres.
+        silhouettes: For each number of clusters that was scored.
+    """
 
     labels: Ints
     centres: list[Floats]
-    # The sum of the squared distances from the series to their centres.
     inertia: float
-    # For each number of clusters that was scored.
     silhouettes: dict[int, float] = field(default_factory=dict)
 
 

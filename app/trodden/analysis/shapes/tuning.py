@@ -46,13 +46,18 @@ class Choice:
 
 @dataclass(frozen=True)
 class Score:
-    """Where the method cannot compare the series, `error` says why and both scores are 0."""
+    """How well one preparation and measure agree with an expert.
+
+    Attributes:
+        agreement: The share of choices that come first. A tie of n counts as 1/n, as if settled by
+            lot.
+        reciprocal_rank: The mean of 1 / the chosen series' rank, which also credits a near miss.
+        error: Why the method cannot compare the series, if so. Both scores are then 0.
+    """
 
     prepare: Sequence[PreparationStep]
     measure: Measure
-    # The share of choices that come first. A tie of n counts as 1/n, as if settled by lot.
     agreement: float
-    # The mean of 1 / the chosen series' rank, which also credits a near miss.
     reciprocal_rank: float
     error: str | None = None
 

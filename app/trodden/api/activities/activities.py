@@ -28,6 +28,16 @@ SentVisibility = Annotated[
         description="A new activity is private by default. `private` also holds for a duplicate."
     ),
 ]
+Owner = Annotated[
+    Text | None,
+    Query(
+        description="Your name for the person. Case counts, and a space at either end is refused."
+        " An athlete's token implies it."
+    ),
+]
+Timezone = Annotated[
+    Text | None, Query(description="For times that name no zone, which are otherwise UTC.")
+]
 SpeedUnit = Annotated[
     Text | None,
     Query(description="`m/s`, `km/h`, `mph` or `knots`, for a CSV whose header names none."),
@@ -116,14 +126,18 @@ ChosenActivities = Annotated[Filters, Depends(_filters)]
 
 async def _details(
     scope: Caller,
-    athlete: Annotated[Text | None, Query(description="An athlete's token implies it.")] = None,
+    athlete: Owner = None,
     sport: Annotated[
         Sport | None, Query(description="By default the file's own, or the motion's.")
     ] = None,
-    name: Text | None = None,
+    name: Annotated[Text | None, Query(description="By default the file's own.")] = None,
     visibility: SentVisibility = None,
-    external_id: Text | None = None,
-    vehicle: Text | None = None,
+    external_id: Annotated[
+        Text | None, Query(description="Your id for it, unique for each athlete.")
+    ] = None,
+    vehicle: Annotated[
+        Text | None, Query(description="Your name for the car. By default, the athlete's.")
+    ] = None,
 ) -> Details:
     return Details(scope.acting_as(athlete), sport, name, visibility, external_id, vehicle)
 
@@ -140,13 +154,16 @@ def upload_activity(
     response: Response,
     db: Db,
     scope: Caller,
-    timezone: Annotated[Text | None, Query(description="For times that name no zone.")] = None,
+    timezone: Timezone = None,
     speed_unit: SpeedUnit = None,
 ) -> UploadOut:
     """One file becomes one activity, and the answer has its efforts.
 
-    A file with several sports becomes one for each, unless `sport` is given. The answer is then the
-    longest, with the rest in `other_parts`.
+    The file is the raw body, or the multipart field `file`. Any job that it causes is already
+    listed when the answer comes. A copy of a stored activity joins that one, and answers 200.
+
+    A file with several sports becomes one activity for each, unless `sport` is given. The answer is
+    then the part that lasts longest, which takes the `external_id`. The rest are in `other_parts`.
     """
     parts = uploads.upload(db, file, details, timezone, speed_unit)
     response.status_code = 201 if any(part.created for part in parts) else 200
@@ -168,6 +185,7 @@ def list_activities(
 
 @router.get("/{activity_id}")
 def get_activity(activity_id: Id, db: Db, scope: Caller) -> ActivityOut:
+    """Its figures, its efforts, and warnings about what was mended in its file."""
     return ActivityOut.of(activities.get(db, scope, activity_id))
 
 
@@ -180,12 +198,21 @@ def update_activity(activity_id: Id, body: ActivityChanges, db: Db, scope: Calle
 
 @router.delete("/{activity_id}", status_code=204)
 def delete_activity(activity_id: Id, db: Db, scope: Caller) -> None:
+    """With all that derives from it, and every stored file that holds its fixes.
+
+    Other activities from those files stay. Their `original` is then their own recording, uncropped,
+    as CSV.
+    """
     activities.delete(db, scope, activity_id)
 
 
 @router.get("/{activity_id}/streams", response_model=StreamsOut)
 def get_streams(activity_id: Id, db: Db, scope: Caller) -> Response:
-    """Every fix within the crop, unsmoothed."""
+    """Every fix within the crop, unsmoothed.
+
+    Positions are stored to seven decimals, and times and other readings to three. Spikes are among
+    them, though `distance_m` leaves them out.
+    """
     return unchecked_json(_streams(activities.load(db, scope, activity_id).track))
 
 
@@ -218,7 +245,11 @@ def _streams(track: Track) -> dict[str, object]:
 def export_activity(
     activity_id: Id, db: Db, scope: Caller, format: Literal["original", ExportFormat] = "gpx"
 ) -> Response:
-    """`original` is the bytes as sent."""
+    """The part within the crop as a file, or with `original` the bytes as sent.
+
+    A later copy that adds something, and holds all that the activity has, becomes its original. For
+    an import it is the activity's own file in the archive.
+    """
     name = f"activity-{activity_id}"
     if format == "original":
         return download(

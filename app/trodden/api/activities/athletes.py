@@ -64,12 +64,33 @@ def get_records(
     responses=gives("application/zip"),
 )
 def export_athlete(name: Athlete, db: Db, scope: Caller) -> Response:
-    """All of the athlete's data as one zip, which `POST /v1/imports` can read again."""
+    """All of the athlete's data as one zip, which `POST /v1/imports` can read again.
+
+    | In the zip | Is |
+    |---|---|
+    | `activities.csv` | A row for each activity, naming its two files |
+    | `activities/` | Each track within its crop, as GPX, or CSV where GPX would lose something |
+    | `originals/` | Each activity's `original` |
+    | `segments/` | Their own segments, as GeoJSON |
+    | `data/` | As JSON lines, the activities with their efforts, and their rows of other tables |
+
+    It has no token, and no binary array that derives from the tracks. The answer is 404 if nothing
+    is stored under exactly this name.
+    """
     athletes.must_exist(db, scope, name)
     return download(athlete_archives.export(db, name), "trodden-export.zip", "application/zip")
 
 
 @router.delete("/{athlete:path}", status_code=204, dependencies=HEAVY)
 def delete_athlete(name: Athlete, db: Db, scope: Caller) -> None:
-    """Remove all that is theirs, for good. Their public segments stay, with no owner."""
+    """Remove all that is theirs, for good. Their public segments stay, with no owner.
+
+    Their activities, imports, private segments, suggestions, zones, areas, archetypes, rulings,
+    jobs, tokens and events go, and any shapes job that an admin ran over their data. A request that
+    is still arriving stores nothing, and answers 409 `athlete_deleted`. The name can then be used
+    afresh.
+
+    The feed keeps the deletions, and has their public segments saved once more with no owner. The
+    answer is 404 if nothing is stored under exactly this name.
+    """
     athletes.delete(db, scope, name)

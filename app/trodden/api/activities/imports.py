@@ -3,7 +3,7 @@ from typing import IO, Annotated, Any
 from fastapi import Depends, Query
 from pydantic import Field, model_validator
 
-from trodden.api.activities.activities import SentVisibility, SpeedUnit
+from trodden.api.activities.activities import Owner, SentVisibility, SpeedUnit, Timezone
 from trodden.api.http.files import TAKES_FILE, file_of_at_most
 from trodden.api.http.params import Admin, Caller, Db, Id, NewestFirst, Pages
 from trodden.api.http.routing import Router
@@ -50,14 +50,14 @@ Group = Annotated[Text | None, Query(description="Any label for imports that are
 
 async def _options(
     scope: Caller,
-    athlete: Annotated[Text | None, Query(description="An athlete's token implies it.")] = None,
+    athlete: Owner = None,
     name: Annotated[Text, Query(description="What failures call the upload itself.")] = "upload",
     sport: Annotated[
         Sport | None, Query(description="For all but virtual, planned and e-bike tracks.")
     ] = None,
     visibility: SentVisibility = None,
     vehicle: Text | None = None,
-    timezone: Annotated[Text | None, Query(description="For times that name no zone.")] = None,
+    timezone: Timezone = None,
     split_by: Annotated[
         list[Text] | None,
         Query(description="The columns that tell a table's tracks apart, the vehicle's first."),
@@ -90,8 +90,18 @@ def start_import(
 ) -> ImportOut:
     """An archive, or a file with many activities, such as a fleet's CSV or Parquet.
 
-    The job's id is the import's. Its result counts `imported`, `duplicates`, `updated`, `skipped`
-    and `failures`, and lists `failed: [{file, code, detail}]`.
+    The job's id is the import's, and its `done` and `total` count the upload's bytes. Its result
+    has:
+
+    - `imported`: the tracks that became new activities.
+    - `duplicates`: those that the athlete already had.
+    - `updated`: the duplicates that changed their activity, as by adding the rest of a day.
+    - `skipped`: sound files with no track, such as a gym session; and the tracks of an athlete who
+      was deleted meanwhile.
+    - `failures`, and the first 5,000 of them as `failed: [{file, code, detail}]`.
+
+    Only an upload that is past a limit as a whole ends early, with a failure `too_large`. With
+    `athlete_column`, a track that names nobody goes to `athlete`, and without that it fails.
     """
     return ImportOut.of(imports.start(db, file, options))
 
@@ -133,5 +143,8 @@ def list_failures(import_id: Id, db: Db, scope: Caller, paging: Pages) -> PageOu
 
 @router.delete("/{import_id}", status_code=202)
 def undo_import(import_id: Id, db: Db, scope: Caller) -> JobOut:
-    """Stop the import, and delete it with all that only it has sent."""
+    """Stop the import, and delete it with all that only it has sent.
+
+    The job's result is `{deleted}`. An activity that it made longer is cut back.
+    """
     return JobOut.of(imports.undo(db, scope, import_id))

@@ -152,6 +152,7 @@ def list_nearest_missing_streets(
     lat: Annotated[float, Query(ge=-90, le=90)],
     limit: Annotated[int, Query(ge=1, le=1000)] = 10,
 ) -> PageOut[MissingStreetOut]:
+    """The area's streets that the athlete has yet to cover, the nearest to a point first."""
     found = coverage.nearest(db, asked, athlete, lon, lat, limit)
     return PageOut(items=[MissingStreetOut.of(each) for each in found], next=None)
 

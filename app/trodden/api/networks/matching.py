@@ -84,4 +84,5 @@ def match_activity(
     profile: ChosenProfile = None,
     network_id: OptionalId = None,
 ) -> Response:
+    """A stored activity's route on the roads. By default, its sport chooses the profile."""
     return _answer(matching.match_activity(db, scope, activity_id, profile, network_id))

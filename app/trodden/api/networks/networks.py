@@ -48,16 +48,19 @@ def import_network(
 def list_networks(
     db: Db, _: Caller, bbox: Bbox, paging: Pages, name: Text | None = None
 ) -> PageOut[NetworkOut]:
+    """The imported maps, which all callers share. `bbox` finds those that cover a place."""
     return PageOut[NetworkOut].of(networks.page(db, name, bbox, paging))
 
 
 @router.get("/{network_id}")
 def get_network(network_id: Id, db: Db, _: Caller) -> NetworkOut:
+    """Its extent and size, and how many extracts it has had."""
     return NetworkOut.of(networks.get(db, network_id))
 
 
 @router.patch("/{network_id}")
 def rename_network(network_id: Id, body: Rename, db: Db, _: Admin) -> NetworkOut:
+    """An extract that is imported under the new name then replaces it. Names are unique."""
     return NetworkOut.of(networks.rename(db, network_id, body.name))
 
 

@@ -26,7 +26,18 @@ class BatchOut(JobOut):
 
 @router.post("", status_code=202)
 def start_batch_repair(db: Db, _: Admin, body: BatchIn | None = None) -> JobOut:
-    """The result counts `accepted`, `kept`, `review`, `too_few_passes`, `skipped` and `failed`."""
+    """Test many segments, by default all, and with `apply` accept the repairs that are sure.
+
+    | The job's result counts | Which are the segments that |
+    |---|---|
+    | `accepted` | Were changed, or in a dry run would be |
+    | `kept`, `review`, `too_few_passes` | Got this verdict |
+    | `skipped` | Have nothing new, were changed or deleted meanwhile, or are too long or short |
+    | `failed` | Met a fault, which the log names |
+
+    A segment has nothing new if a person or an applying batch has dealt with the same line and the
+    same activities. A dry run settles nothing.
+    """
     body = body or BatchIn()
     box = None if body.bbox is None else checked_box(body.bbox)
     return JobOut.of(batches.start(db, apply=body.apply, box=box, segment_ids=body.segment_ids))

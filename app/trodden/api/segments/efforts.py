@@ -157,4 +157,5 @@ def list_efforts(
 
 @router.get("/efforts/{effort_id}")
 def get_effort(effort_id: Id, db: Db, scope: Caller) -> EffortOut:
+    """An athlete can read their own efforts, and others' public ones."""
     return EffortOut.of(leaderboards.get(db, scope, effort_id))

@@ -106,6 +106,7 @@ def propose_repair(segment_id: Id, db: Db, _: Admin, body: RepairIn | None = Non
 def list_segment_repairs(
     segment_id: Id, db: Db, _: Admin, paging: Pages, newest_first: NewestFirst
 ) -> PageOut[RepairOut]:
+    """Every proposal for this segment, whether a person's or a batch's, decided or not."""
     found = repairs.page(db, Filters(segment_id), paging, newest_first=newest_first)
     return PageOut[RepairOut].of(found)
 
@@ -124,6 +125,7 @@ def list_repairs(
 
 @router.get("/repairs/{repair_id}")
 def get_repair(repair_id: Id, db: Db, _: Admin) -> RepairOut:
+    """The verdict with its reason, and each candidate line with how it fits the test passes."""
     return RepairOut.of(repairs.get(db, repair_id))
 
 
@@ -135,7 +137,11 @@ def delete_repair(repair_id: Id, db: Db, _: Admin) -> None:
 
 @router.post("/repairs/{repair_id}/accept")
 def accept_repair(repair_id: Id, db: Db, _: Admin, body: AcceptIn | None = None) -> SegmentOut:
-    """Answers 409 if the segment has changed since the repair was proposed."""
+    """The segment gets a candidate's line as a new version, and a job times its efforts again.
+
+    Answers 409 if the segment has changed since the repair was proposed, or if the line would show
+    what athletes keep private.
+    """
     return SegmentOut.of(repairs.accept(db, repair_id, body.method if body else None))
 
 
@@ -153,13 +159,17 @@ def preview_repair(repair_id: Id, db: Db, _: Admin, method: Method | None = None
 
 @router.get("/repairs/{repair_id}/offsets", dependencies=HEAVY)
 def get_offsets(repair_id: Id, db: Db, _: Admin, method: Method | None = None) -> OffsetsOut:
+    """How far a candidate, by default the best, lies from the original at each place along it."""
     along_m, offset_m = repairs.offsets(db, repair_id, method)
     return OffsetsOut(along_m=along_m.tolist(), offset_m=offset_m.tolist())
 
 
 @router.get("/repairs/{repair_id}/passes", dependencies=HEAVY)
 def list_passes(repair_id: Id, db: Db, _: Admin) -> PageOut[PassOut]:
-    """The stretches of activities that trained and tested the candidates."""
+    """The stretches of activities that trained and tested the candidates.
+
+    Those of activities that have since been deleted or cropped are left out.
+    """
     items = [
         PassOut(activity_id=each.activity_id, role=each.role, geometry=LineString.of(each.lon_lat))
         for each in repairs.passes(db, repair_id)

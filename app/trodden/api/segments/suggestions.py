@@ -92,6 +92,7 @@ def accept_suggestions(body: AcceptanceIn, db: Db, scope: Caller) -> PageOut[Seg
 
 @router.get("/{suggestion_id}")
 def get_suggestion(suggestion_id: Id, db: Db, scope: Caller) -> SuggestionOut:
+    """Its line, and how many athletes and activities follow it."""
     return SuggestionOut.of(suggestions.get(db, scope, suggestion_id))
 
 
