@@ -88,7 +88,10 @@ def get_area_travel(
 ) -> AreaTravelOut:
     """The modal split of travel inside the area, and the flows of the trips that enter it.
 
-    It leaves out groups of fewer than five people, and trips through one's own privacy zone.
+    It is fit to publish. Private activities count, but no trip that enters its athlete's privacy
+    zone does, unless `raw`. Every mode, hour and flow of fewer than five people is left out, and
+    totals and shares cover only the modes shown. Where a mode's total less its hours would show
+    fewer than five, its quietest hour goes too.
     """
     when = (period.since, period.until, period.zone)
     return AreaTravelOut.of(travel.of_area(db, area_id, *when, zone_id or [], square_m, raw=raw))
