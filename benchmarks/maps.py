@@ -33,9 +33,14 @@ BUSY_TRACKS, LEAST_LENGTH_M = 10, 50.0
 # A way is redrawn if this share of it lies this near to a finding: half as far as it was bent.
 REDRAWN_SHARE, REDRAWN_M = 0.8, 8.0
 BESIDE_M = 20.0
+MEASURES = {"line_f1": "line F1", "junction_f1": "junction F1", "offset_m": "offset, m"}
 # The finding that each fault should give, and the share of them that must.
 FAULTS = {"deleted": ("missing", 0.9), "bent": ("misplaced", 0.75)}
-PEER_SETTINGS = {}
+# Each figure is held against the better of these. Its manual's 2 m cells need more tracks.
+PEER_SETTINGS = [
+    {"G1_SIZE": 3, "SEUIL_DENSITE": 5},
+    {"G1_SIZE": 4, "SEUIL_DENSITE": 5, "RESAMPLE_SIZE_GRID": 2},
+]
 
 
 def lines_of(case):
@@ -45,8 +50,7 @@ def lines_of(case):
 
 def accuracy(name, family, targets=(None, None, None)):
     scores = [case.score(lines_of(case)) for case in family]
-    measures = {"line_f1": "line F1", "junction_f1": "junction F1", "offset_m": "offset, m"}
-    for (measure, label), target in zip(measures.items(), targets, strict=True):
+    for (measure, label), target in zip(MEASURES.items(), targets, strict=True):
         values = [getattr(score, measure) for score in scores]
         note = f"{min(values):.3g} to {max(values):.3g}" if values[1:] else ""
         yield Figure(f"{name}: {label}", np.mean(values), target, note)
@@ -100,7 +104,7 @@ def footprint2graph(python, case, settings):
         )
         script = Path(__file__).with_name("footprint2graph_peer.py")
         proj = {"PROJ_DATA": str(Path(python).parents[1] / "share" / "proj"), "MPLBACKEND": "agg"}
-        subprocess.run([python, "-P", script, job], env=proj, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([python, "-P", script, job], env=proj, check=True, capture_output=True)
         result = json.loads(job.read_text())
     lines = [FOOTHILLS.to_lon_lat(np.array(xy)) for xy in result["lines"] if len(xy) > 1]
     return lines, result["cpu_s"]
@@ -108,16 +112,13 @@ def footprint2graph(python, case, settings):
 
 def beside_the_peer(python):
     case = cases.hamlet()
-    lines, peer_s = footprint2graph(python, case, PEER_SETTINGS)
-    [own_s] = side_by_side(lambda: lines_of(case), clock=time.process_time)
-    ours, theirs = case.score(lines_of(case)), case.score(lines)
-    for label, field, sign in [
-        ("line F1", "line_f1", ">="),
-        ("junction F1", "junction_f1", ">="),
-        ("offset, m", "offset_m", "<="),
-    ]:
-        target = sign, round(getattr(theirs, field), 3)
-        yield Figure(f"hamlet: {label}, against footprint2graph's", getattr(ours, field), target)
+    drawn, seconds = zip(*(footprint2graph(python, case, s) for s in PEER_SETTINGS), strict=True)
+    [own_s], peer_s = side_by_side(lambda: lines_of(case), clock=time.process_time), min(seconds)
+    ours, theirs = case.score(lines_of(case)), list(map(case.score, drawn))
+    for measure, label in MEASURES.items():
+        sign, best = ("<=", min) if measure == "offset_m" else (">=", max)
+        target = sign, round(best(getattr(score, measure) for score in theirs), 3)
+        yield Figure(f"hamlet: {label}, against footprint2graph's", getattr(ours, measure), target)
     note = f"{peer_s:.3g} / {own_s:.3g} CPU s"
     yield Figure("hamlet: times as fast as footprint2graph", peer_s / own_s, (">=", 20), note)
 
