@@ -71,7 +71,7 @@ def draw_map(
         else:
             drawn = maps.infer_network(tracks, athletes, min_tracks or 2, progress=show)
     output.write_bytes(write(drawn))
-    typer.echo(f"{len(tracks):,} tracks: {_summary(drawn)}")
+    typer.echo(f"{_counted(len(tracks), 'track')}: {_summary(drawn)}")
 
 
 def _read(
@@ -106,4 +106,8 @@ def _summary(drawn: "Drawn") -> str:
         return ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "no findings"
     if not drawn.paths:
         return "no paths. --min-tracks 1 keeps those that only one track follows."
-    return f"{len(drawn.paths):,} paths, {drawn.length_m / 1000:,.1f} km"
+    return f"{_counted(len(drawn.paths), 'path')}, {drawn.length_m / 1000:,.1f} km"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

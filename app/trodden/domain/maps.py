@@ -49,11 +49,12 @@ class PathNetwork:
 class Finding:
     """Something that a map gets wrong, with its evidence.
 
-    | `kind`         | `lon_lat`                          | `way_ids`                  |
-    | `missing`      | the way that the map lacks         | those that its ends join   |
-    | `misplaced`    | the better line                    | the way                    |
-    | `disconnected` | the link that the map lacks        | the two ways               |
-    | `wrong_way`    | the stretch, the way that it is travelled | the way             |
+    | `kind` | `lon_lat` | `way_ids` |
+    |---|---|---|
+    | `missing` | The way that the map lacks | Those that its ends join |
+    | `misplaced` | The better line | The way |
+    | `disconnected` | The link that the map lacks | The two ways |
+    | `wrong_way` | The stretch, as it is travelled | The way |
     """
 
     kind: FindingKind
