@@ -33,7 +33,7 @@ def interrupted(graph: Graph, apart_m: Floats, chart: Chart, p: Parameters) -> B
     for tip in np.flatnonzero((beyond_m < p.right_m) & (np.abs(cosines) > ALIGNED)).tolist():
         chain, first = graph.chains[chain_of[edges[tip]]], place[edges[tip]]
         run = chain[first :: 1 if (cosines[tip] > 0) != chain[first] & 1 else -1] >> 1
-        aside = apart_m[run] > offsets_m[tip] + p.side_step_m
+        aside = apart_m[run] > max(offsets_m[tip], p.side_step_m) + p.side_step_m
         run = run[: np.append(aside, False).argmin()]
         if len(run) * p.step_m > 2 * p.junction_m and (
             aside.all() or at_tips.query(middles[run[-1]])[0] < p.gap_m

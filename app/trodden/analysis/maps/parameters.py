@@ -30,7 +30,7 @@ class Parameters:
     # than go wild on busier paths around it. A wild point counts within so many times its own
     # error, up to `halo_m`.
     wild_sigmas: float = 3.0
-    halo_errors: float = 4.0
+    halo_errors: float = 6.0
     halo_m: float = 100.0
 
     # Centring
@@ -81,7 +81,8 @@ class Parameters:
     # An untravelled way this near to an unmapped path is that path, drawn in the wrong place.
     # It may be twice as far off if the path passes both its ends.
     misplaced_m: float = 20.0
-    # A way is interrupted if, past its end, its path is this much further from the map.
+    # A way is interrupted if, past its end, its path is this much further from the map, and twice
+    # this far in all.
     side_step_m: float = 2.5
     # Two ways that passes link are disconnected if they come this close. Else a way is missing.
     gap_m: float = 15.0
