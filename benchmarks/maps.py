@@ -8,12 +8,12 @@ footprint2graph needs GDAL's Python bindings, so it has an environment of its ow
 """
 
 import json
-import multiprocessing
 import os
 import resource
 import subprocess
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +22,7 @@ import shapely
 
 import trodden
 from benchmarks import map_cases as cases
-from benchmarks.harness import Figure, side_by_side
+from benchmarks.harness import Figure, ratio, side_by_side
 from tests.data import DATA
 from trodden.kernels.geo import Plane, resample
 from trodden.simulate.map_faults import spoiled
@@ -123,22 +123,20 @@ def beside_the_peer(python):
     yield Figure("hamlet: times as fast as footprint2graph", peer_s / own_s, (">=", 20), note)
 
 
-def timed(villages):
-    """In a process of its own, whose peak memory this then is."""
-    case = cases.countryside(villages)
-    roads = trodden.Roads(case.network, "foot")
-    works = (lambda: lines_of(case), lambda: trodden.audit_map(case.tracks, roads))
-    seconds = side_by_side(*works, rounds=3, clock=time.process_time)
-    return seconds, sum(map(len, case.tracks)), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-
 def growth():
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        (small_s, _, _), (large_s, fixes, peak_kb) = (pool.apply(timed, [n]) for n in (2, 20))
-    for name, small, large in zip(("network", "audit"), small_s, large_s, strict=True):
-        note = f"{large:.3g} / {small:.3g} CPU s"
-        yield Figure(f"{name}: time for ten times the area", large / small, ("<=", 12), note)
-    yield Figure("peak memory, MB", peak_kb / 1024, ("<=", 1000), f"{fixes:,} fixes")
+    """It runs first, so that the process's peak memory is its own."""
+    sizes = cases.countryside(2), cases.countryside(20)
+    works = {
+        "network": lines_of,
+        "audit": lambda case: trodden.audit_map(case.tracks, trodden.Roads(case.network, "foot")),
+    }
+    for name, work in works.items():
+        small, large = (partial(work, case) for case in sizes)
+        label = f"{name}: time for ten times the area"
+        yield ratio(label, large, small, ("<=", 12), rounds=2, clock=time.process_time)
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    note = f"{sum(map(len, sizes[1].tracks)):,} fixes"
+    yield Figure("peak memory, MB", peak_mb, ("<=", 1000), note)
 
 
 def run():

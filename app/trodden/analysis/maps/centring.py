@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trodden.analysis.geometry.polylines import blurred
 from trodden.analysis.maps.courses import Courses
@@ -35,15 +34,23 @@ class Votes:
         self._course_of, self._doubt_m2 = courses.course_of[matched], courses.doubt_m2[matched]
         self._scatter_m2 = scatter_m2[self._course_of]
         variance_m2 = self._scatter_m2 + self._doubt_m2
-        weights = 1 / variance_m2
-        self.lanes_m = self._means(self._offset_m, weights)
+        self._weigh(1 / variance_m2)
+        variance_m2 *= p.degrees_of_freedom
         for _ in range(3):
-            residual_m2 = (self._offset_m - self.lanes_m.ravel()[self._arcs]) ** 2
-            weights = (p.degrees_of_freedom + 1) / (
-                p.degrees_of_freedom * variance_m2 + residual_m2
-            )
-            self.lanes_m = self._means(self._offset_m, weights)
+            spread_m2 = self._residuals_m2()
+            spread_m2 += variance_m2
+            self._weigh(np.divide(p.degrees_of_freedom + 1, spread_m2, out=spread_m2))
+
+    def _weigh(self, weights: Floats) -> None:
         self.precision = self._sums(weights)
+        self.lanes_m = self._sums(weights * self._offset_m) / np.maximum(self.precision, 1e-12)
+
+    def _residuals_m2(self) -> Floats:
+        """Of each point from its lane. It works in place, as these arrays outgrow the cache."""
+        residuals: Floats = self.lanes_m.take(self._arcs)
+        residuals -= self._offset_m
+        residuals **= 2
+        return residuals
 
     def _sums(self, values: Floats) -> Floats:
         return np.bincount(self._arcs, values, 2 * len(self.graph)).reshape(-1, 2).astype(float)
@@ -51,9 +58,6 @@ class Votes:
     def _totals(self, values: Floats) -> Floats:
         totals: Floats = self._sums(values).sum(axis=1)
         return totals
-
-    def _means(self, values: NDArray[np.floating], weights: Floats) -> Floats:
-        return self._sums(values * weights) / np.maximum(self._sums(weights), 1e-12)
 
     @cached_property
     def middle_m(self) -> Floats:
@@ -95,7 +99,7 @@ class Votes:
 
         Each row has x, y, the passes of the point's path, and its distance from its lane.
         """
-        residual_m2 = (self._offset_m - self.lanes_m.ravel()[self._arcs]) ** 2
+        residual_m2 = self._residuals_m2()
         wild = residual_m2 > self.p.wild_sigmas**2 * (self.usual_scatter_m**2 + self._doubt_m2)
         passes = self.passes.sum(axis=1)[self._arcs[wild] >> 1]
         xy = self._courses.xy[np.flatnonzero(self._matched)[wild]]
