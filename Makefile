@@ -14,8 +14,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # These are chosen to be quick. The walk-through calls on most dependencies, and the rest on others.
 OLDEST_TESTS ?= tests/test_docs.py tests/formats/test_histories.py tests/formats/test_osm.py \
-	tests/hosts/test_sign_in.py tests/modes/test_models.py tests/tables/test_cluster.py \
-	-k "empty_service and walkthrough or test_histories or test_osm or jwt_signs or forest or through_dask"
+	tests/hosts/test_sign_in.py tests/mapping/test_files.py tests/modes/test_models.py \
+	tests/tables/test_cluster.py -k "empty_service and walkthrough or test_histories or test_osm \
+	or jwt_signs or gdal_reads or forest or through_dask"
 ASAN_TESTS ?= tests/kernels tests/formats/test_fit.py tests/formats/test_xml.py \
 	tests/library/test_shapes.py -k "not (float32_would or same_bits or real_)"
 TSAN_TESTS ?= tests/kernels/test_dtw.py tests/kernels/test_matching.py tests/library/test_shapes.py \
