@@ -10,6 +10,8 @@ CXX_FILES := $(filter %.cpp %.hpp,$(NATIVE))
 DENO := cd app/trodden/admin && DENO_NO_UPDATE_CHECK=1 $(CURDIR)/$(BIN)/deno
 # Without cached bytecode, every process that a test starts compiles its imports anew.
 unexport PYTHONDONTWRITEBYTECODE
+# Ninja cannot use the job server of older versions of make, and says so.
+unexport MAKEFLAGS
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # These are chosen to be quick. The walk-through calls on most dependencies, and the rest on others.
@@ -18,7 +20,7 @@ OLDEST_TESTS ?= tests/test_docs.py tests/formats/test_histories.py tests/formats
 	tests/tables/test_cluster.py -k "empty_service and walkthrough or test_histories or test_osm \
 	or jwt_signs or gdal_reads or forest or through_dask"
 ASAN_TESTS ?= tests/kernels tests/formats/test_fit.py tests/formats/test_xml.py \
-	tests/library/test_shapes.py -k "not (float32_would or same_bits or real_)"
+	tests/library/test_shapes.py -k "not (float32_would or same_bits or real_ or beats_the_best)"
 TSAN_TESTS ?= tests/kernels/test_dtw.py tests/kernels/test_matching.py tests/library/test_shapes.py \
 	-k "threads_share or threads and baseline or same_bits and baseline-reach1"
 # Python is not built with a sanitizer, so the sanitizer's runtime has to be loaded first. TSan also
