@@ -26,7 +26,6 @@ def main() -> None:
         tab = Tab(browser, link.partition("/admin/")[0], token=None, width=1440, height=900)
         page = tab.page
         page.goto(link)
-        page.locator("button.primary:enabled").wait_for()
         save(tab, DOCS / "repair-view.png")
         page.get_by_role("link", name="The segment").click()
         page.get_by_role("button", name="Edit line").click()

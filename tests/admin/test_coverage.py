@@ -37,10 +37,12 @@ def test_coverage_shows_what_covers_most_and_no_figure_for_what_is_unknown(tab, 
     see(tab.open("/coverage?area=999999"), "That area is not here")
 
 
-def test_areas_are_added_from_a_file_drawn_renamed_and_deleted(tab, live):
-    tab.allow_status(422)
-    page = tab.open("/travel")
+def test_areas_are_added_from_a_file_drawn_renamed_and_deleted(map_tab, live):
+    map_tab.allow_status(422)
+    live.upload(TOWN.travel("AB"))
+    page = map_tab.open("/travel")
     page.get_by_role("link", name="Draw one").click()
+    see(page, "The latest activity")
     districts = collection(square(0, name="<b>West"), square(1, name="East"))
     drop(page, file("bad.json", b"{"), file("town.geojson", districts))
     see(page, "bad.json: The file is not GeoJSON")
@@ -55,7 +57,7 @@ def test_areas_are_added_from_a_file_drawn_renamed_and_deleted(tab, live):
 
     press(page, "Draw an area")
     see(page, "0 corners")
-    tab.settle()
+    map_tab.settle()
     for corner in np.array([(-60, -60), (60, -60), (0, 60)]):
         page.mouse.click(*centre(page.locator(".map canvas")) + corner)
     see(page, "3 corners")

@@ -39,13 +39,13 @@ def test_drivers_their_profiles_gears_and_model_can_be_walked_through(tab, live)
     expect(page.get_by_role("cell", name="21.2", exact=True)).to_be_visible()
 
 
-def test_a_drives_panel_lists_its_hard_brake_and_puts_it_on_the_map(tab, live):
+def test_a_drives_panel_lists_its_hard_brake_and_puts_it_on_the_map(map_tab, live):
     speed = emergency_stop(np.arange(200))
     activity = live.get(
         f"/v1/activities/{send(live, replace(drive(speed), lon_lat=eastward(speed)))}"
     )
-    page = tab.open("/drivers")
-    tab.settle()
+    page = map_tab.open("/drivers")
+    map_tab.settle()
     page.evaluate(
         """async (activity) => {
             const map = new (await import("./lib/map.js")).MapView();

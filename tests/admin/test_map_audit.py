@@ -6,8 +6,8 @@ from trodden.demo import maps
 from trodden.store.postgres.database import connect
 
 
-def test_the_demos_findings_are_shown_beside_their_tracks_and_saved(tab, live):
-    page = tab.open("/map-audit")
+def test_the_demos_findings_are_shown_beside_their_tracks_and_saved(map_tab, live):
+    page = map_tab.open("/map-audit")
     expect(page.get_by_text("No map to audit")).to_be_visible()
     [line] = maps.populate(db := connect(live.database_url))
     db.dispose()

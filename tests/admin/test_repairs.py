@@ -15,6 +15,7 @@ from tests.towns import import_network
 from trodden.formats.write import write_tracks
 from trodden.simulate.streets import Drawing
 from trodden.simulate.tracks import FOOTHILLS, with_bulge
+from trodden.store.postgres.database import connect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 BLUE, VERMILION = (0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00)
@@ -26,7 +27,7 @@ def pixels_on_map(tab, *colours):
     return [(np.array(picture) == colour).all(axis=2).sum() for colour in colours]
 
 
-def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
+def test_upload_make_a_segment_repair_accept_and_revert(map_tab, live):
     upload_rides(live, 24)
     streets = Drawing()
     streets.way([streets.node(xy) for xy in ROAD], {"highway": "tertiary"})
@@ -36,7 +37,7 @@ def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
         strayed = exact_ride(99, road=with_bulge(STRETCH, 300, 200, 20))
         export.writestr("strayed.gpx", write_tracks([strayed], "gpx"))
         export.writestr(f"{MARKUP}.gpx", b"<gpx><trk")
-    page = tab.open("/activities")
+    page = map_tab.open("/activities")
     page.get_by_label("Sport").first.select_option("ride")
     page.get_by_label("Drop files").set_input_files(file("export.zip", archive.getvalue()))
     page.get_by_role("dialog").get_by_label("Athlete").fill(MARKUP)
@@ -56,7 +57,7 @@ def test_upload_make_a_segment_repair_accept_and_revert(tab, live):
 
     press(page, "Repair")
     expect(page.get_by_text("A repaired line fits clearly better")).to_be_visible()
-    assert min(pixels_on_map(tab, BLUE, VERMILION)) > 20
+    assert min(pixels_on_map(map_tab, BLUE, VERMILION)) > 20
     page.get_by_role("img", name="Offset to the left").hover()
     expect(page.locator(".map .cursor")).to_be_visible()
     page.get_by_role("radio", name="Road").check()
@@ -124,11 +125,27 @@ def test_a_repair_with_no_passes_says_what_to_do(tab, live):
     expect(page.get_by_role("button", name="Accept")).to_have_count(0)
 
 
-def test_a_batch_repairs_what_is_on_the_map_and_is_undone(tab, live):
+def test_a_cancelled_batch_says_how_far_it_came(tab, live):
+    live.segment(LINE)
+    page = tab.open("/segments")
+    see(page, "has not been measured")
+    db = connect(live.database_url)
+    with db.begin() as tx:
+        # No repair can be stored meanwhile.
+        tx.exec_driver_sql("LOCK TABLE repairs IN EXCLUSIVE MODE")
+        press(page, "Measure all")
+        see(page, "Running")
+        press(page, "Cancel")
+        see(page, "Changed no line.")
+    db.dispose()
+    see(page, "Stopped after testing 0 of")
+
+
+def test_a_batch_repairs_what_is_on_the_map_and_is_undone(map_tab, live):
     upload_rides(live, 24)
     live.segment(LINE + np.array([3, 0]), name="Far away")
     path = f"/v1/segments/{live.segment(BULGED)['id']}"
-    page = tab.open("/batches")
+    page = map_tab.open("/batches")
     page.get_by_role("combobox", name="Segments").select_option("map")
     page.get_by_label("Mode").select_option("apply")
     press(page, "Start")
@@ -143,13 +160,13 @@ def test_a_batch_repairs_what_is_on_the_map_and_is_undone(tab, live):
     assert live.get(path)["version"] == 3
 
 
-def test_dragging_the_line_and_an_end_previews_the_efforts_and_makes_a_version(tab, live):
+def test_dragging_the_line_and_an_end_previews_the_efforts_and_makes_a_version(map_tab, live):
     east = np.column_stack([np.arange(0, 1001, 5.0), np.zeros(201)])
     live.upload(exact_ride(road=east), visibility="public")
     segment = live.segment(FOOTHILLS.to_lon_lat(east[20:181]))
-    page = tab.open(f"/segments/{segment['id']}/edit")
+    page = map_tab.open(f"/segments/{segment['id']}/edit")
     page.get_by_label("A bend reaches").select_option("250")
-    tab.settle()
+    map_tab.settle()
     start, finish = (centre(page.get_by_title(end)) for end in ("Start", "Finish"))
     drag(page, (start + finish) / 2, by=(0, -90))
     expect(fact(page, "Lost")).to_have_text("1")
@@ -175,13 +192,13 @@ def test_dragging_the_line_and_an_end_previews_the_efforts_and_makes_a_version(t
     assert xy[xy[:, 1].argmax()] == pytest.approx((300, 10), abs=1)
 
 
-def test_a_near_miss_is_explained_and_granted_and_an_effort_is_excluded(tab, live):
+def test_a_near_miss_is_explained_and_granted_and_an_effort_is_excluded(map_tab, live):
     segment = live.segment(LINE)
     live.upload(exact_ride(1), athlete="ann", visibility="public")
     detour = exact_ride(2, road=with_bulge(STRETCH, 450, 300, 150))
     activity = live.upload(detour, athlete="bob", visibility="public")
     [miss] = live.all(f"/v1/activities/{activity['id']}/near-misses")
-    page = tab.open(f"/activities/{activity['id']}")
+    page = map_tab.open(f"/activities/{activity['id']}")
     expect(page.get_by_text(miss["detail"])).to_be_visible()
     press(page, "Show")
     expect(page.get_by_title("Where it went wrong")).to_be_visible()

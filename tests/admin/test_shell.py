@@ -132,10 +132,10 @@ def test_each_view_of_an_empty_service_fits_a_phone(tab):
         assert page.evaluate("document.documentElement.scrollWidth") == 360, entry.text_content()
 
 
-def test_a_track_is_shown_matched_to_the_imported_roads(tab, live, rng):
+def test_a_track_is_shown_matched_to_the_imported_roads(map_tab, live, rng):
     import_network(live, town(rng, blocks=4))
     activity = live.upload(ride(road=np.array([[0.0, 0.0], [500.0, 0.0]])))
-    page = tab.open(f"/activities/{activity['id']}")
+    page = map_tab.open(f"/activities/{activity['id']}")
     expect(page.get_by_label("Matched to roads")).to_be_checked()
-    tab.settle()
-    assert any("/v1/tiles/roads/" in url for url in tab.urls)
+    map_tab.settle()
+    assert any("/v1/tiles/roads/" in url for url in map_tab.urls)

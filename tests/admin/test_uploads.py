@@ -57,7 +57,10 @@ def test_exports_of_several_years_are_imported_and_found_by_any_part_of_a_name(t
     expect(listed).to_have_count(6)
     page.get_by_label("Search").fill("spring 2021")
     expect(listed).to_have_count(1)
-    listed.get_by_role("link", name="Ann Lee").click()
+    visit(page, "Athletes")
+    page.get_by_placeholder("Any part of a name").fill("n l")
+    expect(page.locator("tbody a")).to_have_text(["Ann Lee"])
+    page.get_by_role("link", name="Ann Lee").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Ann Lee")
 
 
@@ -80,6 +83,12 @@ def test_a_fleets_columns_are_chosen_before_or_after_it_is_refused(tab, live):
     confirm(page, "Import")
     expect(page.get_by_text("4 imported")).to_have_count(2)
     assert len(live.all("/v1/activities", athlete="van1", vehicle="van1")) == 2
+
+    rows = (f"{trip},{second},{trip + 9}" for trip in (1, 2) for second in range(99))
+    drop(page, file("speeds.csv", "\n".join(["trip,t_s,speed_mps", *rows]).encode()))
+    confirm(page, "Import")
+    see(page, "2 imported")
+    assert len(live.all("/v1/activities", sport="drive", vehicle="depot")) == 2
 
 
 def test_every_failure_of_a_drop_is_told_after_leaving_and_the_drop_is_undone_at_once(tab, live):

@@ -93,6 +93,15 @@ def test_activities_are_found_by_part_of_a_name_an_athlete_or_a_vehicle_in_any_c
     assert [each["athlete"] for each in api.all("/v1/athletes", name="O", limit=1)] == ["bo"]
 
 
+def too_fast_at_the_end():
+    """For a bicycle. Its effort is flagged on the whole of LINE, but not on its start."""
+    flying = exact_ride(9, 12)
+    steps_s = np.diff(flying.time_s, prepend=flying.time_s[0])
+    steps_s[42:] /= 3.5
+    flying.time_s[:] = flying.time_s[0] + steps_s.cumsum()
+    return flying
+
+
 def test_a_preview_is_the_leaderboard_that_the_line_then_gives(api):
     segment = api.segment(LINE)
     path = f"/v1/segments/{segment['id']}"
@@ -100,12 +109,7 @@ def test_a_preview_is_the_leaderboard_that_the_line_then_gives(api):
         visibility = "private" if athlete == "hidden" else "public"
         api.upload(exact_ride(day, 8 + day), athlete, visibility=visibility)
     api.post("/v1/privacy-zones", {"athlete": "zoned", "lon": LINE[0, 0], "lat": LINE[0, 1]})
-    # Too fast for a bicycle over the whole segment, but not over its start.
-    flying = exact_ride(9, 12)
-    steps_s = np.diff(flying.time_s, prepend=flying.time_s[0])
-    steps_s[42:] /= 3.5
-    flying.time_s[:] = flying.time_s[0] + steps_s.cumsum()
-    [flagged] = api.upload(flying, "cy", visibility="public")["efforts"]
+    [flagged] = api.upload(too_fast_at_the_end(), "cy", visibility="public")["efforts"]
     assert flagged["flag"]
 
     shorter = {"geometry": line_string(LINE[:50])}

@@ -65,7 +65,8 @@ def read_many(
 
 def is_frame(source: object) -> "TypeIs[pandas.DataFrame]":
     """Whoever has a DataFrame has imported pandas, so nobody else pays for it."""
-    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+    # Another thread may be half way through importing pandas.
+    return isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
 def frame_tracks(frame: "pandas.DataFrame", hints: Hints) -> list[Track]:

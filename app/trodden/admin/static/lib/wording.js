@@ -9,6 +9,7 @@ const REWORDINGS = [
   [/Give an `athlete` for such tracks/, "Upload it again with an athlete for such tracks"],
   [/`end_index` must be a later fix than `start_index`.*/, "The finish must come after the start."],
   [/^`[\w.]*?(\w+)`: /, (_, name) => `${name[0].toUpperCase()}${name.slice(1)}: `],
+  [/\b(\d{2,3}),\d{3} m\b/g, "$1 km"],
   [/`([^`]*)`/g, "“$1”"],
 ];
 

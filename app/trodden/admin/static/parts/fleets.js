@@ -1,6 +1,6 @@
 // A table with many tracks in it, and the choice of the columns that tell them apart.
 import * as api from "../lib/api.js";
-import { ask, field, select } from "../lib/controls.js";
+import { ask, field, select, sportField } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { muted } from "../lib/layout.js";
 import { table } from "../lib/tables.js";
@@ -29,7 +29,7 @@ export async function fleetColumns(file) {
 
 export const needsColumns = ({ detail }) => detail.includes("split_by");
 
-/** Asks, and gives `{athlete, vehicle, trip}`, each a column's name or empty, or else null. */
+/** Asks, and gives the columns `{athlete, vehicle, trip}` and the `sport`, or else null. */
 export function chooseColumns(file, columns) {
   const labels = columns.filter((each) => each.reading === null);
   const likely = new Set(labels.filter((each) => each.identifies).map(({ name }) => name));
@@ -38,6 +38,10 @@ export function chooseColumns(file, columns) {
     likely.delete(value);
     return field(label, select(role, [["", "None"], ...labels.map(({ name }) => name)], { value }));
   });
+  // Only a drive may have speeds and no positions.
+  const placed = columns.some((each) => each.reading === "lat" && each.examples.length > 0);
+  const driven = !placed && columns.some((each) => each.reading === "speed_mps");
+  fields.push(sportField("As in the form", { value: driven ? "drive" : "" }));
   const shown = table([
     { title: "Column", cell: (each) => each.name },
     { title: "Begins", cell: (each) => muted(each.examples.join(", ")) },
@@ -49,8 +53,9 @@ export function chooseColumns(file, columns) {
 }
 
 /** An import's options, with the chosen columns. A trip's number must not name its vehicle. */
-export const withColumns = (options, { athlete, vehicle, trip }) => ({
+export const withColumns = (options, { athlete, vehicle, trip, sport }) => ({
   ...options,
+  sport: sport || options.sport,
   athlete_column: athlete,
   vehicle_column: vehicle,
   vehicle: options.vehicle || (athlete || vehicle ? null : options.athlete),

@@ -14,11 +14,13 @@ export function pinEnds(map, line) {
 }
 
 /** Metres along the line to where it passes under a place on the map, or null. */
-export function alongUnder(gl, line, along, lngLat, fromM) {
+export function alongUnder(gl, line, along, lngLat, fromM = null) {
   const found = locate(line, along, lngLat.toArray(), fromM);
   const [lon, lat] = pointAt(line, along, found.alongM);
   const onScreen = gl.project([lon + 360 * Math.round((lngLat.lng - lon) / 360), lat]);
-  return onScreen.dist(gl.project(lngLat)) <= NEAR_PX ? found.alongM : null;
+  if (onScreen.dist(gl.project(lngLat)) <= NEAR_PX) return found.alongM;
+  // Close up, the pass at `fromM` may plainly not be the one that is meant.
+  return fromM === null ? null : alongUnder(gl, line, along, lngLat);
 }
 
 /** Makes charts over the metres of a line, which share one cursor with the map. */

@@ -11,6 +11,7 @@ import { MapView } from "../lib/map.js";
 import { go, refresh } from "../lib/router.js";
 import { deferred, empty, notify, warn } from "../lib/states.js";
 import { longTable } from "../lib/tables.js";
+import { loadActivity } from "../parts/activity.js";
 
 export const menu = { title: "Areas", path: "/areas", order: 45 };
 export const routes = { "/areas": areas, "/areas/new": drawing };
@@ -41,18 +42,22 @@ async function areas() {
   ];
 }
 
-/** It shows the areas or, before there are any, the newest network or segment. */
+/** It opens on the latest areas. With no roads or areas to go by, it shows the latest activity. */
 async function mapOf(all, label) {
   const map = new MapView(label);
   map.lines("areas", all, OUTLINE);
-  if (all.length > 0) map.fit(all.filter((each) => each.created_at === newest(all)));
-  else map.fit((await api.all("/v1/networks")).at(-1)?.bbox ?? await newestSegment());
+  const latest = all.reduce((a, b) => a.id > b.id ? a : b, all[0]);
+  map.fit(all.filter((each) => each.created_at === latest.created_at));
+  const first = async (path, query) => (await api.get(path, { ...query, limit: 1 })).items[0];
+  const bare = !latest && !await first("/v1/networks");
+  const activity = bare && await first("/v1/activities", { order: "newest" });
+  const line = activity && (await loadActivity(activity.id)).line;
+  if (line) {
+    map.lines("activity", lineString(line), { ...OUTLINE, label: "The latest activity" });
+    map.fit(lineString(line));
+  }
   return map;
 }
-
-const newest = (all) => all.reduce((a, b) => a.id > b.id ? a : b).created_at;
-const newestSegment = async () =>
-  (await api.get("/v1/segments", { order: "newest", limit: 1 })).items;
 
 async function addFiles(files) {
   let count = 0;

@@ -1,7 +1,7 @@
 import * as api from "../lib/api.js";
 import { dropZone } from "../lib/controls.js";
 import * as format from "../lib/format.js";
-import { back, badge, card, header } from "../lib/layout.js";
+import { back, badge, card, header, muted } from "../lib/layout.js";
 import { refresh } from "../lib/router.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/tables.js";
@@ -33,8 +33,8 @@ async function modeModels() {
   return [
     header("Model and stops", { above: back("Travel", "/travel"), actions }),
     card("Versions", trained ? versionTable(MODELS, versions, COLUMNS) : empty("No model", advice)),
-    trained && card("Labelling functions", functions(versions.at(-1).report)),
     card("Stops", feeds.length > 0 && feedList(feeds), drop, uploads.show(refresh)),
+    trained && card("Labelling functions", functions(versions.at(-1).report)),
   ];
 }
 
@@ -47,13 +47,17 @@ function agreement({ report: { corrections: { legs, accuracy }, method } }) {
   return legs > 0 ? `${format.percent(accuracy[method])} of ${format.number(legs)}` : "–";
 }
 
+const named = ({ name, correlated_with: others }) => [
+  format.words(name),
+  others.length > 0 && muted(` · correlated with ${others.map(format.words).join(", ")}`),
+];
+
 const functions = (report) =>
   table([
-    { title: "Function", cell: (each) => format.words(each.name) },
+    { title: "Function", cell: named },
     ...["coverage", "conflicts", "accuracy"].map((share) => (
       { title: format.words(share), cell: (each) => format.percent(each[share]), numeric: true }
     )),
-    { title: "Correlated with", cell: (each) => each.correlated_with.map(format.words).join(", ") },
   ], report.functions);
 
 const feedList = (feeds) =>
