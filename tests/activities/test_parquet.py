@@ -55,10 +55,12 @@ def test_a_table_with_no_column_of_trips_is_cut_at_long_breaks(api):
     assert found == [("ann", len(trip))] * 2
 
 
-def test_drivers_keep_their_own_names_in_the_csv_that_excel_saves(api):
+def test_drivers_whose_names_have_lost_a_letter_are_not_taken_for_one(api):
     names = ["Müller", "Möller", "Šimek"]
     named = FLEET.assign(driver=FLEET.trip.map(dict(enumerate(names)))).dropna(subset="driver")
-    api.wait(api.post("/v1/imports", named.to_csv().encode("cp1252"), **COLUMNS, expect=202))
+    job = api.wait(api.post("/v1/imports", named.to_csv().encode("cp1252"), **COLUMNS, expect=202))
+    assert "Save the table as UTF-8" in job["result"]["failed"][0]["detail"]
+    api.wait(api.post("/v1/imports", named.to_csv().encode("utf-8-sig"), **COLUMNS, expect=202))
     assert [athlete for athlete, _ in owners(api)] == names
 
 

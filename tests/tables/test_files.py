@@ -171,6 +171,13 @@ def test_files_that_name_a_column_differently_are_refused(tmp_path):
         tables.summaries(tmp_path, "trip")
 
 
+def test_keys_that_have_lost_a_letter_are_refused(tmp_path):
+    named = fleet.fixes().replace({"van": {"van 0": "Müller", "van 1": "Möller"}})
+    named.to_csv(tmp_path / "a.csv", encoding="cp1252")
+    with pytest.raises(trodden.TroddenError, match="Save the table as UTF-8"):
+        tables.summaries(tmp_path, "van")
+
+
 def test_a_row_of_units_is_no_failed_track(tmp_path):
     header, rest = fleet.fixes().to_csv(index=False).split("\n", 1)
     (tmp_path / "a.csv").write_text(f"{header}\n,,UTC,-,-\n{rest}")

@@ -10,7 +10,7 @@ import shapely
 from trodden.domain.errors import UnreadableFile
 from trodden.domain.lines import checked_line
 from trodden.formats import limits
-from trodden.formats.text import as_text, quoted, tidy_name
+from trodden.formats.text import head_of, quoted, tidy_name
 
 MAX_BYTES = 32 * limits.MB
 MAX_OUTLINES = 5000
@@ -48,7 +48,12 @@ def polygon_of(rings: Sequence[Any], what: str = "the area") -> shapely.Polygon:
 
 
 def _document(file: IO[bytes]) -> Any:
-    text = as_text(file).read(MAX_BYTES)
+    data = head_of(file, MAX_BYTES)
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        # Older GIS programs on Windows write their own code page.
+        text = data.decode("cp1252", errors="replace")
     try:
         return json.loads(text)
     except ValueError as error:

@@ -1,6 +1,5 @@
 """Bytes as text, text as numbers, and values as words."""
 
-import codecs
 import io
 import json
 import math
@@ -31,25 +30,15 @@ GROUPED = {
 }
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Excel's plain CSV. One mark for all such bytes would make Müller and Möller one driver."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "backslashreplace"), error.end
-
-
-codecs.register_error("trodden.cp1252", _as_windows_1252)
-
-
 class _Borrowing(io.TextIOWrapper):
     def close(self) -> None:
         """Leaves the file open, for it is read more than once."""
 
 
 def as_text(file: IO[bytes], encoding: str | None = None) -> IO[str]:
-    """The file from its start, as Unicode unless `encoding` is given, and else as Windows-1252."""
+    """The file from its start, as Unicode unless `encoding` is given."""
     encoding = encoding or json.detect_encoding(head_of(file, 4))
-    errors = "trodden.cp1252" if encoding.lower().startswith("utf-8") else "replace"
-    return _Borrowing(file, encoding, errors=errors, newline="")
+    return _Borrowing(file, encoding, errors="replace", newline="")
 
 
 def utf8_chunks(text: IO[str], chars: int) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from trodden.domain.errors import InvalidInput, TroddenError, UnreadableFile
 from trodden.formats.limits import MB
 from trodden.formats.read import PARQUET_MAGIC
-from trodden.formats.tables import geoparquet, headers, large_csv
+from trodden.formats.tables import fleet, geoparquet, headers, large_csv
 from trodden.formats.tables.layout import plain_type
 from trodden.formats.text import head_of, quoted
 from trodden.tables.options import Location, Options
@@ -104,6 +104,8 @@ class Files:
                 rows = 0
                 for table in piece.read(pa.schema(untyped or [self.schema.field(0)])):
                     rows += len(table)
+                    for field in untyped:
+                        fleet.refuse_garbled(pc.unique(table[field.name]).drop_null().to_pylist())
                     integers = {title for title in integers if _are_integers(table[title])}
                 piece = replace(piece, rows=rows)
             given = {

@@ -1,7 +1,7 @@
 """A table with the fixes of many vehicles or trips, in any order."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import Protocol
@@ -58,10 +58,21 @@ def split(whole: RawTrack, table: Table, split_by: Sequence[str]) -> Iterator[Ra
         yield whole
         return
     keys, codes = _groups(table, split_by)
+    refuse_garbled(cell for key in keys for cell in key)
     _refuse_zigzag(whole, table, codes, split_by)
     ends = np.cumsum(np.bincount(codes, minlength=len(keys)))
     for key, part in zip(keys, whole.parts(np.split(_by_time(whole, codes), ends)), strict=False):
         yield replace(part, name=" ".join(key), group=dict(zip(split_by, key, strict=True)))
+
+
+def refuse_garbled(keys: Iterable[str]) -> None:
+    """All bytes that are not Unicode read as one mark, which would make Müller and Möller one."""
+    for key in keys:
+        if "\N{REPLACEMENT CHARACTER}" in key:
+            raise UnreadableFile(
+                f"The name {quoted(key)} has lost a letter, so it may be mixed up with another."
+                " Save the table as UTF-8, which Excel calls CSV UTF-8."
+            )
 
 
 def _groups(table: Table, titles: Sequence[str]) -> tuple[list[tuple[str, ...]], Ints]:
