@@ -14,9 +14,6 @@ constexpr double kWorstAccuracyM = 200;
 constexpr double kSpeedWindowNoises = 16;
 constexpr size_t kSpeedWindowSteps = 12;
 
-// The speed of a fast road.
-constexpr double kFastMps = 20;
-
 double square(double value) { return value * value; }
 
 // Picks the anchors, and says where each is.
@@ -99,8 +96,6 @@ class Picker {
       scatter_m2 = std::max(scatter_m2, square(stated_m) - noise_.lasting_m2());
     }
 
-    const bool is_stay = fixes_[last].time_s - fixes_[i].time_s >= parameters_.stay_s;
-    if (is_stay) scatter_m2 += square(parameters_.stay_offset_m);
     const Frame frame = nearby.moved_to(recording_.places[fixes_[i].index]);
     return {.frame = count == 1 ? frame : frame.moved_to(frame.lon_lat(shift)),
             .xy = fixes_[i].xy + shift,
@@ -112,7 +107,7 @@ class Picker {
             .radius_m = parameters_.radius_m +
                         parameters_.radius_noises * std::sqrt(noise_.lasting_m2() + scatter_m2),
             .is_after_gap = fixes_[i].before == Movement::kUnseen,
-            .is_stay = is_stay};
+            .is_stay = fixes_[last].time_s - fixes_[i].time_s >= parameters_.stay_s};
   }
 
   const Parameters& parameters_;
@@ -174,20 +169,15 @@ void expect_advances(const Model& model, std::span<Anchor> anchors) {
   for (size_t i = 1; i < anchors.size(); ++i) {
     Anchor& anchor = anchors[i];
     const double noise_m = std::sqrt(strides[i].noise_m2), chord_m = anchor.chord_m;
-    const double straight_m = std::clamp(shared_advance_m(anchors, strides, i, noise_m),
-                                         chord_m - 3 * noise_m, chord_m + 3 * noise_m);
+    anchor.advance_m = std::clamp(shared_advance_m(anchors, strides, i, noise_m),
+                                  chord_m - 3 * noise_m, chord_m + 3 * noise_m);
     const double between_fixes_s = strides[i].time_s / (anchor.fix - anchors[i - 1].last_fix);
     anchor.hiding = 1 / (1 + square(parameters.hiding_s / between_fixes_s));
-    anchor.advance_m =
-        straight_m * (1 + parameters.winding * chord_m / (chord_m + parameters.winding_m));
-    const double share = parameters.short_advance_share * (1 - anchor.hiding) +
-                         parameters.long_advance_share * anchor.hiding;
+
     anchor.hidden_m = anchor.hiding * lacking_m(anchors, strides, i);
-    anchor.advance_m2 = square(share * anchor.advance_m) +
+    anchor.advance_m2 = square(parameters.advance_share * anchor.advance_m) +
                         parameters.advance_noise_share * (strides[i].noise_m2 + 2 * road_m2) +
                         square(parameters.hidden_doubt * anchor.hidden_m);
-    const double speed_share = std::min(1.0, straight_m / (strides[i].time_s * kFastMps));
-    anchor.scatter_m2 += square(parameters.fast_scatter_m * speed_share);
   }
 }
 

@@ -29,7 +29,7 @@ Transition transition_over(const Model& model, std::span<const Anchor> anchors) 
   } else {
     // The steps to and from an outlier say nothing.
     step.advance_m = chord_m = norm(last.frame.xy(first.frame.origin));
-    step.advance_m2 = std::pow(parameters.short_advance_share * chord_m, 2) + noise.lasting_m2();
+    step.advance_m2 = std::pow(parameters.advance_share * chord_m, 2) + noise.lasting_m2();
   }
   const double hasty_m = std::max(pace.top_mps * time_s, kLongestHastyStepM);
   step.longest_m = std::max(pace.brisk_mps * time_s, std::min(kDirectShare * chord_m, hasty_m)) +
@@ -42,16 +42,17 @@ Transition transition_over(const Model& model, std::span<const Anchor> anchors) 
       (noise.drift_m2 * std::exp(-drifted_s / noise.drift_s) +
        noise.map_m2 * std::exp(-chord_m / parameters.map_error_range_m)) /
       noise.lasting_m2();
-  step.drift_m2 =
-      (noise.lasting_m2() +
-       std::pow(parameters.fast_map_m * std::min(1.0, chord_m / (20 * time_s + 1e-3)), 2)) *
-      (1 - kept * kept);
-  step.drift_feedback = parameters.drift_feedback * (1 - kept * kept) * kept;
+  const double haste = std::min(1.0, chord_m / (parameters.fast_mps * std::max(time_s, 1e-3)));
+  const double fast_m = noise.fast_map_m * haste;
+  step.drift_m2 = (noise.lasting_m2() + fast_m * fast_m) * (1 - kept * kept);
 
   step.cost_per_m = cost_per_m(parameters, chord_m, anchors.size() == 2 ? last.hidden_m : 0);
+  step.class_share = std::lerp(parameters.seen_class_share, 1.0, last.hiding);
   step.covered_share = last.is_after_gap ? parameters.covered_share : 1;
-  step.cost_per_straight_m = step.cost_per_m * step.covered_share *
-                             (1 + parameters.crooked_share * pace.minor_road_weight);
+  step.cost_per_straight_m =
+      step.cost_per_m * step.covered_share *
+      (1 + parameters.crooked_share * step.class_share * pace.minor_road_weight);
+  step.turn_share = parameters.turn_share * chord_m / (chord_m + parameters.turn_share_m);
   step.bend_m = pace.turn_weight * parameters.bend_m;
   step.right_angle_m = pace.turn_weight * parameters.right_angle_m;
   step.turn_off_m = pace.turn_weight * parameters.turn_off_m;

@@ -75,7 +75,8 @@ std::vector<Fix> usable_fixes(const recordings::Fixes& recording, Pace pace,
   const recordings::Parameters shared{.top_mps = pace.top_mps,
                                       .drift_mps = parameters.stay_drift_mps,
                                       .max_drift_m = parameters.stay_drift_m,
-                                      .stay_s = parameters.stay_s};
+                                      .stay_s = parameters.stay_s,
+                                      .gap_steps = parameters.gap_steps};
   std::vector<Fix> fixes = unrolled(recording, recordings::real_fixes(recording, shared), pace);
   const Sample sample = sample_of(recording, fixes);
   const recordings::Motion motion =

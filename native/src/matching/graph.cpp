@@ -1,6 +1,7 @@
 #include "trodden/matching/graph.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numbers>
 #include <utility>
 
@@ -21,6 +22,8 @@ constexpr double kFilingDegrees = kCellDegrees / 2;
 const uint64_t* first_from(std::span<const uint64_t> keys, uint64_t key) {
   const uint64_t* first = keys.data();
   for (size_t count = keys.size(); count > 1; count -= count / 2) {
+    __builtin_prefetch(first + count / 4);
+    __builtin_prefetch(first + count / 2 + count / 4);
     first = first[count / 2] < key ? first + count / 2 : first;
   }
   return first + (!keys.empty() && *first < key);
@@ -120,34 +123,72 @@ std::span<const MapBreak> Graph::breaks_from(Arc arc) const {
   return std::ranges::equal_range(breaks, arc, {}, &MapBreak::from);
 }
 
-std::vector<uint32_t> Graph::edges_near(const Frame& frame, double radius_m) const {
+namespace {
+
+// Visits each edge whose box comes within radius_m, once for each cell that holds it.
+template <class Visit>
+void visit_near(const Graph& graph, const Frame& frame, double radius_m, Visit visit) {
   const auto [lon, lat] = frame.origin;
   const Point reach{std::min(1.0, radius_m / frame.degree_m.x), radius_m / frame.degree_m.y};
   const double east = reach.x + kFilingDegrees / 2, north = reach.y + kFilingDegrees / 2;
-  std::vector<uint32_t> edges;
-  edges.reserve(32);
-  const uint64_t* const end = cells.data() + cells.size();
+  const uint64_t* const end = graph.cells.data() + graph.cells.size();
   for (int64_t row = cell_number(lat - north); row <= cell_number(lat + north); ++row) {
     const uint64_t* found = nullptr;
     uint64_t following = 0;
     for (int64_t column = cell_number(lon - east); column <= cell_number(lon + east); ++column) {
       // The cells of a row follow each other in the index, but for the one at which it wraps.
       const uint64_t key = cell_key(column, row);
-      if (key != following) found = first_from(cells, key);
+      if (key != following) found = first_from(graph.cells, key);
       following = key + (uint64_t{1} << kEdgeBits);
       const Point centre{lon - column * kCellDegrees, lat - row * kCellDegrees};
       const Box wanted = box_of(centre - reach, centre + reach);
       for (; found != end && *found < following; ++found) {
-        const Box box = cell_boxes[found - cells.data()];
+        const Box box = graph.cell_boxes[found - graph.cells.data()];
         const bool overlaps = (box.west <= wanted.east) & (wanted.west <= box.east) &
                               (box.south <= wanted.north) & (wanted.south <= box.north);
-        if (overlaps) edges.push_back(*found ^ key);
+        if (overlaps) visit(static_cast<uint32_t>(*found ^ key));
       }
     }
   }
+}
+
+}  // namespace
+
+std::vector<uint32_t> Graph::edges_near(const Frame& frame, double radius_m) const {
+  std::vector<uint32_t> edges;
+  edges.reserve(32);
+  visit_near(*this, frame, radius_m, [&](uint32_t edge) { edges.push_back(edge); });
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   return edges;
+}
+
+Surroundings Graph::surroundings(const Frame& frame, double radius_m, float penalty) const {
+  // The edges lie all over memory, so all are asked for before any is looked at.
+  std::vector<uint32_t> edges;
+  edges.reserve(64);
+  visit_near(*this, frame, radius_m, [&](uint32_t edge) {
+    __builtin_prefetch(&arcs[2 * edge]);
+    __builtin_prefetch(&arcs[2 * edge + 1]);
+    edges.push_back(edge);
+  });
+  Surroundings found{radius_m};
+  std::vector<std::pair<double, Arc>> bounds;
+  bounds.reserve(edges.size());
+  for (const uint32_t edge : edges) {
+    const Arc arc = 2 * edge;
+    if (std::min(cost(arc).penalty, cost(arc + 1).penalty) >= penalty) continue;
+    const Point start = frame.xy(arcs[arc + 1].end), end = frame.xy(arcs[arc].end);
+    bounds.emplace_back(least_distance_m(arc, start, end), arc);
+  }
+  found.edges = bounds.size();
+  std::ranges::make_heap(bounds, std::greater{});
+  for (; !bounds.empty() && bounds[0].first < found.nearest_m; bounds.pop_back()) {
+    const Nearest nearest = nearest_on(shape(bounds[0].second), frame);
+    found.nearest_m = std::min(found.nearest_m, std::sqrt(nearest.distance_m2));
+    std::ranges::pop_heap(bounds, std::greater{});
+  }
+  return found;
 }
 
 }  // namespace trodden::matching

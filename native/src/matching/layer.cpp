@@ -3,16 +3,14 @@
 #include <algorithm>
 
 namespace trodden::matching {
-namespace {
 
 // This bounds the work in a tangle of paths.
 constexpr size_t kMostSurvivors = 48;
 
-}  // namespace
-
 void Layer::open(double cost, double beam) {
   best_cost_ = cost;
   beam_ = beam;
+  is_on_road_ = false;
   slot_of_.clear();
   slots_.clear();
 }
@@ -27,6 +25,7 @@ void Layer::offer(Hypothesis hypothesis, const Prediction& prediction) {
   const double detour = second_best_cost(parameters_, hypothesis.weighted_m - slot.best.weighted_m);
   const double margin = hypothesis.cost + detour - slot.best.cost;
   if (margin < 0) {
+    is_on_road_ |= hypothesis.cost < best_cost_;
     best_cost_ = std::min(best_cost_, hypothesis.cost);
     hypothesis.state = prediction.updated(hypothesis.place);
     std::swap(slot.best, hypothesis);

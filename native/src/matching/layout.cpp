@@ -103,11 +103,12 @@ class Layout {
                                   norm(fixes_[last + 1].xy - fixes_[i].xy) < yard_m)) {
           ++last;
         }
-        if (is_stay(model_, yard_m, fixes_[last].time_s - fixes_[i].time_s))
+        if (is_stay(model_, yard_m, fixes_[last].time_s - fixes_[i].time_s)) {
           i = std::max(i + 1, last) - 1;
-        // One that begins in the first half of these fixes is still found from their middle.
-        else
+        } else {
+          // A stay that begins in the first half of these fixes is still found from their middle.
           last = (i + last + 1) / 2;
+        }
       }
       while (i + 2 < end && fixes_[i + 1].before == Movement::kStood &&
              fixes_[i + 2].before == Movement::kStood) {

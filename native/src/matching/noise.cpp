@@ -25,11 +25,11 @@ namespace trodden::matching {
 namespace {
 
 constexpr size_t kRoughnessSamples = 150, kFewestSamples = 5;
-// The offset is measured at one fix in so many, but at a number of them within these.
-constexpr size_t kFixesPerOffset = 40, kFewestOffsets = 20, kMostOffsets = 64;
+constexpr size_t kOffsetSamples = 20;
 constexpr double kOffsetRadiusM = 50;
-// The variances, in logarithms, of the priors of D, S and T, and of the model of a measurement.
-
+// It is measured from ways that cost less than this to enter.
+constexpr float kLawfulPenalty = 1;
+// The variance, in logarithms, of the model of a measurement.
 constexpr double kModelVariance = 0.05;
 // A traveller's velocity changes by about its own size in this time.
 constexpr double kManoeuvreS = 30;
@@ -40,7 +40,7 @@ constexpr double kLeastM2 = 0.05, kMostM2 = 2500;
 constexpr int kIterations = 8;
 
 // The logarithms of D, S and T.
-constexpr size_t kUnknowns = 4;
+constexpr size_t kUnknowns = 3;
 using Vector = std::array<double, kUnknowns>;
 
 struct Measurement {
@@ -94,34 +94,22 @@ void measure_offset(const Graph& graph, const recordings::Fixes& recording,
   std::vector<double> offsets_m;
   size_t other_edges = 0;
   Frame frame = Frame::at(recording.places[fixes[0].index]);
-  const size_t count = std::min(
-      fixes.size(), std::clamp(fixes.size() / kFixesPerOffset, kFewestOffsets, kMostOffsets));
+  const size_t count = std::min(fixes.size(), kOffsetSamples);
   for (size_t n = 0; n < count; ++n) {
     const Fix& fix = fixes[(2 * n + 1) * fixes.size() / (2 * count)];
     if (fix.before == Movement::kStood) continue;
     frame = frame.moved_to(recording.places[fix.index]);
-    const std::vector<uint32_t> near = graph.edges_near(frame, kOffsetRadiusM);
-    double least_m = kOffsetRadiusM;
-    for (const uint32_t edge : near) {
-      const Point start = frame.xy(graph.arcs[2 * edge + 1].end),
-                  end = frame.xy(graph.arcs[2 * edge].end);
-      if (graph.cost(2 * edge).lacks_access ||
-          graph.least_distance_m(2 * edge, start, end) >= least_m)
-        continue;
-      least_m = std::min(least_m, std::sqrt(nearest_on(graph.shape(2 * edge), frame).distance_m2));
-    }
-    if (least_m == kOffsetRadiusM) continue;
-    offsets_m.push_back(least_m);
-    other_edges += near.size() - 1;
+    const Surroundings near = graph.surroundings(frame, kOffsetRadiusM, kLawfulPenalty);
+    if (near.nearest_m == kOffsetRadiusM) continue;
+    offsets_m.push_back(near.nearest_m);
+    other_edges += near.edges - 1;
   }
   if (offsets_m.empty()) return;
   // A mean that no offset can sway by more than a few times the median can.
-  const double most_m = parameters.offset_clip * median(offsets_m), size = offsets_m.size();
+  const double most_m = 4 * median(offsets_m), size = offsets_m.size();
   double mean_m = 0;
   for (const double offset_m : offsets_m) mean_m += std::min(offset_m, most_m) / size;
-  double sq = 0;
-  for (const double o : offsets_m) sq += std::pow(std::min(o, most_m), 2) / size;
-  mean_m = std::lerp(mean_m, std::sqrt(sq * 2 / std::numbers::pi), parameters.offset_power - 1);
+
   const double crowding = parameters.crowding_per_m * mean_m * other_edges / size;
   mean_m *= 1 + crowding;
   found.push_back({mean_m * mean_m * std::numbers::pi / 2, 2.5 / size + crowding * crowding});
@@ -161,7 +149,7 @@ void add_measurement(const Measurement& measured, const Noise& noise, double off
                      LeastSquares& equations) {
   const bool is_offset = measured.lag_s == 0;
   // What each unknown adds to the expected variance for each unit of its logarithm.
-  Vector gradient{noise.drift_m2, noise.scatter_m2, 0, noise.map_m2};
+  Vector gradient{noise.drift_m2, noise.scatter_m2, 0};
   if (!is_offset) {
     const double lag = measured.lag_s / noise.drift_s, kept = std::exp(-lag);
     gradient = {(1.5 - 2 * kept + kept * kept / 2) * noise.drift_m2, 1.5 * noise.scatter_m2,
@@ -187,16 +175,16 @@ Noise estimate_noise(const Graph& graph, const recordings::Fixes& recording,
   measure_offset(graph, recording, fixes, parameters, measurements);
 
   const Vector prior{2 * std::log(parameters.usual_drift_m),
-                     2 * std::log(parameters.usual_scatter_m), std::log(parameters.usual_drift_s),
-                     2 * std::log(parameters.map_error_m)};
-  const Vector spread{parameters.drift_spread, parameters.scatter_spread, parameters.drift_s_spread,
-                      parameters.map_spread};
+                     2 * std::log(parameters.usual_scatter_m), std::log(parameters.usual_drift_s)};
+  const Vector spread{parameters.drift_spread, parameters.scatter_spread,
+                      parameters.drift_s_spread};
   const auto noise_at = [&](const Vector& x) {
     return Noise{std::min(std::exp(x[0]), kMostM2), std::min(std::exp(x[1]), kMostM2),
-                 std::exp(x[3]), std::exp(x[2])};
+                 parameters.map_error_m * parameters.map_error_m, std::exp(x[2])};
   };
   // Gauss-Newton, with steps that are kept short enough not to overshoot.
   Vector x = prior;
+
   for (int iteration = 0; iteration < kIterations; ++iteration) {
     LeastSquares equations;
     for (size_t i = 0; i < kUnknowns; ++i) {
@@ -207,14 +195,19 @@ Noise estimate_noise(const Graph& graph, const recordings::Fixes& recording,
     const Noise noise = noise_at(x);
     for (const Measurement& each : measurements)
       add_measurement(each, noise, offset_doubt, equations);
+
     const Vector step = std::move(equations).solve();
     const double longest = std::max(std::ranges::max(step), -std::ranges::min(step));
     for (size_t i = 0; i < kUnknowns; ++i) x[i] += step[i] / std::max(1.0, longest / 1.5);
     if (longest < 0.1) break;
   }
   x[0] += 2 * std::log(parameters.drift_margin);
-  x[3] += 2 * std::log(parameters.map_margin);
-  return noise_at(x);
+
+  Noise noise = noise_at(x);
+  const bool has_offset = !measurements.empty() && measurements.back().lag_s == 0;
+  const double offset_m = has_offset ? std::sqrt(measurements.back().variance_m2) : INFINITY;
+  noise.fast_map_m = std::min(parameters.fast_offsets * offset_m, parameters.fast_map_error_m);
+  return noise;
 }
 
 }  // namespace trodden::matching

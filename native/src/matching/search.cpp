@@ -11,7 +11,9 @@ constexpr double kSamePlaceM = 30;
 // A position may be corrected backwards by this many of its standard deviations. More is a U-turn.
 constexpr double kBackwardDeviations = 3;
 // Nobody has turned round whose next anchor lies this straight ahead.
-constexpr double kStraightOnCosine = 0.7;
+constexpr double kStraightOnCosine = 0.3;
+// After this many arcs without a candidate, it pays to look whether there is any to find.
+constexpr size_t kLabelsBeforeLookUp = 48;
 // The turns towards the candidates are yet to be paid for from well over this far beyond them.
 constexpr double kApproachM = 50;
 // A step that needs more arcs than this is a gap of many kilometres, whose route is anyone's guess.
@@ -38,7 +40,7 @@ Search::Search(const Model& model, RouteTree& routes, Layer& layer)
 }
 
 void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const Transition& step,
-                     const Anchor& anchor, double detour_beam) {
+                     const Anchor& anchor, double detour_beam, double patience) {
   anchor_ = &anchor;
   step_ = step;
   merge_margin_ = parameters_.merge_margin * step.drift_kept * step.drift_kept;
@@ -49,10 +51,22 @@ void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const 
   meetings_.clear();
   for (const Hypothesis& from : hypotheses) {
     const double lag = from.cost - hypotheses[0].cost;
-    go_on_or_turn_round(from, from.cost + cost, detour_beam + parameters_.lag_share * lag);
+    go_on_or_turn_round(from, from.cost + cost, detour_beam + lag);
   }
-  while (!queue_.empty() && queue_[0].expected_cost < layer_.limit() &&
-         labels_.size() < kMostLabels) {
+  size_t look_up_at = kLabelsBeforeLookUp, give_up_at = kMostLabels;
+  double best_cost = INFINITY;
+  while (!queue_.empty() && queue_[0].expected_cost < layer_.limit()) {
+    if (layer_.is_on_road() && layer_.best_cost() < best_cost) {
+      best_cost = layer_.best_cost();
+      give_up_at = std::min<double>(
+          kMostLabels, labels_.size() + patience * (parameters_.patience + labels_.size()));
+    }
+    if (labels_.size() >= (queue_[0].expected_cost < best_cost ? kMostLabels : give_up_at)) break;
+    if (labels_.size() >= look_up_at && !layer_.is_on_road()) {
+      if (graph_.surroundings(anchor.frame, anchor.radius_m, INFINITY).nearest_m == anchor.radius_m)
+        break;
+      look_up_at = SIZE_MAX;
+    }
     const Waiting next = queue_[0];
     std::pop_heap(queue_.begin(), queue_.end());
     queue_.pop_back();
@@ -196,17 +210,14 @@ void Search::enter_next_arcs(uint32_t label, double budget) {
   const ArcSummary& arc = graph_.arcs[from.arc];
   const std::span<const Arc> choices = graph_.after(from.arc);
   const double weighted_m = double{arc.length_m} * from.weight;
-  const double u_turn_cost =
-      step_.u_turn_cost * (choices.size() == 1 ? parameters_.dead_end_share : 1);
-  // Drivers judge the best route by its turns too, and walkers mostly by its length.
-  const double turn_share = std::min(1.0, model_.pace.turn_weight * model_.pace.turn_weight);
+
   const auto earlier = [&](size_t n) { return routes_.arc_before(link_of(label), n); };
   for (const Arc to : choices) {
     const ArcSummary& onto = graph_.arcs[to];
     const bool turns_round = to == reversed(from.arc);
-    if (turns_round && u_turn_cost >= budget + parameters_.approach_cost) continue;
+    if (turns_round && step_.u_turn_cost >= budget + parameters_.approach_cost) continue;
     const double turn_m = turns_round ? 0 : step_.turn_m(arc, to, onto, choices.size());
-    double cost = turns_round ? u_turn_cost : turn_m * step_.cost_per_m;
+    double cost = turns_round ? step_.u_turn_cost : turn_m * step_.cost_per_m;
     cost += restriction_penalty(graph_.costs[arc.kind], graph_.costs[onto.kind]);
     if (arc.has_bans && graph_.is_banned(from.arc, to, earlier)) {
       cost += parameters_.banned_turn_cost;
@@ -214,8 +225,8 @@ void Search::enter_next_arcs(uint32_t label, double budget) {
     // What A* has set aside for the last turns may be for this very one.
     if (cost >= budget + parameters_.approach_cost) continue;
     reach({from.cost + weighted_m * step_.cost_per_m + cost,
-           from.weighted_m + weighted_m + turn_share * turn_m, from.travelled_m + arc.length_m, to,
-           from.source, label},
+           from.weighted_m + weighted_m + step_.turn_share * turn_m,
+           from.travelled_m + arc.length_m, to, from.source, label},
           {from.end_x, from.end_y});
   }
 }

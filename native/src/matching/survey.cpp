@@ -18,6 +18,9 @@ constexpr size_t kMostArcs = 16, kMostBreaks = 3;
 // A break leads from a dead end this far ahead, within the angle, or the short way in any
 // direction.
 constexpr double kBreakAheadM = 30, kBreakCosine = 0.8, kBreakAnywhereM = 3;
+// It leads further, and more nearly straight on, to a dead end of the same name and kind.
+constexpr double kSameRoadM = 90, kSameRoadCosine = 0.97;
+constexpr int kSameRoadTurn = 16;
 
 uint8_t bearing(const Shape& shape, const Frame& nearby) {
   const Point ahead = nearby.moved_to(lon_lat(shape.place(0))).xy(shape.lon_lat_at(kBearingM));
@@ -81,18 +84,32 @@ Arc likeliest_after(const Graph& graph, const Labels& labels, Arc from) {
 }
 
 // Adds the breaks to and from the dead end at which an arc arrives.
-void add_breaks(const Graph& graph, Arc arc, const Frame& frame, std::vector<MapBreak>& breaks) {
+void add_breaks(const Graph& graph, const Labels& labels, Arc arc, const Frame& frame,
+                std::vector<MapBreak>& breaks) {
   const double angle = graph.arcs[arc].end_bearing * std::numbers::pi / 128;
   const Point ahead{std::sin(angle), std::cos(angle)};
   const uint32_t start = graph.arcs[reversed(arc)].first_next;
   std::vector<std::tuple<double, uint32_t, double>> found;
-  for (const uint32_t edge : graph.edges_near(frame, kBreakAheadM)) {
+  for (const uint32_t edge : graph.edges_near(frame, kSameRoadM)) {
     if (graph.arcs[2 * edge].first_next == start) continue;
     if (graph.arcs[2 * edge + 1].first_next == start) continue;
+    const Point from = frame.xy(graph.arcs[2 * edge + 1].end),
+                to = frame.xy(graph.arcs[2 * edge].end);
+    const auto resumes = [&](Arc other, Point place) {
+      const auto turn =
+          static_cast<int8_t>(graph.arcs[other].start_bearing - graph.arcs[arc].end_bearing);
+      return graph.after(reversed(other)).size() == 1 && std::abs(turn) < kSameRoadTurn &&
+             dot(place, ahead) > kSameRoadCosine * norm(place);
+    };
+    const bool is_same_road = labels.edge_names[edge] == labels.edge_names[edge_of(arc)] &&
+                              labels.edge_kinds[edge] == labels.edge_kinds[edge_of(arc)] &&
+                              (resumes(2 * edge, from) || resumes(2 * edge + 1, to));
+    const double reach_m = is_same_road ? kSameRoadM : kBreakAheadM;
+    if (graph.least_distance_m(2 * edge, from, to) > reach_m) continue;
     const Nearest nearest = nearest_on(graph.shape(2 * edge), frame);
     const double gap_m = std::sqrt(nearest.distance_m2);
     const bool is_ahead = dot(nearest.xy, ahead) > kBreakCosine * gap_m;
-    if (gap_m <= (is_ahead ? kBreakAheadM : kBreakAnywhereM)) {
+    if (gap_m <= (is_ahead ? reach_m : kBreakAnywhereM)) {
       found.emplace_back(gap_m, edge, nearest.at_m);
     }
   }
@@ -144,7 +161,7 @@ Connections connect(Graph graph, const Labels& labels) {
         next != kNone && likeliest_after(graph, labels, reversed(next)) == reversed(arc);
     arcs[arc].straight_on = is_mutual ? next : kNone;
     if (graph.after(arc).size() == 1) {
-      add_breaks(graph, arc, frame = frame.moved_to(lon_lat(arcs[arc].end)), breaks);
+      add_breaks(graph, labels, arc, frame = frame.moved_to(lon_lat(arcs[arc].end)), breaks);
     }
   }
   // Two arcs have one break at most, so that a route's arcs tell which it took.

@@ -10,12 +10,11 @@ namespace {
 
 // So many anchors in a row can be passed over as outliers.
 constexpr size_t kMostOutliers = 2;
-// A second look goes back by a number of anchors within these.
-constexpr uint32_t kLeastLookBack = 2, kMostLookBack = 28;
+// A second look goes back by no more anchors than this.
+constexpr uint32_t kMostLookBack = 28;
 // Roads are looked up only while being off them is within this cost of the best hypothesis.
 constexpr double kRejoinMargin = 5;
-// Before a search as long as this, it pays to look whether there is a road to find.
-constexpr double kLongStepM = 3000;
+
 // The work of a step grows with its length, up to about this.
 constexpr double kHardestStepM = 5000;
 
@@ -54,7 +53,6 @@ class Viterbi {
       if (column(anchor).cusum > parameters_.cusum_threshold) look_again(anchor);
       search_.check_progress((done += difficulty(anchors_[anchor])) / whole);
     }
-
     finish();
     return best_path();
   }
@@ -64,14 +62,13 @@ class Viterbi {
 
   // No anchor gets more than one second look.
   void look_again(uint32_t last) {
-    const auto is_recent = [&](uint32_t anchor) {
-      return last - anchor < kLeastLookBack ||
-             (last - anchor < kMostLookBack &&
-              anchors_[last].time_s - anchors_[anchor].leave_s < parameters_.second_look_s);
-    };
-    uint32_t anchor = last;
-    while (anchor - 1 > looked_again_ && is_recent(anchor)) --anchor;
-    for (; anchor <= last; ++anchor) advance_to(anchor, parameters_.second_look_beam);
+    uint32_t first = last;
+    while (first - 1 > looked_again_ && last - first < kMostLookBack &&
+           anchors_[last].time_s - anchors_[first - 2].leave_s < parameters_.second_look_s) {
+      --first;
+    }
+    if (first == last) return;
+    for (; first <= last; ++first) advance_to(first, parameters_.second_look_beam);
     looked_again_ = last;
     column(last).cusum = 0;
   }
@@ -92,25 +89,20 @@ class Viterbi {
     const Column& before = column(index - 1);
     Column& now = column(index);
     const Transition step = transition_over(model_, anchors_.subspan(index - 1, 2));
-    const double crowding = parameters_.beam_per_survivor * before.on_road.size();
-    const double beam = std::max(parameters_.narrowest_beam, parameters_.beam - crowding);
+
     const double detour_beam = parameters_.detour_beam + widening;
     now.off_road = off_road_after(before, index, step);
-    layer_.open(now.off_road.cost, beam + widening);
+    layer_.open(now.off_road.cost, parameters_.beam + widening);
 
-    const bool may_have_road = step.advance_m < kLongStepM ||
-                               !model_.graph.edges_near(anchor.frame, parameters_.yard_m).empty();
-    if (may_have_road) search_.advance(before.on_road, 0, step, anchor, detour_beam);
+    const double patience = widening > 0 ? parameters_.second_look_patience : 1;
+    search_.advance(before.on_road, 0, step, anchor, detour_beam, patience);
     const bool may_rejoin = now.off_road.cost < layer_.best_cost() + kRejoinMargin;
-    if (may_rejoin) {
-      layer_.widen(parameters_.beam);
-      search_.join(now.off_road, anchor);
-    }
+    if (may_rejoin) search_.join(now.off_road, anchor);
     const double in_yard_cost =
         before.best().cost + anchor.chord_m * step.cost_per_straight_m + parameters_.yard_cost;
-    if (may_have_road && is_sparse(index) && (may_rejoin || layer_.best_cost() > in_yard_cost)) {
+    if (is_sparse(index) && (may_rejoin || layer_.best_cost() > in_yard_cost)) {
       const Anchor yard = in_yard(anchor);
-      search_.advance(before.on_road, parameters_.yard_cost, step, yard, detour_beam);
+      search_.advance(before.on_road, parameters_.yard_cost, step, yard, detour_beam, patience);
       if (may_rejoin) search_.join(now.off_road, yard);
     }
     for (size_t outliers = 1; outliers <= kMostOutliers && outliers < index; ++outliers) {
@@ -151,7 +143,6 @@ class Viterbi {
       const Hypothesis& best = before.on_road[0];
       const bool has_left = dot(best.place.xy, best.place.xy) > left.radius_m * left.radius_m;
       // In a yard, part of the price has been paid already.
-
       const double cost =
           best.cost + std::max(0.0, leave_cost(index) - has_left * parameters_.yard_cost);
       if (cost < off_road.cost) {
@@ -174,7 +165,7 @@ class Viterbi {
     const auto passed = anchors_.subspan(before, outliers + 2);
     const Transition step = transition_over(model_, passed);
     const double cost = outliers_cost(model_, passed, step);
-    if (cost < budget) search_.advance(on_road, cost, step, anchors_[anchor], 0);
+    if (cost < budget) search_.advance(on_road, cost, step, anchors_[anchor], 0, 1);
   }
 
   void record(uint32_t anchor) {

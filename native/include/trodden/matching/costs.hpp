@@ -32,16 +32,18 @@ struct Transition {
   double advance_m, advance_m2;  // the distance travelled, and its variance
   double longest_m;              // that the time allows
   double drift_kept, drift_m2;   // the share of the drift that lasts, and the variance that is new
-  double drift_feedback;         // the share of the drift's square that is new too
   double cost_per_m;             // of weighted length
   double cost_per_straight_m;    // about the least that a route pays to come a metre nearer
+  double class_share;            // for which a weight above 1 counts
   double covered_share;          // of its weight that a tunnel or a ferry has
   double bend_m, right_angle_m, turn_off_m;
+  double turn_share;  // for which they count in telling which of two routes is the best
   double u_turn_cost, off_road_cost;
 
   // The weighted metres in each metre of an arc.
   double weight(const ArcSummary& arc, const ArcCost& cost) const {
-    return cost.weight * (cost.is_covered ? covered_share : 1) + bend_m * 1e-4 * arc.bends_per_km;
+    const double of_class = 1 + (cost.weight - 1) * class_share;
+    return of_class * (cost.is_covered ? covered_share : 1) + bend_m * 1e-4 * arc.bends_per_km;
   }
 
   // The weighted metres of going on from one arc to another, at a junction of so many.

@@ -128,6 +128,11 @@ struct Nearest {
 // The point of a shape that is nearest to the frame's origin.
 Nearest nearest_on(const Shape& shape, const Frame& frame);
 
+struct Surroundings {
+  double nearest_m;  // the radius, if there is no edge within it
+  size_t edges = 0;  // about how many there are
+};
+
 struct Graph {
   std::span<const Place> points;
   std::span<const float> point_along_m;
@@ -160,6 +165,9 @@ struct Graph {
   }
   // Every edge within radius_m of the frame's origin, and some beyond, each once.
   std::vector<uint32_t> edges_near(const Frame& frame, double radius_m) const;
+
+  // Of the edges within radius_m that can be entered at less than the penalty.
+  Surroundings surroundings(const Frame& frame, double radius_m, float penalty) const;
 
   // Whether a turn is forbidden. `earlier(n)` must give the nth arc before `from`, or kNone.
   template <class Earlier>

@@ -5,7 +5,7 @@
 // lasts from one anchor to the next. With p(s) the point of the route at s,
 //
 //     transition     s' = s + advance + w,    w ~ N(0, advance_m2)
-//                    d' = kept d + v,         v ~ N(0, (drift_m2 + drift_feedback |d|²) I)
+//                    d' = kept d + v,         v ~ N(0, drift_m2 I)
 //     measurement    z  = p(s') + d' + e,     e ~ N(0, r I), where r is the anchor's scatter_m2
 //
 // p is not linear, but it is so along each straight piece of road. The filter therefore finds the
@@ -47,8 +47,7 @@ struct KalmanState {
   KalmanState after(const Transition& step) const {
     const double kept = step.drift_kept;
     return {along_m2 + step.advance_m2, drift * kept, covariance * kept,
-            drift_m2 * (kept * kept) +
-                Matrix::diagonal(step.drift_m2 + step.drift_feedback * dot(drift, drift))};
+            drift_m2 * (kept * kept) + Matrix::diagonal(step.drift_m2)};
   }
 };
 

@@ -28,8 +28,9 @@ class Layer {
   // Starts afresh, knowing that the anchor can be explained at this cost. Hypotheses that cost more
   // than the best by the beam are dropped.
   void open(double cost, double beam);
-  void widen(double beam) { beam_ = std::max(beam_, beam); }
   double best_cost() const { return best_cost_; }
+  // Whether a hypothesis that was offered is the best explanation so far.
+  bool is_on_road() const { return is_on_road_; }
   // What a hypothesis must cost less than.
   double limit() const { return best_cost_ + beam_; }
   void offer(Hypothesis hypothesis, const Prediction& prediction);
@@ -46,6 +47,7 @@ class Layer {
   const Parameters& parameters_;
   RouteTree& routes_;
   double beam_ = 0, best_cost_ = 0;
+  bool is_on_road_ = false;
   ArcMap slot_of_;
   std::vector<Slot> slots_;
   std::vector<std::pair<double, uint32_t>> ranking_;

@@ -13,6 +13,7 @@ struct Noise {
   double scatter_m2;  // the receiver's, which is new at each fix
   double map_m2;      // of the lane and the map, which is forgotten over a distance
   double drift_s;
+  double fast_map_m = 0;  // what a fast road adds to the map's error
 
   double lasting_m2() const { return drift_m2 + map_m2; }
   double receiver_m() const { return std::sqrt(drift_m2 + scatter_m2); }

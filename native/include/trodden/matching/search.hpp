@@ -19,9 +19,10 @@ class Search {
   Search(const Model& model, RouteTree& routes, Layer& layer);
 
   // Offers the layer all that some hypotheses, best first, can become at an added cost. Routes that
-  // promise to cost more than the best by detour_beam are not followed.
+  // promise to cost more than the best by detour_beam are not followed. `patience` multiplies the
+  // work that is spent on runners-up.
   void advance(std::span<const Hypothesis> hypotheses, double cost, const Transition& step,
-               const Anchor& anchor, double detour_beam);
+               const Anchor& anchor, double detour_beam, double patience);
   // Offers the layer every arc near the anchor, to a hypothesis that is off the road.
   void join(const Hypothesis& from, const Anchor& anchor);
   // Gives up at once if the work on this share of the track shows that the whole is far too much.
