@@ -67,3 +67,13 @@ class Peer:
                 kept.append(row)
         track = fastmm.Trajectory.from_xyt_tuples(list(map(tuple, kept)))
         return partial(self.matcher.match, track, **settings.options())
+
+    def lines(self, result):
+        """Every line of what a job gave, in longitudes and latitudes."""
+        return [
+            self.plane.to_lon_lat(np.array([(point.x, point.y) for point in edge.points]))
+            for piece in result.subtrajectories
+            for segment in piece.segments
+            for edge in segment.edges
+            if len(edge.points) > 1
+        ]

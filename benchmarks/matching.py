@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,9 +24,10 @@ from trodden.domain.errors import TooLarge
 from trodden.formats.osm import networks
 from trodden.kernels.geo import Plane
 from trodden.library.roads import Roads
+from trodden.simulate.streets import random_route
 from trodden.simulate.tracks import record
 
-PORTO = DATA / "osm" / "porto.osm.pbf"
+PORTO, MONACO = DATA / "osm" / "porto.osm.pbf", DATA / "osm" / "monaco.osm.pbf"
 # For each set: the target for the route mismatch, that of the best of fastmm, OSRM and Valhalla
 # tuned for the set, both in percent, and fastmm's tuned settings.
 SETS = {
@@ -38,8 +40,9 @@ SETS = {
     "porto-foot-5m-1s": (0.55, 0.55, Settings(300, error_m=20, spacing_m=80)),
     "porto-foot-15m-1s": (7.41, 7.41, Settings(300, error_m=30, spacing_m=80)),
 }
-# Each of kubicka's drives has its own map, for which fastmm needs a table. Some are enough to time.
-TIMED_DRIVES = slice(None, None, 5)
+# Each of kubicka's drives has its own map, and fastmm's tables for all of them take 3.7 GB. So the
+# drives are raced in batches.
+DRIVE_BATCHES = 5
 # Receivers unlike that of the simulated sets: the drift, the time that it lasts, and the scatter.
 RECEIVERS = [(10, 5, 0), (10, 120, 0), (3, 30, 8), (5, 60, 2), (8, 15, 3)]
 SURE = 0.95
@@ -111,21 +114,56 @@ def other_receivers(name, speed_mps):
     return Figure(title, mismatch(match_all(cases), cases))
 
 
+def pavements(count=30):
+    """Walks in Monaco, many of whose streets have their pavements mapped."""
+    rng, like, cases = np.random.default_rng(0), cases_of("porto-foot-5m-1s")[0], []
+    for _ in range(count):
+        truth = random_route(rng, network(MONACO), 2000, "foot").lon_lat
+        plane = Plane.around(truth)
+        track = record(rng, plane.to_xy(truth), plane=plane, speed_mps=1.4, noise_m=5)
+        cases.append(
+            replace(like, roads=MONACO, times=track.time_s, track=track.lon_lat, truth=truth)
+        )
+    return Figure("Monaco by foot, 5 m of noise: mismatch, %", mismatch(match_all(cases), cases))
+
+
 @cache
 def peer_for(path, profile, routes_m):
     return fastmm_peer.Peer(network(path), profile, routes_m)
 
 
-def speed(name):
-    cases, settings = cases_of(name), SETS[name][2]
-    cases = cases[TIMED_DRIVES] if name.startswith("kubicka") else cases
-    jobs = [peer_for(c.roads, c.profile, settings.routes_m).job(c, settings) for c in cases]
-    peer_s, own_s = side_by_side(
+def race(cases, settings):
+    """fastmm's CPU seconds, ours, and its mismatch in each case."""
+    peers = [peer_for(case.roads, case.profile, settings.routes_m) for case in cases]
+    jobs = [peer.job(case, settings) for peer, case in zip(peers, cases, strict=True)]
+    seconds = side_by_side(
         lambda: [job() for job in jobs], lambda: match_all(cases), rounds=9, clock=time.process_time
     )
-    thousands = sum(len(case.track) for case in cases) / 1e3
-    note = f"{thousands / own_s:.0f}k / {thousands / peer_s:.0f}k fixes/s"
-    return Figure(f"{name}: speed over tuned fastmm's", peer_s / own_s, (">=", 2), note)
+    scores = [
+        scorer("routes").route_mismatch(peer.lines(job()), case.truth)
+        for peer, job, case in zip(peers, jobs, cases, strict=True)
+    ]
+    return *seconds, scores
+
+
+def speeds(names, batches=1):
+    """The sets share their maps, and so fastmm's tables."""
+    races = {name: [] for name in names}
+    for batch in range(batches):
+        for name in names:
+            races[name].append(race(cases_of(name)[batch::batches], SETS[name][2]))
+        peer_for.cache_clear()
+    for name in names:
+        peer_s, own_s, scores = zip(*races[name], strict=True)
+        thousands = sum(len(case.track) for case in cases_of(name)) / 1e3
+        note = f"{thousands / sum(own_s):.0f}k / {thousands / sum(peer_s):.0f}k fixes/s"
+        if batches > 1:
+            ratios = np.divide(peer_s, own_s)
+            note += f", {ratios.min():.1f} to {ratios.max():.1f} times by batch"
+        note += f"; its mismatch is {scorer('routes').set_score(chain(*scores)):.2f}%"
+        yield Figure(
+            f"{name}: speed over tuned fastmm's", sum(peer_s) / sum(own_s), (">=", 2), note
+        )
 
 
 def leaps():
@@ -207,8 +245,10 @@ def run():
         yield from accuracy(name)
     yield other_receivers("porto-car-15m-1s", speed_mps=9)
     yield other_receivers("porto-foot-5m-1s", speed_mps=1.4)
-    yield from map(speed, SETS)
-    peer_for.cache_clear()
+    yield pavements()
+    yield from speeds([name for name in SETS if name.startswith("kubicka")], DRIVE_BATCHES)
+    for source in ("porto-car", "porto-foot"):
+        yield from speeds([name for name in SETS if name.startswith(source)])
     yield leaps()
     yield refusal()
     with TemporaryDirectory() as folder:
