@@ -42,6 +42,7 @@ const std::map<std::string, double Parameters::*> kFields = {
     FIELD(crawl_ratio),
     FIELD(yard_s),
     FIELD(advance_share),
+    FIELD(hidden_advance_share),
     FIELD(advance_noise_share),
     FIELD(hiding_s),
     FIELD(hidden_doubt),

@@ -175,7 +175,9 @@ void expect_advances(const Model& model, std::span<Anchor> anchors) {
     anchor.hiding = 1 / (1 + square(parameters.hiding_s / between_fixes_s));
 
     anchor.hidden_m = anchor.hiding * lacking_m(anchors, strides, i);
-    anchor.advance_m2 = square(parameters.advance_share * anchor.advance_m) +
+    const double share =
+        std::lerp(parameters.advance_share, parameters.hidden_advance_share, anchor.hiding);
+    anchor.advance_m2 = square(share * anchor.advance_m) +
                         parameters.advance_noise_share * (strides[i].noise_m2 + 2 * road_m2) +
                         square(parameters.hidden_doubt * anchor.hidden_m);
   }

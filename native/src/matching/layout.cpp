@@ -118,13 +118,36 @@ class Layout {
     return way;
   }
 
+  // Indoors, fixes wander before a stay has begun and after it has ended. Leaves out those of a way
+  // that are about as near to a stay as its own, but not the first or the last.
+  void leave_out_wandering(std::vector<size_t>& way) const {
+    const size_t first = way.front(), last = way.back();
+    const auto time_of = [&](size_t i) { return fixes_[i].time_s; };
+    const double margin_s = model_.parameters.stay_s;
+    auto stay = std::ranges::lower_bound(anchors_, time_of(first) - margin_s, {}, &Anchor::leave_s);
+    for (; stay != anchors_.end() && stay->time_s < time_of(last) + margin_s; ++stay) {
+      if (!stay->is_stay) continue;
+      const auto away_m = [&](size_t i) { return norm(fixes_[i].xy - stay->xy); };
+      double reach_m = 0;
+      for (size_t i = stay->fix; i <= stay->last_fix; ++i) reach_m = std::max(reach_m, away_m(i));
+      const auto from = std::ranges::lower_bound(way, stay->time_s - margin_s, {}, time_of);
+      const auto to = std::ranges::upper_bound(way, stay->leave_s + margin_s, {}, time_of);
+      const auto wanders = [&](size_t i) {
+        const bool is_end = i == first || i == last || i == stay->fix || i == stay->last_fix;
+        return !is_end && away_m(i) < reach_m;
+      };
+      way.erase(std::remove_if(from, to, wanders), to);
+    }
+  }
+
   // The fixes up to `end`, joined to the road on either side. Their jitter is simplified away.
   void add_off_road(size_t end, const LonLat* road) {
     const size_t first = std::exchange(next_fix_, end);
     begin_part(line_.empty() ? place_of(0) : match_.points.back());
     for (size_t i = first; i < end; ++i) put_fix(i, {place_of(i), 0, NAN, line_.back().part, -1});
     if (first < end) {
-      const std::vector<size_t> way = way_through(first, end);
+      std::vector<size_t> way = way_through(first, end);
+      leave_out_wandering(way);
       Line line;
       for (const size_t i : way) line.push_back(fixes_[i].xy);
       const double scatter_m = std::sqrt(model_.noise.scatter_m2);

@@ -94,11 +94,15 @@ void measure_offset(const Graph& graph, const recordings::Fixes& recording,
   std::vector<double> offsets_m;
   size_t other_edges = 0;
   Frame frame = Frame::at(recording.places[fixes[0].index]);
-  const size_t count = std::min(fixes.size(), kOffsetSamples);
+  // A long stay would take up the whole sample, and says nothing of the offset on the way.
+  std::vector<uint32_t> moving;
+  moving.reserve(fixes.size());
+  for (const Fix& fix : fixes) {
+    if (fix.before != Movement::kStood) moving.push_back(fix.index);
+  }
+  const size_t count = std::min(moving.size(), kOffsetSamples);
   for (size_t n = 0; n < count; ++n) {
-    const Fix& fix = fixes[(2 * n + 1) * fixes.size() / (2 * count)];
-    if (fix.before == Movement::kStood) continue;
-    frame = frame.moved_to(recording.places[fix.index]);
+    frame = frame.moved_to(recording.places[moving[(2 * n + 1) * moving.size() / (2 * count)]]);
     const Surroundings near = graph.surroundings(frame, kOffsetRadiusM, kLawfulPenalty);
     if (near.nearest_m == kOffsetRadiusM) continue;
     offsets_m.push_back(near.nearest_m);

@@ -62,8 +62,9 @@ struct Parameters {
 
   // The distance travelled between anchors
 
-  // Its standard deviation, as a share of it.
-  double advance_share = 0.5;
+  // Its standard deviation, as a share of it: where the fixes show the way, and where they hide it.
+  double advance_share = 0.33;
+  double hidden_advance_share = 0.55;
   // Noise adds this share of its variance to that, since the expectation came from noisy fixes.
   double advance_noise_share = 0.25;
   // Fixes this long apart can hide a loop, a hairpin or a U-turn.
@@ -149,7 +150,7 @@ struct Parameters {
   // beams that are so much wider and so many times the patience.
   double cusum_allowance = 0.9;
   double cusum_threshold = 3;
-  double second_look_s = 120;
+  double second_look_s = 240;
   double second_look_beam = 8;
   double second_look_patience = 6;
 
