@@ -143,8 +143,10 @@ def test_every_route_has_a_description():
 
 
 def test_the_python_reference_has_every_public_name():
-    listed = re.findall(r"^::: trodden\.(\w+)$", PYTHON_REFERENCE.read_text(), re.M)
-    assert set(listed) == set(trodden.__all__)
+    listed = re.findall(r"^::: trodden\.(\S+)$", PYTHON_REFERENCE.read_text(), re.M)
+    # The reference does not look inside a package that loads its names lazily.
+    public = {*trodden.__all__, *(f"tables.{name}" for name in trodden.tables.__all__)}
+    assert public - set(listed) == set()
 
 
 def test_the_contents_have_every_page():
