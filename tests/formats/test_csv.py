@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+import trodden
 from tests.formats.samples import FIT_EPOCH_S, assert_same_fixes, fleet_csv, ride
 from trodden.domain.errors import InvalidInput, NoPositions, UnreadableFile
 from trodden.domain.track import PHONE_ACTIVITIES
@@ -300,3 +301,9 @@ def test_a_given_speed_unit_is_for_a_column_that_names_none(title, unit, speed_m
 def test_an_unknown_speed_unit_is_refused():
     with pytest.raises(InvalidInput, match="'furlongs' is none of"):
         read_many(table(), speed_unit="furlongs")
+
+
+def test_a_cell_of_two_lines_in_the_first_column_stays_whole():
+    rows = [f'"Ann\nSmith",2024-05-01T08:00:0{n}Z,5.700{n},45.1\n' for n in range(5)]
+    [track] = trodden.read_many("".join(["driver,time,lon,lat\n", *rows]).encode(), "driver")
+    assert (track.group, len(track)) == ({"driver": "Ann\nSmith"}, 5)

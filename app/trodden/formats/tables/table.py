@@ -115,9 +115,11 @@ class Table:
         in_note = False
         for line, following in pairwise(chain(below, [""])):
             if '"' in line and line.count('"') % 2:
+                # The last line of a note in an early column holds the rest of its row.
+                runs_on = following.count('"') % 2 and not self._looks_like_a_row(line)
                 if in_note:
                     in_note = False
-                elif self._looks_like_a_row(following):
+                elif self._looks_like_a_row(following) and not runs_on:
                     line = opening.sub("", line)
                 else:
                     in_note = bool(opening.search(line))
