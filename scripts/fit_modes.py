@@ -40,19 +40,20 @@ SHARES = {
     "hill rider": 0.06,
     "racer": 0.06,
     "crawling car": 0.08,
-    "town car": 0.195,
+    "town car": 0.185,
     "country car": 0.09,
     "motorway car": 0.07,
     "town bus": 0.09,
     "coach": 0.04,
     "tram": 0.02,
-    "metro": 0.035,
-    "railway": 0.025,
+    "metro": 0.03,
+    "local train": 0.025,
+    "railway": 0.015,
     "aircraft": 0.005,
     "ship": 0.005,
 }
 MODE = np.array([MODES.index(TRAVELLERS[kind].mode) for kind in SHARES])
-JOURNEYS_PER_KIND = 500
+JOURNEYS_PER_KIND = 900
 CUTS_PER_RECORDING = 16
 EVERY_S = (1, 2, 3, 5, 5, 10, 15, 30, 30, 60)
 NOISE_M = (0.5, 12)
@@ -66,8 +67,8 @@ BLUR = 0.12
 # Of the tracks, those that lose the signal for a long stretch.
 GAPPY_SHARE = 0.12
 # The real recordings of a mode count as this many journeys at most, and each as no more than this.
-REAL_JOURNEYS = 1200
-JOURNEYS_PER_RECORDING = 50
+REAL_JOURNEYS = 2000
+JOURNEYS_PER_RECORDING = 85
 # How much it matters to describe each kind, beside telling the modes apart. It keeps the numbers
 # near what they mean, so that they hold where no example was.
 DESCRIBING = 0.1
@@ -85,7 +86,11 @@ class Examples(NamedTuple):
 def examples(seed: int = 0) -> Examples:
     rng, rows = np.random.default_rng(seed), []
     for index, kind in enumerate(SHARES):
-        shortest_s = 600 if kind in ("motorway car", "coach", "railway", "aircraft", "ship") else 30
+        shortest_s = (
+            600
+            if kind in ("motorway car", "coach", "local train", "railway", "aircraft", "ship")
+            else 30
+        )
         for _ in range(JOURNEYS_PER_KIND):
             way = journey(rng, TRAVELLERS[kind], _between(rng, shortest_s, 3600))
             if rng.random() < UNDER_WAY_SHARE:

@@ -185,6 +185,17 @@ TRAVELLERS = {
         _RAILS, speed_mps=(10, 19), halt_every_m=(350, 900), corner_every_m=(1500, 20_000)
     ),
     "metro": _RAILS,
+    "local train": replace(
+        _RAILS,
+        speed_mps=(22, 40),
+        wavering=(0.1, 0.4),
+        acceleration_mps2=(0.4, 1.0),
+        halt_every_m=(1800, 7000),
+        halt_s=(30, 90),
+        corner_every_m=NEVER,
+        radius_m=(1500, 10_000),
+        regularity=2,
+    ),
     "railway": replace(
         _RAILS,
         speed_mps=(24, 80),

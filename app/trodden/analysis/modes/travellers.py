@@ -38,6 +38,7 @@ LOOKALIKES: dict[str, dict[Mode, float]] = {
     "coach": {"car": 0.3, "train": 0.05},
     "tram": {"bike": 0.002, "car": 0.15, "bus": 0.3},
     "metro": {"car": 0.08, "bus": 0.04},
+    "local train": {"car": 0.05, "bus": 0.03},
     "railway": {"car": 0.03},
     "ship": {"walk": 0.1, "bike": 0.35, "car": 0.05},
 }
