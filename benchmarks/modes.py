@@ -22,9 +22,9 @@ DAY_S = 86_400
 FOLDS = 3
 GAIN, NO_HARM = (">=", 0.03), (">=", -0.005)
 # Who in `elsewhere` is given another pace, the factor on their speed, and what training must add.
-# What is lost on slowed bicycles is mostly climbs at a walking pace, which no pace brings back.
+# Bicycles at 0.75 times their speed lose too little to leave room for a gain.
 PACES = [
-    ("bicycles", 0.6, NO_HARM),
+    ("bicycles", 0.6, GAIN),
     ("bicycles", 0.75, NO_HARM),
     ("bicycles", 1.3, GAIN),
     ("everybody", 0.7, GAIN),

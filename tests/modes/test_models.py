@@ -72,7 +72,7 @@ def test_fast_riders_are_learnt_with_no_label_at_all(rng):
 
 @pytest.mark.parametrize("bike_mps, least_gain", [(3.5, 0.03), (5, -0.005)])
 def test_training_learns_slow_riders_and_does_usual_ones_no_harm(rng, bike_mps, least_gain):
-    model = modes.train(journeys.town(rng, bike_mps, 60)[0])
+    model = modes.train(journeys.town(rng, bike_mps, 150)[0])
     others = journeys.town(rng, bike_mps, 60)
     assert journeys.town_f1(*others, model=model) >= journeys.town_f1(*others) + least_gain
 
