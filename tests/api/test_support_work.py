@@ -39,7 +39,7 @@ def collection(*features, encoding="utf-8"):
     return json.dumps(document, ensure_ascii=False).encode(encoding)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_of_districts_gives_an_area_for_each_polygon_once(api, encoding):
     pin = {"type": "Feature", "properties": None, "geometry": None}
     districts = [square(n, code=f"0{n}", NAME_1="Land", NAME_2=f"Süd {n}") for n in range(2)]
@@ -53,6 +53,7 @@ def test_a_file_of_districts_gives_an_area_for_each_polygon_once(api, encoding):
     [
         (collection(square(0), square(500_000, name="In metres")), "'In metres'.*longitude"),
         (collection(), "no polygon"),
+        (collection(square(0, name="Süd"), encoding="cp1252"), "not UTF-8"),
         (b"[1]", "not laid out"),
         (b"<kml>", "not GeoJSON"),
         (b'{"type": "Polygon", "coordinates": [[[0, 0], [1, 1]]]}', "three corners"),

@@ -50,14 +50,12 @@ def polygon_of(rings: Sequence[Any], what: str = "the area") -> shapely.Polygon:
 def _document(file: IO[bytes]) -> Any:
     data = head_of(file, MAX_BYTES)
     try:
-        text = data.decode(json.detect_encoding(data))
+        return json.loads(data)
     except UnicodeDecodeError:
-        # Older GIS programs on Windows write their own code page.
-        text = data.decode("cp1252", errors="replace")
-    try:
-        return json.loads(text)
+        raise UnreadableFile("The file is not UTF-8. Save it as GeoJSON in UTF-8.") from None
     except ValueError as error:
-        detail = f"The file is not GeoJSON, or is cut short ({error}). It begins {quoted(text)}."
+        start = quoted(data.decode(errors="replace"))
+        detail = f"The file is not GeoJSON, or is cut short ({error}). It begins {start}."
         raise UnreadableFile(detail) from None
 
 
