@@ -8,10 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 import trodden
-from tests import examples
 from tests.service import ADMIN_TOKEN, environment, serving
 from trodden.api.http.problems import HTTP_CODES
 from trodden.demo import samples
@@ -19,10 +19,8 @@ from trodden.domain import errors
 from trodden.main import create_app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 WALKTHROUGH = ROOT / "docs/walkthrough.md"
-ON_SAMPLES = [p for p in PAGES if p == WALKTHROUGH or "walkthrough.md#set-up" in p.read_text()]
 ERRORS = ROOT / "docs/errors.md"
 PYTHON_REFERENCE = ROOT / "docs/reference/python.md"
 # It fails on an error, and waits for the jobs as a person would.
@@ -79,15 +77,31 @@ def folder(_samples, tmp_path, monkeypatch):
     return Path.cwd()
 
 
-def pages_with(language):
-    pages = [page for page in ON_SAMPLES if blocks(page, language)]
+def pages_with(*languages):
+    pages = [page for page in PAGES if any(blocks(page, each) for each in languages)]
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
+@pages_with("python", "sh")
+def test_a_page_with_examples_says_where_their_files_come_from(page):
+    assert re.search(r"walkthrough\.md#set-up|trodden samples", page.read_text())
+
+
+@pytest.mark.filterwarnings("ignore:1 track failed")
 @pages_with("python")
 def test_python_examples_print_what_the_page_shows(page, folder, capsys):
-    exec("".join(blocks(page, "python")), {})
+    plt.switch_backend("agg")
+    exec("".join(blocks(page, "python")), found := {})
+    plt.close("all")
     assert words(capsys.readouterr().out) == words(shown_output(page))
+    if page.parent.name == "tutorials":
+        assert plt.imread(f"{page.stem}.png").std() > 0.05
+    if page.stem == "road-speeds":
+        main = found["speeds"].query("highway == 'secondary'").groupby("hour").median_speed_mps
+        assert main.median().tolist() == pytest.approx([6, 13], rel=0.1)
+    if page.stem == "stays-and-legs":
+        longest = found["legs"].sort_values("distance_m").groupby("user")["mode"].last()
+        assert longest.tolist() == ["walk", "bike", "car", "bus", "train"]
 
 
 @pages_with("sh")
@@ -109,24 +123,7 @@ def test_samples_overwrite_nothing(folder):
         samples.write(folder)
 
 
-def test_the_examples_of_the_other_pages_run(new_database, tmp_path, monkeypatch):
-    examples.write_files(tmp_path)
-    monkeypatch.chdir(tmp_path)
-    # Coverage's example needs the area that comes with the example of a network.
-    pages = sorted(
-        set(PAGES[1:]) - set(ON_SAMPLES), key=lambda page: (page.stem == "coverage", page)
-    )
-    given = examples.variables()
-    for page in pages:
-        exec("".join(blocks(page, "python")), dict(given))
-    with serving(database_url=(url := new_database()), data_dir=tmp_path) as api:
-        examples.give_suggestions_something_to_find(api)
-        for page in pages:
-            run_shell(page, tmp_path, api.address, database_url=url, data_dir=tmp_path)
-        assert {job["state"] for job in api.all("/v1/jobs")} == {"done"}
-
-
-@pytest.mark.parametrize("page", PAGES + TUTORIALS, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_import_only_what_is_public(page):
     text = page.read_text()
     imported = re.findall(r"^(?:from|import) trodden\.(\S+)", text, re.M)
@@ -172,7 +169,7 @@ def test_the_page_of_errors_lists_every_code():
     assert {*filter(str.islower, codes), *HTTP_CODES.values()} <= listed
 
 
-@pytest.mark.parametrize("page", PAGES + TUTORIALS, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_pages_and_headings_that_exist(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page

@@ -1,6 +1,5 @@
 import pytest
 
-from tests import examples
 from tests.rides import ROAD, ride
 from trodden.domain.errors import Unavailable
 from trodden.kernels.geo import Plane
@@ -148,7 +147,8 @@ def test_a_search_of_too_much_is_refused_until_it_is_narrowed(api, monkeypatch):
 
 
 def test_an_accept_that_fails_midway_loses_no_suggestion(api, monkeypatch):
-    examples.give_suggestions_something_to_find(api)
+    for number, plane in enumerate([Plane(6, 46), Plane(7, 46)] * 3):
+        api.upload(ride(number, plane=plane), f"regular-{number}", visibility="public")
     api.wait(api.post("/v1/suggestions", {}))
     offered, add = api.all("/v1/suggestions"), segments.add
 

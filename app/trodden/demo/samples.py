@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import product
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from trodden.demo.uploads import Upload
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
+from trodden.kernels.geo import along_m
 from trodden.library.roads import Roads
 from trodden.simulate.days import stops_csv
 from trodden.simulate.streets import random_route
@@ -22,6 +23,9 @@ from trodden.simulate.tracks import FOOTHILLS, MAY_MORNING_S, record
 File = tuple[str, bytes]
 
 ROUND_M = 1500.0
+# For each local hour, the speed in m/s on main roads and on others.
+SPEEDS_MPS = {8: (6.0, 7.0), 14: (13.0, 8.0)}
+VAN_WITH_SWAPPED_AXES = 7
 
 
 def write(folder: Path) -> int:
@@ -45,6 +49,7 @@ def _files() -> Iterator[File]:
     yield "town.osm", extract
     yield from _by_athlete("walks", walks)
     yield "fleet.csv", "\n".join(_fleet_rows(extract)).encode()
+    yield "vans.csv", "\n".join(_van_rows(extract)).encode()
     extract, runs = maps.run_village()
     yield "village.osm", extract
     yield from _by_athlete("runs", runs)
@@ -65,6 +70,27 @@ def _fleet_rows(extract: bytes) -> Iterator[str]:
         assert track.time_s is not None
         for time_s, (lon, lat) in zip(track.time_s, track.positions(), strict=True):
             yield f"{keys},{datetime.fromtimestamp(time_s, UTC):%FT%TZ},{lon:.6f},{lat:.6f}"
+
+
+def _van_rows(extract: bytes) -> Iterator[str]:
+    """Twelve vans each make three trips in the rush hour and three after lunch, in local time."""
+    rng, network = np.random.default_rng(0), Roads.load(extract).network
+    yield "van,timestamp,longitude,latitude"
+    for van, hour, turn in product(range(1, 13), SPEEDS_MPS, range(3)):
+        route = random_route(rng, network, 2000)
+        edges, xy = np.array(route.arcs) >> 1, FOOTHILLS.to_xy(route.lon_lat)
+        main = [network.kinds[kind]["highway"] == "secondary" for kind in network.edge_kinds[edges]]
+        speeds_mps = np.where(main, *SPEEDS_MPS[hour]) * rng.uniform(0.9, 1.1, len(edges))
+        lengths_m = network.edge_lengths_m[edges]
+        ends_m, ends_s = (
+            np.append(0, each.cumsum()) for each in (lengths_m, lengths_m / speeds_mps)
+        )
+        fixes = record(rng, xy, speed_mps=1, every_s=25, noise_m=3).positions()
+        times_s = np.interp(np.linspace(0, along_m(xy)[-1], len(fixes)), ends_m, ends_s)
+        for time_s, fix in zip(times_s + 1600 * turn, fixes, strict=True):
+            time = datetime(2024, 5, 1, hour) + timedelta(seconds=time_s)
+            x, y = fix[::-1] if van == VAN_WITH_SWAPPED_AXES else fix
+            yield f"van-{van},{time.isoformat(' ', 'milliseconds')},{x:.6f},{y:.6f}"
 
 
 def _by_athlete(folder: str, recordings: Iterable[Upload]) -> Iterator[File]:
