@@ -1,4 +1,5 @@
 import io
+import threading
 
 import geopandas
 import numpy as np
@@ -8,9 +9,11 @@ import sqlalchemy as sa
 
 from tests.maps import draw
 from tests.rides import LINE, ride
+from tests.service import eventually
 from tests.towns import import_network
 from trodden.formats.output import exports as formats
 from trodden.services import exports
+from trodden.worker import upkeep
 
 TOWN = draw("A-1---B---2-C\n      |\n      D", {"ABC": {}, "BD": {}}, 100)
 TABLES = ("fixes", "efforts", "legs", "matched-edges", "edge-traffic")
@@ -56,6 +59,22 @@ def test_geopandas_reads_the_same_from_both_formats_however_they_are_cut(
         assert len(as_csv) == len(as_geojson) == count, table
         assert list(as_csv.geometry) == list(as_geojson.geometry)
         assert set(as_csv) - {"wkt"} == set(as_geojson)
+
+
+def test_the_view_of_legs_follows_activities_though_nobody_asks_for_legs(api, monkeypatch):
+    def in_view():
+        with api.db.connect() as tx:
+            return tx.scalar(sa.text("SELECT sum(distance_m) FROM gis_legs"))
+
+    monkeypatch.setattr(upkeep, "LEGS_EVERY_S", 0.05)
+    activity = api.upload(ride(0), "a")
+    upkeep.start(api.db, leaving := threading.Event())
+    try:
+        assert eventually(in_view) == pytest.approx(activity["distance_m"], rel=0.05)
+        activity = api.patch(f"/v1/activities/{activity['id']}", {"crop": [0, 60]})
+        assert eventually(in_view) == pytest.approx(activity["distance_m"], rel=0.05)
+    finally:
+        leaving.set()
 
 
 def test_traffic_has_counts_and_speeds_for_each_direction_as_its_view_has(town):

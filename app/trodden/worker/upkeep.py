@@ -7,11 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from trodden.services import heat
+from trodden.services.modes import modes
 from trodden.services.segments import leaderboards
 from trodden.services.webhooks import delivery
 from trodden.store.postgres.database import OUTAGES, Database
 
 EVERY_S = 0.5
+# Each round looks at every activity, and labels for at most `modes.PATIENCE_S`.
+LEGS_EVERY_S = 300.0
 # A receiver that hangs keeps one of these, and a connection to the database, until it times out.
 SENDERS = 4
 
@@ -24,6 +27,7 @@ def start(db: Database, leaving: threading.Event) -> None:
         lambda: _serve_webhooks(db, leaving),
         lambda: _repeat(leaving, heat.fold, db, leaving),
         lambda: _repeat(leaving, leaderboards.fold_counts, db),
+        lambda: _repeat(leaving, modes.catch_up, db, leaving, every_s=LEGS_EVERY_S),
     ):
         threading.Thread(target=loop, daemon=True).start()
 
@@ -40,8 +44,10 @@ def _serve_webhooks(db: Database, leaving: threading.Event) -> None:
         _repeat(leaving, hand_out_turns)
 
 
-def _repeat(leaving: threading.Event, work: Callable[..., object], *args: Any) -> None:
-    while not leaving.wait(EVERY_S):
+def _repeat(
+    leaving: threading.Event, work: Callable[..., object], *args: Any, every_s: float = EVERY_S
+) -> None:
+    while not leaving.wait(every_s):
         _try(work, *args)
 
 

@@ -1,5 +1,6 @@
-"""Legs, which are found when first asked for, and again once the model or the map has changed."""
+"""Legs, found when asked for or in spare time, and again once the model or the map has changed."""
 
+import threading
 import time
 from collections.abc import Sequence
 from datetime import datetime
@@ -92,6 +93,18 @@ def label_now(
                 " activities. Ask again when it is done.",
                 "legs_pending",
             )
+        with db.begin() as tx:
+            _bring_up_to_date(tx, activity_id)
+
+
+def catch_up(db: Database, leaving: threading.Event) -> None:
+    """Label what nobody has asked for, since a reader of the view `gis_legs` cannot ask."""
+    deadline = time.monotonic() + PATIENCE_S
+    with db.begin() as tx:
+        waiting = modes.unlabelled(tx, ADMIN, Filters(), _edition(tx))
+    for activity_id in waiting:
+        if leaving.is_set() or time.monotonic() > deadline:
+            return
         with db.begin() as tx:
             _bring_up_to_date(tx, activity_id)
 
