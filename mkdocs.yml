@@ -6,6 +6,7 @@ theme:
   font: false
   palette: { primary: teal }
   features: [navigation.sections, navigation.footer, content.code.copy]
+extra_css: [manual.css]
 # The pages open from the disk, with no server.
 use_directory_urls: false
 plugins:
