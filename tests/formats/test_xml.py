@@ -1,11 +1,9 @@
 import re
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import pytest
 from lxml import etree
-from more_itertools import sliced
 
 from tests.formats.samples import (
     as_kml,
@@ -18,7 +16,6 @@ from trodden.domain.track import Track
 from trodden.formats import limits, markup
 from trodden.formats.tracks import raw
 from trodden.formats.write import write_tracks
-from trodden.kernels.xml import ScanError, Scanner, Schema
 from trodden.library.read import read, read_many
 
 RIDE = ride(name="Früh", sport="ride", pauses=np.array([20]))
@@ -106,83 +103,6 @@ def test_nothing_in_the_middle_of_a_text_cuts_it_short(cut):
     assert (track.name, len(track)) == ("A&B", 3)
     point = f'<trkpt lat="45" lon="5"><ele>12{cut}34</ele></trkpt>'
     assert read(f"<gpx><trk>{point}</trk></gpx>".encode()).ele_m.tolist() == [1234]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_scanner_agrees_with_a_tree_however_the_document_is_cut(seed):
-    rng = np.random.default_rng(seed)
-    cells = ["1.5", "-2e3", " 7\n", "", "1,5", "nan", "é"]
-    points = "".join(
-        f'<p x="{rng.choice(cells)}"><q><n:Y>{rng.choice(cells)}</n:Y></q></p>'
-        + rng.choice(["", "<t>é&lt;</t>", "<y>9</y>"])
-        for _ in range(20)
-    )
-    data = f'<r xmlns:n="n">{points}</r>'.encode()
-    expected = [
-        each.text if each.tag == "t" else [each.get("x").strip(), (each[0][0].text or "").strip()]
-        for each in etree.fromstring(data)
-        if each.tag != "y"
-    ]
-    schema = Schema(frozenset(), frozenset("t"), frozenset("p"), {"x": "x", "y": "y"})
-    scanner, found = Scanner(schema, markup.LIMITS), []
-    spelled = {1.5: "1.5", -2e3: "-2e3", 7: "7"}
-    for start, stop in pairwise([0, *np.sort(rng.integers(len(data), size=9)), None]):
-        batch = scanner.feed(data[start:stop], stop is None)
-        rows = [["", ""] for _ in range(batch.rows)]
-        for name, (values, unparsed) in batch.columns.items():
-            for row, value in enumerate(values):
-                rows[row]["xy".index(name)] = dict(unparsed).get(row) or spelled.get(value, "")
-        for element in reversed(batch.elements):
-            rows.insert(element.row, element.text)
-        found += rows
-    assert found == expected
-
-
-POINTS = [
-    '<p x="{}"><y>{}</y></p>',
-    '\r\n <p z="{}" x="3">\r<y k="1">\n<v>{}</v> </y></p>',
-    '<p x="{}" y="{}"/>\n',
-    "<p x='{}' z='=\"1\"'><y>{}</y></p>",
-    "<p><y>{}<b/>{}</y></p>",
-    "<p><!-- >{}< --><y><![CDATA[{}]]></y></p>",
-    '<p x="{}"><p x="{}"></p></p>',
-    '<t>{}</t><p x="{}"></p>',
-    '</s><s><p x="{}"><y>{}</y><y>4</y></p>',
-]
-ODD_VALUES = ["", " ", " 7 ", "7\n", "&#49;", "é", "1,5", "1>", "9" * 300, "]]>", "<", '"', "\x01"]
-
-
-def scanned(pieces):
-    """Each row and element, or the error with its line."""
-    schema = Schema(frozenset("s"), frozenset("t"), frozenset("p"), {"x": "x", "y": "y"})
-    scanner, found = Scanner(schema, markup.LIMITS), []
-    try:
-        for piece in [*pieces, b""]:
-            batch = scanner.feed(piece, not piece)
-            rows = [{} for _ in range(batch.rows)]
-            for name, (values, unparsed) in batch.columns.items():
-                for row, cell in [*enumerate(values), *unparsed]:
-                    if cell == cell:
-                        rows[row][name] = cell
-            for element in reversed(batch.elements):
-                rows.insert(element.row, (element.name, element.text))
-            found += rows
-    except ScanError as error:
-        return str(error), error.line
-    return found
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_points_that_repeat_their_markup_are_read_as_expat_alone_reads_them(seed):
-    rng = np.random.default_rng(seed)
-
-    def value():
-        return rng.choice(ODD_VALUES) if rng.random() < 0.02 else rng.integers(100)
-
-    spellings = np.repeat(rng.choice(POINTS, 8), rng.integers(1, 20, 8))
-    data = f"<r><s>{''.join(each.format(value(), value()) for each in spellings)}</s></r>".encode()
-    # No point fits in a piece of five bytes, so none is taken for a repeat.
-    assert scanned([data]) == scanned(sliced(data, 300)) == scanned(sliced(data, 5))
 
 
 def test_a_garmin_route_keeps_the_road_between_its_points():

@@ -36,21 +36,24 @@ using Meanings = std::vector<std::optional<size_t>>;
 
 class Pattern {
  public:
-  static constexpr size_t kLongestValue = 256;
-
-  // `point` is one whole element after any white space, in which expat found only plain values.
-  // There is no pattern if it has more than tags and values, or a value is spelled unusually.
+  // `point` is one whole element after any white space, which expat found well formed. There is no
+  // pattern if it has more than tags and values, or if a value is neither plain nor blank.
   static std::optional<Pattern> of(std::string_view point, const Meanings& meanings) {
     if (point.find_first_of("!?&") != point.npos) return std::nullopt;
+    constexpr std::string_view kOpeners = "\"'>";
     Pattern pattern;
     size_t taken = 0;
-    for (size_t at = 1; at < point.size(); ++at) {
-      const bool attribute = point.substr(0, at).ends_with("=\"");
-      if (!attribute && point[at - 1] != '>') continue;
-      const std::string_view value = point.substr(at, plain_length(point.substr(at)));
-      if (trimmed(value).empty() || point[at + value.size()] != (attribute ? '"' : '<')) continue;
-      pattern.markup_.emplace_back(point.substr(taken, at - taken));
-      taken = at += value.size();
+    // An attribute's value runs from a quote to its like, and a text from `>` to `<`.
+    for (size_t open = point.find_first_of(kOpeners); open < point.size() - 1;) {
+      const size_t close = point.find(point[open] == '>' ? '<' : point[open], open + 1);
+      if (close == point.npos) return std::nullopt;
+      const std::string_view value = point.substr(open + 1, close - open - 1);
+      if (!trimmed(value).empty()) {
+        if (plain_length(value) < value.size()) return std::nullopt;
+        pattern.markup_.emplace_back(point.substr(taken, open + 1 - taken));
+        taken = close;
+      }
+      open = point.find_first_of(kOpeners, close + 1);
     }
     if (pattern.markup_.size() != meanings.size()) return std::nullopt;
     pattern.markup_.emplace_back(point.substr(taken));
@@ -62,22 +65,22 @@ class Pattern {
     return pattern;
   }
 
-  // If the text begins with such a point, removes it and calls set(column, value) for its readings.
+  // The size of such a point at the start of the text, or 0 if there is none. Calls
+  // set(column, value) for its readings.
   template <class Set>
-  bool take(std::string_view& text, Set set) {
+  size_t match(std::string_view text, Set set) {
     std::string_view rest = text;
     for (size_t k = 0;; ++k) {
-      if (!rest.starts_with(markup_[k])) return false;
+      if (!rest.starts_with(markup_[k])) return 0;
       rest.remove_prefix(markup_[k].size());
       if (k == values_.size()) break;
-      values_[k] = rest.substr(0, plain_length(rest.substr(0, kLongestValue)));
+      values_[k] = rest.substr(0, plain_length(rest));
       rest.remove_prefix(values_[k].size());
     }
     for (size_t k = 0; k < values_.size(); ++k) {
       if (meanings_[k]) set(*meanings_[k], values_[k]);
     }
-    text = rest;
-    return true;
+    return text.size() - rest.size();
   }
 
   size_t lines() const { return lines_; }

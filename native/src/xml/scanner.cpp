@@ -151,8 +151,13 @@ class Scanner::Parser {
 
   bool take_repeated_point(std::string_view& text) {
     const auto set = [&](size_t column, std::string_view value) { row_.set(column, value); };
+    // Nothing in so short a point can pass a limit.
+    const auto head =
+        text.substr(0, std::min({kLongestPoint, limits_.text_bytes, limits_.tag_bytes}));
     for (auto pattern = patterns_.begin(); pattern != patterns_.end(); ++pattern) {
-      if (!pattern->take(text, set)) continue;
+      const size_t size = pattern->match(head, set);
+      if (size == 0) continue;
+      text.remove_prefix(size);
       row_.move_into(batch_);
       repeated_lines_ += pattern->lines();
       std::rotate(patterns_.begin(), pattern, pattern + 1);
@@ -169,7 +174,7 @@ class Scanner::Parser {
   }
 
   void parse_and_learn(std::string_view part) {
-    lone_point_ = after_point() && part.size() <= kLongestPoint;
+    lone_point_ = after_point() && part.size() <= kLongestPoint && trimmed(part).starts_with('<');
     meanings_.clear();
     const size_t rows = batch_.rows;
     parse(part, false);
@@ -235,7 +240,7 @@ class Scanner::Parser {
     for (; *attributes; attributes += 2) {
       const Name& key = names_[attributes[0]];
       if (point && key.column) row_.set(*key.column, attributes[1]);
-      if (lone_point_) note_value(attributes[1], point ? key.column : std::nullopt);
+      note_value(attributes[1], point ? key.column : std::nullopt);
       if (container) batch_.elements.back().attributes.emplace_back(key.local, attributes[1]);
     }
     if (path_.size() > limits_.depth) fail(Cause::depth);
@@ -272,6 +277,8 @@ class Scanner::Parser {
   }
 
   void note_end_of_point(const char* spelled) {
+    // At another depth, a known point might pass the limit.
+    if (std::exchange(patterns_depth_, path_.size()) != path_.size()) patterns_.clear();
     // An empty element's end has no bytes of its own.
     const int bytes = XML_GetCurrentByteCount(expat_.get());
     point_end_ = XML_GetCurrentByteIndex(expat_.get()) + bytes;
@@ -303,6 +310,7 @@ class Scanner::Parser {
   size_t unreported_bytes_ = 0;
 
   std::vector<Pattern> patterns_;  // the last to be used comes first
+  size_t patterns_depth_ = 0;      // of the points that they were learned from
   size_t repeated_lines_ = 0;      // in the points that expat has not seen
   // The bytes that expat has been given, and where and how the last point in them ends.
   int64_t parsed_bytes_ = 0, point_end_ = -1;
