@@ -20,6 +20,8 @@ plugins:
             show_root_heading: true
             show_source: false
             show_bases: false
+            show_labels: false
+            show_attribute_values: false
             show_if_no_docstring: true
             separate_signature: true
             show_signature_annotations: true
@@ -29,7 +31,7 @@ markdown_extensions:
   - tables
   - pymdownx.highlight
   - pymdownx.superfences
-  - toc: { permalink: true }
+  - toc: { permalink: true, toc_depth: 3 }
 nav:
   - index.md
   - walkthrough.md

@@ -64,7 +64,10 @@ def as_mathml(found: re.Match[str]) -> str:
     """Browsers draw MathML themselves, so no script or font has to be fetched."""
     if found[1] is None:
         return found[0]
-    return convert(found[2], display="block" if found[1] == "$$" else "inline")
+    if found[1] == "$$":
+        return convert(found[2], display="block")
+    # Markdown would end the paragraph at a bare <math> that begins a line.
+    return f"<span>{convert(found[2])}</span>"
 
 
 def page(path: str) -> str:
