@@ -13,7 +13,7 @@ import numpy as np
 
 from trodden.domain.arrays import Bools, Floats
 from trodden.domain.track import Track
-from trodden.kernels.geo import Plane
+from trodden.kernels.geo import Plane, geocentric_m
 
 # The step's length. It is the same for any radius: two rims would otherwise point at the home.
 MIN_OFFSET_M = 110.0
@@ -25,7 +25,6 @@ DRIFT_M = 2000.0
 # An athlete's bearing lies up to this far to either side of the one that all have at that place.
 # With less, one's own zone would show a neighbour's step. With more, housemates' would cancel.
 OWN_TURN_RAD = math.radians(105)
-EARTH_RADIUS_M = 6_371_000.0
 
 
 def hidden_centre(secret: bytes, athlete: str, lon: float, lat: float) -> tuple[float, float]:
@@ -39,9 +38,8 @@ def hidden_centre(secret: bytes, athlete: str, lon: float, lat: float) -> tuple[
     digest = hashlib.sha256(secret).digest() + hashlib.sha512(secret + athlete.encode()).digest()
     # Three plane waves, each with a phase and a wave vector. The first is the same for everybody.
     waves = np.frombuffer(digest, "<u8").reshape(3, 4) / 2.0**63 - 1
-    east, north = math.radians(lon), math.radians(lat)
-    place = [math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)]
-    side, *phases = math.pi * waves[:, 0] + waves[:, 1:] @ place * (EARTH_RADIUS_M / DRIFT_M)
+    [place_m] = geocentric_m(np.array([[lon, lat]]))
+    side, *phases = math.pi * waves[:, 0] + waves[:, 1:] @ place_m / DRIFT_M
     # Triangle waves from 0 to 1, so that every point of the ring is as likely as any other.
     turn, share = (abs(math.remainder(phase, math.tau)) / math.pi for phase in phases)
     bearing = side + OWN_TURN_RAD * (2 * turn - 1)

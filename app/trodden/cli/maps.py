@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trodden.cli.output import refuse_overwriting
+from trodden.cli.progress import progress_bar
 from trodden.cli.tracks import SplitBy, files_in, read_with_athletes
 from trodden.domain.errors import InvalidInput, TroddenError
 
@@ -46,19 +47,17 @@ def draw_map(
     ] = "",
 ) -> None:
     """Draw the network of paths that tracks follow or, with --against, a map's faults."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from trodden.formats.output import maps as files
+    from trodden.formats.write import format_of
     from trodden.library import maps
     from trodden.library.roads import Roads
 
-    write = files.writer(files.format_of(output))
+    write = files.writer(format_of(output, files.SUFFIXES))
     refuse_overwriting(output, [*paths, *([against] if against else [])])
     if not output.absolute().parent.is_dir():
         raise InvalidInput(f"There is no folder {output.parent} to write {output.name} in.")
     drawn: Drawn
-    with Progress(console=Console(stderr=True)) as bar:
+    with progress_bar() as bar:
         roads = Roads.load(against, profile) if against else None
         tracks, athletes = _read(paths, split_by, athlete_by, bar, [output, against])
         task = bar.add_task("Auditing" if against else "Drawing", total=1)

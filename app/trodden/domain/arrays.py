@@ -29,7 +29,12 @@ def numbers(values: ArrayLike, name: str) -> Floats:
         raise InvalidInput(f"`{name}` must be an array of numbers: {error}") from error
 
 
+def ranges(firsts: Ints | int, counts: Ints) -> tuple[Ints, Ints]:
+    """`counts[i]` numbers from each `firsts[i]` up, all in a row, and the i of each."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return np.arange(len(owners)) + (firsts - counts.cumsum() + counts)[owners], owners
+
+
 def counted_within(counts: Ints) -> Ints:
     """0, 1, 2 and so on, starting again after each of the counts."""
-    firsts: Ints = (counts.cumsum() - counts).repeat(counts)
-    return np.arange(len(firsts)) - firsts
+    return ranges(0, counts)[0]

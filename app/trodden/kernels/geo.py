@@ -8,14 +8,33 @@ import numpy as np
 from trodden._core.geo import along_m, range_near, resample, simplify, steps_m, to_lon_lat, to_xy
 from trodden.domain.arrays import Floats
 
-# A degree of a great circle, on the sphere that fits the earth best.
+# The sphere that fits the earth best, and a degree of its great circles.
+EARTH_RADIUS_M = 6_371_000.0
 DEGREE_M = 111_195.0
 
-__all__ = ["DEGREE_M", "Plane", "along_m", "degrees", "length_m", "resample", "simplify", "steps_m"]
+__all__ = [
+    "DEGREE_M",
+    "Plane",
+    "along_m",
+    "degrees",
+    "geocentric_m",
+    "length_m",
+    "resample",
+    "simplify",
+    "steps_m",
+]
 
 
 def length_m(lon_lat: Floats) -> float:
     return float(steps_m(lon_lat).sum())
+
+
+def geocentric_m(lon_lat: Floats) -> Floats:
+    """Rows of x, y and z from the centre of a round earth, for searches that span the world."""
+    lon, lat = np.radians(lon_lat[:, :2]).T
+    ring = np.cos(lat)
+    unit: Floats = np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)])
+    return EARTH_RADIUS_M * unit
 
 
 def degrees(metres: float, lon_lat: Floats) -> float:

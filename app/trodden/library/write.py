@@ -13,7 +13,7 @@ from trodden.domain.lines import checked_line
 from trodden.domain.maps import Finding, PathNetwork
 from trodden.domain.track import Track
 from trodden.formats.output import maps
-from trodden.formats.write import format_of, write_tracks
+from trodden.formats.write import SUFFIXES, format_of, write_tracks
 from trodden.library.inputs import as_track
 from trodden.library.read import is_frame
 
@@ -30,9 +30,9 @@ def write(result: Any, path: str | PathLike[str]) -> None:
     is_findings = isinstance(result, list) and all(isinstance(each, Finding) for each in result)
     only_for_maps = Path(path).suffix.lower() in (".gpkg", ".osm")
     if isinstance(result, PathNetwork) or (is_findings and (result or only_for_maps)):
-        Path(path).write_bytes(maps.writer(maps.format_of(Path(path)))(result))
+        Path(path).write_bytes(maps.writer(format_of(Path(path), maps.SUFFIXES))(result))
         return
-    format = format_of(Path(path))
+    format = format_of(Path(path), SUFFIXES)
     Path(path).write_bytes(write_tracks(list(_tracks(result)), format))
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from trodden.analysis.coverage import spans
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Floats, Ints, ranges
 from trodden.domain.networks import Network
 from trodden.kernels.geo import Plane
 
@@ -36,7 +36,7 @@ class Pieces:
     def of_edges(cls, network: Network, edges: Ints) -> Self:
         """All the pieces of these edges, which are distinct and in rising order."""
         first, end = (network.edge_starts[each].astype(np.int64) for each in (edges, edges + 1))
-        points, owners = spans.ranges(first, end - first - 1)
+        points, owners = ranges(first, end - first - 1)
         along_m = network.point_along_m
         straight = spans.between(edges[owners], along_m[points], along_m[points + 1])
         is_long = straight[:, 1] > straight[:, 0]
@@ -59,7 +59,7 @@ class Pieces:
     def densified(self, step_m: float) -> Self:
         """The same ground, in pieces no longer than `step_m`."""
         counts = np.ceil(spans.metres(self.spans) / step_m).astype(np.int64)
-        steps, owners = spans.ranges(np.zeros_like(counts), counts)
+        steps, owners = ranges(0, counts)
         parents = self[owners]
         cuts = np.diff(parents.spans) * np.column_stack([steps, steps + 1]) // counts[owners, None]
         return parents.cut_to(parents.spans[:, :1] + cuts)

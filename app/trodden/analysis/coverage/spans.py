@@ -7,7 +7,7 @@ are rows of (start, end), each within one edge. A *set* of them is sorted, and n
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Floats, Ints, ranges
 
 UNITS_PER_M = 10
 EDGE_SHIFT = 32
@@ -35,12 +35,6 @@ def edges_of(spans: Ints) -> Ints:
 
 def metres(spans: Ints) -> Floats:
     return (spans[:, 1] - spans[:, 0]) / UNITS_PER_M
-
-
-def ranges(firsts: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """`counts[i]` numbers from each `firsts[i]` up, all in a row, and the i of each."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return np.arange(len(owners)) + (firsts - np.cumsum(counts) + counts)[owners], owners
 
 
 def union(spans: Ints, bridge_m: float = 0) -> Ints:

@@ -16,7 +16,7 @@ from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.track import Track
 from trodden.kernels import maps
 from trodden.kernels.efforts import CORRIDOR_M
-from trodden.kernels.geo import DEGREE_M, Plane, steps_m
+from trodden.kernels.geo import Plane, geocentric_m, steps_m
 
 # A line may lie a corridor's width from a pass that counts for it, and must stay out of its zones.
 ZONE_MARGIN_M = CORRIDOR_M + 10.0
@@ -86,9 +86,7 @@ def regions(pieces: Sequence[Piece]) -> list[list[Piece]]:
     # Fixes lie at most a stride apart, so every 20th misses no cube by much.
     places = [piece.lon_lat[::20] for piece in pieces]
     owners = np.repeat(np.arange(len(pieces)), [len(each) for each in places])
-    lon, lat = np.radians(np.concatenate(places)).T
-    sphere = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    cubes = np.round(sphere * np.degrees(DEGREE_M) / REGION_M)
+    cubes = np.round(geocentric_m(np.concatenate(places)) / REGION_M)
     _, firsts, cube_of = np.unique(cubes @ (1, 1e3, 1e6), return_index=True, return_inverse=True)
     beside = KDTree(cubes[firsts]).query_pairs(1, p=np.inf, output_type="ndarray") + len(pieces)
     links = np.vstack([np.column_stack([owners, cube_of + len(pieces)]), beside])

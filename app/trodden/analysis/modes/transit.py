@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import Stop, StopKind
+from trodden.kernels.geo import geocentric_m
 
-EARTH_RADIUS_M = 6_371_000.0
 # With nothing of a kind this near, the map may simply not cover the place, and so says nothing.
 MAP_REACH_M = 5_000.0
 # Ways are searched as points this far apart, which is less than the error of a fix.
@@ -52,17 +52,12 @@ class TransitMap:
 
 
 def _in_space(lon_lat: ArrayLike) -> Floats:
-    """Metres from the centre of a round earth, where the antimeridian is no seam."""
     degrees = np.asarray(lon_lat, dtype=np.float64)
     if not degrees.size:
         return np.empty((0, 3))
     if degrees.ndim != 2 or degrees.shape[1] < 2 or not (abs(degrees[:, :2]) <= (180, 90)).all():
         raise InvalidInput("Stops and ways need longitudes and latitudes, in that order.")
-    lon, lat = np.radians(degrees[:, :2]).T
-    ring_m = EARTH_RADIUS_M * np.cos(lat)
-    return np.column_stack(
-        [ring_m * np.cos(lon), ring_m * np.sin(lon), EARTH_RADIUS_M * np.sin(lat)]
-    )
+    return geocentric_m(degrees)
 
 
 def _dense(line: Floats) -> Floats:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trodden.analysis.coverage.spans import ranges
 from trodden.analysis.geometry.polylines import normals
 from trodden.analysis.suggestions.paths import Path
-from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.domain.arrays import Bools, Floats, Ints, ranges
 from trodden.kernels.geo import DEGREE_M
 
 # Two passes along one road are rarely more than half of this apart.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polyline
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Floats, Ints, ranges
 from trodden.domain.matches import Match, Part
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Profile, usual_mps
@@ -54,7 +54,7 @@ class Route:
 def course_of(match: Match, part: Part) -> Course:
     network, edges = match.network, match.edges[part.edges]
     from_m, to_m = edges["from_m"], edges["to_m"]
-    owner, nth = _numbered(edges["end_point"] - edges["first_point"] - 1)
+    nth, owner = ranges(0, edges["end_point"] - edges["first_point"] - 1)
     arcs = edges["arc"][owner]
     first = np.array([_first_piece(network, *each) for each in edges[["arc", "from_m"]].tolist()])
     backward = arcs & 1
@@ -86,12 +86,6 @@ def _first_piece(network: Network, arc: int, from_m: float) -> int:
     return int(points.start + bends_m.searchsorted(from_m, "left" if arc & 1 else "right"))
 
 
-def _numbered(counts: Ints) -> tuple[Ints, Ints]:
-    """For groups of these sizes, each member's group and its place in that."""
-    groups = np.repeat(np.arange(len(counts)), counts)
-    return groups, np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
-
-
 def route_of(
     match: Match, whole: Course, waypoints: Ints, time_s: Floats | None, profile: Profile
 ) -> Route:
@@ -100,8 +94,8 @@ def route_of(
     at_m, bends_m = fixes["along_m"], whole.at_m[1:-1]
     first = bends_m.searchsorted(at_m[:-1] + ROUNDING_M)
     counts = np.maximum(bends_m.searchsorted(at_m[1:] - ROUNDING_M) - first, 0) + 1
-    legs, nth = _numbered(counts)
-    pieces, leg_starts = first[legs] + nth, np.append(0, np.cumsum(counts))
+    pieces, legs = ranges(first, counts)
+    leg_starts = np.append(0, np.cumsum(counts))
     ends = np.append(0, pieces + 1)
     course = Course(
         whole.edges[pieces],

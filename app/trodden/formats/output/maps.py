@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
-from pathlib import PurePath
 from typing import Any, Literal
 from xml.etree import ElementTree
 
@@ -12,7 +11,7 @@ import orjson
 import shapely
 
 from trodden.domain.arrays import Floats
-from trodden.domain.errors import InvalidInput
+from trodden.domain.extras import extra
 from trodden.domain.maps import Finding, Path, PathNetwork
 
 MapFormat = Literal["geojson", "gpkg", "osm"]
@@ -42,19 +41,11 @@ ADVICE = {
 }
 
 
-def format_of(path: PurePath) -> MapFormat:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InvalidInput(f"The suffix chooses the format: end {path} in .geojson, .gpkg or .osm.")
-    return SUFFIXES[path.suffix.lower()]
-
-
 def writer(format: MapFormat) -> Callable[[Drawn], bytes]:
     """Ask for it before a long computation, since it fails if its extra is not installed."""
     if format == "gpkg":
-        try:
+        with extra("gpkg"):
             import pyogrio  # noqa: F401
-        except ModuleNotFoundError as error:
-            raise InvalidInput("GeoPackage needs `pip install 'trodden[gpkg]'`.") from error
     return {"geojson": geojson, "gpkg": geopackage, "osm": osm}[format]
 
 
