@@ -102,7 +102,7 @@ def footprint2graph(python, case, settings):
         (job := Path(folder, "job.json")).write_text(
             json.dumps({"tracks": tracks, "settings": settings})
         )
-        script = Path(__file__).with_name("footprint2graph_peer.py")
+        script = Path(__file__).parent / "peers/footprint2graph_peer.py"
         proj = {"PROJ_DATA": str(Path(python).parents[1] / "share" / "proj"), "MPLBACKEND": "agg"}
         subprocess.run([python, "-P", script, job], env=proj, check=True, capture_output=True)
         result = json.loads(job.read_text())

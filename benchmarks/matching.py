@@ -16,9 +16,9 @@ import psutil
 import pytest
 import shapely
 
-from benchmarks import fastmm_peer
-from benchmarks.fastmm_peer import Settings
 from benchmarks.harness import Figure, side_by_side
+from benchmarks.peers import fastmm_peer
+from benchmarks.peers.fastmm_peer import Settings
 from tests.data import DATA, scorer
 from trodden.domain.errors import TooLarge
 from trodden.formats.osm import networks

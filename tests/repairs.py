@@ -100,3 +100,7 @@ REAL_TARGETS_M = {
     ("mobilitynet", "typical"): 3.3,
     ("mobilitynet", "worst"): 2.5,
 }
+
+
+def north_of(xy, metres):
+    return xy + np.array([0, metres])

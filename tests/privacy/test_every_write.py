@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from tests import traces, world, writes
+from tests import world
+from tests.privacy import traces, writes
 from tests.rides import ride
 from tests.service import Client
 from trodden.domain.access import ADMIN

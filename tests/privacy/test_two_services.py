@@ -14,8 +14,9 @@ from itertools import zip_longest
 import numpy as np
 import sqlalchemy as sa
 
-from tests import world, writes
+from tests import world
 from tests.conftest import _emptied
+from tests.privacy import writes
 from tests.rides import BULGED, DAY_S, ROAD, ride
 from trodden.domain.track import Track
 from trodden.services import heat

@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 from tests import fleet
 from tests.fleet import Watched, assert_same, shuffled
-from tests.s3 import serving_s3
+from tests.tables.s3 import serving_s3
 from trodden import tables
 from trodden.cli import build_app
 

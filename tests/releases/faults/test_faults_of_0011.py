@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
-from tests import traces
+from tests.privacy import traces
 from tests.rides import ride
 from tests.service import ADMIN_TOKEN, Client
 from trodden.formats.read import read_track

@@ -1,17 +1,15 @@
-#include "trodden/fit.hpp"
-
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 #include <string_view>
+
+#include "checksum.hpp"
+#include "message.hpp"
+#include "trodden/fit.hpp"
 
 namespace trodden::fit {
 namespace {
 
-using Bytes = std::span<const uint8_t>;
-
-constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
 constexpr double kEpochS = 631065600;  // FIT counts from the last day of 1989.
 // Smaller times count from when the device was switched on.
 constexpr double kFirstDateTime = 0x10000000;
@@ -41,124 +39,9 @@ using Readings = std::array<double, kReadings.size()>;
 constexpr size_t kHeartRateColumn = 5;
 static_assert(std::string_view(kReadings[kHeartRateColumn]) == "heart_rate_bpm");
 
-// What a byte adds to the checksum when 0 to 7 more bytes follow it.
-constexpr auto kCrcTables = [] {
-  std::array<std::array<uint16_t, 256>, 8> tables{};
-  for (unsigned byte = 0; byte < 256; ++byte) {
-    unsigned crc = byte;
-    for (auto& table : tables) {
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xA001 : 0);
-      table[byte] = static_cast<uint16_t>(crc);
-    }
-  }
-  return tables;
-}();
-
-// CRC-16/ARC, which is zero over bytes that end in their own checksum. Byte by byte, it would take
-// as long as all the decoding.
-uint16_t checksum(Bytes bytes) {
-  uint16_t crc = 0;
-  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
-    crc = kCrcTables[7][bytes[0] ^ (crc & 0xFF)] ^ kCrcTables[6][bytes[1] ^ (crc >> 8)];
-    for (size_t i = 2; i < 8; ++i) crc ^= kCrcTables[7 - i][bytes[i]];
-  }
-  for (const uint8_t byte : bytes) crc = (crc >> 8) ^ kCrcTables[0][(crc ^ byte) & 0xFF];
-  return crc;
-}
-
-// Of 1, 2 or 4 bytes.
-uint32_t unsigned_of(Bytes bytes, bool big_endian) {
-  const auto at = [&](size_t i) -> uint32_t {
-    return bytes[big_endian ? bytes.size() - 1 - i : i];
-  };
-  if (bytes.size() == 1) return at(0);
-  const uint32_t low = at(0) | at(1) << 8;
-  return bytes.size() == 2 ? low : low | at(2) << 16 | at(3) << 24;
-}
-
 double seconds_of(double date_time) {
   return date_time < kFirstDateTime ? date_time : date_time + kEpochS;
 }
-
-// The base types up to 32 bits, by number. Strings and floats have width 0: no reading is one.
-struct BaseType {
-  uint8_t width;
-  bool is_signed;
-  uint32_t invalid;
-};
-constexpr std::array<BaseType, 14> kBaseTypes = {{
-    {1, false, 0xFF},
-    {1, true, 0x7F},
-    {1, false, 0xFF},
-    {2, true, 0x7FFF},
-    {2, false, 0xFFFF},
-    {4, true, 0x7FFFFFFF},
-    {4, false, 0xFFFFFFFF},
-    {},
-    {},
-    {},
-    {1, false, 0},
-    {2, false, 0},
-    {4, false, 0},
-    {1, false, 0xFF},
-}};
-
-struct Field {
-  uint16_t offset = 0;
-  uint8_t size = 0;  // 0 where the message has no such field.
-  uint8_t base_type = 0;
-};
-
-struct Definition {
-  uint32_t kind = 0;
-  bool big_endian = false;
-  size_t size = 0;
-  std::array<Field, 256> fields{};  // By field number.
-};
-
-class Message {
- public:
-  Message(const Definition& definition, Bytes bytes) : definition_(definition), bytes_(bytes) {}
-
-  // NaN for a field that is missing, marked invalid, or smaller than its type.
-  double number(uint8_t field_number) const {
-    const Field field = definition_.fields[field_number];
-    if (field.size == 0 || field.base_type >= kBaseTypes.size()) return kAbsent;
-    const BaseType type = kBaseTypes[field.base_type];
-    if (type.width == 0 || field.size < type.width) return kAbsent;
-    const uint32_t raw =
-        unsigned_of(bytes_.subspan(field.offset, type.width), definition_.big_endian);
-    if (raw == type.invalid) return kAbsent;
-    // A signed type's invalid value is its largest, and what lies above it is negative.
-    return type.is_signed && raw > type.invalid ? raw - 2 * (type.invalid + 1.0) : raw;
-  }
-
-  double either(uint8_t preferred, uint8_t other) const {
-    const double value = number(preferred);
-    return std::isnan(value) ? number(other) : value;
-  }
-
-  int code(uint8_t field_number) const {
-    const double value = number(field_number);
-    return value >= 0 && value <= 0xFFFF ? static_cast<int>(value) : -1;
-  }
-
-  Bytes bytes(uint8_t field_number) const {
-    const Field field = definition_.fields[field_number];
-    return bytes_.subspan(field.offset, field.size);
-  }
-
-  std::string text(uint8_t field_number) const {
-    const Bytes all = bytes(field_number);
-    return {all.begin(), std::find(all.begin(), all.end(), 0)};
-  }
-
-  bool big_endian() const { return definition_.big_endian; }
-
- private:
-  const Definition& definition_;
-  Bytes bytes_;
-};
 
 // What a strap stores under water, and the watch appends to the file. Each beat is timed by the
 // strap's own clock, which a message with a timestamp ties to the watch's.
