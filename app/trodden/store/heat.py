@@ -102,7 +102,9 @@ def _unpacked(value: bytes, kind: str) -> Ints:
 
 
 def _encoded(cells: Cells) -> bytes:
-    return _packed(np.concatenate([np.diff(cells.numbers, prepend=0), cells.counts]), "<i4")
+    values = np.concatenate(cells)
+    values[1 : len(cells.numbers)] -= cells.numbers[:-1]
+    return _packed(values, "<i4")
 
 
 def _decoded(value: bytes) -> Cells:

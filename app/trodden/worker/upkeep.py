@@ -13,6 +13,8 @@ from trodden.services.webhooks import delivery
 from trodden.store.postgres.database import OUTAGES, Database
 
 EVERY_S = 0.5
+# Changes that are folded together share most of the work, and no reader waits for them.
+FOLD_EVERY_S = 5.0
 # Each round looks at every activity, and labels for at most `modes.PATIENCE_S`.
 LEGS_EVERY_S = 300.0
 # A receiver that hangs keeps one of these, and a connection to the database, until it times out.
@@ -25,8 +27,8 @@ def start(db: Database, leaving: threading.Event) -> None:
     """Each in a thread of its own, so that one's backlog holds up no other."""
     for loop in (
         lambda: _serve_webhooks(db, leaving),
-        lambda: _repeat(leaving, heat.fold, db, leaving),
-        lambda: _repeat(leaving, leaderboards.fold_counts, db),
+        lambda: _repeat(leaving, heat.fold, db, leaving, every_s=FOLD_EVERY_S),
+        lambda: _repeat(leaving, leaderboards.fold_counts, db, every_s=FOLD_EVERY_S),
         lambda: _repeat(leaving, modes.catch_up, db, leaving, every_s=LEGS_EVERY_S),
     ):
         threading.Thread(target=loop, daemon=True).start()

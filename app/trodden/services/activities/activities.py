@@ -33,7 +33,8 @@ class WithEfforts(StoredActivity):
 
 
 def get(db: Database, scope: Scope, activity_id: int) -> WithEfforts:
-    with db.connect() as tx:
+    # This follows each upload. On a rollback, psycopg would drop the upload's prepared statements.
+    with db.begin() as tx:
         return _with_efforts(tx, scope, [activities.get(tx, scope, activity_id)])[0]
 
 

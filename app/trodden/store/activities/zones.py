@@ -98,11 +98,17 @@ def count(tx: Tx, athlete: str) -> int:
     return tx.execute(sa.select(sa.func.count()).where(_c.athlete == athlete)).scalar_one()
 
 
+_CIRCLE = array([_c.hidden_lon, _c.hidden_lat, _c.hidden_radius_m])
+_CIRCLES = (
+    sa.select(_c.athlete, sa.func.array_agg(_CIRCLE))
+    .where(_c.athlete == sa.any_(sa.bindparam("athletes", type_=sa.ARRAY(sa.Text))))
+    .group_by(_c.athlete)
+)
+
+
 def hidden_circles(tx: Tx, athletes: Sequence[str]) -> dict[str, Floats]:
     """Rows of longitude, latitude and radius."""
-    circle = array([_c.hidden_lon, _c.hidden_lat, _c.hidden_radius_m])
-    query = sa.select(_c.athlete, sa.func.array_agg(circle)).group_by(_c.athlete)
-    rows = tx.execute(query.where(among(_c.athlete, athletes)))
+    rows = tx.execute(_CIRCLES, {"athletes": list(athletes)})
     return {athlete: np.array(theirs, np.float64) for athlete, theirs in rows}
 
 

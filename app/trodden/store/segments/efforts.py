@@ -93,13 +93,14 @@ def _adding() -> sa.Insert:
 
 
 _ADD = _adding()
+_TAKEN = sa.select(_c.id).where(_c.id == sa.any_(sa.bindparam("ids", type_=ARRAY(sa.BigInteger))))
 
 
 def new_ids(tx: Tx, keys: Sequence[str]) -> list[int]:
     """An unused id for each key, from its hash. A counter's gaps would tell of private efforts."""
     ids = [_hashed(key) for key in keys]
     while True:
-        taken, clashed = set(tx.scalars(sa.select(_c.id).where(among(_c.id, ids)))), False
+        taken, clashed = set(tx.scalars(_TAKEN, {"ids": ids})), False
         for index, each in enumerate(ids):
             if each in taken:
                 ids[index], clashed = (each + 1) % ID_RANGE, True

@@ -10,7 +10,7 @@ from typing import get_args
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from trodden.domain.access import Scope
+from trodden.domain.access import ADMIN, Scope
 from trodden.domain.efforts import Flag
 from trodden.domain.track import Sport
 from trodden.store.activities.activities import during
@@ -125,17 +125,19 @@ def _placed(scope: Scope) -> Query:
     )
 
 
-@lru_cache
-def _of_activities(scope: Scope) -> Query:
-    """Every upload needs it, and it takes longer to build than to run."""
-    return _placed(scope).where(_c.activity_id == _IDS).order_by(_c.start_time, _c.segment_id)
+# One for all callers, since every upload needs it and it takes longer to build than to run.
+_OF_ACTIVITIES = _placed(ADMIN).where(_c.activity_id == _IDS).order_by(_c.start_time, _c.segment_id)
+_CALLER = sa.bindparam("caller", type_=sa.Text)
+_OF_OWN_ACTIVITIES = _OF_ACTIVITIES.where(_c.athlete == _CALLER, segments.visible_to(_CALLER))
 
 
 def by_activity(
     tx: Tx, scope: Scope, activity_ids: Sequence[int]
 ) -> defaultdict[int, list[PlacedEffort]]:
-    found = defaultdict(list)
-    for row in records.fetch(tx, PlacedEffort, _of_activities(scope), {"ids": list(activity_ids)}):
+    """An athlete gets only those of their own activities."""
+    query, found = _OF_ACTIVITIES if scope.is_admin else _OF_OWN_ACTIVITIES, defaultdict(list)
+    asked = {"ids": list(activity_ids), "caller": scope.athlete}
+    for row in records.fetch(tx, PlacedEffort, query, asked):
         found[row.activity_id].append(row)
     return found
 

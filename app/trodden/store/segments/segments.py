@@ -191,9 +191,11 @@ class Filters:
 
 
 def visible(scope: Scope) -> Condition:
-    return (
-        sa.true() if scope.is_admin else (_c.visibility == "public") | (_c.athlete == scope.athlete)
-    )
+    return sa.true() if scope.athlete is None else visible_to(scope.athlete)
+
+
+def visible_to(athlete: str | sa.BindParameter[str]) -> Condition:
+    return (_c.visibility == "public") | (_c.athlete == athlete)
 
 
 def misfit_shown(scope: Scope) -> sa.ColumnElement[Any]:
