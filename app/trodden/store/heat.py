@@ -12,12 +12,19 @@ from typing import Any, Literal, NamedTuple, NewType
 import numpy as np
 import sqlalchemy as sa
 import zstandard
-from sqlalchemy.dialects.postgresql import ARRAY, insert
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from trodden.domain.arrays import Ints
 from trodden.domain.heat import Cells
 from trodden.store.postgres import locks, records
-from trodden.store.postgres.database import Tx, among, equal_where_given, id_column, metadata
+from trodden.store.postgres.database import (
+    Tx,
+    among,
+    driver,
+    equal_where_given,
+    id_column,
+    metadata,
+)
 
 # A transaction that alone may change the sums. This lock is taken after any other.
 HeatTx = NewType("HeatTx", Tx)
@@ -161,27 +168,23 @@ def take_changes(tx: HeatTx, most: int, withdrawn_of: str | None = None) -> list
     return found
 
 
-def _given(*columns: sa.Column[Any]) -> sa.TableValuedAlias:
-    arrays = (sa.bindparam(f"each_{c.name}", type_=ARRAY(c.type)) for c in columns)
-    return sa.func.unnest(*arrays).table_valued(*(c.name for c in columns)).render_derived()
+def _by_column(keys: Collection[Key]) -> dict[str, list[Any]]:
+    columns = zip(Key._fields, zip(*keys, strict=True), strict=True)
+    return {f"each_{name}": list(values) for name, values in columns}
 
 
-def _by_column(rows: Collection[Sequence[Any]]) -> dict[str, list[Any]]:
-    return {
-        f"each_{c.name}": list(values)
-        for c, values in zip(_s, zip(*rows, strict=True), strict=False)
-    }
-
-
-_KEYS = _given(*sums.primary_key)
+_ARRAYS = (sa.bindparam(f"each_{c.name}", type_=ARRAY(c.type)) for c in sums.primary_key)
+_KEYS = sa.func.unnest(*_ARRAYS).table_valued(*Key._fields).render_derived()
 _IS_GIVEN = sa.and_(*(c == _KEYS.c[c.name] for c in sums.primary_key))
 # OFFSET 0 keeps it a look-up by key, whatever the planner believes about the table.
 _FOUND = sums.select().where(_IS_GIVEN).correlate(_KEYS).offset(0).lateral()
 _LOAD = sa.select(_FOUND).join_from(_KEYS, _FOUND, sa.true())
-_ADD = insert(sums).from_select(_s.keys(), sa.select(_given(*_s)))
-_SAVE = _ADD.on_conflict_do_update(
-    index_elements=sums.primary_key, set_={"cells": _ADD.excluded.cells}
-)
+# Each array is sent as binary. As text, which SQLAlchemy would use, `cells` takes 500 times as long.
+_SAVE = """
+    INSERT INTO heat_sums (athlete, block, layer, period, sport, cells)
+    SELECT * FROM unnest(%b::text[], %b::int[], %b::text[], %b::int[], %b::text[], %b::bytea[])
+    ON CONFLICT (athlete, block, layer, period, sport) DO UPDATE SET cells = excluded.cells
+"""
 
 
 def load(tx: Tx, keys: Collection[Key]) -> dict[Key, Cells]:
@@ -203,4 +206,4 @@ def save(tx: HeatTx, new: Mapping[Key, Cells]) -> None:
     if empty := [key for key, cells in new.items() if not len(cells.numbers)]:
         tx.execute(sums.delete().where(_IS_GIVEN), _by_column(empty))
     if rows := [(*key, _encoded(cells)) for key, cells in new.items() if len(cells.numbers)]:
-        tx.execute(_SAVE, _by_column(rows))
+        driver(tx).execute(_SAVE, [list(column) for column in zip(*rows, strict=True)])
