@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from benchmarks.harness import Figure, ratio
 from benchmarks.service import direct, service, spread_segments
+from tests.service import line_string
 from trodden.domain.access import ADMIN
 from trodden.domain.activities import Details
 from trodden.domain.track import Track
@@ -40,6 +41,11 @@ EFFORTS = """
 IN_THE_FIELD = """
     UPDATE efforts SET public = true, start_time = '2024-05-03' WHERE athlete = 'athlete-250'
 """
+TIMED_AGAIN = """
+    INSERT INTO efforts SELECT again.* FROM efforts AS old,
+        jsonb_populate_record(old, jsonb_build_object('version', 2, 'elapsed_s', elapsed_s - 1))
+        AS again
+"""
 TOKENS = """
     INSERT INTO tokens (digest, athlete)
     SELECT int4send(n), 'member-' || n FROM generate_series(1, :count) AS n
@@ -47,19 +53,18 @@ TOKENS = """
 
 
 def board(api, efforts):
-    """The path of a leaderboard, and the seconds that its standings took to build."""
+    """The path of a leaderboard."""
     segment_id = api.segment(LINE)["id"]
     activity_id = api.upload(Track(LINE), sport="planned")["id"]
     with direct(api) as tx:
         values = {"segment": segment_id, "activity": activity_id, "count": efforts}
         tx.execute(sa.text(EFFORTS), values)
         tx.execute(sa.text(IN_THE_FIELD))
-        began = time.perf_counter()
-        standings.refresh_board(tx, segments.freeze(tx, segment_id))
-        built_s = time.perf_counter() - began
+        field = standings.athletes_on(tx, segment_id, 1)
+        standings.switch(tx, segments.freeze(tx, segment_id), field)
     with direct(api) as tx, autocommit(tx.engine) as session:
         session.execute(sa.text("VACUUM ANALYZE"))
-    return f"/v1/segments/{segment_id}/leaderboard", built_s
+    return f"/v1/segments/{segment_id}/leaderboard"
 
 
 def leaderboards():
@@ -75,12 +80,34 @@ def leaderboards():
             "The rows round an athlete in a year": {"around": "athlete-250", "since": "2024-01-01"},
         }
         for name, params in asked.items():
-            reads = {n: partial(athlete.get, path, **params) for n, (path, _) in boards.items()}
+            reads = {n: partial(athlete.get, path, **params) for n, path in boards.items()}
             assert all(read()["items"] for read in reads.values())
             for fewer in (2000, 10_000) if name == "A leaderboard's page" else (10_000,):
                 title = f"{name}, at 100,000 efforts / at {fewer:,}"
                 yield ratio(title, reads[100_000], reads[fewer], TWICE, rounds=21)
-        yield Figure("Standings of 100,000 efforts, built at a switch (s)", boards[100_000][1])
+
+
+def switch(efforts=100_000):
+    """How long an upload on a segment can be kept waiting while its new line takes over."""
+    with (
+        service("--job-workers", "0") as api,
+        embedded_postgres(Settings(data_dir=api.data_dir)) as url,
+    ):
+        api.db, path = connect(url), board(api, efforts)
+        api.upload(record(np.random.default_rng(0), ROAD))
+        api.post("/v1/segments/1/versions", {"geometry": line_string(LINE[:-5])})
+        with api.db.begin() as tx:
+            tx.execute(sa.text(TIMED_AGAIN))
+        job, waits_s = threading.Thread(target=api.step), []
+        job.start()
+        while job.is_alive():
+            with api.db.begin() as tx:
+                began = time.perf_counter()
+                segments.hold(tx, [1])
+                waits_s.append(time.perf_counter() - began)
+            time.sleep(0.005)
+        assert api.get(path)["segment_version"] == 2
+    yield Figure(f"Longest wait for the switch of {efforts:,} efforts (ms)", 1e3 * max(waits_s))
 
 
 def store_rides(db, count):
@@ -151,4 +178,5 @@ def other_reads():
 
 def run():
     yield from leaderboards()
+    yield from switch()
     yield from other_reads()

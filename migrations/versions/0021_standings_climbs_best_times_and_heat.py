@@ -8,9 +8,10 @@ down_revision = "0020"
 
 STANDINGS = """
     INSERT INTO standings (
-        athlete, segment_id, record_id, elapsed_s, start_s, effort_id, efforts, hidden, in_zones
+        athlete, segment_id, version, record_id, elapsed_s, start_s, effort_id, efforts, hidden,
+        in_zones
     )
-    SELECT athlete, segment_id, record[3], best[1], best[2], best[3], efforts, hidden,
+    SELECT athlete, segment_id, version, record[3], best[1], best[2], best[3], efforts, hidden,
         CASE WHEN hidden > 0 AND EXISTS (
             SELECT FROM privacy_zones z WHERE z.athlete = each.athlete AND ST_DWithin(
                 ST_Point(hidden_lon, hidden_lat, 4326)::geography, line::geography,
@@ -27,10 +28,10 @@ STANDINGS = """
             ) AS p
         WHERE flag IS NULL GROUP BY 1, 2, 3
     ) AS each JOIN segment_versions USING (segment_id, version);
-    INSERT INTO board_counts (segment_id, band, athletes, efforts, hidden, in_zones)
-    SELECT segment_id, coalesce(floor(100 * ln(1 + elapsed_s)), 0),
+    INSERT INTO board_counts (segment_id, version, band, athletes, efforts, hidden, in_zones)
+    SELECT segment_id, version, coalesce(floor(100 * ln(1 + elapsed_s)), 0),
         count(effort_id), sum(efforts), sum(hidden), sum(in_zones)
-    FROM standings GROUP BY 1, 2
+    FROM standings GROUP BY 1, 2, 3
 """
 QUEUE = """
     WITH job AS (
@@ -84,6 +85,7 @@ def upgrade() -> None:
     op.create_table(
         "board_counts",
         sa.Column("segment_id", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("band", sa.Integer(), nullable=False),
         sa.Column("athletes", sa.Integer(), nullable=False),
         sa.Column("efforts", sa.Integer(), nullable=False),
@@ -97,7 +99,9 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
     )
-    op.create_index("board_counts_bands_idx", "board_counts", ["segment_id", "band"], unique=False)
+    op.create_index(
+        "board_counts_bands_idx", "board_counts", ["segment_id", "version", "band"], unique=False
+    )
     op.create_index(
         "board_counts_unfolded_idx",
         "board_counts",
@@ -140,6 +144,7 @@ def upgrade() -> None:
         "standings",
         sa.Column("athlete", sa.Text(), nullable=False),
         sa.Column("segment_id", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("record_id", sa.BigInteger(), nullable=False),
         sa.Column("elapsed_s", sa.Double(), nullable=True),
         sa.Column("start_s", sa.Double(), nullable=True),
@@ -153,12 +158,12 @@ def upgrade() -> None:
             name=op.f("standings_segment_id_fkey"),
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("athlete", "segment_id", name=op.f("standings_pkey")),
+        sa.PrimaryKeyConstraint("athlete", "segment_id", "version", name=op.f("standings_pkey")),
     )
     op.create_index(
         "standings_board_idx",
         "standings",
-        ["segment_id", "elapsed_s", "start_s", "effort_id"],
+        ["segment_id", "version", "elapsed_s", "start_s", "effort_id"],
         unique=False,
     )
     op.create_index(

@@ -11,6 +11,8 @@ from tests.service import PATIENCE_S, eventually, line_string
 from trodden.domain.activities import Details
 from trodden.services.activities import uploads
 from trodden.services.segments import boards, timing
+from trodden.services.segments.leaderboards import fold_counts
+from trodden.store.postgres import locks
 
 
 @contextmanager
@@ -111,3 +113,42 @@ def test_a_large_leaderboard_switches_at_once_and_the_feed_follows(api, monkeypa
     assert feed_of_efforts(api) == shown_efforts(api, path)
     with api.db.connect() as tx:
         assert tx.exec_driver_sql("SELECT count(*) FROM efforts").scalar() == 3
+        assert tx.exec_driver_sql("SELECT version FROM standings").scalars().all() == [2]
+
+
+def test_a_large_field_is_ranked_before_the_switch_and_misses_no_change(api, monkeypatch):
+    monkeypatch.setattr(boards, "RANKED_AT_ONCE", 2)
+    path = f"/v1/segments/{api.segment(LINE[:81])['id']}"
+    speeds_mps = {"busy": 10, "gone": 9, "shy": 8, "improves": 4, "idle": 5}
+    sent = {
+        name: api.upload(exact_ride(day, speed), name, visibility="public")["id"]
+        for day, (name, speed) in enumerate(speeds_mps.items())
+    }
+    rank_ahead, left = boards._rank_ahead, []
+
+    def board():
+        return [(row["rank"], row["athlete"]) for row in api.all(f"{path}/leaderboard")]
+
+    def amid_changes(run, segment):
+        before = api.get(f"{path}/leaderboard")
+        with api.db.begin() as tx:
+            locks.lock_athletes(tx, ["busy"])
+            left.extend(rank_ahead(run, segment))
+        fold_counts(api.db)
+        assert api.get(f"{path}/leaderboard") == before
+        api.delete(f"/v1/activities/{sent['gone']}")
+        api.patch(f"/v1/activities/{sent['shy']}", {"visibility": "private"})
+        api.upload(exact_ride(7, 7), "improves", visibility="public")
+        api.upload(exact_ride(8, 6), "new", visibility="public")
+        assert board() == expected and api.get(path)["effort_count"] == 5
+        return left
+
+    expected = list(enumerate(["busy", "improves", "new", "idle"], 1))
+    monkeypatch.setattr(boards, "_rank_ahead", amid_changes)
+    api.wait(api.post(f"{path}/versions", {"geometry": line_string(LINE)})["job_id"])
+    assert left == ["busy"]
+    assert board() == expected and api.get(f"{path}/leaderboard")["hidden"] == 1
+    assert (api.get(path)["effort_count"], api.get(path)["athlete_count"]) == (5, 4)
+    with api.db.connect() as tx:
+        kept = "SELECT version FROM standings UNION SELECT version FROM board_counts"
+        assert tx.exec_driver_sql(kept).scalars().all() == [2]

@@ -179,7 +179,7 @@ _IS_GIVEN = sa.and_(*(c == _KEYS.c[c.name] for c in sums.primary_key))
 # OFFSET 0 keeps it a look-up by key, whatever the planner believes about the table.
 _FOUND = sums.select().where(_IS_GIVEN).correlate(_KEYS).offset(0).lateral()
 _LOAD = sa.select(_FOUND).join_from(_KEYS, _FOUND, sa.true())
-# Each array is sent as binary. As text, which SQLAlchemy would use, `cells` takes 500 times as long.
+# Sent as binary. SQLAlchemy would send the arrays as text, which takes 0.1 ms for each sum.
 _SAVE = """
     INSERT INTO heat_sums (athlete, block, layer, period, sport, cells)
     SELECT * FROM unnest(%b::text[], %b::int[], %b::text[], %b::int[], %b::text[], %b::bytea[])

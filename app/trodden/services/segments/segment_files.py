@@ -50,7 +50,7 @@ def export_for_device(db: Database, scope: Scope, segment_id: int) -> bytes:
         segment = stored.get(tx, scope, segment_id)
         start = line_of(stored.get_version(tx, segment_id, 1))[0].tolist()
         first = ranks.page(tx, segment, leaderboards.Filters(), Paging(1)).items
-        own = standings.record_ids(tx, scope.athlete, segment_id) if scope.athlete else []
+        own = standings.record_ids(tx, scope.athlete, segment) if scope.athlete else []
         overall, personal = (
             leaderboards.by_ids(tx, scope, ids) for ids in ([each.id for each in first], own)
         )

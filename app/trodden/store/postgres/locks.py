@@ -18,6 +18,10 @@ NetworksTx = NewType("NetworksTx", Tx)
 
 _EXCLUSIVE = sa.text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _SHARED = sa.text("SELECT pg_advisory_xact_lock_shared(hashtextextended(:name, 0))")
+_IF_FREE = sa.text("""
+    SELECT name FROM unnest(CAST(:names AS text[])) AS name
+    WHERE pg_try_advisory_xact_lock(hashtextextended('athlete:' || name, 0))
+""")
 
 
 def lock(tx: Tx, name: str, *, shared: bool = False) -> None:
@@ -32,6 +36,11 @@ def lock_athletes(tx: Tx, athletes: Iterable[str]) -> AthleteTx:
     for athlete in sorted(set(athletes)):
         lock(tx, f"athlete:{athlete}")
     return AthleteTx(tx)
+
+
+def lock_idle_athletes(tx: Tx, athletes: Iterable[str]) -> tuple[AthleteTx, set[str]]:
+    """Without waiting. It gives those whom nobody else had locked."""
+    return AthleteTx(tx), set(tx.scalars(_IF_FREE, {"names": list(athletes)}))
 
 
 def lock_networks(tx: Tx) -> NetworksTx:

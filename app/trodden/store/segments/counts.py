@@ -20,10 +20,11 @@ counts = sa.Table(
     "board_counts",
     metadata,
     belongs_to("segment_id", "segments.id"),
+    sa.Column("version", sa.Integer, nullable=False),
     sa.Column("band", sa.Integer, nullable=False),
     *(sa.Column(name, sa.Integer, nullable=False) for name in SUMS),
     sa.Column("folded", sa.Boolean, nullable=False, server_default="false"),
-    sa.Index("board_counts_bands_idx", "segment_id", "band"),
+    sa.Index("board_counts_bands_idx", "segment_id", "version", "band"),
     sa.Index("board_counts_unfolded_idx", "segment_id", postgresql_where=sa.text("NOT folded")),
 )
 
@@ -32,6 +33,9 @@ def band_of(elapsed_s: sa.ColumnElement[Any]) -> sa.ColumnElement[int]:
     return sa.cast(sa.func.floor(BANDS_PER_E * sa.func.ln(1 + elapsed_s)), sa.Integer)
 
 
-def total(name: str, *which: sa.ColumnElement[bool]) -> sa.ScalarSelect[int]:
+def total(
+    name: str, segment_id: Any, version: Any, *which: sa.ColumnElement[bool]
+) -> sa.ScalarSelect[int]:
+    which += (counts.c.segment_id == segment_id, counts.c.version == version)
     summed = sa.func.coalesce(sa.func.sum(counts.c[name]), 0)
     return sa.select(summed).where(*which).correlate_except(counts).scalar_subquery()

@@ -111,7 +111,8 @@ def page(tx: Tx, scope: Scope, filters: Filters, paging: Paging) -> Page[ShownEf
 @lru_cache
 def _placed(scope: Scope) -> Query:
     theirs = (_standing.segment_id == _c.segment_id) & (_standing.athlete == _c.athlete)
-    ahead = faster_than(_c.segment_id, _c.elapsed_s)
+    theirs &= _standing.version == _segment.board_version
+    ahead = faster_than(_c.segment_id, _c.version, _c.elapsed_s)
     own_ahead = sa.case((_standing.elapsed_s < _c.elapsed_s, 1), else_=0)
     counts = _c.flag.is_(None) & _segment.board_version.is_not(None)
     return (

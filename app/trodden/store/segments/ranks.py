@@ -15,7 +15,7 @@ from trodden.store.activities.activities import during
 from trodden.store.postgres import records
 from trodden.store.postgres.database import Condition, Query, Tx, among
 from trodden.store.postgres.paging import Page, Paging, paged
-from trodden.store.segments.counts import counts, total
+from trodden.store.segments.counts import total
 from trodden.store.segments.efforts import efforts
 from trodden.store.segments.leaderboards import Filters, chosen
 from trodden.store.segments.segments import Segment
@@ -23,18 +23,19 @@ from trodden.store.segments.standings import START_S, faster_than, standings
 
 _e, _s = efforts.c, standings.c
 _SEGMENT = sa.bindparam("segment", type_=sa.BigInteger)
+_VERSION = sa.bindparam("version", type_=sa.Integer)
 _TIMES = (
     sa.func.unnest(sa.bindparam("times", type_=ARRAY(sa.Double)))
     .table_valued(sa.column("elapsed_s", sa.Double), with_ordinality="turn")
     .render_derived()
 )
-_RANKS = sa.select(1 + faster_than(_SEGMENT, _TIMES.c.elapsed_s)).select_from(_TIMES)
+_RANKS = sa.select(1 + faster_than(_SEGMENT, _VERSION, _TIMES.c.elapsed_s)).select_from(_TIMES)
 _RANKS = _RANKS.order_by(_TIMES.c.turn)
 _OWN = sa.select(_s.hidden, _s.in_zones).where(
-    _s.segment_id == _SEGMENT, _s.athlete == sa.bindparam("athlete")
+    _s.segment_id == _SEGMENT, _s.version == _VERSION, _s.athlete == sa.bindparam("athlete")
 )
 _HIDDEN = sa.select(
-    *(total(each, counts.c.segment_id == _SEGMENT).label(each) for each in ("hidden", "in_zones"))
+    *(total(each, _SEGMENT, _VERSION).label(each) for each in ("hidden", "in_zones"))
 )
 
 
@@ -47,6 +48,10 @@ class Best:
     id: int
 
 
+def _board(segment: Segment) -> dict[str, int | None]:
+    return {"segment": segment.id, "version": segment.board_version}
+
+
 def _counting(segment: Segment, filters: Filters) -> list[Condition]:
     on_board = (_e.segment_id == segment.id, _e.version == segment.board_version)
     return [*on_board, _e.flag.is_(None), *chosen(filters)]
@@ -57,7 +62,8 @@ def _bests(segment: Segment, filters: Filters) -> Query:
         keys = map(records.never_null, (_s.elapsed_s, _s.start_s))
         query = sa.select(*keys, records.never_null(_s.effort_id).label("id"))
         club = [] if filters.athletes is None else [among(_s.athlete, filters.athletes)]
-        return query.where(_s.segment_id == segment.id, _s.elapsed_s.is_not(None), *club)
+        on_board = (_s.segment_id == segment.id, _s.version == segment.board_version)
+        return query.where(*on_board, _s.elapsed_s.is_not(None), *club)
     other = efforts.alias()
     o = other.c
     # A look-up for each effort, in order, until the page is full. With the comparison outside it,
@@ -100,7 +106,7 @@ def of_times(tx: Tx, segment: Segment, filters: Filters, times_s: Sequence[float
     if not times_s:
         return []
     if (filters.since, filters.until, filters.athletes) == (None, None, None):
-        return list(tx.scalars(_RANKS, {"segment": segment.id, "times": list(times_s)}))
+        return list(tx.scalars(_RANKS, {**_board(segment), "times": list(times_s)}))
     faster = (*_counting(segment, filters), _e.public, _e.elapsed_s < max(times_s))
     bests = sa.select(sa.func.min(_e.elapsed_s).label("best_s")).where(*faster).group_by(_e.athlete)
     edges_s = sorted(set(times_s))
@@ -124,7 +130,7 @@ def of_page(tx: Tx, segment: Segment, filters: Filters, times_s: Sequence[float]
 def count_hidden(tx: Tx, segment: Segment, filters: Filters) -> int:
     """All the private efforts that match, for an admin."""
     if (filters.since, filters.until, filters.athletes) == (None, None, None):
-        return int(tx.execute(_HIDDEN, {"segment": segment.id}).scalar_one())
+        return int(tx.execute(_HIDDEN, _board(segment)).scalar_one())
     query = sa.select(sa.func.count()).where(*_counting(segment, filters), ~_e.public)
     return tx.execute(query).scalar_one()
 
@@ -135,7 +141,7 @@ def count_hidden_from(tx: Tx, segment: Segment, athlete: str) -> int:
     Others' efforts in their zones are left out. And on a line that an athlete drew, perhaps up
     somebody's drive, only their own count.
     """
-    asked = {"segment": segment.id, "athlete": athlete}
+    asked = {**_board(segment), "athlete": athlete}
     own, own_in_zones = tx.execute(_OWN, asked).first() or (0, 0)
     if segment.drawn_by_athlete:
         return int(own)

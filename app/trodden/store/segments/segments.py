@@ -95,7 +95,7 @@ versions = sa.Table(
 )
 _c, _v = segments.c, versions.c
 _LINE = (_v.line, _v.ele_m, _v.length_m, _v.corridor_m, *(_v[name] for name in vars(UNKNOWN)))
-_UNFOLDED = (counts.c.segment_id == _c.id, ~counts.c.folded)
+_UNFOLDED = (_c.id, _c.board_version, ~counts.c.folded)
 _COUNTS = {
     "effort_count": _c.effort_count + total("efforts", *_UNFOLDED),
     "athlete_count": _c.athlete_count + total("athletes", *_UNFOLDED),
