@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import ARRAY, array, insert
 
 from trodden.store.activities import zones
-from trodden.store.postgres.database import Query, Tx, among, belongs_to, metadata
+from trodden.store.postgres.database import Condition, Query, Tx, among, belongs_to, metadata
 from trodden.store.postgres.locks import AthleteTx
 from trodden.store.segments.counts import BANDS_PER_E, SUMS, band_of, counts, total
 from trodden.store.segments.efforts import efforts
@@ -39,6 +39,12 @@ _c, _e, fn = standings.c, efforts.c, sa.func
 START_S = sa.cast(sa.extract("epoch", _e.start_time), sa.Double)
 
 
+def _is_asked(table: sa.Table, asked: sa.FromClause) -> Condition:
+    """Adding 0 keeps a planner with no statistics from reading a whole leaderboard for each."""
+    c, a = table.c, asked.c
+    return (c.athlete == a.athlete) & (c.segment_id == a.segment_id) & (c.version + 0 == a.version)
+
+
 def _worked_out(asked: sa.FromClause) -> Query:
     # The least of these is the fastest, and then the earliest. A double holds any id exactly.
     order = array([_e.elapsed_s, START_S, sa.cast(_e.id, sa.Double)])
@@ -50,8 +56,9 @@ def _worked_out(asked: sa.FromClause) -> Query:
             fn.count().filter(_e.public).label("efforts"),
             fn.count().filter(~_e.public).label("hidden"),
         )
-        .where(*(_e[key.name] == key for key in asked.c))
-        .where(_e.flag.is_(None), _e.activity_id != sa.all_(leaving))
+        .where(_is_asked(efforts, asked), _e.activity_id != sa.all_(leaving))
+        # Not IS NULL, which would offer it the index by date.
+        .where(fn.num_nulls(_e.flag) > 0)
         .correlate_except(efforts)
         .lateral()
     )
@@ -101,9 +108,10 @@ def _refreshing() -> sa.Insert:
     its = sa.select(pairs, live).join_from(pairs, segments, segments.c.id == pairs.c.segment_id)
     asked = its.distinct().cte("asked")
     fresh = _worked_out(asked).cte("fresh")
-    is_asked = sa.and_(*(_c[key.name] == key for key in asked.c))
     # OFFSET 0 keeps it a look-up by key, whatever the planner believes about the table.
-    stored = standings.select().where(is_asked).correlate(asked).offset(0).lateral()
+    stored = (
+        standings.select().where(_is_asked(standings, asked)).correlate(asked).offset(0).lateral()
+    )
     old = sa.select(stored).join_from(asked, stored, sa.true()).cte("earlier")
     lost = sa.except_(*(sa.select(*each.c[:3]) for each in (old, fresh)))
     dropping = standings.delete().where(sa.tuple_(*standings.primary_key).in_(lost))
