@@ -131,3 +131,11 @@ def test_athletes_are_listed_by_name_and_an_athlete_sees_only_themselves(api):
     days = [(each["athlete"], str(each["last_active_at"])[:10]) for each in listed]
     assert days == [("ana", "2024-05-02"), ("bo", "None"), ("cy", "2024-05-03")]
     assert bo.all("/v1/athletes") == [listed[1]]
+
+
+def test_the_statements_of_an_upload_stay_prepared_for_the_next(api):
+    api.segment(LINE)
+    race(api, *[8] * 7)
+    with api.db.connect() as tx:
+        prepared = tx.exec_driver_sql("SELECT statement FROM pg_prepared_statements").scalars()
+        assert any("INSERT INTO standings" in each for each in prepared)
