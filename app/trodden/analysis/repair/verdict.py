@@ -27,8 +27,8 @@ def too_few(
     athletes = {each.source.recording.athlete for each in passes}
     if len(athletes - {None}) < p.enough_athletes and None in athletes:
         return "it is not known whose the passes are, and one receiver repeats its errors"
-    witnesses = min(averaged, *(test.gain.units if test.gain else 0 for test in tests))
-    if len(passes) < p.enough_passes or witnesses < p.enough_athletes:
+    fewest_athletes = min(averaged, *(test.gain.units if test.gain else 0 for test in tests))
+    if len(passes) < p.enough_passes or fewest_athletes < p.enough_athletes:
         needed = f"{p.enough_passes} passes by {p.enough_athletes} athletes"
         return f"a change with no review needs {needed}"
     return None
