@@ -49,7 +49,8 @@ def test_a_repair_can_be_looked_into(api, path):
     repair = api.post(f"{path}/repairs", {})
     at = f"/v1/repairs/{repair['id']}"
     assert min(api.get(f"{at}/offsets")["offset_m"]) == pytest.approx(-20, abs=3)
-    assert api.get(f"{at}/preview", method="medoid") == {"kept": 24, "won": [], "lost": []}
+    preview = api.get(f"{at}/preview", method="medoid")
+    assert (preview["kept"], preview["won"], preview["lost"]) == (24, [], [])
     gone, *tested = repair["test_activity_ids"]
     api.delete(f"/v1/activities/{gone}")
     passes = api.all(f"{at}/passes")

@@ -27,6 +27,8 @@ listen_port = {port}
 unix_socket_dir =
 auth_type = any
 pool_mode = session
+; What the manual asks for: 20 for the API, and 35 for a worker.
+default_pool_size = 55
 """
 
 
