@@ -39,6 +39,7 @@ _BEHIND = sa.or_(
     sa.select(sa.func.max(events.c.position)).scalar_subquery() > _c.cursor,
     sa.exists().where(events.c.position.is_(None)),
 )
+_WITH_NEWS = sa.select(_c.id).where(_DUE, _BEHIND).order_by(_c.id)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def delete(tx: Tx, webhook_id: int) -> None:
 
 
 def ids_with_news(tx: Tx) -> Sequence[int]:
-    return tx.scalars(sa.select(_c.id).where(_DUE, _BEHIND).order_by(_c.id)).all()
+    return tx.scalars(_WITH_NEWS).all()
 
 
 def get_if_due(tx: Tx, webhook_id: int) -> Webhook | None:

@@ -5,6 +5,7 @@ import hmac
 import random
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
@@ -21,7 +22,7 @@ from trodden.services.webhooks.webhooks import SECRET_PREFIX, target_of
 from trodden.store import events, retention, webhooks
 from trodden.store.events import Event
 from trodden.store.postgres import queue
-from trodden.store.postgres.database import Database, Tx, transactional
+from trodden.store.postgres.database import Database, Tx, autocommit
 from trodden.store.webhooks import Webhook
 
 TIMEOUT = urllib3.Timeout(connect=5, read=15)
@@ -34,7 +35,10 @@ MAX_ANSWER_BYTES = 65_536
 
 _EVENT: TypeAdapter[FeedEvent] = TypeAdapter(FeedEvent)
 
-ids_with_news = transactional(webhooks.ids_with_news)
+
+def ids_with_news(db: Database) -> Sequence[int]:
+    with autocommit(db) as session:
+        return webhooks.ids_with_news(session)
 
 
 def serve(db: Database, webhook_id: int, leaving: threading.Event) -> None:
