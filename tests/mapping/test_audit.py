@@ -1,3 +1,6 @@
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 import pytest
 import shapely
@@ -5,6 +8,8 @@ import shapely
 import trodden
 from tests.mapping.scenes import distances_m, passes
 from tests.maps import draw
+from trodden.domain.errors import InvalidInput
+from trodden.kernels.geo import Plane
 from trodden.simulate.streets import Drawing
 from trodden.simulate.tracks import FOOTHILLS
 
@@ -118,6 +123,25 @@ def test_what_lies_beyond_the_extract_is_not_missing_from_the_map(rng):
     assert trodden.audit_map(passes(rng, away, 4), drawn.osm()) == []
 
 
+@pytest.mark.parametrize("lon", [10, 180])
+def test_tracks_far_from_the_extract_are_left_out_and_refused_if_all_are(rng, lon):
+    drawing, here, far = Drawing(Plane(lon, -17)), Plane(lon, -17), Plane(lon - 90, -17)
+    for way in [(-400, 0), (-100, 0)], [(100, 0), (400, 0)]:
+        drawing.way([drawing.node(np.array(xy, float)) for xy in way], {"highway": "path"})
+    walks = [FOOTHILLS.to_xy(each.lon_lat) for each in passes(rng, [(-300, 0), (300, 0)], 4)]
+    near, away = ([plane.to_lon_lat(xy) for xy in walks] for plane in (here, far))
+    [found] = trodden.audit_map(near + away, drawing.osm())
+    assert (found.kind, found.track_ids) == ("missing", (0, 1, 2, 3))
+    with pytest.raises(InvalidInput, match="No track enters the extract"):
+        trodden.audit_map(away, drawing.osm())
+
+
+def test_rides_in_a_virtual_world_show_nothing(rng):
+    drawn = town(without("BC"))
+    rides = [replace(track, sport="virtual") for track in passes(rng, drawn.xy("ABCD"), 4)]
+    assert (trodden.audit_map(rides, drawn.osm()), trodden.infer_network(rides).paths) == ([], [])
+
+
 def dual_carriageway(middle):
     """Two streets 6 m apart. The northern one's middle stretch has these points, or is absent."""
     drawing = Drawing()
@@ -137,6 +161,67 @@ def test_the_other_side_of_a_dual_carriageway_hides_no_fault(rng, middle, kinds)
     found = trodden.audit_map(tracks, dual_carriageway(middle), "car")
     assert [each.kind for each in found] == kinds
     assert [ends(each) for each in found] == [[[-80, 0], [80, 0]]] * len(kinds)
+
+
+def block(apart_m, north=None, south=(), **tags):
+    """Two sides of a road between cross streets. Each has these inner points, or is absent."""
+    drawing = Drawing()
+    node = cache(lambda *xy: drawing.node(np.array(xy, float)))
+    for x in (-100, 100):
+        drawing.way([node(x, y) for y in (-100, 0, apart_m, 100)], {"highway": "residential"})
+    for y, inner, east in (0, south, 1), (apart_m, north, -1):
+        ways = [[(-300, y), (-100, y)], [(100, y), (300, y)]]
+        for way in ways + ([] if inner is None else [[(-100, y), *inner, (100, y)]]):
+            drawing.way([node(*xy) for xy in way[::east]], {"highway": "primary", **tags})
+    return drawing.osm()
+
+
+def driven(rng, *routes):
+    return [t for route in routes for t in passes(rng, route, 15, both_ways=False, speed_mps=10)]
+
+
+@pytest.mark.parametrize("apart_m", [4, 8, 12, 25])
+def test_a_gap_in_one_carriageway_is_missing_and_casts_no_doubt_on_the_other(rng, apart_m):
+    tracks = driven(rng, [(-300, 0), (300, 0)], [(300, apart_m), (-300, apart_m)])
+    [found] = trodden.audit_map(tracks, block(apart_m, oneway="yes"), "car")
+    assert (found.kind, ends(found)) == ("missing", [[-100, apart_m], [100, apart_m]])
+    assert trodden.audit_map(tracks, block(apart_m, north=(), oneway="yes"), "car") == []
+
+
+def test_an_untravelled_twin_is_not_moved_onto_the_way_that_is_missing(rng):
+    tracks = driven(rng, [(-100, -100), (-100, 14), (100, 14), (100, -100)])
+    found = trodden.audit_map(tracks, block(14), "car")
+    assert [(each.kind, ends(each)) for each in found] == [("missing", [[-100, 14], [100, 14]])]
+
+
+@pytest.mark.parametrize("bend_m", [-16, 16])
+def test_a_bent_way_is_not_moved_onto_the_other_side_of_its_road(rng, bend_m):
+    tracks = driven(rng, [(-300, 0), (300, 0)], [(300, 14), (-300, 14)])
+    found = trodden.audit_map(tracks, block(14, south=[(-40, bend_m), (40, bend_m)]), "car")
+    assert sorted((each.kind, each.tracks, ends(each)) for each in found) == [
+        ("misplaced", 15, [[-100, 0], [100, 0]]),
+        ("missing", 15, [[-100, 14], [100, 14]]),
+    ]
+
+
+def test_a_short_way_that_points_against_its_neighbours_is_found(rng):
+    drawing = Drawing()
+    a, b, c, d = (drawing.node(np.array([x, 0.0])) for x in (-200, 0, 30, 200))
+    ways = [
+        drawing.way(way, {"highway": "primary", "oneway": "yes"})
+        for way in ([a, b], [c, b], [c, d])
+    ]
+    [found] = trodden.audit_map(driven(rng, [(-200, 0), (200, 0)]), drawing.osm(), "car")
+    assert (found.kind, found.way_ids) == ("wrong_way", (ways[1],))
+
+
+def test_a_missing_way_that_nears_another_goes_on_until_it_meets_the_map(rng):
+    drawing = Drawing()
+    for way in [(-300, 0), (300, 0)], [(-200, 200), (-200, 40)], [(0, -100), (0, 100)]:
+        drawing.way([drawing.node(np.array(xy, float)) for xy in way], {"highway": "primary"})
+    route = [(-200, 200), (-200, 40), (-100, 40), (-50, 5), (100, 5)]
+    [found] = trodden.audit_map(passes(rng, route, 8, noise_m=0.1), drawing.osm())
+    assert (found.kind, set(found.way_ids)) == ("missing", {2, 3})
 
 
 def test_an_untravelled_crescent_is_not_misplaced(rng):

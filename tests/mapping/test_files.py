@@ -65,6 +65,11 @@ def test_an_osm_file_holds_only_new_objects_and_cannot_be_uploaded(results, tmp_
     )
 
 
+def test_a_file_is_matched_to_the_network_that_was_drawn(results, tracks, tmp_path):
+    trodden.write(tracks[0], path := tmp_path / "run.gpx")
+    assert len(trodden.Roads.load(results["paths"], "foot").match(path).edges) == 2
+
+
 def run(*args):
     return CliRunner().invoke(build_app(), ["map", *map(str, args)])
 
@@ -81,7 +86,8 @@ def test_the_command_draws_a_folder_and_audits_a_map(tracks, tmp_path):
     assert json.loads(out.read_text())["features"][0]["properties"]["athletes"] == 2
     extract = MAP.write(tmp_path / "map.osm")
     assert run(tmp_path, "--against", extract, "-o", out).stdout == "7 tracks: 1 missing\n"
-    assert "no findings" in run(tmp_path, "--against", extract, "--min-tracks", 5, "-o", out).stdout
+    none = run(tmp_path, "--against", extract, "--min-tracks", 5, "-o", out)
+    assert "no findings. Each needs 5 tracks" in none.stdout
 
     for args, message in [
         ([tmp_path, "-o", "out.shp"], ".gpkg or .osm"),

@@ -65,12 +65,13 @@ def draw_map(
         def show(share: float) -> None:
             bar.update(task, completed=share)
 
+        least = min_tracks or (3 if roads else 2)
         if roads:
-            drawn = maps.audit_map(tracks, roads, profile, athletes, min_tracks or 3, progress=show)
+            drawn = maps.audit_map(tracks, roads, profile, athletes, least, progress=show)
         else:
-            drawn = maps.infer_network(tracks, athletes, min_tracks or 2, progress=show)
+            drawn = maps.infer_network(tracks, athletes, least, progress=show)
     output.write_bytes(write(drawn))
-    typer.echo(f"{_counted(len(tracks), 'track')}: {_summary(drawn)}")
+    typer.echo(f"{_counted(len(tracks), 'track')}: {_summary(drawn, least)}")
 
 
 def _read(
@@ -97,14 +98,15 @@ def _read(
     return [track for track, _ in found], [athlete for _, athlete in found]
 
 
-def _summary(drawn: "Drawn") -> str:
+def _summary(drawn: "Drawn", least: int) -> str:
     from trodden.domain.maps import PathNetwork
 
+    why = f". Each needs {least} tracks, which --min-tracks changes." if least > 1 else ""
     if not isinstance(drawn, PathNetwork):
         counts = Counter(finding.kind for finding in drawn)
-        return ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "no findings"
+        return ", ".join(f"{n:,} {kind}" for kind, n in counts.items()) or f"no findings{why}"
     if not drawn.paths:
-        return "no paths. --min-tracks 1 keeps those that only one track follows."
+        return f"no paths{why}"
     return f"{_counted(len(drawn.paths), 'path')}, {drawn.length_m / 1000:,.1f} km"
 
 

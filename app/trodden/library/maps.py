@@ -23,7 +23,8 @@ def infer_network(
     """The paths that `min_tracks` or more of the tracks follow, cut at their junctions.
 
     `athletes` names whose each track is; without it, each track counts as another athlete's.
-    `progress` is called now and then with the share of the work that is done.
+    `progress` is called now and then with the share of the work that is done. Rides in a virtual
+    world are left out.
     """
     return inference.infer_network(_pieces(tracks, athletes), _quorum(min_tracks), progress)
 
@@ -45,6 +46,13 @@ def audit_map(
     quorum = _quorum(min_tracks)
     roads = extract if isinstance(extract, Roads) else Roads.load(extract, profile)
     pieces = _pieces(tracks, athletes)
+    extent = audit.searched_extent(roads.network)
+    if pieces and not any(audit.within(piece.lon_lat, extent).any() for piece in pieces):
+        (lon, lat), (west, south, east, north) = pieces[0].lon_lat[0], extent
+        raise InvalidInput(
+            f"No track enters the extract, which spans longitudes {west:.2f} to {east:.2f} and"
+            f" latitudes {south:.2f} to {north:.2f}. The first starts at {lon:.2f}, {lat:.2f}."
+        )
     profiles = {piece.track: roads.profile for piece in pieces}
     return audit.audit_map(
         pieces, roads.network, profiles, lambda _, line: roads.match(line), quorum, progress
@@ -67,8 +75,10 @@ def _pieces(tracks: Iterable[TrackLike], athletes: Iterable[Hashable] | None) ->
     pieces: list[Piece] = []
     for index, (each, name) in enumerate(zip(given, names, strict=True)):
         track = as_track(each, f"Track {index}")
+        if track.lon_lat is None or track.sport == "virtual":
+            continue
         # A copy of a recording is no second witness.
-        if track.lon_lat is not None and (digest := hash(track.lon_lat.tobytes())) not in seen:
+        if (digest := hash(track.lon_lat.tobytes())) not in seen:
             seen.add(digest)
             athlete = index if name is None else numbers.setdefault(name, index)
             pieces += pieces_of(track, index, athlete)

@@ -57,16 +57,18 @@ class Roads:
 
     def match(
         self,
-        lon_lat: ArrayLike | Track,
+        lon_lat: TrackLike,
         time_s: ArrayLike | None = None,
         accuracy_m: ArrayLike | None = None,
     ) -> Match:
         """The route that was travelled. A Track brings its own times, accuracies and pauses.
 
-        So does a DataFrame of fixes, which is first cleaned as `trodden.read` would.
+        So does a file, or a DataFrame of fixes, which is first cleaned as `trodden.read` would.
         `accuracy_m` is each fix's standard deviation as the receiver states it, or NaN.
         """
         self._check_rails()
+        if isinstance(lon_lat, str | bytes | os.PathLike):
+            lon_lat = as_track(lon_lat)
         if is_frame(lon_lat):
             # Arrays beside a frame go with its rows as they stand, so then it is not cleaned.
             alone = time_s is None and accuracy_m is None

@@ -12,7 +12,6 @@ from trodden.analysis.maps.chart import Chart
 from trodden.analysis.maps.comparison import Comparison
 from trodden.analysis.maps.courses import Piece
 from trodden.analysis.maps.inference import (
-    Inferred,
     Progress,
     Quorum,
     by_region,
@@ -33,6 +32,9 @@ from trodden.kernels.geo import Plane, degrees, resample
 # A path that goes this far beyond the map's last way is missing only from the extract.
 BEYOND_M = 300.0
 
+# West, south, east and north. Across the antimeridian, west is the greater.
+Extent = tuple[float, float, float, float]
+
 
 def audit_map(
     pieces: Sequence[Piece],
@@ -45,23 +47,27 @@ def audit_map(
 ) -> list[Finding]:
     """The surest and busiest first. `profiles` has that of each track, by its number."""
     extent = searched_extent(network)
-    pieces = [part for piece in pieces for part in piece.parts(_within(piece.lon_lat, extent))]
-    routes = Routes(network, quorum, p)
+    pieces = [part for piece in pieces for part in piece.parts(within(piece.lon_lat, extent))]
     found: list[Finding] = []
-    for region, report in by_region(pieces, part_of(progress, 0, 0.7)):
-        inferred = infer(region, quorum, report, p)
+    for region, report in by_region(pieces, progress):
+        inferred = infer(region, quorum, part_of(report, 0, 0.7), p)
+        [(usual, _)] = Counter(profiles[piece.track] for piece in region).most_common(1)
+        routes = Routes(network, quorum, p)
+        for number, piece in enumerate(region):
+            profile = profiles[piece.track]
+            with suppress(TooLarge):
+                routes.add(piece, profile, match(profile, piece.lon_lat))
+            report(0.7 + 0.3 * number / len(region))
+        drawn, wrong_ways = list[Finding](), list(routes.wrong_way())
         if len(inferred.graph):
-            [(usual, _)] = Counter(profiles[piece.track] for piece in region).most_common(1)
-            found += _drawn_wrong(inferred, network, usual, quorum, p)
-    for number, piece in enumerate(pieces):
-        profile = profiles[piece.track]
-        with suppress(TooLarge):
-            routes.add(piece, profile, match(profile, piece.lon_lat))
-        progress(0.7 + 0.3 * (number + 1) / len(pieces))
-    found = _each_once(found, list(routes.disconnected()), list(routes.wrong_way()), p)
+            chart = Chart.near(network, inferred.courses, usual)
+            comparison = Comparison(inferred, chart, usual, p)
+            drawn = list(_drawn_wrong(comparison, quorum))
+            # Past a gap in one side of a road, a match may stay on the other.
+            wrong_ways = [each for each in wrong_ways if not comparison.has_twin(each.lon_lat)]
+        found += _each_once(drawn, list(routes.disconnected()), wrong_ways, p)
     extent = _extent(network, BEYOND_M)
-    found = [each for each in found if _within(each.lon_lat, extent).all()]
-    progress(1.0)
+    found = [each for each in found if within(each.lon_lat, extent).all()]
     return _ranked(found)
 
 
@@ -74,36 +80,41 @@ def _ranked(found: Iterable[Finding]) -> list[Finding]:
     return sorted(found, key=lambda each: (-each.confidence * each.tracks, -each.length_m))
 
 
-def searched_extent(network: Network) -> Floats:
+def searched_extent(network: Network) -> Extent:
     """It reaches far enough beyond the map to tell which paths leave it."""
     return _extent(network, BEYOND_M + 2 * DEFAULTS.max_stride_m)
 
 
-def _extent(network: Network, margin_m: float) -> Floats:
-    """The south-west corner and the north-east one."""
+def _extent(network: Network, margin_m: float) -> Extent:
     corners = np.array([network.points.min(axis=0), network.points.max(axis=0)]) / UNITS_PER_DEGREE
-    extent: Floats = corners + degrees(margin_m, corners) * np.array([[-1], [1]])
-    return extent
+    if np.ptp(corners[:, 0]) > 180:
+        eastward = network.points[:, 0] / UNITS_PER_DEGREE % 360
+        corners[:, 0] = min(corners[:, 0], [eastward.min(), eastward.max()], key=np.ptp)
+    corners += degrees(margin_m, corners) * np.array([[-1], [1]])
+    is_round = np.ptp(corners[:, 0]) >= 360
+    corners[:, 0] = (-180, 180) if is_round else (corners[:, 0] + 180) % 360 - 180
+    west, south, east, north = corners.clip((-180, -90), (180, 90)).ravel().tolist()
+    return west, south, east, north
 
 
-def _within(lon_lat: Floats, extent: Floats) -> Bools:
-    within: Bools = ((lon_lat >= extent[0]) & (lon_lat <= extent[1])).all(axis=1)
-    return within
+def within(lon_lat: Floats, extent: Extent) -> Bools:
+    (lon, lat), (west, south, east, north) = lon_lat.T, extent
+    across = (lon >= west) & (lon <= east) if west <= east else (lon >= west) | (lon <= east)
+    inside: Bools = across & (lat >= south) & (lat <= north)
+    return inside
 
 
-def _drawn_wrong(
-    inferred: Inferred, network: Network, profile: Profile, quorum: Quorum, p: Parameters
-) -> Iterator[Finding]:
-    chart = Chart.near(network, inferred.courses, profile)
-    comparison = Comparison(inferred, chart, profile, p)
-    by_line = {each.line: each for each in (*detours.suspects(comparison), *comparison.suspects())}
+def _drawn_wrong(comparison: Comparison, quorum: Quorum) -> Iterator[Finding]:
+    inferred, chart, p = comparison.inferred, comparison.chart, comparison.p
+    # The path that links a way's ends is its own, even if another is nearer.
+    by_line = {each.line: each for each in (*comparison.suspects(), *detours.suspects(comparison))}
     suspects = [by_line[line] for line in sorted(by_line)]
     proofs = misplaced.proofs(comparison, suspects, quorum)
     better = misplaced.joined(chart, proofs)
     yield from misplaced.findings(chart, proofs, better, inferred.courses.plane)
 
     mended = chart.redrawn(better)
-    unmapped = Comparison(inferred, mended, profile, p).unmapped.copy()
+    unmapped = Comparison(inferred, mended, comparison.profile, p).unmapped.copy()
     # A path close beside an untravelled way is not missing, even if nothing could be proved.
     for suspect in suspects:
         if suspect.line not in better and suspect.apart_m < p.misplaced_m:

@@ -9,7 +9,7 @@ import shapely
 
 from trodden.analysis.geometry.polylines import normals, resampled
 from trodden.analysis.maps.courses import REGION_M, Courses
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.networks import UNITS_PER_DEGREE, Network, Tags
 from trodden.domain.way_tags import Profile, access
 from trodden.kernels.geo import DEGREE_M
@@ -77,6 +77,15 @@ class Chart:
         found = np.vstack([np.empty((0, 4)), *(poses(xy, normals(xy, 1)) for xy in even)])
         return found, np.repeat(np.arange(len(even)), [len(xy) for xy in even])
 
+    @cached_property
+    def headings(self) -> Floats:
+        """Of the line at each station."""
+        xy, lines = self.stations[0][:, :2], self.stations[1]
+        firsts = np.arange(len(xy)) - (np.append(lines[1:], -1) != lines)
+        ahead: Floats = xy[firsts + 1] - xy[firsts]
+        ahead /= np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
+        return ahead
+
     def stations_of(self, number: int) -> Ints:
         return np.arange(*np.searchsorted(self.stations[1], [number, number + 1]))
 
@@ -89,13 +98,23 @@ class Chart:
         return xy, (starts[junctions + 1] - starts[junctions]).astype(int)
 
     @cached_property
-    def tips(self) -> tuple[Floats, Floats]:
-        """The ends from which no other line goes straight on, and the heading out of each."""
+    def outward(self) -> Floats:
+        """The heading out of the line at each of `nodes`."""
+        ahead: Floats = self.nodes[0] - np.reshape([line[[1, -2]] for line in self.lines], (-1, 2))
+        ahead /= np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
+        return ahead
+
+    @cached_property
+    def is_tip(self) -> Bools:
+        """Of `nodes`, those from which no other line goes straight on."""
         from scipy.spatial import KDTree
 
-        xy = self.nodes[0]
-        ahead = xy - np.reshape([line[[1, -2]] for line in self.lines], (-1, 2))
-        ahead /= np.maximum(np.hypot(*ahead.T), 1e-9)[:, None]
+        xy, ahead = self.nodes[0], self.outward
         bends = KDTree(np.hstack([xy, ahead])).query(np.hstack([xy, -ahead]))[0]
-        is_tip = bends**2 > 2 * (1 - ALIGNED)
-        return xy[is_tip], ahead[is_tip]
+        is_tip: Bools = bends**2 > 2 * (1 - ALIGNED)
+        return is_tip
+
+    def faces(self, ends: Ints, ahead: Floats) -> Bools:
+        """Which of these `nodes` are tips that a line with this heading would meet head on."""
+        faces: Bools = np.vecdot(self.outward[ends], ahead) < -ALIGNED * np.hypot(*ahead.T)
+        return faces & self.is_tip[ends]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from trodden.analysis.geometry.polylines import runs
+from trodden.analysis.geometry.polylines import normals, resampled, runs
 from trodden.analysis.maps.chart import Chart, poses
 from trodden.analysis.maps.graph import SCATTER
 from trodden.analysis.maps.inference import Inferred
@@ -21,6 +21,8 @@ from trodden.domain.way_tags import Profile, access, directions
 REJOINED = 0.6
 # Of a way's untravelled length, the share that must have an unmapped path beside it.
 ESCORTED = 0.7
+# So many of a path's edges show where it is heading.
+END_EDGES = 7
 
 
 class Suspect(NamedTuple):
@@ -73,13 +75,42 @@ class Comparison:
         # A way that lies on one path does not stand for the path beside it too.
         rivals_m = self._nearest_edges[0][nearest]
         apart[(apart_m > rivals_m + np.where(graph.one_way, REJOINED, 1) * self.p.divided_m)] += 1
-        found = interrupted(graph, apart_m, self.chart, self.p)
+        lines = self._line_of[nearest]
+        found = interrupted(graph, apart_m, lines, self._defied(nearest), self.chart, self.p)
         for chain in graph.chains:
             edges = chain >> 1
             if (apart[edges] > 1).any():
                 for start, stop in runs(apart[edges] > REJOINED, apart[edges] > 1).tolist():
                     found[edges[start:stop]] = True
         return found
+
+    def _defied(self, stations: Ints) -> Bools:
+        """The arcs that many passes follow against the tags, given each edge's nearest station."""
+        passes = self.inferred.tracing.passes
+        agrees = np.vecdot(self.chart.headings[stations], self.inferred.graph.headings[::2]) > 0
+        allowed = self._directions[self._line_of[stations]]
+        allowed = np.where(agrees[:, None], allowed, allowed[:, ::-1])
+        many = passes >= self.p.wrong_way_share * passes.sum(axis=1, keepdims=True)
+        defied: Bools = (many & ~allowed).ravel()
+        return defied
+
+    @cached_property
+    def _directions(self) -> Bools:
+        """Whether the profile may go along each line, and against it."""
+        tags = map(self.chart.tags, range(len(self.chart.lines)))
+        return np.array([directions(each, self.profile) for each in tags], bool).reshape(-1, 2)
+
+    def has_twin(self, lon_lat: Floats) -> bool:
+        """Whether a one-way line runs beside most of this one, the way that it does."""
+        xy, reach_m = resampled(self.inferred.courses.plane.to_xy(lon_lat)), self.p.misplaced_m
+        ahead = normals(xy, 1)[:, ::-1] * (1, -1)
+        signs = -np.diff(self._directions.astype(int))[self._line_of]
+        lawful = np.hstack([self._stations[:, :2], reach_m * signs * self.chart.headings])
+        if not len(lawful := lawful[signs[:, 0] != 0]):
+            return False
+        apart_m, nearest = _nearest(lawful, np.hstack([xy, reach_m * ahead]))
+        is_abreast = np.abs(np.vecdot(lawful[nearest, :2] - xy, ahead)) < self.p.step_m / 2
+        return bool((is_abreast & (apart_m < reach_m)).mean() > 0.5)
 
     def suspects(self) -> Iterator[Suspect]:
         """The lines that may be unmapped paths, drawn in the wrong place."""
@@ -103,8 +134,21 @@ class Comparison:
         for line, claimed in sorted(claims.items()):
             edges, all_m = map(np.array, zip(*claimed, strict=True))
             is_beside = len(edges) > 1 and escorts[line] > ESCORTED * idling[line]
-            if is_beside and self.could_carry(line, edges):
+            if is_beside and self.could_carry(line, edges) and not self._bypasses(line, edges):
                 yield Suspect(line, edges, float(np.median(all_m)))
+
+    def _bypasses(self, line: int, edges: Ints) -> bool:
+        """Whether the edges lead to another node of the map than the line's own, as a twin does."""
+        nodes, across = self.chart.nodes[0], self.inferred.graph.normals[edges]
+        for end in nodes[2 * line : 2 * line + 2]:
+            to_path = self._poses[edges, :2] - end
+            # A path that turns off rounds the corner, so it is taken on straight to the end.
+            last = np.hypot(*to_path.T).argsort()[:END_EDGES]
+            aside = np.median(across[last] * np.vecdot(to_path, across)[last, None], axis=0)
+            other_m = np.hypot(*(nodes - end - aside).T).min()
+            if other_m < min(self.p.right_m, np.hypot(*aside) - self.p.right_m / 2):
+                return True
+        return False
 
     def rivals_m(self, edges: Ints, line: int) -> Floats:
         """How far each edge is from the nearest other line that runs the same way."""
@@ -142,7 +186,7 @@ class Comparison:
         agrees = np.vecdot(ahead, xy[pieces + 1] - xy[pieces]) > 0
         passes = self.inferred.tracing.passes[edges]
         along_against = np.where(agrees[:, None], passes, passes[:, ::-1]).sum(axis=0)
-        lawful = along_against @ directions(tags, self.profile)
+        lawful = along_against @ self._directions[line]
         return access(tags, self.profile) != "unfit" and bool(lawful > passes.sum() / 4)
 
 

@@ -123,6 +123,12 @@ class Graph:
         return left
 
     @property
+    def headings(self) -> Floats:
+        """The unit vector along each arc."""
+        ahead = self.normals[:, ::-1] * (1, -1)
+        return np.hstack([ahead, -ahead]).reshape(-1, 2)
+
+    @property
     def error_m2(self) -> Floats:
         """The variance of each edge's own place, if its passes err independently."""
         passes, scatter_m2, doubt_m2 = self.support[:, [PASSES, SCATTER, DOUBT]].T

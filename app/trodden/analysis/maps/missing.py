@@ -8,10 +8,10 @@ import numpy as np
 import shapely
 
 from trodden.analysis.geometry.polylines import simplified
-from trodden.analysis.maps.chart import Chart
+from trodden.analysis.maps.chart import ALIGNED, Chart
 from trodden.analysis.maps.contacts import ARM_EDGES
 from trodden.analysis.maps.evidence import Witnesses
-from trodden.analysis.maps.graph import Line
+from trodden.analysis.maps.graph import Graph, Line
 from trodden.analysis.maps.inference import Inferred, Quorum
 from trodden.analysis.maps.junctions import with_ends
 from trodden.analysis.maps.parameters import Parameters
@@ -29,6 +29,7 @@ class Joint(NamedTuple):
 def findings(
     inferred: Inferred, unmapped: Bools, chart: Chart, quorum: Quorum, p: Parameters
 ) -> Iterator[Finding]:
+    unmapped = _led_to_the_map(inferred.graph, unmapped, chart, p)
     edges, graph = np.flatnonzero(unmapped), inferred.graph.only(unmapped)
     for chain in graph.chains:
         nodes = graph.nodes_of(chain)
@@ -36,7 +37,7 @@ def findings(
             ends, xy = nodes[[start, stop]], graph.nodes[nodes[start : stop + 1]]
             # A junction of missing paths is also one with the map only if it lies on a way.
             reach_m = np.where(graph.degrees[ends] > 2, p.right_m, p.gap_m)
-            joints = [_joint(graph.nodes[n], chart, m) for n, m in zip(ends, reach_m, strict=True)]
+            joints = [_joint(xy, chart, reach_m[0]), _joint(xy[::-1], chart, reach_m[1])]
             xy = with_ends(Line(xy), [each and each.xy for each in joints], p.step_m).xy
             loose = sum(not j and graph.degrees[n] == 1 for j, n in zip(joints, ends, strict=True))
             if along_m(xy)[-1] < loose * p.spur_m or _is_cut_corner(xy, joints, chart, p):
@@ -47,6 +48,43 @@ def findings(
                 lon_lat = inferred.courses.plane.to_lon_lat(simplified(xy))
                 reason = "Tracks follow a path that the map lacks."
                 yield witnesses.finding("missing", lon_lat, way_ids, reason)
+
+
+def _led_to_the_map(graph: Graph, unmapped: Bools, chart: Chart, p: Parameters) -> Bools:
+    """With the edges that go straight on from each end to the map, if that at most doubles a path.
+
+    Near its end a path is often too close to some way to be clearly off it.
+    """
+    edges, off, led = np.flatnonzero(unmapped), graph.only(unmapped), unmapped.copy()
+    tails, ahead = graph.edges.ravel(), graph.headings
+    by_tail, starts = np.argsort(tails, kind="stable"), np.append(0, graph.degrees.cumsum())
+    for chain in off.chains:
+        for outward in chain[0] ^ 1, chain[-1]:
+            arc, route = 2 * edges[outward >> 1] + (outward & 1), list[int]()
+            for _ in range(len(chain) + 1):
+                node = tails[arc ^ 1]
+                if off.degrees[node] > (not route) or _meets(
+                    graph.nodes[node], ahead[arc], chart, p
+                ):
+                    led[route] = True
+                    break
+                onward = by_tail[starts[node] : starts[node + 1]]
+                cosines = ahead[onward] @ ahead[arc]
+                if cosines.max() < ALIGNED:
+                    break
+                arc = onward[cosines.argmax()]
+                route.append(arc >> 1)
+    return led
+
+
+def _meets(xy: Floats, ahead: Floats, chart: Chart, p: Parameters) -> bool:
+    """Whether a path is on a way here, at a node, or near a way that goes on from it."""
+    point = shapely.Point(xy)
+    near = chart.shapes.query(point, "dwithin", p.gap_m)
+    ends = (2 * near[:, None] + (0, 1)).ravel()
+    reach_m = np.where(chart.faces(ends, ahead), p.gap_m, p.right_m)
+    is_on = shapely.dwithin(chart.shapes.geometries[near], point, p.step_m / 2).any()
+    return bool(is_on or (np.hypot(*(chart.nodes[0][ends] - xy).T) < reach_m).any())
 
 
 def _cuts(xy: Floats, chart: Chart, p: Parameters) -> list[int]:
@@ -75,8 +113,9 @@ def _touches(xy: Floats, way: shapely.Geometry, p: Parameters) -> list[int]:
     return [nearest] if around_m.min() > apart_m[nearest] + p.step_m else []
 
 
-def _joint(xy: Floats, chart: Chart, reach_m: float) -> Joint | None:
-    """Where an end meets the map: at a node of it if one is near, and else on the nearest way."""
+def _joint(path: Floats, chart: Chart, reach_m: float) -> Joint | None:
+    """Where a path's start meets the map: at a way that it goes on from, a node, or any way."""
+    xy, ahead = path[0], path[0] - path[: 1 + ARM_EDGES][-1]
     point = shapely.Point(xy)
     near = chart.shapes.query(point, "dwithin", reach_m)
     if not len(near):
@@ -85,7 +124,7 @@ def _joint(xy: Floats, chart: Chart, reach_m: float) -> Joint | None:
     ends = (2 * near[:, None] + (0, 1)).ravel()
     apart_m = np.hypot(*(chart.nodes[0][ends] - xy).T)
     if apart_m.min() <= reach_m:
-        end = ends[apart_m.argmin()]
+        end = ends[np.lexsort([apart_m, ~chart.faces(ends, ahead), apart_m > reach_m])[0]]
         return Joint(chart.nodes[0][end], int(end // 2))
     number = near[shapely.distance(chart.shapes.geometries[near], point).argmin()]
     foot = shapely.get_coordinates(shapely.shortest_line(chart.shapes.geometries[number], point))[0]

@@ -44,7 +44,11 @@ class Routes:
         one_way = allowed.sum(axis=1) == 1
         self._forbidden.update(arcs[one_way & (allowed.argmin(axis=1) == arcs & 1)].tolist())
         whole = np.abs(passes["to_m"] - passes["from_m"]) > self._lengths_m[edges] / 2
-        for arc in arcs[one_way & whole & (passes["confidence"] > SURE)].tolist():
+        # Where a way is missing, its passes are matched to the nearest, whatever its tags.
+        fixes = match.fixes[match.fixes["edge"] >= 0]
+        votes = np.where(fixes["offset_m"] > self._p.misplaced_m, -1, 1)
+        near = np.bincount(fixes["edge"], votes, len(arcs)) >= 0
+        for arc in arcs[one_way & whole & near & (passes["confidence"] > SURE)].tolist():
             self._on_one_ways[arc].append(piece)
         junctions = self._network.arc_junctions
         for i in np.flatnonzero(junctions[arcs[:-1] ^ 1] != junctions[arcs[1:]]).tolist():

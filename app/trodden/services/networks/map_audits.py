@@ -15,7 +15,7 @@ from trodden.analysis.maps.inference import Progress, Quorum, part_of
 from trodden.analysis.travellers import profile_of
 from trodden.domain.access import ADMIN, MIN_ATHLETES_AVERAGED, MIN_ATHLETES_PUBLIC_PATH
 from trodden.domain.activities import Activity
-from trodden.domain.arrays import Bools, Floats
+from trodden.domain.arrays import Floats
 from trodden.domain.errors import NotFound
 from trodden.domain.maps import Finding, FindingKind
 from trodden.domain.profiles import Profile
@@ -90,21 +90,13 @@ class _Read:
     ) -> None:
         number = self.numbers.setdefault(activity.athlete, len(self.numbers))
         for piece in pieces_of(activity.track, activity.id, number, circles):
-            for part in piece.parts(_inside(piece.lon_lat, box)):
+            for part in piece.parts(audit.within(piece.lon_lat, box)):
                 self.pieces.append(part._replace(lon_lat=part.lon_lat.copy(), ele_m=None))
                 self.distance_m += length_m(part.lon_lat)
         self.profiles[activity.id], self.athletes[activity.id] = profile, activity.athlete
         self.revisions[activity.id] = activity.revision
         if activity.visibility == "public":
             self.public.add(activity.id)
-
-
-def _inside(lon_lat: Floats, box: Box) -> Bools:
-    """A box whose west lies east of its east crosses the antimeridian."""
-    (lon, lat), (west, south, east, north) = lon_lat.T, box
-    across = (lon >= west) & (lon <= east) if west <= east else (lon >= west) | (lon <= east)
-    inside: Bools = across & (lat >= south) & (lat <= north)
-    return inside
 
 
 @job("audit_map", Priority.BULK, one_at_a_time=True)
@@ -114,7 +106,7 @@ def audit_map(
     with run.db.connect() as tx:
         network = networks.get(tx, network_id)
     graph, progress = graphs.load(run.db, network), _reporting(run)
-    box = Box(*(bbox or audit.searched_extent(graph.network).ravel().clip(-180, 180).tolist()))
+    box = Box(*(bbox or audit.searched_extent(graph.network)))
     read, left_out = _read(run, box, profile, raw, part_of(progress, 0, READING))
 
     found: list[Finding] = []
