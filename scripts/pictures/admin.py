@@ -8,7 +8,7 @@ from PIL import Image
 from tests.browser import Tab, chromium
 from tests.service import command
 
-DOCS = Path(__file__).parents[2] / "docs"
+PICTURES = Path(__file__).parents[2] / "docs" / "pictures"
 
 
 def save(tab: Tab, path: Path) -> None:
@@ -26,12 +26,12 @@ def main() -> None:
         tab = Tab(browser, link.partition("/admin/")[0], token=None, width=1440, height=900)
         page = tab.page
         page.goto(link)
-        save(tab, DOCS / "repair-view.png")
+        save(tab, PICTURES / "repair-view.png")
         page.get_by_role("link", name="The segment").click()
         page.get_by_role("button", name="Edit line").click()
         page.get_by_label("Off the finish").fill("400")
         page.get_by_role("button", name="Shorten").click()
-        save(tab, DOCS / "pictures" / "admin.png")
+        save(tab, PICTURES / "admin.png")
 
 
 if __name__ == "__main__":

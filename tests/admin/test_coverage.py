@@ -33,6 +33,7 @@ def test_coverage_shows_what_covers_most_and_no_figure_for_what_is_unknown(tab, 
 
     page.get_by_label("Athlete", exact=True).fill("nobody")
     see(page, "No athlete is called “nobody”")
+    tab.allow_status(422)
     see(tab.open(f"/coverage?area={far['id']}&athlete=Ann"), "No streets of Far are known")
     see(tab.open("/coverage?area=999999"), "That area is not here")
 

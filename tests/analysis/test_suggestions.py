@@ -83,6 +83,14 @@ def test_each_direction_of_an_out_and_back_is_a_suggestion():
     assert all(1500 < each.length_m < 1950 for each in found)
 
 
+@pytest.mark.parametrize("metres", [260, 280, 420, 450, 480])
+def test_no_line_turns_back_at_the_end_of_a_path_that_is_walked_to_and_fro(metres):
+    found = suggest(trips([(0, 0), (metres, 0)] * 5, "aaaa"), sport="walk")
+    assert found or metres < 300
+    for each in found:
+        assert each.length_m < np.ptp(ends(each)[:, 0]) + 35
+
+
 def test_laps_give_no_line_longer_than_one_lap():
     lap = [(0, 0), (400, 0), (400, 300), (0, 300)]
     found = suggest(trips(lap * 6, "aaaa"))

@@ -60,22 +60,39 @@ def town(api):
 
 
 def test_an_athlete_with_no_activities_has_covered_nothing(town):
-    answer = town.get(athlete="no/body")
+    town.api = town.api.as_athlete("ann")
+    answer = town.get()
     assert (answer["covered_m"], answer["percent"]) == (0, 0)
     assert answer["total_m"] == pytest.approx(ALL_M, abs=1)
     assert [street["name"] for street in answer["streets"]] == ["ABC", "AD", "BE", "DEF"]
     for part in ("/activities", "/progress"):
         assert town.get(part)["items"] == []
-    assert town.ranking() == []
+    assert {each["properties"]["state"] for each in town.get("/lines")["features"]} == {"missing"}
+    assert town.api.all(f"/v1/areas/{town.area}/ranking") == []
 
 
-def test_an_area_with_no_streets_is_empty_and_one_with_no_network_says_so(api):
+def test_only_an_admin_learns_that_an_athlete_is_unknown(town):
+    town.go("AB")
+    for part in ("", "/lines", "/activities", "/progress"):
+        assert "no athlete 'Ann'" in town.get(part, "Ann", expect=404)["detail"]
+    newcomer = town.api.as_athlete("no/body")
+    assert town.get(athlete="no/body")["percent"] == 0
+    town.api = newcomer
+    assert town.get(athlete="ann", expect=404) == town.get(athlete="Ann", expect=404)
+
+
+def test_an_area_beyond_the_network_gets_no_figure_and_one_partly_beyond_says_so(api):
     town = Town(api)
+    town.go("AB")
     assert town.get(expect=422)["code"] == "no_network"
     import_network(api, TOWN.osm())
+    a, f = TOWN.at("AF")
+    town.area = box_area(api, np.array([a, (2 * f[0] - a[0], f[1])]))
+    assert town.get()["mapped_share"] == pytest.approx(0.5, abs=0.05)
     town.area = box_area(api, TOWN.at("WY") + 1)
-    assert (town.get()["total_m"], town.get()["percent"], town.get()["streets"]) == (0, 0, [])
-    assert town.get("/lines")["features"] == town.get("/nearest", lon=0, lat=0)["items"] == []
+    for part in ("", "/lines", "/activities", "/progress"):
+        assert town.get(part, expect=422)["code"] == "no_network"
+    assert api.get(f"/v1/areas/{town.area}/ranking", expect=422)["code"] == "no_network"
     assert api.all(f"/v1/areas/{town.area}/suggested-paths") == []
 
 

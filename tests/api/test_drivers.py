@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -146,6 +147,10 @@ def test_training_needs_drivers_and_then_gives_versions_with_scores(api):
             send(api, styled(style, day, (FIVE_SPEED, EIGHT_SPEED)[number % 2]), athlete=style)
     first, second = (api.wait(api.post("/v1/driver-models"))["result"] for _ in range(2))
     report = api.get(f"/v1/driver-models/{second['model_id']}")["report"]
+    assert api.all("/v1/driver-models")[-1]["report"] == report
+    names = [each["name"] for each in report["factors"]]
+    assert len(set(names)) == len(names)
+    assert re.fullmatch(rf"1\. {report['factors'][0]['persona']['name']} at \d+ km/h", names[0])
     assert report["scores"] == first["scores"]
     assert report["scores"]["held_out_drivers"] == 5
     found = api.get("/v1/athletes/jammed/driver-profile")
@@ -181,3 +186,15 @@ def test_an_autoencoder_is_stored_and_used(api, monkeypatch):
         assert driver_models.in_use(tx, ADMIN).model.denoiser.method == "autoencoder"
     histogram = api.get(PROFILE)["histogram"]
     assert 0 < hellinger(np.array(histogram["denoised"]), np.array(histogram["raw"])) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("path", "other"),
+    [("/v1/driver-models", {"seed": 1}), ("/v1/mode-models", {"method": "majority"})],
+)
+def test_the_same_training_is_queued_once_until_it_has_ended(api, path, other):
+    with ThreadPoolExecutor(4) as pool:
+        [job_id] = {job["id"] for job in pool.map(api.post, [path] * 4)}
+    assert api.post(path, other)["id"] != job_id
+    api.post(f"/v1/jobs/{job_id}/cancel")
+    assert api.post(path)["id"] != job_id

@@ -179,6 +179,10 @@ def _efforts(
     return efforts
 
 
+def _spoken(metres: float) -> str:
+    return f"{metres:,.0f} m" if metres < 10_000 else f"{metres / 1000:,.1f} km"
+
+
 def _explain(corridor: Corridor, prepared: PreparedTrack, timed: bool) -> Explanation:
     if passes := corridor.passes(prepared):
         progress = max(found.progress for found in passes)
@@ -190,9 +194,9 @@ def _explain(corridor: Corridor, prepared: PreparedTrack, timed: bool) -> Explan
         return Explanation(True, "matched", detail, progress)
     miss = corridor.miss(prepared)
     detail = SENTENCES[miss.reason].format(
-        along=f"{miss.along_m:,.0f} m",
-        length=f"{corridor.length_m:,.0f} m",
-        offset=f"{miss.offset_m:,.0f} m",
+        along=_spoken(miss.along_m),
+        length=_spoken(corridor.length_m),
+        offset=_spoken(miss.offset_m),
         progress=miss.progress,
     )
     lon, lat = corridor.place_at(miss.along_m)

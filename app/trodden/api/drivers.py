@@ -166,6 +166,7 @@ def get_gears(vehicle: Annotated[Text, Path()], db: Db, scope: Caller) -> GearsO
 def train_driver_model(db: Db, _: Admin, body: DriverTrainingIn | None = None) -> JobOut:
     """Learn the denoiser and the factors from the stored drives, outside privacy zones.
 
-    Athletes' tokens use the model only if it has learned from six or more drivers.
+    Athletes' tokens use the model only if it has learned from six or more drivers. While the same
+    training is under way, the answer is that job.
     """
     return JobOut.of(driver_models.queue(db, body.seed if body else 0))

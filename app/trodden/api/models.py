@@ -31,7 +31,7 @@ _add_routes(
     "drivers",
     "driver",
     "driver profiles",
-    "The report has the held-out scores, and each factor with its persona.",
+    "The report has the held-out scores, and each factor with its own `name` and its persona.",
 )
 _add_routes(
     "modes",

@@ -90,6 +90,7 @@ def delete_leg_correction(leg_id: Id, db: Db, scope: Caller) -> None:
 def train_mode_model(db: Db, _: Admin, body: ModeTrainingIn | None = None) -> JobOut:
     """Learn from stored activities: their motion, sports, sensors, the map and any corrections.
 
-    It needs no labels. The result is `{model_id, legs, method}`.
+    It needs no labels. The result is `{model_id, legs, method}`. While the same training is under
+    way, the answer is that job.
     """
     return JobOut.of(mode_models.queue(db, (body or ModeTrainingIn()).method))

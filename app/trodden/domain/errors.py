@@ -2,7 +2,11 @@
 
 
 class TroddenError(Exception):
-    """`detail` is a sentence that names the cause. Pass `code` to be more exact than the class."""
+    """`detail` is a sentence that names the cause. Pass `code` to be more exact than the class.
+
+    The admin page shows it too. It leaves out brackets of code, so name a parameter or a route in
+    those: "Choose a column (`split_by`)."
+    """
 
     code = "error"
 

@@ -28,7 +28,10 @@ SPREADSHEET_EPOCH_DAYS = 25_569
 MAX_HOURS = 200_000
 # No spelling of a time is longer.
 MAX_CHARS = 100
-NO_ZONE = "The times name no zone and were taken as UTC; pass `timezone` if they are local."
+NO_ZONE = (
+    "The times name no zone and were taken as UTC. If they are local, give their time zone with"
+    " the file (`timezone`)."
+)
 
 NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
 RUN_ON = re.compile(r"(199|20[0-4])\d{11}")  # Such as 20240501083000.

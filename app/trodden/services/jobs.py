@@ -121,6 +121,10 @@ class JobKind:
             one_at_a_time=self.one_at_a_time,
         )
 
+    def queue_once(self, tx: Tx, **args: Any) -> Job:
+        """An admin's job, or the one with the same `args` that has yet to end."""
+        return jobs.unfinished_like(tx, self.name, args) or self.queue(tx, **args)
+
 
 def job(
     name: str, priority: Priority, *, one_at_a_time: bool = False

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from trodden.domain.access import Scope
-from trodden.store.postgres import queue, records
+from trodden.store.postgres import locks, queue, records
 from trodden.store.postgres.database import (
     Condition,
     Query,
@@ -211,6 +211,13 @@ def page(
     if with_args:
         query = query.where(jobs.c.args.contains(with_args))
     return paged(tx, Job, query, paging, jobs.c.id, descending=newest_first)
+
+
+def unfinished_like(tx: Tx, kind: str, args: Mapping[str, Any]) -> Job | None:
+    """Until `tx` ends, no other transaction gets an answer for this kind."""
+    locks.lock(tx, f"job:{kind}")
+    alike = jobs.select().where(_unfinished, jobs.c.kind == kind, jobs.c.args == args)
+    return records.first(tx, Job, alike.limit(1))
 
 
 def cancel(tx: Tx, job_id: int) -> None:

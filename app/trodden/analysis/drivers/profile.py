@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from trodden.analysis.drivers.denoise import shares, smoothed
 from trodden.analysis.drivers.factors import weights
 from trodden.analysis.drivers.fuel import fuel_l, saving_l
@@ -9,6 +11,7 @@ from trodden.analysis.drivers.model import Model
 from trodden.analysis.drivers.traits import (
     HIGHWAY,
     LEAST_TRAIT_S,
+    SPEEDS_MPS,
     Persona,
     Traits,
     moving_s,
@@ -46,7 +49,7 @@ class Profile:
         raw: The shares of time in each bin of speed and acceleration.
         denoised: The model's estimate of the same in the long run. Without one, `raw` smoothed.
         factors: The share of the time that each of the model's factors accounts for.
-        persona: The `name` of the dominant factor, with `advice`. None without a model.
+        persona: A `name` for these traits, with `advice`. None without a model.
     """
 
     driving: Driving
@@ -105,3 +108,8 @@ def _doubts(seconds: Floats) -> tuple[str, ...]:
 def character(factor: Floats) -> tuple[Traits, Persona]:
     found = traits(factor * LEAST_TRAIT_S / FACTOR_TRAIT_SHARE)
     return found, persona(found, float(factor[HIGHWAY].sum()))
+
+
+def factor_name(number: int, persona_name: str, factor: Floats) -> str:
+    """Several factors may have one persona, so each is also named by its mean speed."""
+    return f"{number}. {persona_name} at {3.6 * np.sum(factor, axis=1) @ SPEEDS_MPS:.0f} km/h"

@@ -8,6 +8,7 @@ import numpy as np
 from trodden.analysis.suggestions.paths import MIN_LENGTH_M, STEP_M
 from trodden.analysis.suggestions.visits import HEADINGS, Visits, cells_around, cells_of
 from trodden.domain.arrays import Bools, Floats, Ints
+from trodden.kernels.geo import Plane
 
 # A station is every third point of the guide.
 STRIDE = 3
@@ -57,9 +58,24 @@ class Company:
         length_m = (behind + ahead) * STATION_M
         allowed = (length_m >= MIN_LENGTH_M) & (length_m <= max_length_m) & (counts >= min_voters)
         allowed &= self.seed - behind > self._last_return()[self.seed + ahead]
+        first, last = self.seed - behind, self.seed + ahead
+        before, after = self._neighbours()
+        allowed &= (before[last] < first) & (after[first] > last)
         best = np.argmax(allowed * counts * length_m**LENGTH_POWER)
         back, on = np.unravel_index(best, counts.shape)
         return self.seed - int(back), self.seed + int(on)
+
+    def _neighbours(self) -> tuple[Ints, Ints]:
+        """For each station, the last one before and the first one after that are on its ground.
+
+        A stretch that held an end's neighbour would double back there, however briefly.
+        """
+        xy = Plane.around(self.stations).to_xy(self.stations)
+        east, north = (np.subtract.outer(each, each) for each in xy.T)
+        earlier = np.tril(np.hypot(east, north) < STATION_M, -2)
+        number = np.arange(len(xy))
+        before = np.where(earlier, number, -1).max(axis=1)
+        return before, np.where(earlier.T, number, len(xy)).min(axis=1)
 
     def _last_return(self) -> Ints:
         """For each station, the latest one whose square the guide has come back to by then."""

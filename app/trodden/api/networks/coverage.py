@@ -43,6 +43,10 @@ class StreetOut(Out):
 
 class CoverageOut(Out):
     network_id: int
+    mapped_share: float = Field(
+        description="How much of the area lies within the network's bounds. Streets beyond them"
+        " are in no figure."
+    )
     profile: Profile
     covered_m: float
     percent: float
@@ -104,7 +108,11 @@ class SuggestedPathOut(Out):
 
 @router.get("/athletes/{athlete:path}/coverage", response_model=CoverageOut)
 def get_coverage(athlete: Athlete, asked: Asked, db: Db) -> Response:
-    """How much of an area's streets the athlete has covered, with activities of any visibility."""
+    """How much of an area's streets the athlete has covered, with activities of any visibility.
+
+    An area with no imported street is 422 `no_network`. For an admin, a name that has nothing
+    stored, not even a token, is 404. Athletes always get their own coverage, however empty.
+    """
     return unchecked_json(coverage.summary(db, asked, athlete))
 
 

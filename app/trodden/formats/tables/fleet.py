@@ -137,7 +137,7 @@ def refuse_mixture(whole: RawTrack, codes: Ints | None = None) -> None:
     if all(_tangle(whole, groups, order) > MIXED_TANGLE for order in orders):
         raise SeveralTracks(
             "The fixes leap between places faster than anything travels, as if they came from"
-            " several vehicles. Name in `split_by` a column that tells them apart."
+            " several vehicles. Choose a column that tells them apart (`split_by`)."
         )
 
 
@@ -176,5 +176,6 @@ def _several(titles: Sequence[str]) -> SeveralTracks:
     titles = [title.strip() for title in titles]
     return SeveralTracks(
         f"The table holds several tracks, probably one per {' and '.join(map(quoted, titles))}."
-        f" Import it, or read it with `read_many`, with split_by={','.join(titles)}."
+        " Choose which columns to go by, and import it"
+        f" (`split_by={','.join(titles)}`, also in `read_many`)."
     )

@@ -72,7 +72,7 @@ def _convert_speeds(recording: RawTrack, title: str, given_unit: float | None) -
         recording.columns["speed_mps"] = recording.columns["speed_mps"] * given_unit
         return
     speeds = recording.columns.pop("speed_mps")
-    ask = "Name it in the header, as in `speed (km/h)`, or pass `speed_unit`."
+    ask = "Name it in the header, as in `speed (km/h)`, or send it with the file (`speed_unit`)."
     if not recording.placed:
         raise UnreadableFile(f"The unit of the column {quoted(title)} is ambiguous. {ask}")
     unit = _measured_unit(recording.columns, speeds)

@@ -88,7 +88,7 @@ class Options:
         if athlete is None:
             raise InvalidInput(
                 f"The track {quoted(track.name or '')} has no {quoted(self.athlete_column)}. Give"
-                " an `athlete` for such tracks.",
+                " the import an athlete for such tracks.",
                 "athlete_required",
             )
         if self.vehicle_column:

@@ -17,6 +17,7 @@ from trodden.domain.arrays import Ints
 from trodden.domain.coverage import MissingStreet, State, Stretch, SuggestedPath
 from trodden.domain.errors import Forbidden, InvalidInput
 from trodden.domain.profiles import Profile
+from trodden.services.activities import athletes
 from trodden.services.coverage import districts
 from trodden.services.coverage.districts import District
 from trodden.store.activities import zones
@@ -46,18 +47,20 @@ class Asked:
 class _Read:
     """An athlete's `rows` in an area: one of the arrays of their tiles."""
 
-    network_id: int
+    district: District
     profile: Profile
     goal: Goal
     rows: Ints
 
 
 def _read(db: Database, asked: Asked, athlete: str, array: Literal["covered", "firsts"]) -> _Read:
+    athletes.must_exist(db, asked.scope, athlete)
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
+        district.must_have_ways()
         profile = asked.profile or _first_used(tx, district, athlete)
         owner = Owner(athlete, district.version.version_id, profile)
         rows = coverage.read(tx, owner, district.tiles, array)
-    return _Read(district.version.network_id, profile, district.goal(db, profile), rows)
+    return _Read(district, profile, district.goal(db, profile), rows)
 
 
 def _first_used(tx: Tx, district: District, athlete: str) -> Profile:
@@ -82,7 +85,8 @@ def summary(db: Database, asked: Asked, athlete: str) -> Json:
     covered_m = goal.by_street(*goal.done(read.rows))
     streets = zip(goal.names, covered_m.tolist(), goal.totals_m.tolist(), strict=True)
     return {
-        "network_id": read.network_id,
+        "network_id": read.district.version.network_id,
+        "mapped_share": round(read.district.mapped_share, 3),
         "profile": read.profile,
         **_share(float(covered_m.sum()), goal.total_m),
         "total_m": goal.total_m,
@@ -153,6 +157,7 @@ def ranking(db: Database, asked: Asked, paging: Paging, *, raw: bool = False) ->
     if raw and not asked.scope.is_admin:
         raise Forbidden("`raw` needs an admin's token.")
     with districts.opened(db, asked.scope, asked.area_id, asked.network_id) as (tx, district):
+        district.must_have_ways()
         for profile in [asked.profile] if asked.profile else PREFERRED:
             if metres := _shown_m(tx, district, profile, raw):
                 break

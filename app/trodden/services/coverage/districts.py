@@ -15,7 +15,7 @@ from trodden.domain.arrays import Ints
 from trodden.domain.errors import TooLarge
 from trodden.domain.profiles import Profile
 from trodden.services.networks import graphs
-from trodden.services.networks.matching import NoNetwork
+from trodden.services.networks.matching import IMPORT_ONE, NoNetwork
 from trodden.store import areas
 from trodden.store.memory_cache import cached
 from trodden.store.networks import edges, networks
@@ -37,6 +37,15 @@ class District:
     length_m: float
     tiles: list[int]
     _goals: dict[Profile, Goal] = field(default_factory=dict)
+
+    @property
+    def mapped_share(self) -> float:
+        """How much of the area lies within the network's bounds."""
+        return float(self.outline.intersection(self.version.bounds).area / self.outline.area)
+
+    def must_have_ways(self) -> None:
+        if not self.length_m:
+            raise NoNetwork(f"No imported street lies in this area. {IMPORT_ONE}")
 
     def goal(self, db: Database, profile: Profile) -> Goal:
         if profile not in self._goals:
@@ -61,7 +70,7 @@ def opened(
             and network_id in (None, version.network_id)
         ]
         if not versions:
-            raise NoNetwork("Coverage needs a network. Import an extract with POST /v1/networks.")
+            raise NoNetwork(f"Coverage needs a network. {IMPORT_ONE}")
         near = [each for each in versions if each.bounds.intersects(outline)] or versions[:1]
         found = [_district(tx, outline, version) for version in near]
         yield tx, max(found, key=lambda district: district.length_m)

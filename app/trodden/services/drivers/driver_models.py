@@ -50,7 +50,7 @@ class _Engines:
 
 def queue(db: Database, seed: int) -> Job:
     with db.begin() as tx:
-        return train_driver_model.queue(tx, seed=seed)
+        return train_driver_model.queue_once(tx, seed=seed)
 
 
 @job("train_driver_model", Priority.BULK, one_at_a_time=True)

@@ -15,7 +15,7 @@ from trodden.store.postgres.database import Database
 
 def queue(db: Database, method: Method) -> Job:
     with db.begin() as tx:
-        return train_mode_model.queue(tx, method=method)
+        return train_mode_model.queue_once(tx, method=method)
 
 
 @job("train_mode_model", Priority.BULK, one_at_a_time=True)

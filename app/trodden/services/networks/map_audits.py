@@ -24,7 +24,7 @@ from trodden.kernels.geo import Plane, length_m
 from trodden.services import jobs
 from trodden.services.jobs import Result, Run, job
 from trodden.services.networks import graphs
-from trodden.services.networks.matching import NoNetwork
+from trodden.services.networks.matching import IMPORT_ONE, NoNetwork
 from trodden.store import jobs as job_rows
 from trodden.store.activities import activities, sources, zones
 from trodden.store.jobs import Job, Priority
@@ -64,7 +64,7 @@ def _busiest_network(tx: Tx, box: Box | None) -> int:
     found = networks.page(tx, None, box, Paging(MAX_NETWORKS)).items
     if not found:
         where = " in the box" if box else ""
-        raise NoNetwork(f"There is no network{where}. Import an extract with POST /v1/networks.")
+        raise NoNetwork(f"There is no network{where}. {IMPORT_ONE}")
 
     def rank(network: networks.StoredNetwork) -> tuple[int, int]:
         within = activities.Filters(bbox=Box(*network.bounds.bounds))
@@ -130,7 +130,8 @@ def audit_map(
     counts = {"findings": len(found), **Counter(str(each.kind) for each in found)}
     note = (
         f"A finding needs the public activities of {MIN_ATHLETES_PUBLIC_PATH} athletes, or any of"
-        f" {MIN_ATHLETES_AVERAGED}. With `raw`, it needs any {RAW_QUORUM.tracks} activities."
+        f" {MIN_ATHLETES_AVERAGED}. An audit of all activities (`raw`) needs any"
+        f" {RAW_QUORUM.tracks} of them."
     )
     result = {"network_id": network_id, "raw": raw, **counts, "activities": len(read.profiles)}
     with run.db.begin() as tx:

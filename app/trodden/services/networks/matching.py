@@ -21,6 +21,8 @@ from trodden.store.networks import networks
 from trodden.store.networks.networks import StoredNetwork
 from trodden.store.postgres.database import Database, Tx, autocommit
 
+IMPORT_ONE = "Import an extract of the region as a network (`POST /v1/networks`)."
+
 
 class NoNetwork(InvalidInput):
     code = "no_network"
@@ -62,8 +64,8 @@ def network_for(db: Database, lon_lat: Floats, network_id: int | None) -> Stored
             network = networks.get(tx, network_id)
     if network is None:
         raise NoNetwork(
-            "No network has a road within a kilometre of the track. Import an extract of the"
-            " region with POST /v1/networks, and check that longitude comes before latitude."
+            f"No network has a road within a kilometre of the track. {IMPORT_ONE} Check too"
+            " that longitude comes before latitude."
         )
     return network
 

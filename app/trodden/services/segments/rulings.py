@@ -44,7 +44,8 @@ def grant(db: Database, segment_id: int, activity_id: int, first: int, last: int
             )
         if not (first < last < len(times) and times[first] < times[last]):
             raise InvalidInput(
-                f"`end_index` must be a later fix than `start_index`, and below {len(times)}.",
+                f"The finish (`end_index`) must be later than the start (`start_index`), and among"
+                f" the activity's {len(times)} fixes.",
                 "invalid_range",
             )
         span = (float(times[first]), float(times[last] - times[first]))

@@ -57,7 +57,7 @@ def _sources(tx: Tx, filters: activities.Filters) -> Sequence[SourceActivity]:
     if len(sources) > MAX_ACTIVITIES or sum(row.distance_m for row in sources) > MAX_DISTANCE_M:
         raise TooLarge(
             f"A search may read {MAX_ACTIVITIES:,} activities and {MAX_DISTANCE_M / 1000:,.0f} km."
-            " Narrow it with `sport`, `bbox`, `since` or `until`."
+            " Narrow it to a sport, some dates or a smaller region (`sport`, `since`, `bbox`)."
         )
     return sorted(sources, key=lambda row: row.sport)
 
@@ -76,7 +76,7 @@ def find_suggestions(run: Run, activity_ids: list[int], sport: Sport | None, mos
             for rank, each in enumerate(best, 1):
                 suggestions.add(tx, owner, its_sport, _name(each, rank), each, revisions)
         too_few = owner is None and 0 < len(athletes) < MIN_ATHLETES_AVERAGED
-        note = f"Public suggestions need {ENOUGH}. Name an `athlete` for their own."
+        note = f"Public suggestions need {ENOUGH}. Name an athlete for their own."
         run.finish(
             tx,
             {

@@ -4,7 +4,6 @@ import { BLUE, VERMILION } from "../lib/colours.js";
 import { button, field, filters, input, select, valuesOf } from "../lib/controls.js";
 import * as format from "../lib/format.js";
 import { card, caution, facts, header, link, muted, row, withMap } from "../lib/layout.js";
-import { boundsOf } from "../lib/map.js";
 import { deferred, empty } from "../lib/states.js";
 import { longTable, pagedTable } from "../lib/tables.js";
 import { areaMap, byArea } from "../parts/areas.js";
@@ -34,20 +33,12 @@ async function coverage() {
     field("Means", select("profile", [["", "Whichever covers most"], ...Object.entries(PROFILES)])),
     field("Ranking counts", select("counted", COUNTED)),
   ];
-  return [title, byArea(areas, fields, (area, values) => areaCoverage(area, networks, values))];
-}
-
-/** The largest share of the area's box that lies within one network's. */
-function mappedShare(area, networks) {
-  const [w, s, e, n] = boundsOf(area);
-  const overlap = (low, high, from, to) => Math.max(0, Math.min(high, to) - Math.max(low, from));
-  const shares = networks.flatMap(({ bbox: [west, south, east, north] }) =>
-    [-360, 0, 360].map((turn) => {
-      const across = overlap(w, e, west + turn, east + turn + (east < west ? 360 : 0));
-      return across * overlap(s, n, south, north) / ((e - w) * (n - s));
-    })
-  );
-  return Math.max(...shares);
+  const show = (area, values) =>
+    areaCoverage(area, values).catch((error) => {
+      if (error.code !== "no_network") throw error;
+      return beyondNetworks(area);
+    });
+  return [title, byArea(areas, fields, show)];
 }
 
 const beyondNetworks = ({ name }) =>
@@ -56,18 +47,14 @@ const beyondNetworks = ({ name }) =>
     empty(`No streets of ${name} are known`, link("Import an extract", "/networks"), " of it."),
   );
 
-async function areaCoverage(area, networks, { athlete: typed, profile, counted }) {
-  const mapped = mappedShare(area, networks);
-  if (mapped === 0) return beyondNetworks(area);
+async function areaCoverage(area, { athlete: typed, profile, counted }) {
   const profiles = profile ? [profile] : Object.keys(PROFILES);
   const raw = counted !== "public";
   const athlete = await athleteNamed(typed) ?? await leader(area, profiles, raw);
   const map = areaMap(area);
-  const partly = mapped < WHOLE_SHARE &&
-    caution("The area reaches beyond the imported network. Only streets within it count.");
   if (athlete === undefined) {
     const advice = raw ? "No such activity follows a street here." : "No public activity does.";
-    return withMap(map, partly, card(null, empty("Nobody has covered any of it", advice)));
+    return withMap(map, card(null, empty("Nobody has covered any of it", advice)));
   }
   const path = `${athletePath(athlete)}/coverage`;
   const summaries = await Promise.all(
@@ -87,7 +74,8 @@ async function areaCoverage(area, networks, { athlete: typed, profile, counted }
   );
   return withMap(
     map,
-    partly,
+    summary.mapped_share < WHOLE_SHARE &&
+      caution("The area reaches beyond the imported network. Only streets within it count."),
     await athleteCards(map, athlete, area, summary, others),
     card("Ranking", ranking(area, summary.profile, raw, at)),
   );

@@ -2,7 +2,6 @@ import * as api from "../lib/api.js";
 import * as format from "../lib/format.js";
 import { back, card, header, muted } from "../lib/layout.js";
 import { empty } from "../lib/states.js";
-import { factorName } from "../parts/factors.js";
 import { ACCELERATION, gallery, heatmap, RPM } from "../parts/heatmap.js";
 import { training, versionTable } from "../parts/models.js";
 
@@ -41,9 +40,9 @@ async function models() {
 }
 
 function factors(report) {
-  const ofDrivers = report.factors.map(({ histogram }, index) => {
+  const ofDrivers = report.factors.map(({ name, histogram }) => {
     const edges = [report.speed_edges_mps, report.acceleration_edges_mps2];
-    return heatmap(factorName(report, index), histogram, edges, ACCELERATION);
+    return heatmap(name, histogram, edges, ACCELERATION);
   });
   const ofVehicles = report.vehicle_factors.map(({ histogram }, index) => {
     const edges = [report.speed_edges_mps, report.rpm_edges];

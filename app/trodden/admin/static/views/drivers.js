@@ -10,7 +10,6 @@ import { deferred, empty } from "../lib/states.js";
 import { pagedTable, table } from "../lib/tables.js";
 import { plain } from "../lib/wording.js";
 import { athleteNamed, athletePath } from "../parts/athletes.js";
-import { factorName } from "../parts/factors.js";
 import { ACCELERATION, gallery, heatmap } from "../parts/heatmap.js";
 
 export const menu = { title: "Drivers", path: "/drivers", order: 70 };
@@ -151,7 +150,7 @@ async function factors({ model_id, factors: weights }) {
   }
   const { report } = await api.get(`/v1/driver-models/${model_id}`);
   const bars = weights.map((value, index) => ({
-    label: factorName(report, index),
+    label: report.factors[index].name,
     value,
     text: format.percent(value),
   }));
