@@ -142,6 +142,8 @@ def test_deleting_an_activity_takes_back_what_only_it_covered(town):
     assert town.streets() == {"ABC": 750}
     assert [each["activity_id"] for each in town.get("/activities")["items"]] == [second]
     town.api.delete("/v1/athletes/ann")
+    town.get(expect=404)
+    town.api.as_athlete("ann")
     assert town.streets() == {}
 
 
@@ -283,8 +285,8 @@ def test_a_street_across_the_antimeridian_is_only_there(api, west, east, total_m
     ring = [(west, -17), (east, -17), (east, -16), (west, -16), (west, -17)]
     outline = {"type": "Polygon", "coordinates": [ring]}
     area = api.post("/v1/areas", {"name": "Taveuni", "geometry": outline})["id"]
-    answer = api.get("/v1/athletes/ann/coverage", area_id=area)
-    assert [answer["covered_m"], answer["total_m"]] == pytest.approx([total_m] * 2, abs=10)
+    answer = api.get("/v1/athletes/ann/coverage", area_id=area, expect=200 if total_m else 422)
+    assert [answer.get("covered_m", 0), answer.get("total_m", 0)] == pytest.approx([total_m] * 2, abs=10)
 
 
 def test_a_match_that_fails_is_logged_and_shown_until_it_succeeds(town, monkeypatch, caplog):

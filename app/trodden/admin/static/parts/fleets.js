@@ -44,7 +44,7 @@ export function chooseColumns(file, columns) {
   fields.push(sportField("As in the form", { value: driven ? "drive" : "" }));
   const shown = table([
     { title: "Column", cell: (each) => each.name },
-    { title: "Begins", cell: (each) => muted(each.examples.join(", ")) },
+    { title: "Begins", cell: (each) => muted(each.examples.join(", ")), wide: true },
   ], [...labels, ...columns.filter((each) => each.reading !== null)]);
   return ask(`Which columns tell the tracks of ${file.name} apart?`, [
     h("div", { class: "fields" }, fields),

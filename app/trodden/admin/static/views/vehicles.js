@@ -17,6 +17,9 @@ const shift = (point) =>
     h("div", { class: "muted" }, format.speed(point.speed_mps)),
   ];
 
+const gearing = ({ gears }) =>
+  gears.length > 0 ? `${gears.map(perThousandRpm).join(" · ")} km/h per 1,000 rpm` : "None found";
+
 function vehicles({ athlete }) {
   const list = pagedTable({
     path: "/v1/vehicles",
@@ -24,11 +27,8 @@ function vehicles({ athlete }) {
     columns: [
       { title: "Vehicle", cell: ({ vehicle }) => link(vehicle, "/vehicles/gears", { vehicle }) },
       { title: "Transmission", cell: (each) => format.words(each.transmission) },
-      {
-        title: "km/h per 1,000 rpm",
-        cell: (each) => each.gears.map(perThousandRpm).join(" · ") || "–",
-      },
       { title: "Steady time", cell: (each) => format.duration(each.steady_s), numeric: true },
+      { title: "Gears", cell: gearing, wide: true },
     ],
     ifEmpty: () => empty("No vehicles", "Gears need drives with both speed and rpm."),
   });

@@ -18,7 +18,7 @@ function webhooks() {
     path: PATH,
     columns: [
       { title: "Receiver", cell: (each) => each.url },
-      { title: "Last delivery", cell: (each) => format.dateTime(each.delivered_at) },
+      { title: "Last delivery", cell: lastDelivery },
       { title: "Actions", cell: (each) => actions(each, list.reload) },
       { title: "State", cell: state, wide: true },
     ],
@@ -37,6 +37,9 @@ function webhooks() {
   ];
 }
 
+const lastDelivery = ({ delivered_at }) =>
+  delivered_at ? `Delivered ${format.dateTime(delivered_at)}` : muted("Nothing delivered yet");
+
 function state({ state, failures, last_error, retry_at }) {
   const tone = failures > 0 ? "bad" : state === "active" ? "good" : "";
   const again = retry_at ? ` It is tried again at ${format.clock(retry_at)}.` : "";
@@ -45,7 +48,7 @@ function state({ state, failures, last_error, retry_at }) {
   return h("div", { class: "job" }, badge(format.words(state), tone), trouble);
 }
 
-function actions({ id, state, failures }, reload) {
+function actions({ id, url, state, failures }, reload) {
   const path = `${PATH}/${id}`;
   const small = { kind: "small" };
   const set = (label, paused) =>
@@ -54,6 +57,6 @@ function actions({ id, state, failures }, reload) {
   const stopped = state === "paused";
   return row(
     stopped ? set("Resume", false) : [failures > 0 && set("Try now", false), set("Pause", true)],
-    dangerButton("Delete", "Delete this webhook?", "Nothing more is sent to it.", remove, small),
+    dangerButton("Delete", "Delete this webhook?", `Nothing more is sent to ${url}.`, remove, small),
   );
 }
