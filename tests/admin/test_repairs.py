@@ -105,6 +105,8 @@ def test_the_review_queue_is_worked_from_the_keyboard(tab, live):
             observer.disconnect();
         }).observe(document.querySelector("main"), {childList: true})"""
     )
+    # And one before that, which the service would refuse.
+    accept.evaluate("button => addEventListener('hashchange', () => button.click(), {once: true})")
     page.keyboard.type("a")
     expect(title).to_have_text("First")
     expect(accept).to_be_enabled()

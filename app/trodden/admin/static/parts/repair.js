@@ -117,26 +117,32 @@ function decisions(repair, segment, chosen, onDecided) {
   if (!isOpen(repair, segment) || !chosen) return proposeButton(segment.id, "Repair again");
   const path = `/v1/repairs/${repair.id}`;
   const told = (verb) => link(`${verb} the repair of ${segment.name}`, `/repairs/${repair.id}`);
+  // The buttons stay on show while the next view loads.
+  const decided = () => {
+    buttons.forEach((each) => each.disabled = true);
+    return onDecided();
+  };
   const accept = async () => {
     await api.post(`${path}/accept`, { method: chosen().method });
     notifyWithUndo(
       told("Accepted"),
       () => revert(segment.id, segment.version, segment.version + 1),
     );
-    await onDecided();
+    await decided();
   };
   const reject = async () => {
     await api.post(`${path}/reject`);
     notify(told("Rejected"));
-    await onDecided();
+    await decided();
   };
-  return [
+  const buttons = [
     decisionButton("Reject", reject, { key: "r" }),
     // Against the verdict it takes a click, so that a stray key changes no good line.
     repair.best === null
       ? decisionButton("Accept anyway", accept)
       : decisionButton("Accept", accept, { key: "a", kind: "primary" }),
   ];
+  return buttons;
 }
 
 function layers({ original, candidates }, passes) {
