@@ -41,7 +41,8 @@ class District:
     @property
     def mapped_share(self) -> float:
         """How much of the area lies within the network's bounds."""
-        return float(self.outline.intersection(self.version.bounds).area / self.outline.area)
+        mapped = shapely.intersection(self.outline, self.version.bounds)
+        return float(shapely.area(mapped) / shapely.area(self.outline))
 
     def must_have_ways(self) -> None:
         if not self.length_m:
