@@ -1,7 +1,6 @@
 #include "trodden/matching/graph.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <numbers>
 #include <utility>
 
@@ -125,9 +124,10 @@ std::span<const MapBreak> Graph::breaks_from(Arc arc) const {
 
 namespace {
 
-// Visits each edge whose box comes within radius_m, once for each cell that holds it.
-template <class Visit>
-void visit_near(const Graph& graph, const Frame& frame, double radius_m, Visit visit) {
+// Each edge whose box comes within radius_m, once for each cell that holds it.
+std::vector<uint32_t> filed_near(const Graph& graph, const Frame& frame, double radius_m) {
+  std::vector<uint32_t> edges(128);
+  size_t count = 0;
   const auto [lon, lat] = frame.origin;
   const Point reach{std::min(1.0, radius_m / frame.degree_m.x), radius_m / frame.degree_m.y};
   const double east = reach.x + kFilingDegrees / 2, north = reach.y + kFilingDegrees / 2;
@@ -144,49 +144,48 @@ void visit_near(const Graph& graph, const Frame& frame, double radius_m, Visit v
       const Box wanted = box_of(centre - reach, centre + reach);
       for (; found != end && *found < following; ++found) {
         const Box box = graph.cell_boxes[found - graph.cells.data()];
-        const bool overlaps = (box.west <= wanted.east) & (wanted.west <= box.east) &
-                              (box.south <= wanted.north) & (wanted.south <= box.north);
-        if (overlaps) visit(static_cast<uint32_t>(*found ^ key));
+        if (count == edges.size()) edges.resize(2 * count);
+        edges[count] = static_cast<uint32_t>(*found ^ key);
+        count += (box.west <= wanted.east) & (wanted.west <= box.east) &
+                 (box.south <= wanted.north) & (wanted.south <= box.north);
       }
     }
   }
+  edges.resize(count);
+  return edges;
 }
 
 }  // namespace
 
 std::vector<uint32_t> Graph::edges_near(const Frame& frame, double radius_m) const {
-  std::vector<uint32_t> edges;
-  edges.reserve(32);
-  visit_near(*this, frame, radius_m, [&](uint32_t edge) { edges.push_back(edge); });
+  std::vector<uint32_t> edges = filed_near(*this, frame, radius_m);
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   return edges;
 }
 
 Surroundings Graph::surroundings(const Frame& frame, double radius_m, float penalty) const {
-  // The edges lie all over memory, so all are asked for before any is looked at.
-  std::vector<uint32_t> edges;
-  edges.reserve(64);
-  visit_near(*this, frame, radius_m, [&](uint32_t edge) {
-    __builtin_prefetch(&arcs[2 * edge]);
-    __builtin_prefetch(&arcs[2 * edge + 1]);
-    edges.push_back(edge);
-  });
+  std::vector<uint32_t> edges = filed_near(*this, frame, radius_m);
   Surroundings found{radius_m};
-  std::vector<std::pair<double, Arc>> bounds;
-  bounds.reserve(edges.size());
   for (const uint32_t edge : edges) {
-    const Arc arc = 2 * edge;
-    if (std::min(cost(arc).penalty, cost(arc + 1).penalty) >= penalty) continue;
-    const Point start = frame.xy(arcs[arc + 1].end), end = frame.xy(arcs[arc].end);
-    bounds.emplace_back(least_distance_m(arc, start, end), arc);
+    edges[found.edges] = edge;
+    found.edges += (cost(2 * edge).penalty < penalty) | (cost(2 * edge + 1).penalty < penalty);
   }
-  found.edges = bounds.size();
-  std::ranges::make_heap(bounds, std::greater{});
-  for (; !bounds.empty() && bounds[0].first < found.nearest_m; bounds.pop_back()) {
-    const Nearest nearest = nearest_on(shape(bounds[0].second), frame);
+  if (found.edges == 0) return found;
+  std::vector<double> least_m(found.edges);
+  size_t likeliest = 0;
+  for (size_t i = 0; i < found.edges; ++i) {
+    const Arc arc = 2 * edges[i];
+    least_m[i] = least_distance_m(arc, frame.xy(arcs[arc + 1].end), frame.xy(arcs[arc].end));
+    likeliest = least_m[i] < least_m[likeliest] ? i : likeliest;
+  }
+  // Once the likeliest is measured, few others need be.
+  std::swap(edges[0], edges[likeliest]);
+  std::swap(least_m[0], least_m[likeliest]);
+  for (size_t i = 0; i < found.edges; ++i) {
+    if (least_m[i] >= found.nearest_m) continue;
+    const Nearest nearest = nearest_on(shape(2 * edges[i]), frame);
     found.nearest_m = std::min(found.nearest_m, std::sqrt(nearest.distance_m2));
-    std::ranges::pop_heap(bounds, std::greater{});
   }
   return found;
 }

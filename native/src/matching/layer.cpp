@@ -45,6 +45,7 @@ void Layer::close(std::vector<Hypothesis>& survivors) {
   std::ranges::sort(ranking_);
   ranking_.resize(std::min(ranking_.size(), kMostSurvivors));
   survivors.clear();
+  survivors.reserve(ranking_.size());
   for (const auto& [cost, i] : ranking_) {
     survivors.push_back(slots_[i].best);
     routes_.note_rival(slots_[i].best.link, slots_[i].rival_link, slots_[i].rival_margin);

@@ -18,6 +18,8 @@ constexpr size_t kLabelsBeforeLookUp = 48;
 constexpr double kApproachM = 50;
 // A step that needs more arcs than this is a gap of many kilometres, whose route is anyone's guess.
 constexpr size_t kMostLabels = 200'000;
+// Noise lets a route begin a little behind its hypothesis, and so cost less, but never by this.
+constexpr double kLeastCostMargin = 64;
 // Some seconds of work. A fix needs a few arcs at one a second, and some tens at two a minute.
 constexpr size_t kMostWork = 40'000'000;
 // This much work is a fair sample, if what it foretells may be twice too high.
@@ -34,20 +36,20 @@ Search::Search(const Model& model, RouteTree& routes, Layer& layer)
       layer_(layer) {
   sources_.reserve(32);
   labels_.reserve(256);
-  queue_.reserve(128);
   meetings_.reserve(64);
   unlinked_.reserve(32);
 }
 
 void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const Transition& step,
                      const Anchor& anchor, double detour_beam, double patience) {
+  if (hypotheses.empty()) return;
   anchor_ = &anchor;
   step_ = step;
   merge_margin_ = parameters_.merge_margin * step.drift_kept * step.drift_kept;
   sources_.clear();
   labels_.clear();
   latest_labels_.clear();
-  queue_.clear();
+  queue_.clear(hypotheses[0].cost - kLeastCostMargin);
   meetings_.clear();
   for (const Hypothesis& from : hypotheses) {
     const double lag = from.cost - hypotheses[0].cost;
@@ -55,26 +57,25 @@ void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const 
   }
   size_t look_up_at = kLabelsBeforeLookUp, give_up_at = kMostLabels;
   double best_cost = INFINITY;
-  while (!queue_.empty() && queue_[0].expected_cost < layer_.limit()) {
+  while (!queue_.empty()) {
+    const uint32_t index = queue_.pop();
+    const Label& next = labels_[index];
+    if (next.expected_cost >= layer_.limit()) break;
     if (layer_.is_on_road() && layer_.best_cost() < best_cost) {
       best_cost = layer_.best_cost();
       give_up_at = std::min<double>(
           kMostLabels, labels_.size() + patience * (parameters_.patience + labels_.size()));
     }
-    if (labels_.size() >= (queue_[0].expected_cost < best_cost ? kMostLabels : give_up_at)) break;
+    if (labels_.size() >= (next.expected_cost < best_cost ? kMostLabels : give_up_at)) break;
     if (labels_.size() >= look_up_at && !layer_.is_on_road()) {
       if (graph_.surroundings(anchor.frame, anchor.radius_m, INFINITY).nearest_m == anchor.radius_m)
         break;
       look_up_at = SIZE_MAX;
     }
-    const Waiting next = queue_[0];
-    std::pop_heap(queue_.begin(), queue_.end());
-    queue_.pop_back();
-    const Label& label = labels_[next.label];
     const double most = std::min(
-        layer_.limit(), layer_.best_cost() + sources_[label.source].leeway + next.emission);
-    if (!label.is_beaten && next.expected_cost < most) {
-      enter_next_arcs(next.label, most - next.expected_cost);
+        layer_.limit(), layer_.best_cost() + sources_[next.source].leeway + next.emission);
+    if (!next.is_beaten && next.expected_cost < most) {
+      enter_next_arcs(index, most - next.expected_cost);
     }
   }
   for (const auto& [winner, loser, margin] : meetings_) {
@@ -165,41 +166,42 @@ void Search::reach(const Label& label, Point start) {
   const Point end = anchor_->frame.xy(arc.end) + prediction.drift();
   const double end_m = norm(end), radius_m = anchor_->radius_m;
 
-  bool is_near = end_m - arc.length_m < radius_m;
-  if (is_near) {
-    const double away_m = std::max(0.0, graph_.least_distance_m(label.arc, start, end));
-    const double come_m = std::max<double>(label.least_m, 0) * weight;
-    is_near = away_m < radius_m &&
-              label.cost + come_m * step_.cost_per_m +
-                      emission_cost(parameters_, prediction.least_distance2_at(away_m)) <
-                  layer_.limit();
-  }
-
   const double travelled_m = label.travelled_m + arc.length_m;
-  const double beyond_m = std::max(0.0, end_m - radius_m);
+  const double beyond_m = positive(end_m - radius_m);
   const double route_cost = label.cost + arc.length_m * weight * step_.cost_per_m +
                             end_m * step_.cost_per_straight_m +
                             parameters_.approach_cost * beyond_m / (beyond_m + kApproachM);
   const double emission = emission_cost(
       parameters_, prediction.least_distance2_beyond(end_m, step_.advance_m - travelled_m));
-  const bool leads_on = route_cost + emission < layer_.limit() &&
-                        route_cost < layer_.best_cost() + source.leeway &&
-                        travelled_m <= step_.advance_m + prediction.reach_m() &&
-                        travelled_m + beyond_m <= step_.longest_m;
-  if (!is_near && !leads_on) return;
+  // Only by turning round can a route leave a dead end, and it could have done that before.
+  const bool leads_on = (route_cost + emission < layer_.limit()) &
+                        (route_cost < layer_.best_cost() + source.leeway) &
+                        (travelled_m <= step_.advance_m + prediction.reach_m()) &
+                        (travelled_m + beyond_m <= step_.longest_m);
+  bool is_near = end_m - arc.length_m < radius_m;
+  if (is_near) {
+    const double away_m = positive(graph_.least_distance_m(label.arc, start, end));
+    const double come_m = positive(label.least_m) * weight;
+    is_near = (away_m < radius_m) &
+              (label.cost + come_m * step_.cost_per_m +
+                   emission_cost(parameters_, prediction.least_distance2_at(away_m)) <
+               layer_.limit());
+  }
+  if (!(is_near | leads_on)) return;
 
   const uint32_t index = labels_.size();
   Label& kept = labels_.emplace_back(label);
   kept.weight = weight;
   kept.end_x = end.x;
   kept.end_y = end.y;
+  kept.emission = emission;
+  kept.expected_cost = route_cost + emission;
   if (!admit(index)) return;
   if (is_near) offer_candidate(index);
   if (leads_on) {
     __builtin_prefetch(&graph_.junction_arcs[arc.first_next]);
     if (arc.straight_on != kNone) __builtin_prefetch(&graph_.arcs[arc.straight_on]);
-    queue_.push_back({route_cost + emission, index, static_cast<float>(emission)});
-    std::push_heap(queue_.begin(), queue_.end());
+    queue_.push(route_cost + emission, index);
   }
   if (arc.has_breaks && label.entry != Entry::kMapBreak) cross_breaks(index);
 }

@@ -23,7 +23,7 @@ inline double second_best_cost(const Parameters& parameters, double longer_m) {
 
 // The penalty for breaking a rule is paid once, however many edges that lasts.
 inline double restriction_penalty(const ArcCost& from, const ArcCost& to) {
-  return std::max(0.0f, to.penalty - from.penalty);
+  return positive(to.penalty - from.penalty);
 }
 
 // What the model expects between two anchors, which need not be neighbours.
@@ -49,8 +49,10 @@ struct Transition {
   // The weighted metres of going on from one arc to another, at a junction of so many.
   double turn_m(const ArcSummary& from, Arc to, const ArcSummary& onto, size_t arc_count) const {
     const auto turn = static_cast<int8_t>(onto.start_bearing - from.end_bearing);
-    if (arc_count == 2) return bend_m * sharpness(turn / 64.0);
-    return right_angle_m * sharpness(turn / 64.0) + turn_off_m * (to != from.straight_on);
+    const double per_right_angle_m[] = {bend_m, right_angle_m}, leaving_m[] = {0, turn_off_m};
+    const bool is_fork = arc_count != 2;
+    return per_right_angle_m[is_fork] * sharpness(turn / 64.0) +
+           leaving_m[is_fork & (to != from.straight_on)];
   }
 };
 

@@ -19,8 +19,15 @@ inline constexpr double kPlaceDegrees = 1e-7;
 
 inline LonLat lon_lat(Place place) { return {place.lon / 1e7, place.lat / 1e7}; }
 
+// The greater of a value and zero. Compilers make std::max a branch, which a search mispredicts.
+inline double positive(double value) { return (value + std::abs(value)) / 2; }
+
 // A longitude or a difference of two, brought within 180 degrees of zero.
-inline double wrapped(double lon) { return lon > 180 ? lon - 360 : lon < -180 ? lon + 360 : lon; }
+inline double wrapped(double lon) {
+  if (std::abs(lon) > 180) [[unlikely]]
+    return lon - std::copysign(360, lon);
+  return lon;
+}
 
 // Metres east and north of an origin. Good within a few kilometres of it, and far cheaper than a
 // Plane, so each fix can have its own.
@@ -91,7 +98,7 @@ struct MapBreak {
 // A change of bearing in right angles, squared while it is less than one: a slight bend costs a
 // traveller almost nothing.
 inline double sharpness(double right_angles) {
-  return std::abs(right_angles) * std::min(std::abs(right_angles), 1.0);
+  return std::abs(right_angles) * (1 - positive(1 - std::abs(right_angles)));
 }
 
 // The points of an arc, in the order of travel.
@@ -161,7 +168,9 @@ struct Graph {
   double least_distance_m(Arc arc, Point start, Point end) const {
     const ArcSummary& summary = arcs[arc];
     const double bulge_m = summary.bulge_m < UINT8_MAX ? summary.bulge_m : summary.length_m / 2;
-    return norm(between(start, end, nearest_share({0, 0}, start, end))) - bulge_m;
+    const Point chord = end - start;
+    const double share = -dot(start, chord) / (dot(chord, chord) + 1e-12);
+    return norm(start + chord * (positive(share) - positive(share - 1))) - bulge_m;
   }
   // Every edge within radius_m of the frame's origin, and some beyond, each once.
   std::vector<uint32_t> edges_near(const Frame& frame, double radius_m) const;

@@ -71,7 +71,7 @@ class Prediction {
   double least_distance2_at(double away_m) const { return away_m * away_m * least_precision_; }
   // The same for one that lies beyond such a point, if the expected position is to_go_m further on.
   double least_distance2_beyond(double away_m, double to_go_m) const {
-    const double short_m = std::max(0.0, away_m - to_go_m);
+    const double short_m = positive(away_m - to_go_m);
     return short_m * short_m * least_along_precision_;
   }
   // How far from the expected position it is worth looking.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "trodden/matching/layer.hpp"
+#include "trodden/matching/queue.hpp"
 
 namespace trodden::matching {
 
@@ -51,15 +52,8 @@ class Search {
     float least_m = 0;         // along the arc, before which the route cannot be
     float weight = 0;
     float end_x = 0, end_y = 0;  // from the anchor, with the source's drift added
-  };
-
-  // A label whose next arcs are yet to be entered.
-  struct Waiting {
-    double expected_cost;  // of a candidate beyond it
-    uint32_t label;
-    float emission;  // the part of that which is not the route's
-
-    bool operator<(const Waiting& other) const { return expected_cost > other.expected_cost; }
+    float emission = 0;          // the part of the next that is not the route's
+    double expected_cost = 0;    // of a candidate beyond the arc
   };
 
   // Two labels for one arc.
@@ -69,7 +63,7 @@ class Search {
   };
 
   void go_on_or_turn_round(const Hypothesis& from, double cost, double leeway);
-  void reach(const Label& label, Point start);
+  [[gnu::always_inline]] inline void reach(const Label& label, Point start);
   void enter_next_arcs(uint32_t label, double budget);
   void cross_breaks(uint32_t label);
   bool admit(uint32_t label);
@@ -90,7 +84,7 @@ class Search {
   std::vector<Source> sources_;
   std::vector<Label> labels_;
   ArcMap latest_labels_;
-  std::vector<Waiting> queue_;
+  Queue queue_;  // of the labels whose next arcs are yet to be entered
   std::vector<Meeting> meetings_;
   std::vector<uint32_t> unlinked_;
   size_t work_ = 0;  // arcs looked at so far
