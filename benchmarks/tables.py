@@ -30,7 +30,7 @@ def run():
         for name in SETS:
             yield from matching(name)
         for name in ("mobilitynet", "goal"):
-            yield stays_and_legs(name)
+            yield from stays_and_legs(name)
         yield from unit_costs()
     yield repair_cost()
 
@@ -69,7 +69,9 @@ def stays_and_legs(name):
     """Each starts from the same plain DataFrame, and ends with its stays and its legs as frames."""
     frame = journeys(name)
 
-    def ours():
+    both = partial(tables.stays_and_legs, frame, "journey", workers=1)
+
+    def apart():
         return tables.stays(frame, "journey", workers=1), tables.legs(frame, "journey", workers=1)
 
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
@@ -77,10 +79,11 @@ def stays_and_legs(name):
         began = time.process_time()
         _movingpandas(frame)
         slow_s = time.process_time() - began
-        peer_s, own_s = side_by_side(partial(_trackintel, frame), ours, **CPU)
+        peer_s, own_s, apart_s = side_by_side(partial(_trackintel, frame), both, apart, **CPU)
     note = f"trackintel {peer_s:.2f} s, MovingPandas {slow_s:.2f} s, trodden {own_s:.3f} s"
     title = f"Stays and legs on {name}, times as fast as the faster peer"
-    return Figure(title, min(peer_s, slow_s) / own_s, (">=", 20), note)
+    yield Figure(title, min(peer_s, slow_s) / own_s, (">=", 20), note)
+    yield Figure(f"{title}, by two calls", min(peer_s, slow_s) / apart_s)
 
 
 def _trackintel(frame):

@@ -1,6 +1,7 @@
 #include "trodden/modes.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "arrays.hpp"
 #include "trodden/travellers.hpp"
@@ -27,13 +28,33 @@ void require(bool holds, const char* otherwise) {
   if (!holds) throw py::value_error(otherwise);
 }
 
-std::span<const modes::Step> steps_over(const Doubles& array, std::span<const LonLat> places) {
-  const auto steps = rows<modes::Step>(array);
-  for (const auto& step : steps) {
-    require(0 <= step.first && step.first < step.last && step.last < places.size(),
-            "a step lies outside the fixes");
+template <class T>
+std::span<const T> items(const Array<T>& array) {
+  return {array.data(), static_cast<size_t>(array.size())};
+}
+
+modes::Timeline timeline(const Doubles& lon_lat, const Doubles& time_s, const Doubles& accuracy_m,
+                         const Doubles& ele_m, const Doubles& speed, const Doubles& phone,
+                         const Doubles& rpm, const Array<int64_t>& kept, const Doubles& smoothed,
+                         const Doubles& error_m, const Array<uint8_t>& steps,
+                         const Array<uint8_t>& staying) {
+  const modes::Fixes fixes{
+      pairs<LonLat>(lon_lat), values(time_s), values(accuracy_m), values(ele_m),
+      values(speed),          values(phone),  values(rpm)};
+  const modes::RealFixes real{items(kept), pairs<LonLat>(smoothed), values(error_m), items(steps),
+                              items(staying)};
+  const size_t count = fixes.places.size(), reals = real.kept.size();
+  require(fixes.time_s.size() == count, "expected a time for each fix");
+  for (const auto channel :
+       {fixes.accuracy_m, fixes.ele_m, fixes.speed_mps, fixes.phone_activity, fixes.rpm}) {
+    require(channel.empty() || channel.size() == count, "expected one reading for each fix");
   }
-  return steps;
+  require(real.places.size() == reals && real.error_m.size() == reals &&
+              real.staying.size() == reals && real.steps.size() + 1 >= reals,
+          "expected one value for each real fix");
+  require(std::ranges::all_of(real.kept, [&](size_t index) { return index < count; }),
+          "a real fix lies outside the track");
+  return without_gil([&] { return modes::resample(fixes, real); });
 }
 
 template <class T>
@@ -86,39 +107,31 @@ void bind_travellers(py::module_ module) {
 
 void bind_modes(py::module_ module) {
   bind_travellers(module);
-  module.def("resample", [](const Doubles& lon_lat, const Doubles& time_s, const Doubles& error_m,
-                            const Doubles& part, const Doubles& staying, const Doubles& ele_m,
-                            const Doubles& speed, const Doubles& phone) {
-    const modes::Fixes fixes{pairs<LonLat>(lon_lat), values(time_s),  values(error_m),
-                             values(part),           values(staying), values(ele_m),
-                             values(speed),          values(phone)};
-    for (const auto column : {fixes.time_s, fixes.error_m, fixes.part, fixes.staying}) {
-      require(column.size() == fixes.places.size(), "expected one value for each fix");
-    }
-    for (const auto channel : {fixes.ele_m, fixes.speed_mps, fixes.phone_activity}) {
-      require(channel.empty() || channel.size() == fixes.places.size(),
-              "expected one reading for each fix");
-    }
-    return to_rows<double>(without_gil([&] { return modes::resample(fixes); }));
-  });
-  module.def("split", [](const Doubles& step_rows, const Doubles& lon_lat) {
-    const auto places = pairs<LonLat>(lon_lat);
-    const auto steps = steps_over(step_rows, places);
-    return to_rows<int64_t>(without_gil([&] { return modes::split(steps, places); }));
-  });
-  module.def("measure", [](const Doubles& step_rows, const Doubles& lon_lat,
-                           const Doubles& nearby_rows, const Array<int64_t>& stretch_rows) {
-    const auto places = pairs<LonLat>(lon_lat);
-    const auto steps = steps_over(step_rows, places);
-    const auto nearby = rows<modes::Nearby>(nearby_rows);
-    const auto stretches = rows<modes::Stretch>(stretch_rows);
-    require(nearby.empty() || nearby.size() == steps.size() + 1, "expected a row for each fix");
-    for (const auto& [begin, end, kind] : stretches) {
-      require(0 <= begin && begin < end && end <= std::ssize(steps), "a stretch has no steps");
-    }
-    return to_rows<double>(
-        without_gil([&] { return modes::measure(steps, places, nearby, stretches); }));
-  });
+  py::class_<modes::Timeline>(module, "Timeline")
+      .def(py::init(&timeline))
+      .def("rows",
+           [](const modes::Timeline& self) {
+             return shaped<int64_t>(std::vector(self.rows), {std::ssize(self.rows)});
+           })
+      .def("lon_lat", [](const modes::Timeline& self) { return to_rows<double>(self.places); })
+      .def("split",
+           [](const modes::Timeline& self) {
+             return to_rows<int64_t>(without_gil([&] { return modes::split(self.steps); }));
+           })
+      .def("measure", [](const modes::Timeline& self, const Doubles& nearby_rows,
+                         const std::vector<std::array<int64_t, 3>>& stretch_rows) {
+        const auto nearby = rows<modes::Nearby>(nearby_rows);
+        require(nearby.empty() || nearby.size() == self.places.size(),
+                "expected a row for each fix");
+        std::vector<modes::Stretch> stretches;
+        for (const auto& [begin, end, kind] : stretch_rows) {
+          require(0 <= begin && begin < end && end <= std::ssize(self.steps),
+                  "a stretch has no steps");
+          stretches.push_back({begin, end, kind});
+        }
+        return to_rows<double>(
+            without_gil([&] { return modes::measure(self.steps, nearby, stretches); }));
+      });
 }
 
 }  // namespace trodden::bindings

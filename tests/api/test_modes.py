@@ -71,6 +71,11 @@ def test_a_bad_feed_fails_its_job_with_the_cause(api):
     assert "boat" in ended["error"]["detail"]
 
 
+def test_an_unknown_method_is_refused_with_those_that_there_are(api):
+    refusal = api.post("/v1/mode-models", {"method": "forest"}, expect=422)
+    assert all(method in refusal["detail"] for method in METHODS)
+
+
 def test_a_correction_wins_survives_training_and_scores_the_model(api):
     assert api.wait(api.post("/v1/mode-models", {}), "failed")["error"]["code"] == "no_legs"
     activity = commute(api, "car")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tests.data import needs_real_data
 from tests.modes import journeys
 from trodden.domain.errors import InvalidInput
+from trodden.formats.write import write_tracks
 from trodden.kernels.geo import Plane
 from trodden.library import modes
 from trodden.simulate import days
@@ -136,6 +137,12 @@ def test_a_long_history_gives_the_same_legs_in_windows(rng, monkeypatch):
     monkeypatch.setattr("trodden.analysis.modes.legs.WINDOW_FIXES", 300)
     assert found() == whole
     assert whole[-1][0] >= 23
+
+
+def test_a_file_has_a_mode_for_each_of_its_fixes(rng, tmp_path):
+    track = days.Diary().go("car", (4000, 0)).record(rng)
+    (path := tmp_path / "day.csv").write_bytes(write_tracks([track], "csv"))
+    assert modes.by_fix(str(path), modes.legs(path)).tolist() == ["car"] * len(track)
 
 
 def test_a_correction_cuts_a_leg_and_wins(rng):

@@ -145,6 +145,11 @@ def test_a_model_saved_by_an_earlier_release_opens_as_the_shipped_one(rng):
     assert modes.legs(days.Diary().go("car", (4000, 0)).record(rng), model=model)[0].mode == "car"
 
 
+def test_an_unknown_method_is_refused_before_any_track_is_read():
+    with pytest.raises(InvalidInput, match=r"one of .*'network'.*not 'forest'"):
+        modes.train(["no such file.gpx"], method="forest")
+
+
 def test_training_moves_no_end_of_a_leg(rng):
     tracks = outings(rng, "commuter", 20, pace=0.6)
     model = modes.train(tracks)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import trodden
 from tests.journeys import displaced, journey, path, road, without
@@ -90,6 +91,42 @@ def test_scatter_indoors_is_one_stay(seed, stated):
     assert distance_m(indoors) < 200
     assert legs_m(indoors) < 200
     assert motion_of(indoors).staying.mean() > 0.9
+
+
+def wander(seed, count, error_m, kept_share):
+    """An error of which each fix keeps a share of the last one's."""
+    fresh = np.random.default_rng(seed).normal(0, error_m * np.sqrt(1 - kept_share**2), (count, 2))
+    return lfilter([1], [1, -kept_share], fresh, axis=0)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("every_s, lasting_s", [(1, 30), (5, 30), (5, 120), (30, 120)])
+@pytest.mark.parametrize("error_m", [25, 50])
+def test_error_that_wanders_indoors_is_one_stay(seed, every_s, lasting_s, error_m):
+    indoors = fixes(wander(seed, 3600 // every_s, error_m, np.exp(-every_s / lasting_s)), every_s)
+    assert (distance_m(indoors), legs_m(indoors)) == (0, 0)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_walk_between_two_wandering_stays_is_the_only_leg(seed):
+    walk = east(140, 7)
+    before, after = (wander(2 * seed + n, 500, 30, 0.85) for n in range(2))
+    day = fixes(np.vstack([before[::-1], walk, walk[-1] + after]), 5)
+    [leg] = trodden.modes.legs(day)
+    assert (leg.mode, leg.distance_m) == ("walk", pytest.approx(980, rel=0.2))
+
+
+@pytest.mark.parametrize("every_s", [1, 5, 15])
+@pytest.mark.parametrize("radius_m, speed_mps", [(64, 3.5), (30, 1.2)])
+def test_laps_of_a_small_place_are_no_wander(every_s, radius_m, speed_mps):
+    turn = np.arange(0, 1800, every_s) * speed_mps / radius_m
+    xy = radius_m * np.column_stack([np.cos(turn), np.sin(turn)]) + wander(0, len(turn), 2, 0.5)
+    assert distance_m(fixes(xy, every_s)) == pytest.approx(1800 * speed_mps, rel=0.1)
+
+
+def test_two_stays_with_no_fix_between_them_are_two():
+    xy = wander(0, 120, 3, 0) + np.outer(np.arange(120) >= 60, (120, 0))
+    assert len(motion_of(fixes(xy, 60)).stops) == 2
 
 
 def test_a_segment_for_each_fix_is_no_pause():

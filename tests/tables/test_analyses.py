@@ -13,6 +13,7 @@ from tests import fleet
 from tests.fleet import assert_same, frame_of, shuffled
 from tests.rides import BULGED, LINE, ROAD, ride
 from trodden import tables
+from trodden.analysis.modes import legs as mode_legs
 from trodden.simulate import days
 from trodden.simulate.drivers import STYLES, drive, speeds
 from trodden.simulate.tracks import MAY_MORNING_S
@@ -68,6 +69,34 @@ def test_legs_are_those_of_each_track_and_stays_fill_the_time_between_trips(comm
     before = stays.set_index(["user", "next_trip_index"]).geometry.reindex(starts.index).dropna()
     assert len(before) >= 3
     assert all(point.distance(starts[key]) < 1e-3 for key, point in before.items())
+
+
+def test_one_pass_gives_the_same_stays_and_legs(commutes, tmp_path, monkeypatch):
+    apart = tables.stays(commutes, "user"), tables.legs(commutes, "user")
+    # The longest track now goes through in windows, and the others together.
+    monkeypatch.setattr(mode_legs, "WINDOW_FIXES", commutes.groupby("user").size().max() - 1)
+    for found, expected in zip(tables.stays_and_legs(commutes, "user"), apart, strict=True):
+        assert_same(found, expected)
+        assert found.failures.empty
+    paths = {name: tmp_path / f"{name}.parquet" for name in ("stays", "legs")}
+    tables.stays_and_legs(commutes, "user", output=paths)
+    assert [len(geopandas.read_parquet(path)) for path in paths.values()] == list(map(len, apart))
+
+
+def test_a_labelling_function_that_fails_on_one_track_fails_that_track_alone(commutes):
+    whole = tables.legs(commutes, "user")
+    longest = whole.loc[whole.distance_m.idxmax()]
+    limit_m = (longest.distance_m + whole[whole.user != longest.user].distance_m.max()) / 2
+
+    @trodden.modes.labelling_function()
+    def careless(leg):
+        return 1 / 0 if leg.distance_m > limit_m else None
+
+    model = trodden.modes.ModeModel.untrained([*trodden.modes.FUNCTIONS, careless])
+    with pytest.warns(tables.FailedTracksWarning):
+        found = tables.legs(commutes, "user", model=model, workers=1)
+    assert found.failures.user.tolist() == [longest.user]
+    assert found["mode"].tolist() == whole[whole.user != longest.user]["mode"].tolist()
 
 
 def test_long_work_moves_to_processes_with_the_same_result(commutes, monkeypatch):

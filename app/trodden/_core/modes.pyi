@@ -1,18 +1,28 @@
-from trodden.domain.arrays import Floats, Ints
+from collections.abc import Sequence
 
-def resample(
-    lon_lat: Floats,
-    time_s: Floats,
-    error_m: Floats,
-    part: Floats,
-    staying: Floats,
-    ele_m: Floats,
-    speed_mps: Floats,
-    phone: Floats,
-    /,
-) -> Floats: ...
-def split(steps: Floats, lon_lat: Floats, /) -> Ints: ...
-def measure(steps: Floats, lon_lat: Floats, nearby: Floats, stretches: Ints, /) -> Floats: ...
+from trodden.domain.arrays import Floats, Ints, Octets
+
+class Timeline:
+    def __init__(
+        self,
+        lon_lat: Floats,
+        time_s: Floats,
+        accuracy_m: Floats,
+        ele_m: Floats,
+        speed_mps: Floats,
+        phone: Floats,
+        rpm: Floats,
+        kept: Ints,
+        smoothed: Floats,
+        error_m: Floats,
+        steps: Octets,
+        staying: Octets,
+        /,
+    ) -> None: ...
+    def rows(self) -> Ints: ...
+    def lon_lat(self) -> Floats: ...
+    def split(self) -> Ints: ...
+    def measure(self, nearby: Floats, stretches: Sequence[tuple[int, int, int]], /) -> Floats: ...
 
 DEGREES_OF_FREEDOM: float
 

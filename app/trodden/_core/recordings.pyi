@@ -23,6 +23,9 @@ class Parameters:
     drift_mps: float
     max_drift_m: float
     stay_s: float
+    max_wander_m: float
+    wander_s: float
+    aimless_correlation: float
     gap_steps: float
     gap_s: float
     climb_window_m: float

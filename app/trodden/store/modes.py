@@ -89,7 +89,7 @@ _PLAIN = [column.name for column in _c if column.name in Leg.__annotations__]
 # Legs that an earlier release found have fewer, until they are asked for again.
 _HAS_ALL_FEATURES = sa.func.cardinality(_c.features) == len(Features._fields) - 1
 # Rises when the same fixes give other legs, so that stored ones are found again.
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 
 
 class Edition(NamedTuple):

@@ -7,4 +7,5 @@ from .results import FailedTracksWarning as FailedTracksWarning
 from .travel import driver_profiles as driver_profiles
 from .travel import legs as legs
 from .travel import stays as stays
+from .travel import stays_and_legs as stays_and_legs
 from .travel import summaries as summaries

@@ -77,7 +77,10 @@ class Results:
         """The main table with `failures` as an attribute or, given an output, the failures."""
         if self.options.get("output") is not None:
             return self.write(main)
-        frame = self.frame(main, finish)
-        # Pandas would take a plain assignment for an attempt to add a column.
-        object.__setattr__(frame, FAILURES, self.failures())
-        return frame
+        return with_failures(self.frame(main, finish), self.failures())
+
+
+def with_failures(frame: Frame, failures: Frame) -> Frame:
+    # Pandas would take a plain assignment for an attempt to add a column.
+    object.__setattr__(frame, FAILURES, failures)
+    return frame

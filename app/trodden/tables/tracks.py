@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.errors import InvalidInput, NoPositions, TroddenError
+from trodden.domain.geometry import uncollected
 from trodden.domain.track import Sport, Track
 from trodden.formats.tables import fleet
 from trodden.formats.tables.layout import Layout
@@ -57,6 +59,13 @@ class Attempts(NamedTuple, Generic[T]):
                 detail = f"The track met a fault: {type(error).__name__}: {error}"
                 errors[index] = TroddenError(detail, "internal_error")
         return Attempts(found, errors)
+
+    def together(self, work: Callable[[list[T]], Sequence[U]]) -> "Attempts[U]":
+        """In one call. After a fault each group goes alone, which shows whose it is."""
+        with suppress(Exception):
+            found = zip(self.found, work(list(self.found.values())), strict=True)
+            return Attempts(dict(found), self.errors)
+        return self.then(lambda each: work([each])[0])
 
 
 @dataclass(frozen=True)
@@ -229,27 +238,45 @@ def _keep(recording: RawTrack, kept: Bools, fault: str) -> None:
 Columns = Mapping[str, Callable[[Fixes, Sequence[Any]], Any]]
 
 
-@dataclass(frozen=True)
-class ByTrack:
-    """Work that gives each track some rows, as tuples with a value for each of `columns`.
+class Product(NamedTuple):
+    """A table in which each track has some rows, as tuples with a value for each of `columns`.
 
     A timestamp is given in seconds, and a line as an array.
     """
 
-    fixes: Fixes
     name: str
     columns: Columns
-    rows: Callable[[Track], Iterator[Sequence[Any]]]
+    rows: Callable[[Any], Iterator[Sequence[Any]]]
 
+
+@dataclass(frozen=True)
+class ByTrack:
+    """Work that makes products of each track, or of what `prepare` gives for it."""
+
+    fixes: Fixes
+    # The first is the main one.
+    products: Sequence[Product]
+    prepare: Callable[[list[Track]], Sequence[Any]] = list
+
+    @uncollected()
     def __call__(self, groups: Groups, _: None) -> Tables:
-        found, failures = self.fixes.each(groups, lambda track: list(self.rows(track)))
-        owners = np.array(list(found), np.int64).repeat([len(each) for each in found.values()])
-        cells = list(zip(*(row for each in found.values() for row in each), strict=True))
-        made = zip(self.columns.items(), cells or [()] * len(self.columns), strict=True)
-        columns = {title: make(self.fixes, values) for (title, make), values in made}
-        return {self.name: self.fixes.table(groups, owners, columns), FAILURES: failures}
+        prepared = self.fixes.tracks(groups).together(self.prepare)
+        found, errors = prepared.then(lambda each: [list(p.rows(each)) for p in self.products])
+        tables: Tables = {FAILURES: self.fixes.failures(groups, errors)}
+        for place, (name, columns, _rows) in enumerate(self.products):
+            rows = [each[place] for each in found.values()]
+            owners = np.array(list(found), np.int64).repeat(list(map(len, rows)))
+            cells = list(zip(*chain.from_iterable(rows), strict=True))
+            made = zip(columns.items(), cells or [()] * len(columns), strict=True)
+            arrays = {title: make(self.fixes, values) for (title, make), values in made}
+            tables[name] = self.fixes.table(groups, owners, arrays)
+        return tables
+
+    def results(self, rows: Rows, options: Options) -> Results:
+        names = [product.name for product in self.products]
+        step = Step(names[0].capitalize().replace("_", " "), self.fixes.keys, self, holds_gil=True)
+        tables = rows.grouped(step, None, wanted(options, names))
+        return Results(tables, self.fixes.by.names, options)
 
     def run(self, rows: Rows, options: Options) -> Frame:
-        step = Step(self.name.capitalize().replace("_", " "), self.fixes.keys, self, holds_gil=True)
-        tables = rows.grouped(step, None, wanted(options, [self.name]))
-        return Results(tables, self.fixes.by.names, options).delivered(self.name)
+        return self.results(rows, options).delivered(self.products[0].name)

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from trodden.analysis.drivers.model import Model
 from trodden.analysis.drivers.traits import moving_s
-from trodden.analysis.modes.model import ModeModel
-from trodden.analysis.modes.stays import find_stays
+from trodden.analysis.modes.legs import Travelled, travel_of_each
+from trodden.analysis.modes.model import ModeModel, shipped_model
+from trodden.analysis.modes.stays import Stay, find_stays
 from trodden.analysis.modes.transit import TransitMap
 from trodden.analysis.recordings.motion import motion_of
 from trodden.analysis.recordings.summary import summarize
@@ -19,11 +20,11 @@ from trodden.analysis.recordings.trips import trip_of, trips_of
 from trodden.domain.errors import InvalidInput
 from trodden.domain.track import Sport, Track
 from trodden.formats.tables import geoparquet
-from trodden.library import drivers, modes
+from trodden.library import drivers
 from trodden.tables.options import Options
-from trodden.tables.results import Frame
+from trodden.tables.results import Frame, with_failures
 from trodden.tables.sources import Source, Titles
-from trodden.tables.tracks import ByTrack, Columns, Fixes
+from trodden.tables.tracks import ByTrack, Columns, Fixes, Product
 
 Row = Sequence[Any]
 
@@ -88,7 +89,7 @@ def summaries(
     if sport is not None and sport not in get_args(Sport):
         raise InvalidInput(f"`sport` must be one of {', '.join(get_args(Sport))}, not {sport!r}.")
     table, rows = Fixes.of(fixes, by, options, None, sport)
-    return ByTrack(table, "summaries", SUMMARY, _summary).run(rows, options)
+    return ByTrack(table, [Product("summaries", SUMMARY, _summary)]).run(rows, options)
 
 
 def _summary(track: Track) -> Iterator[Row]:
@@ -113,11 +114,12 @@ def legs(
     `distance_m`.
     """
     table, rows = Fixes.of(fixes, by, options, LEG_CHANNELS)
-    return ByTrack(table, "legs", LEG, partial(_legs, transit, model)).run(rows, options)
+    travelled = partial(travel_of_each, model=model or shipped_model(), transit=transit)
+    return ByTrack(table, [Product("legs", LEG, _legs)], travelled).run(rows, options)
 
 
-def _legs(transit: TransitMap | None, model: ModeModel | None, track: Track) -> Iterator[Row]:
-    for leg in modes.legs(track, transit=transit, model=model):
+def _legs(found: Travelled) -> Iterator[Row]:
+    for leg in found.legs:
         span = leg.start_s, leg.end_s, leg.end_s - leg.start_s
         yield leg.trip, leg.mode, leg.probability, *span, leg.distance_m, leg.lon_lat
 
@@ -129,12 +131,42 @@ def stays(fixes: Source, by: Titles = None, **options: Unpack[Options]) -> Frame
     geometry is a point.
     """
     table, rows = Fixes.of(fixes, by, options, LEG_CHANNELS)
-    return ByTrack(table, "stays", STAY, _stays).run(rows, options)
+    return ByTrack(table, [Product("stays", STAY, _stays)]).run(rows, options)
 
 
 def _stays(track: Track) -> Iterator[Row]:
-    for trip, first, last, start_s, end_s, lon_lat in find_stays(track):
+    return _stay_rows(find_stays(track))
+
+
+def _stay_rows(found: list[Stay]) -> Iterator[Row]:
+    for trip, first, last, start_s, end_s, lon_lat in found:
         yield trip, start_s, end_s, end_s - start_s, last - first + 1, lon_lat
+
+
+def stays_and_legs(
+    fixes: Source,
+    by: Titles = None,
+    *,
+    transit: TransitMap | None = None,
+    model: ModeModel | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """The tables of `stays` and of `legs`, as a pair, from one pass over the fixes.
+
+    Each has the `failures`. To write them, give `output={"stays": path, "legs": path}`.
+    """
+    table, rows = Fixes.of(fixes, by, options, LEG_CHANNELS)
+    products = [Product("legs", LEG, _legs), Product("stays", STAY, _stays_between)]
+    travelled = partial(travel_of_each, model=model or shipped_model(), transit=transit)
+    results = ByTrack(table, products, travelled).results(rows, options)
+    if options.get("output") is not None:
+        return results.write("legs")
+    failures = results.failures()
+    return tuple(with_failures(results.frame(name), failures) for name in ("stays", "legs"))
+
+
+def _stays_between(found: Travelled) -> Iterator[Row]:
+    return _stay_rows(found.stays)
 
 
 def driver_profiles(
@@ -148,7 +180,8 @@ def driver_profiles(
     three traits, `fuel_saving_percent`, `fuel_saving_l`, `persona` and `warnings`.
     """
     table, rows = Fixes.of(fixes, by, options, ("speed_mps", "rpm", "accuracy_m"), "drive")
-    return ByTrack(table, "driver_profiles", PROFILE, partial(_profile, model)).run(rows, options)
+    profiles = Product("driver_profiles", PROFILE, partial(_profile, model))
+    return ByTrack(table, [profiles]).run(rows, options)
 
 
 def _profile(model: Model | None, track: Track) -> Iterator[Row]:

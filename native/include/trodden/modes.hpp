@@ -9,32 +9,45 @@
 
 namespace trodden::modes {
 
-// The real fixes, as `recordings::motion` finds them. The last three channels may be empty, and
-// have NaN for a missing reading.
+// A track's columns. All but the first two may be empty, and have NaN for a missing reading.
 struct Fixes {
   std::span<const LonLat> places;
-  std::span<const double> time_s, error_m;
-  std::span<const double> part;     // how many pauses and leaps lie before the fix
-  std::span<const double> staying;  // 1 for a fix of a stay, all of which have one place
-  std::span<const double> ele_m, speed_mps;
+  std::span<const double> time_s, accuracy_m, ele_m, speed_mps;
   std::span<const double> phone_activity;  // unknown, still, walking, running, cycling, automotive
+  std::span<const double> rpm;
 };
 
-// The way from one kept fix to the next. All doubles, so that steps are the rows of an array.
+// A window of the track's `recordings::Motion`.
+struct RealFixes {
+  std::span<const int64_t> kept;
+  std::span<const LonLat> places;
+  std::span<const double> error_m;
+  std::span<const uint8_t> steps, staying;
+};
+
+// The way from one kept fix to the next.
 struct Step {
-  double first, last;  // the indices of the two fixes
+  Geocentric from, to;
+  double fixes, engine_fixes;  // the real fixes that it stands for, and those with a running engine
   double duration_s;
   double distance_m;
   double noise_m;     // how much of the distance may be error
   double speed_mps;   // the best estimate, from the positions and the sensed speed
   double sensed_mps;  // NaN without a reading
   double rise_m;      // NaN without elevations
-  double staying;     // 1 within a stay, and else 0
+  bool staying;
   double still, walking, running, cycling, automotive;  // shares of the time, says the phone
 };
 
+// The fixes that are kept, and the steps between them. A lone fix is not kept.
+struct Timeline {
+  std::vector<int64_t> rows;  // among the real fixes
+  std::vector<LonLat> places;
+  std::vector<Step> steps;
+};
+
 // Thins the fixes until motion outweighs their noise.
-std::vector<Step> resample(const Fixes& fixes);
+Timeline resample(const Fixes& fixes, const RealFixes& real);
 
 enum Kind : int64_t { stay, foot, ride };
 
@@ -44,7 +57,7 @@ struct Stretch {
 };
 
 // Stretches that cover the steps in order. Linear time.
-std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> places);
+std::vector<Stretch> split(std::span<const Step> steps);
 
 // Metres from a kept fix to the nearest of each; NaN where the map knows of none around.
 struct Nearby {
@@ -63,22 +76,18 @@ struct Measures {
   double start_station_m, end_station_m, start_bus_stop_m, end_bus_stop_m, start_pier_m, end_pier_m;
   double halts_at_stations, halts_at_bus_stops, route_at_stations, route_at_bus_stops;
   double railway_share, motorway_share, cycleway_share, ferry_route_share;
+  double riding, walk_before_m, walk_after_m, engine_share;
 };
 
-// `nearby` is empty, or has one item per kept fix, which is one more than there are steps.
-std::vector<Measures> measure(std::span<const Step> steps, std::span<const LonLat> places,
-                              std::span<const Nearby> nearby, std::span<const Stretch> stretches);
+// `nearby` is empty, or has one item per kept fix, which is one more than there are steps. A stay
+// is not measured.
+std::vector<Measures> measure(std::span<const Step> steps, std::span<const Nearby> nearby,
+                              std::span<const Stretch> stretches);
 
 // Slower than this, a traveller is standing: half the pace of a slow walk.
 constexpr double kStandingMps = 0.5;
 
 // Phones that save power still report about once a minute. A longer silence is a lost signal.
 constexpr double kGapS = 120;
-
-// The straight distance from the start of one step to the end of another.
-inline double beeline_m(std::span<const LonLat> places, const Step& from, const Step& to) {
-  return distance_m(geocentric(places[static_cast<size_t>(from.first)]),
-                    geocentric(places[static_cast<size_t>(to.last)]));
-}
 
 }  // namespace trodden::modes

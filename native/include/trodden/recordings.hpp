@@ -47,6 +47,11 @@ struct Parameters {
   double max_drift_m = 20;
   // A stop this long is a stay: longer than most waits for a bus.
   double stay_s = 600;
+  // Indoors a stay's fixes wander, by up to this much on each axis. They are told from travel if,
+  // for this long, their steps follow each other with no more than this correlation.
+  double max_wander_m = 75;
+  double wander_s = 1200;
+  double aimless_correlation = 0.1;
 
   // Gaps. A silence is a gap if it lasts both this many usual steps and this long.
   double gap_steps = 4;

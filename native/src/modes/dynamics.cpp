@@ -23,11 +23,12 @@ constexpr double kLevelGrade = 0.01;
 
 // Some steps in a row.
 struct Span {
-  double first = 0, last = 0, duration_s = 0, distance_m = 0, noise_m = 0, rise_m = 0;
+  Geocentric first{}, last{};
+  double duration_s = 0, distance_m = 0, noise_m = 0, rise_m = 0;
 
   void add(const Step& step) {
-    if (duration_s == 0) first = step.first;
-    last = step.last;
+    if (duration_s == 0) first = step.from;
+    last = step.to;
     duration_s += step.duration_s;
     distance_m += step.speed_mps * step.duration_s;
     noise_m = std::max(noise_m, step.noise_m);
@@ -38,6 +39,7 @@ struct Span {
 
 std::vector<Span> spans_of(std::span<const Step> steps) {
   std::vector<Span> spans;
+  spans.reserve(steps.size());
   for (const Step& step : steps) {
     if (spans.empty() || spans.back().duration_s >= kSpanS) spans.emplace_back();
     spans.back().add(step);
@@ -46,7 +48,7 @@ std::vector<Span> spans_of(std::span<const Step> steps) {
 }
 
 void measure_speeds(std::span<const Step> steps, Measures& out) {
-  Spread best, sensed;
+  Spread best(steps.size()), sensed(steps.size());
   for (const Step& step : steps) {
     if (step.speed_mps < kStandingMps) continue;
     best.add(step.speed_mps, step.duration_s);
@@ -61,18 +63,20 @@ void measure_speeds(std::span<const Step> steps, Measures& out) {
 }
 
 // NaN where noise hides a heading.
-double turn_rad(std::span<const LonLat> places, const Span& from, const Span& to) {
-  const Plane plane(places[static_cast<size_t>(to.first)]);
-  const auto back = plane.to_xy(places[static_cast<size_t>(from.first)]);
-  const auto ahead = plane.to_xy(places[static_cast<size_t>(to.last)]);
-  const double noise_m = std::max(from.noise_m, to.noise_m);
-  if (std::min(norm(back), norm(ahead)) < kHeadingErrors * noise_m) return NAN;
-  return std::acos(std::clamp(-dot(back, ahead) / (norm(back) * norm(ahead)), -1.0, 1.0));
+double turn_rad(const Span& from, const Span& to) {
+  const double back_m = distance_m(from.first, from.last), ahead_m = distance_m(to.first, to.last);
+  const double across_m = distance_m(from.first, to.last);
+  if (std::min(back_m, ahead_m) < kHeadingErrors * std::max(from.noise_m, to.noise_m)) return NAN;
+  const double cosine =
+      (across_m * across_m - back_m * back_m - ahead_m * ahead_m) / (2 * back_m * ahead_m);
+  return std::acos(std::clamp(cosine, -1.0, 1.0));
 }
 
-void measure_changes(std::span<const Step> steps, std::span<const LonLat> places, Measures& out) {
+void measure_changes(std::span<const Step> steps, Measures& out) {
   const auto spans = spans_of(steps);
-  Spread acceleration, unsteadiness, power, bend, cornering, lasting;
+  const size_t most = spans.size();
+  Spread acceleration(most), unsteadiness(most), power(most), bend(most), cornering(most),
+      lasting(most);
   double corners = 0, seen_m = 0, moving_s = 0;
   for (size_t i = 0; i < spans.size(); ++i) {
     if (spans[i].speed_mps() >= kStandingMps) moving_s += spans[i].duration_s;
@@ -86,7 +90,7 @@ void measure_changes(std::span<const Step> steps, std::span<const LonLat> places
     acceleration.add(std::abs(gain_mps) / between_s, between_s);
     unsteadiness.add(std::abs(gain_mps) / speed, between_s);
     if (gain_mps >= 0) power.add(speed * gain_mps / between_s, between_s);
-    if (const double turn = turn_rad(places, from, to); !std::isnan(turn)) {
+    if (const double turn = turn_rad(from, to); !std::isnan(turn)) {
       bend.add(1000 * turn / (speed * between_s), between_s);
       cornering.add(speed * turn / between_s, between_s);
       corners += turn > kCornerRad;
@@ -106,7 +110,7 @@ void measure_changes(std::span<const Step> steps, std::span<const LonLat> places
 }
 
 void measure_slopes(std::span<const Step> steps, Measures& out) {
-  Spread climb;
+  Spread climb(steps.size());
   Span span;
   // Sums for the correlation of the grade, x, with the logarithm of the speed, y.
   double count = 0, x = 0, y = 0, xx = 0, yy = 0, xy = 0;
@@ -132,9 +136,9 @@ void measure_slopes(std::span<const Step> steps, Measures& out) {
 
 }  // namespace
 
-void measure_dynamics(std::span<const Step> steps, std::span<const LonLat> places, Measures& out) {
+void measure_dynamics(std::span<const Step> steps, Measures& out) {
   measure_speeds(steps, out);
-  measure_changes(steps, places, out);
+  measure_changes(steps, out);
   measure_slopes(steps, out);
 }
 

@@ -19,6 +19,9 @@ constexpr double kOnCyclewayM = 10;
 constexpr double kOnFerryRouteM = 300;
 // The cut between walking and riding can be this late or early.
 constexpr double kBoardingS = 60;
+// The way to a stop or a car is at most this many times its beeline. The rest of a walk is a
+// stroll.
+constexpr double kMostDetour = 2;
 
 // The share of the known distances that are within a limit; NaN if none is known.
 class Share {
@@ -34,7 +37,8 @@ class Share {
 };
 
 void measure_time(std::span<const Step> steps, Measures& out) {
-  Spread noise;
+  Spread noise(steps.size());
+  double fixes = 0, engine_fixes = 0;
   for (const Step& step : steps) out.duration_s += step.duration_s;
   for (const Step& step : steps) {
     const double share = step.duration_s / out.duration_s;
@@ -49,7 +53,10 @@ void measure_time(std::span<const Step> steps, Measures& out) {
     out.phone_cycling += share * step.cycling;
     out.phone_automotive += share * step.automotive;
     noise.add(step.noise_m, 1);
+    fixes += step.fixes;
+    engine_fixes += step.engine_fixes;
   }
+  out.engine_share = engine_fixes / fixes;
   out.noise_m = noise.quantile(0.5);
 }
 
@@ -101,6 +108,7 @@ double count_fast_runs(std::span<const Step> steps) {
 
 // The least distances over the kept fixes within kBoardingS of one of them.
 Nearby nearest_around(std::span<const Step> steps, std::span<const Nearby> nearby, size_t fix) {
+  if (nearby.empty()) return {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
   Nearby least = nearby[fix];
   const auto include = [&](const Nearby& other) {
     least.station_m = std::fmin(least.station_m, other.station_m);
@@ -120,6 +128,7 @@ Nearby nearest_around(std::span<const Step> steps, std::span<const Nearby> nearb
 void measure_map(std::span<const Step> steps, std::span<const Nearby> nearby,
                  std::span<const size_t> halts, Measures& out) {
   Share stations, bus_stops, by_stations, route, railway, motorway, cycleway, ferry_route;
+  if (nearby.empty()) steps = {}, halts = {};
   for (const size_t i : halts) {
     const double noise_m = steps[i].noise_m;
     stations.add(std::fmin(nearby[i].station_m, nearby[i + 1].station_m), kAtStationM + noise_m);
@@ -147,29 +156,30 @@ void measure_map(std::span<const Step> steps, std::span<const Nearby> nearby,
 
 }  // namespace
 
-std::vector<Measures> measure(std::span<const Step> steps, std::span<const LonLat> places,
-                              std::span<const Nearby> nearby, std::span<const Stretch> stretches) {
-  const std::vector<Nearby> no_map(nearby.empty() ? steps.size() + 1 : 0,
-                                   {NAN, NAN, NAN, NAN, NAN, NAN, NAN});
-  if (nearby.empty()) nearby = no_map;
+std::vector<Measures> measure(std::span<const Step> steps, std::span<const Nearby> nearby,
+                              std::span<const Stretch> stretches) {
   std::vector<Measures> all;
+  all.reserve(stretches.size());
   for (const auto& [begin, end, kind] : stretches) {
     const auto own = steps.subspan(begin, end - begin);
     Measures& out = all.emplace_back();
+    if (kind == stay) continue;
+    out.riding = kind == ride;
     measure_time(own, out);
-    measure_dynamics(own, places, out);
+    measure_dynamics(own, out);
     const auto halts = find_halts(own, out.top_mps);
     const double distance = std::max(out.distance_m, 1.0);
-    out.straightness = std::min(1.0, beeline_m(places, own.front(), own.back()) / distance);
-    const Geocentric origin = geocentric(places[static_cast<size_t>(own.front().first)]);
-    for (const Step& step : own) {
-      const Geocentric reached = geocentric(places[static_cast<size_t>(step.last)]);
-      out.reach_m = std::max(out.reach_m, distance_m(origin, reached));
-    }
+    out.straightness = std::min(1.0, distance_m(own.front().from, own.back().to) / distance);
+    const Geocentric origin = own.front().from;
+    const auto square_m2 = [&](const Step& step) {
+      const double x = step.to.x - origin.x, y = step.to.y - origin.y, z = step.to.z - origin.z;
+      return x * x + y * y + z * z;
+    };
+    out.reach_m = distance_m(origin, std::ranges::max_element(own, {}, square_m2)->to);
     out.halts_per_km = 1000 * static_cast<double>(halts.size()) / distance;
     out.halt_irregularity = irregularity(own, halts);
     out.fast_runs = count_fast_runs(own);
-    measure_map(own, nearby.subspan(begin), halts, out);
+    measure_map(own, nearby.empty() ? nearby : nearby.subspan(begin), halts, out);
     const Nearby start = nearest_around(steps, nearby, begin);
     const Nearby finish = nearest_around(steps, nearby, end);
     out.start_station_m = start.station_m;
@@ -178,6 +188,12 @@ std::vector<Measures> measure(std::span<const Step> steps, std::span<const LonLa
     out.end_bus_stop_m = finish.bus_stop_m;
     out.start_pier_m = start.pier_m;
     out.end_pier_m = finish.pier_m;
+  }
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (stretches[i].kind != foot) continue;
+    const double walk_m = all[i].distance_m * std::min(1.0, kMostDetour * all[i].straightness);
+    if (i > 0) all[i - 1].walk_after_m = walk_m;
+    if (i + 1 < all.size()) all[i + 1].walk_before_m = walk_m;
   }
   return all;
 }

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "trodden/modes.hpp"
+#include "trodden/recordings.hpp"
 
 namespace trodden::modes {
 namespace {
@@ -14,10 +15,12 @@ constexpr double kStepSPerM = 0.85;
 constexpr double kLeastErrorM = 1;
 // The phone's guess says nothing about the time long after the fix that carried it.
 constexpr double kPhoneHoldS = 120;
+// No engine runs more slowly, and nobody pedals faster.
+constexpr double kIdlingRpm = 300;
+constexpr double kAutomotive = 5;
 
 struct Kept {
-  size_t index;
-  Geocentric place;
+  size_t row;
   double time_s, error_m;
 };
 
@@ -25,33 +28,44 @@ double reading(std::span<const double> channel, size_t i) {
   return channel.empty() || channel[i] < 0 || std::isinf(channel[i]) ? NAN : channel[i];
 }
 
-std::vector<Kept> thin(const Fixes& fixes) {
+std::vector<Kept> thin(const Fixes& fixes, const RealFixes& real) {
   std::vector<Kept> kept;
-  kept.reserve(fixes.places.size());
-  for (size_t i = 0; i < fixes.places.size(); ++i) {
-    const double error_m = std::max(fixes.error_m[i], kLeastErrorM);
+  kept.reserve(real.kept.size());
+  for (size_t row = 0; row < real.kept.size(); ++row) {
+    // What a phone states follows a change of its source of fixes, which the scatter lags.
+    const double stated_m =
+        recordings::Parameters{}.unshared_error * reading(fixes.accuracy_m, real.kept[row]);
+    const double error_m = std::max(stated_m > 0 ? stated_m : real.error_m[row], kLeastErrorM);
+    const double time_s = fixes.time_s[real.kept[row]];
     const double wait_s = std::max(kShortestStepS, kStepSPerM * error_m);
-    if (!kept.empty() && fixes.time_s[i] - kept.back().time_s < wait_s) {
+    if (!kept.empty() && time_s - kept.back().time_s < wait_s) {
       // The last step is stretched to the last fix, so that the legs add up to the track.
-      if (i + 1 < fixes.places.size() || kept.size() == 1) continue;
+      if (row + 1 < real.kept.size()) continue;
       kept.pop_back();
+      if (kept.empty()) break;
     }
-    kept.push_back({i, geocentric(fixes.places[i]), fixes.time_s[i], error_m});
+    kept.push_back({row, time_s, error_m});
   }
+  if (kept.size() == 1) kept.clear();
   return kept;
 }
 
 // Spreads the readings of every fix of a step, kept or not, over the time that each one holds.
-void align_readings(const Fixes& fixes, size_t first, size_t last, Step& step) {
+void align_readings(const Fixes& fixes, std::span<const int64_t> indices, Step& step) {
   std::array<double, 6> phone_s{};
   double sensed_m = 0, sensed_s = 0;
-  for (size_t i = first; i < last; ++i) {
-    const double held_s = fixes.time_s[i + 1] - fixes.time_s[i];
-    const double activity = reading(fixes.phone_activity, i);
+  for (size_t k = 1; k < indices.size(); ++k) {
+    const size_t i = indices[k - 1], next = indices[k];
+    const double held_s = fixes.time_s[next] - fixes.time_s[i];
+    // Whoever can read the running engine is aboard, however slow the queue.
+    const bool engine_runs = reading(fixes.rpm, i) > kIdlingRpm;
+    const double activity = engine_runs ? kAutomotive : reading(fixes.phone_activity, i);
+    step.fixes += 1;
+    step.engine_fixes += engine_runs;
     if (activity < phone_s.size()) {
       phone_s[static_cast<size_t>(activity)] += std::min(held_s, kPhoneHoldS);
     }
-    const double speed = (reading(fixes.speed_mps, i) + reading(fixes.speed_mps, i + 1)) / 2;
+    const double speed = (reading(fixes.speed_mps, i) + reading(fixes.speed_mps, next)) / 2;
     if (held_s < kGapS && !std::isnan(speed)) {
       sensed_m += speed * held_s;
       sensed_s += held_s;
@@ -75,26 +89,37 @@ double best_speed_mps(const Step& step) {
 
 }  // namespace
 
-std::vector<Step> resample(const Fixes& fixes) {
-  const auto kept = thin(fixes);
-  std::vector<Step> steps;
-  steps.reserve(kept.size());
-  for (size_t i = 1; i < kept.size(); ++i) {
-    const Kept &from = kept[i - 1], &to = kept[i];
-    Step& step = steps.emplace_back();
-    step.first = static_cast<double>(from.index);
-    step.last = static_cast<double>(to.index);
+Timeline resample(const Fixes& fixes, const RealFixes& real) {
+  const auto kept = thin(fixes, real);
+  Timeline found;
+  found.steps.reserve(kept.size());
+  Geocentric left{}, reached{};
+  for (size_t i = 0; i < kept.size(); ++i, left = reached) {
+    const Kept& to = kept[i];
+    found.rows.push_back(static_cast<int64_t>(to.row));
+    // Smoothing would hide how a vehicle brakes and turns, so only a stay's fixes are moved.
+    found.places.push_back(real.staying[to.row] ? real.places[to.row]
+                                                : fixes.places[real.kept[to.row]]);
+    reached = geocentric(found.places.back());
+    if (i == 0) continue;
+    const Kept& from = kept[i - 1];
+    const auto indices = real.kept.subspan(from.row, to.row - from.row + 1);
+    Step& step = found.steps.emplace_back();
+    step.from = left;
+    step.to = reached;
     step.duration_s = to.time_s - from.time_s;
     // A pause or a leap is no travel.
-    step.distance_m =
-        fixes.part[from.index] == fixes.part[to.index] ? distance_m(from.place, to.place) : 0;
-    step.staying = step.distance_m == 0 ? fixes.staying[from.index] * fixes.staying[to.index] : 0;
+    const bool broken = std::ranges::any_of(real.steps.subspan(from.row, to.row - from.row),
+                                            [](uint8_t kind) { return kind >= recordings::pause; });
+    step.distance_m = broken ? 0 : distance_m(left, reached);
+    step.staying = step.distance_m == 0 && real.staying[from.row] && real.staying[to.row];
     step.noise_m = std::max(from.error_m, to.error_m);
-    step.rise_m = fixes.ele_m.empty() ? NAN : fixes.ele_m[to.index] - fixes.ele_m[from.index];
-    align_readings(fixes, from.index, to.index, step);
+    step.rise_m =
+        fixes.ele_m.empty() ? NAN : fixes.ele_m[indices.back()] - fixes.ele_m[indices.front()];
+    align_readings(fixes, indices, step);
     step.speed_mps = best_speed_mps(step);
   }
-  return steps;
+  return found;
 }
 
 }  // namespace trodden::modes

@@ -104,13 +104,13 @@ std::vector<Stretch> runs(std::span<const Kind> kinds) {
 }
 
 // Whether a stretch never gets clearly away from where it began, as when fixes wander indoors.
-bool goes_nowhere(std::span<const Step> steps, std::span<const LonLat> places, double reach_m) {
+bool goes_nowhere(std::span<const Step> steps, double reach_m) {
   // Pauses and leaps lead elsewhere, but are no travel.
   if (std::ranges::all_of(steps, [](const Step& step) { return step.distance_m == 0; }))
     return true;
   return std::ranges::none_of(steps, [&](const Step& step) {
     const double noise_m = std::max(step.noise_m, steps.front().noise_m);
-    return beeline_m(places, steps.front(), step) > reach_m + 6 * noise_m;
+    return distance_m(steps.front().from, step.to) > reach_m + 6 * noise_m;
   });
 }
 
@@ -135,10 +135,10 @@ std::vector<Stretch> cut_at_vehicle_changes(std::span<const Step> steps,
 
 }  // namespace
 
-std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> places) {
+std::vector<Stretch> split(std::span<const Step> steps) {
   auto kinds = foot_or_ride(steps);
   const auto demote = [&](const Stretch& stretch, double reach_m, Kind kind) {
-    if (goes_nowhere(steps.subspan(stretch.begin, stretch.end - stretch.begin), places, reach_m)) {
+    if (goes_nowhere(steps.subspan(stretch.begin, stretch.end - stretch.begin), reach_m)) {
       std::fill(kinds.begin() + stretch.begin, kinds.begin() + stretch.end, kind);
     }
   };
@@ -146,7 +146,7 @@ std::vector<Stretch> split(std::span<const Step> steps, std::span<const LonLat> 
     if (stretch.kind == ride) demote(stretch, kBuildingM / 2, foot);
   }
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (steps[i].staying > 0 || is_unobserved(steps[i])) kinds[i] = stay;
+    if (steps[i].staying || is_unobserved(steps[i])) kinds[i] = stay;
   }
   const auto found = runs(kinds);
   for (size_t i = 0; i < found.size(); ++i) {

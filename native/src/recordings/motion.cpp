@@ -78,8 +78,9 @@ Motion smoothed(Samples& samples, bool timed, const Parameters& parameters) {
     while (end < count && !breaks(found.steps[end - 1])) ++end;
     const auto unbroken = std::span(samples).subspan(begin, end - begin);
     const std::vector<double> error_m = errors_m(unbroken, parameters);
+    const std::vector<double> wander_m = wanders_m(unbroken, parameters);
     smooth(unbroken, error_m, parameters);
-    settle(unbroken, error_m, std::span(found.steps).subspan(begin), parameters);
+    settle(unbroken, error_m, wander_m, std::span(found.steps).subspan(begin), parameters);
     found.error_m.insert(found.error_m.end(), error_m.begin(), error_m.end());
   }
   found.error_m.resize(count);
@@ -102,7 +103,12 @@ Motion motion(const Fixes& fixes, const Parameters& parameters) {
   found.staying = staying(samples, found.steps, parameters);
   found.places.reserve(count);
   for (size_t i = 0; i < count; ++i) {
-    found.places.push_back(timed ? lon_lat(samples[i].place) : fixes.places[samples[i].index]);
+    const bool is_unmoved = i > 0 && norm(samples[i].place - samples[i - 1].place) == 0;
+    if (timed) {
+      found.places.push_back(is_unmoved ? found.places.back() : lon_lat(samples[i].place));
+    } else {
+      found.places.push_back(fixes.places[samples[i].index]);
+    }
     if (i == 0) continue;
     if (found.steps[i - 1] == moving && samples[i].accuracy_m == 0 &&
         duration_s(samples[i - 1], samples[i]) > parameters.sparse_s) {

@@ -45,8 +45,13 @@ std::vector<double> errors_m(std::span<const Sample> samples, const Parameters& 
 void smooth(std::span<Sample> samples, std::span<const double> error_m,
             const Parameters& parameters);
 
-// stops.cpp. Moves the samples of each stop to its centre, and marks its steps as still.
-void settle(std::span<Sample> samples, std::span<const double> error_m, std::span<uint8_t> steps,
+// stops.cpp. For samples as they were sent: how far those around each one stray, on each axis, if
+// they go nowhere for long enough, and else 0. Neighbours share such an error, so it is no
+// part of `errors_m`.
+std::vector<double> wanders_m(std::span<const Sample> samples, const Parameters& parameters);
+// Moves the samples of each stop to its centre, and marks its steps as still.
+void settle(std::span<Sample> samples, std::span<const double> error_m,
+            std::span<const double> wander_m, std::span<uint8_t> steps,
             const Parameters& parameters);
 
 }  // namespace trodden::recordings

@@ -45,8 +45,10 @@ std::vector<double> errors_m(std::span<const Sample> samples, const Parameters& 
   const size_t count = samples.size(), pairs = count - std::min<size_t>(count, 3);
   const double most_m2 = p.max_scatter_m * p.max_scatter_m;
   std::vector<double> total_m2(pairs + 1), found(count);
+  Vector b = pairs > 0 ? residual(samples, 1) : Vector{};
   for (size_t i = 0; i < pairs; ++i) {
-    const Vector a = residual(samples, i + 1), b = residual(samples, i + 2);
+    const Vector a = b;
+    b = residual(samples, i + 2);
     const double variance_m2 = ((dot(a, a) + dot(b, b)) / 2 - 4 * dot(a, b)) / 11;
     total_m2[i + 1] = total_m2[i] + std::clamp(variance_m2, -4 * most_m2, 4 * most_m2);
   }

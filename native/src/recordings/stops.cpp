@@ -20,10 +20,11 @@ class Cluster {
 
   double centre_error_m() const { return std::sqrt(1 / weight_); }
 
+  // The mean square of the distances from the centre.
+  double spread_m2() const { return std::max(0.0, squares_ - dot(sum_, sum_) / weight_) / weight_; }
+
   // The length of the straight walk whose fixes would spread as much.
-  double extent_m() const {
-    return std::sqrt(12 * std::max(0.0, squares_ - dot(sum_, sum_) / weight_) / weight_);
-  }
+  double extent_m() const { return std::sqrt(12 * spread_m2()); }
 
  private:
   Vector origin_, sum_{};
@@ -46,12 +47,69 @@ size_t arrival(std::span<const Sample> samples, Vector centre, size_t outer, siz
   return best;
 }
 
+// Fewer samples than this do not show whether they keep a heading.
+constexpr size_t kFewestAimless = 24;
+
+double square_m2(const Sample& a, const Sample& b) {
+  return dot(b.place - a.place, b.place - a.place);
+}
+
+// Whether the samples spread by steps in any direction. In twice the time, the square of the way
+// made good doubles at most for those, and grows fourfold for a traveller who keeps a heading.
+bool is_aimless(std::span<const Sample> samples, double spread_m2, const Parameters& p) {
+  const size_t count = samples.size();
+  for (size_t lag = 1; lag <= count / 6; lag *= 2) {
+    double halves_m2 = 0, whole_m2 = 0;
+    for (size_t i = lag; i + lag < count; ++i) {
+      halves_m2 +=
+          square_m2(samples[i - lag], samples[i]) + square_m2(samples[i], samples[i + lag]);
+      whole_m2 += square_m2(samples[i - lag], samples[i + lag]);
+    }
+    if (whole_m2 > (1 + p.aimless_correlation) * halves_m2) return false;
+  }
+  // A few long steps from one place to another have no heading either, so the usual step must be
+  // long enough to wander that far.
+  size_t long_steps = 0;
+  for (size_t i = 1; i < count; ++i) {
+    long_steps += square_m2(samples[i - 1], samples[i]) * count > 2 * spread_m2;
+  }
+  return 2 * long_steps > count;
+}
+
 }  // namespace
 
-void settle(std::span<Sample> samples, std::span<const double> error_m, std::span<uint8_t> steps,
-            const Parameters& p) {
+std::vector<double> wanders_m(std::span<const Sample> samples, const Parameters& p) {
+  std::vector<double> found(samples.size());
+  for (size_t begin = 0, end = 0; end < samples.size(); begin += (end - begin) / 4) {
+    const double until_s = samples[begin].time_s + p.wander_s;
+    end = std::min(begin + kFewestAimless, samples.size());
+    while (end < samples.size() && samples[end - 1].time_s < until_s) ++end;
+    // The last window reaches back for as long as the others last.
+    while (begin > 0 && samples[end - 1].time_s - samples[begin].time_s < p.wander_s) --begin;
+    const auto window = samples.subspan(begin, end - begin);
+    if (window.size() < kFewestAimless || duration_s(window.front(), window.back()) < p.wander_s ||
+        norm(window.back().place - window.front().place) > 6 * p.max_wander_m) {
+      continue;
+    }
+    Cluster all(window.front().place);
+    for (const Sample& sample : window) all.add(sample.place, 1);
+    const double wander_m = std::sqrt(all.spread_m2() / 2);
+    // Less than the drift that any stop may have needs no allowance.
+    if (3 * wander_m < p.max_drift_m || wander_m > p.max_wander_m) continue;
+    if (!is_aimless(window, all.spread_m2(), p)) continue;
+    // The stay may reach almost to the ends of the windows before and after.
+    const size_t beyond = window.size() / 4, last = std::min(end + beyond, samples.size());
+    for (size_t i = begin - std::min(begin, beyond); i < last; ++i) {
+      found[i] = std::max(found[i], wander_m);
+    }
+  }
+  return found;
+}
+
+void settle(std::span<Sample> samples, std::span<const double> error_m,
+            std::span<const double> wander_m, std::span<uint8_t> steps, const Parameters& p) {
   const auto radius_m = [&](size_t i) {
-    return p.stop_m + std::max(3 * error_m[i], 2 * samples[i].accuracy_m);
+    return p.stop_m + std::max({3 * error_m[i], 2 * samples[i].accuracy_m, 4 * wander_m[i]});
   };
   const auto elapsed_s = [&](size_t a, size_t b) { return samples[b].time_s - samples[a].time_s; };
   for (size_t begin = 0, after_stay = 0; begin + 1 < samples.size();) {

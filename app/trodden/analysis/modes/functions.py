@@ -71,6 +71,7 @@ class LabellingFunction:
     rule: Rule | None
     skill: float
     teaches: bool = True
+    rides_only: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.skill < 1:
@@ -80,10 +81,20 @@ class LabellingFunction:
 
 
 def labelling_function(
-    skill: float = 0.6, *, teaches: bool = True
+    skill: float = 0.6, *, teaches: bool = True, rides_only: bool = False
 ) -> Callable[[Rule], LabellingFunction]:
-    """Decorates a rule from a leg's Features to a mode, several modes, a Graded vote or None."""
-    return lambda rule: LabellingFunction(rule.__name__, rule, skill, teaches)
+    """Makes a labelling function of a rule, for `train(functions=...)`.
+
+    The rule takes a leg's `Features`. It returns a mode, several modes that it allows, a `Graded`
+    vote, or None to abstain.
+
+    Args:
+        skill: The share of its votes that are more than a guess, between 0 and 1.
+        teaches: Whether it knows more than positions and times show. Training then weighs its skill
+            anew, and carries its votes over to legs that move alike.
+        rides_only: Whether it is asked only about legs that get faster than a walk.
+    """
+    return lambda rule: LabellingFunction(rule.__name__, rule, skill, teaches, rides_only)
 
 
 def ramp(value: float, none: float, full: float) -> float:
@@ -115,43 +126,39 @@ def speed_limit(leg: Features) -> Vote:
     return [mode for mode in MODES if leg.cruise_mps <= SPEED_LIMITS_MPS.get(mode, inf)]
 
 
-@labelling_function(0.85, teaches=False)
+@labelling_function(0.85, teaches=False, rides_only=True)
 def short_hop(leg: Features) -> Vote:
     """Too short to wait for a bus or a train."""
-    return Graded(PRIVATE, 1 - _worth_waiting_for(leg)) if leg.riding else None
+    return Graded(PRIVATE, 1 - _worth_waiting_for(leg))
 
 
-@labelling_function(0.85, teaches=False)
+@labelling_function(0.85, teaches=False, rides_only=True)
 def errand(leg: Features) -> Vote:
     """Few of the rides of a kilometre or so are by bicycle, though many of the long ones are."""
-    return Graded(NO_BIKE, ramp(leg.distance_m, 2500, 800)) if leg.riding else None
+    return Graded(NO_BIKE, ramp(leg.distance_m, 2500, 800))
 
 
-@labelling_function(0.8, teaches=False)
+@labelling_function(0.8, teaches=False, rides_only=True)
 def one_way(leg: Features) -> Vote:
     """Most runs end where they began. Whoever goes straight to another place is on wheels."""
-    if not leg.riding:
-        return None
     return Graded(NO_WALK, ramp(leg.straightness, 0.5, 0.75) * ramp(leg.distance_m, 1500, 3000))
 
 
-@labelling_function(0.5, teaches=False)
+@labelling_function(0.5, teaches=False, rides_only=True)
 def lost_signal(leg: Features) -> Vote:
     """Tunnels, coated windows and flight mode hide the sky. A windscreen does not."""
-    if not leg.riding:
-        return None
     return Graded(("train", "flight"), ramp(leg.gap_share, 0.2, 0.6) * ramp(leg.reach_m, 1e3, 3e3))
 
 
-@labelling_function(0.93, teaches=False)
+@labelling_function(0.93, teaches=False, rides_only=True)
 def walks(leg: Features) -> Vote:
     """People park at the door, and walk to and from public transport."""
-    if not leg.riding:
-        return None
-    shorter_m, longer_m = sorted((leg.walk_before_m, leg.walk_after_m))
-    if (walked_m := longer_m + 2 * shorter_m) < 150:
-        # A passenger may have waited, or started recording, at the stop.
-        return Graded(PRIVATE, 0.75 * ramp(walked_m, 150, 50))
+    # Between sparse fixes, a vehicle that halts or pulls away seems to walk for a step or two.
+    unsure_m = 2 * (leg.span_s - 10) if leg.span_s > 10 else 0
+    before_m, after_m = max(leg.walk_before_m - unsure_m, 0), max(leg.walk_after_m - unsure_m, 0)
+    if (walked_m := before_m + after_m + min(before_m, after_m)) < 150:
+        # A passenger may have started recording at the stop, or walked where there is no signal.
+        return Graded(PRIVATE, 0.75 * ramp(walked_m, 150, 50) * ramp(leg.gap_share, 0.6, 0.2))
     return Graded(NO_CAR, ramp(walked_m, 150, 500) * _worth_waiting_for(leg))
 
 
@@ -177,18 +184,18 @@ def engine(leg: Features) -> Vote:
     return Graded("car", ramp(leg.engine_share, 0.1, 0.6)) if leg.engine_share else None
 
 
-@labelling_function(0.95)
+@labelling_function(0.95, rides_only=True)
 def stations(leg: Features) -> Vote:
-    if not (leg.riding and leg.start_station_m >= 0 <= leg.end_station_m):
+    if not leg.start_station_m >= 0 <= leg.end_station_m:
         return None
     if near := _at_both(leg.start_station_m, leg.end_station_m, AT_STATION_M):
         return Graded("train", near * _worth_waiting_for(leg))
     return Graded(NO_TRAIN, ramp(max(leg.start_station_m, leg.end_station_m), 400, 700))
 
 
-@labelling_function(0.7)
+@labelling_function(0.7, rides_only=True)
 def halts_at_stations(leg: Features) -> Vote:
-    if not (leg.riding and leg.halts_at_stations >= 0):
+    if not leg.halts_at_stations >= 0:
         return None
     telling = ramp(leg.distance_m, 1000, 3000)
     if leg.halts_at_stations > 0.4:
@@ -196,29 +203,29 @@ def halts_at_stations(leg: Features) -> Vote:
     return Graded(NO_TRAIN, telling * ramp(leg.halts_at_stations, 0.4, 0.1) * (1 - leg.gap_share))
 
 
-@labelling_function(0.95)
+@labelling_function(0.95, rides_only=True)
 def passes_stations(leg: Features) -> Vote:
     """Even a train that does not call at them goes through a station every few kilometres."""
-    if not (leg.riding and leg.route_at_stations >= 0):
+    if not leg.route_at_stations >= 0:
         return None
     telling = ramp(leg.distance_m, 5000, 15_000) * ramp(leg.top_mps, 45, 35) * (1 - leg.gap_share)
     return Graded(NO_TRAIN, telling * ramp(leg.route_at_stations, 0.07, 0.03))
 
 
-@labelling_function(0.8)
+@labelling_function(0.8, rides_only=True)
 def bus_stops(leg: Features) -> Vote:
     """In a city every door is near a stop, so there must also be a walk to or from one."""
-    if not (leg.riding and leg.start_bus_stop_m >= 0):
+    if not leg.start_bus_stop_m >= 0:
         return None
     ends = _at_both(leg.start_bus_stop_m, leg.end_bus_stop_m, AT_BUS_STOP_M)
     walked = ramp(max(leg.walk_before_m, leg.walk_after_m), 50, 150)
     return Graded(NO_CAR, ends * walked * _worth_waiting_for(leg))
 
 
-@labelling_function(0.7)
+@labelling_function(0.7, rides_only=True)
 def bus_route(leg: Features) -> Vote:
     """It halts at stops far more often than chance would have it, or ends far from any."""
-    if not (leg.riding and leg.route_at_bus_stops >= 0):
+    if not leg.route_at_bus_stops >= 0:
         return None
     beyond_chance = ramp(leg.halts_at_bus_stops - 1.2 * leg.route_at_bus_stops, 0, 0.25)
     if halting := beyond_chance * ramp(leg.halts_per_km, 0.2, 0.6):
@@ -226,51 +233,51 @@ def bus_route(leg: Features) -> Vote:
     return Graded(NO_BUS, ramp(min(leg.start_bus_stop_m, leg.end_bus_stop_m), 200, 400))
 
 
-@labelling_function(0.95)
+@labelling_function(0.95, rides_only=True)
 def railway(leg: Features) -> Vote:
-    if not (leg.riding and leg.railway_share >= 0):
+    if not leg.railway_share >= 0:
         return None
     if leg.railway_share > 0.6:
         return Graded("train", ramp(leg.railway_share, 0.6, 0.95) * _worth_waiting_for(leg))
     return Graded(NO_TRAIN, ramp(leg.railway_share, 0.6, 0.2) * (1 - leg.gap_share))
 
 
-@labelling_function(0.97)
+@labelling_function(0.97, rides_only=True)
 def motorway(leg: Features) -> Vote:
     """Only cars and buses may use one. Other ways cross it, or run beside it for a while."""
-    if not (leg.riding and leg.motorway_share > 0):
+    if not leg.motorway_share > 0:
         return None
     return Graded(("car", "bus"), ramp(leg.motorway_share, 0.15, 0.5) * _worth_waiting_for(leg))
 
 
-@labelling_function(0.8)
+@labelling_function(0.8, rides_only=True)
 def cycleway(leg: Features) -> Vote:
     """Many run beside a road, and runners use them too."""
-    if not (leg.riding and leg.cycleway_share > 0):
+    if not leg.cycleway_share > 0:
         return None
     return Graded(("walk", "bike"), ramp(leg.cycleway_share, 0.3, 0.8))
 
 
-@labelling_function(0.97)
+@labelling_function(0.97, rides_only=True)
 def piers(leg: Features) -> Vote:
     """From one to another. A way along the shore would be far from straight."""
-    if not (leg.riding and leg.start_pier_m >= 0):
+    if not leg.start_pier_m >= 0:
         return None
     ends = _at_both(leg.start_pier_m, leg.end_pier_m, AT_STATION_M)
     return Graded("ferry", ends * ramp(leg.reach_m, 200, 600))
 
 
-@labelling_function(0.99)
+@labelling_function(0.99, rides_only=True)
 def ferry_route(leg: Features) -> Vote:
-    if not (leg.riding and leg.ferry_route_share > 0):
+    if not leg.ferry_route_share > 0:
         return None
     return Graded("ferry", ramp(leg.ferry_route_share, 0.6, 0.9) * ramp(leg.reach_m, 300, 900))
 
 
-@labelling_function(0.9995)
+@labelling_function(0.9995, rides_only=True)
 def sport(leg: Features) -> Vote:
     """The file knows, unless it was left recording on the drive home."""
-    if not (leg.riding and (mode := SPORTS.get(leg.sport))):
+    if not (mode := SPORTS.get(leg.sport)):
         return None
     usual_mps, most_mps = SPORT_LIMITS_MPS[mode]
     return Graded(mode, ramp(leg.cruise_mps, most_mps, usual_mps))

@@ -60,9 +60,17 @@ class LabelModel:
     def _is_independent(self) -> bool:
         return int(np.count_nonzero(self.dependence)) == len(self.skill)
 
+    @cached_property
+    def _chances(self) -> tuple[Floats, Floats]:
+        """That each function knows, and that it guesses. With a column for each mode, for speed."""
+        knowing = self.skill[:, None].repeat(len(PRIOR), axis=1)
+        return knowing, 1 - knowing
+
     def factors(self, votes: Votes) -> Floats:
         """By which each function's vote multiplies the probability of each mode, for each leg."""
-        factors: Floats = 1 + self.skill[:, None] * (votes.lifts - 1)
+        knowing, guessing = self._chances
+        factors: Floats = votes.lifts * knowing
+        factors += guessing
         if self._is_independent:
             return factors
         alike = votes.allowed[:, :, None] == votes.allowed[:, None, :]

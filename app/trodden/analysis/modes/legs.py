@@ -1,6 +1,7 @@
 """From fixes to labelled legs: split, classify, merge, split at corrections, classify again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,13 @@ import numpy as np
 from trodden.analysis.modes.merging import Piece, merge, with_neighbours
 from trodden.analysis.modes.model import ModeModel
 from trodden.analysis.modes.segmentation import Stretch, Timeline
+from trodden.analysis.modes.stays import Stay, find_stays, stays_among
 from trodden.analysis.modes.transit import TransitMap
-from trodden.analysis.modes.votes import ALLOWED, Votes
+from trodden.analysis.modes.votes import ALLOWED
 from trodden.analysis.recordings.motion import motion_of
+from trodden.domain.arrays import Ints
 from trodden.domain.errors import InvalidInput
-from trodden.domain.modes import MODES, Correction, Features, Leg, Mode
+from trodden.domain.modes import MODES, Correction, Leg, Mode
 from trodden.domain.track import Track
 from trodden.kernels.modes import FOOT, STAY
 
@@ -22,6 +25,8 @@ MERGE_ROUNDS = 5
 WINDOW_FIXES = 50_000
 # A crop changes which fixes are kept, and so moves the ends of legs by up to a few steps.
 SLIVER_S = 15.0
+# Those of a stay, which has no mode.
+NO_CHANCES = [0.0] * len(MODES)
 
 
 def find_legs(
@@ -36,7 +41,7 @@ def find_legs(
     start, size = 0, WINDOW_FIXES
     while True:
         timeline = Timeline(track, transit, slice(start, start + size))
-        found = _labelled(timeline, model, corrections, legs[-1].trip + 1 if legs else 0)
+        [(_, found)] = _labelled([timeline], model, corrections, legs[-1].trip + 1 if legs else 0)
         real = motion_of(track).kept
         if start + size >= len(real):
             return legs + found
@@ -47,69 +52,128 @@ def find_legs(
             size *= 2
 
 
+class Travelled(NamedTuple):
+    stays: list[Stay]
+    legs: list[Leg]
+
+
+def travel_of_each(
+    tracks: Sequence[Track], model: ModeModel, transit: TransitMap | None = None
+) -> list[Travelled]:
+    """What `find_stays` and `find_legs` give. Short tracks are classified together, for speed."""
+    short = [each for each in tracks if len(each) <= WINDOW_FIXES]
+    found = _labelled([Timeline(each, transit, slice(None)) for each in short], model, (), 0)
+    known = dict(zip(short, found, strict=True))
+    return [
+        known.get(each) or Travelled(find_stays(each), find_legs(each, model, transit))
+        for each in tracks
+    ]
+
+
+class _Voted(NamedTuple):
+    """What is known of one timeline."""
+
+    stretches: list[Stretch]
+    pieces: list[Piece]
+    # For each stretch but the stays, the set of modes that each function allows.
+    allowed: Ints
+
+
 def _labelled(
-    timeline: Timeline, model: ModeModel, corrections: Iterable[Correction], first_trip: int
+    timelines: Sequence[Timeline],
+    model: ModeModel,
+    corrections: Sequence[Correction],
+    first_trip: int,
+) -> list[Travelled]:
+    found = _settled(timelines, model.stated)
+    cut = [
+        _with_corrections(timeline, each.stretches, corrections)
+        for timeline, each in zip(timelines, found, strict=True)
+    ]
+    if model is not model.stated or any(corrected for _, corrected in cut):
+        found = _voted(timelines, [stretches for stretches, _ in cut], model)
+    return [
+        Travelled(
+            stays_among(timeline, each.stretches),
+            _legs(timeline, each, model, corrected, first_trip),
+        )
+        for timeline, each, (_, corrected) in zip(timelines, found, cut, strict=True)
+    ]
+
+
+def _legs(
+    timeline: Timeline, found: _Voted, model: ModeModel, corrected: dict[int, Mode], first_trip: int
 ) -> list[Leg]:
-    found = _settled(timeline, model)
-    stretches, corrected = _with_corrections(timeline, found.stretches, corrections)
-    features = timeline.describe(stretches) if corrected else found.features
-    if corrected or model is not model.stated:
-        found = _voted(stretches, features, model)
     chances = with_neighbours(found.pieces, model.travellers.paces["bike"])
-    sets = found.votes.allowed.tolist()
-    names = [function.name for function in model.functions]
+    sets = iter(found.allowed.tolist())
+    index_at, time_at, along_at = timeline.kept.item, timeline.time_s.item, timeline.along_m.item
     legs: list[Leg] = []
-    trip = first_trip - 1
-    for index, (begin, end, kind) in enumerate(stretches):
-        if kind == STAY:
+    trip, was_staying = first_trip - 1, True
+    for ((begin, end, kind), features, _), own in zip(found.pieces, chances, strict=True):
+        trip += was_staying and kind != STAY
+        if was_staying := kind == STAY:
             continue
-        trip += index == 0 or stretches[index - 1].kind == STAY
-        best = chances[index].index(chance := max(chances[index]))
-        said = zip(names, sets[index], strict=True)
+        best = MODES[own.index(chance := max(own))]
+        said = zip(model.names, next(sets), strict=True)
         leg = Leg(
             trip=trip,
-            mode=corrected.get(begin, MODES[best]),
+            mode=corrected.get(begin, best),
             probability=1.0 if begin in corrected else chance,
-            start_index=int(timeline.kept[begin]),
-            end_index=int(timeline.kept[end]),
-            start_s=float(timeline.time_s[begin]),
-            end_s=float(timeline.time_s[end]),
-            distance_m=float(timeline.along_m[end] - timeline.along_m[begin]),
+            start_index=index_at(begin),
+            end_index=index_at(end),
+            start_s=time_at(begin),
+            end_s=time_at(end),
+            distance_m=along_at(end) - along_at(begin),
             votes={name: ALLOWED[vote] for name, vote in said if vote},
-            predicted=MODES[best],
+            predicted=best,
             corrected=begin in corrected,
             lon_lat=timeline.lon_lat[begin : end + 1],
-            features=features[index],
+            features=features,
         )
         legs.append(leg)
     return legs
 
 
-class _Voted(NamedTuple):
-    stretches: list[Stretch]
-    features: list[Features]
-    votes: Votes
-    pieces: list[Piece]
+def _voted(
+    timelines: Sequence[Timeline], stretches: Sequence[list[Stretch]], model: ModeModel
+) -> list[_Voted]:
+    features = list(map(Timeline.describe, timelines, stretches))
+    asked = [
+        [leg for stretch, leg in zip(*each, strict=True) if stretch.kind != STAY]
+        for each in zip(stretches, features, strict=True)
+    ]
+    votes = model.vote(legs := list(chain.from_iterable(asked)))
+    chances = iter(model.probabilities(legs, votes).tolist())
+    rows = pairwise(accumulate(map(len, asked), initial=0))
+    return [
+        _Voted(
+            own,
+            [
+                Piece(stretch, leg, NO_CHANCES if stretch.kind == STAY else next(chances))
+                for stretch, leg in zip(own, described, strict=True)
+            ],
+            votes.allowed[first:last],
+        )
+        for own, described, (first, last) in zip(stretches, features, rows, strict=True)
+    ]
 
 
-def _voted(stretches: list[Stretch], features: list[Features], model: ModeModel) -> _Voted:
-    votes = model.vote(features)
-    chances = model.probabilities(features, votes).tolist()
-    return _Voted(stretches, features, votes, list(map(Piece, stretches, features, chances)))
-
-
-def _settled(timeline: Timeline, model: ModeModel) -> _Voted:
+def _settled(timelines: Sequence[Timeline], stated: ModeModel) -> list[_Voted]:
     """The stretches once merging changes no more.
 
     It goes by the untrained model, so that training changes a leg's mode but not its ends.
     """
-    stretches = timeline.split()
-    found = _voted(stretches, timeline.describe(stretches), model.stated)
+    found = _voted(timelines, [each.split() for each in timelines], stated)
+    unsettled: Iterable[int] = range(len(found))
     for _ in range(MERGE_ROUNDS):
-        merged = merge(found.pieces)
-        if merged == found.stretches:
+        merged = ((index, merge(found[index].pieces)) for index in unsettled)
+        changed = {index: each for index, each in merged if each != found[index].stretches}
+        if not changed:
             break
-        found = _voted(merged, timeline.describe(merged), model.stated)
+        again = _voted([timelines[index] for index in changed], list(changed.values()), stated)
+        for index, each in zip(changed, again, strict=True):
+            found[index] = each
+        unsettled = changed
     return found
 
 

@@ -35,6 +35,7 @@ PATIENCE: dict[Mode, Patience] = {
 }
 # The odds on one ride, after the briefest pause.
 SAME_RIDE = 8.0
+NEGLIGIBLE_ODDS = 1e-4
 # Of walking, as the phone feels it: to leave one vehicle and board another takes a few times this.
 PHONE_WALK_S = 12.0
 # Where the phone feels a vehicle and no steps, a pause counts for this share of its size.
@@ -57,6 +58,7 @@ LOWEST_GEAR_MPS = (1.6, 2.2)
 _BIKE = MODES.index("bike")
 _OWN_VEHICLES = (_BIKE, MODES.index("car"))
 _PRIOR = PRIOR.tolist()
+_BY_MODE = [(mode, prior, *PATIENCE[mode]) for mode, prior in zip(MODES, _PRIOR, strict=True)]
 
 
 class Piece(NamedTuple):
@@ -85,7 +87,7 @@ def merge(pieces: Sequence[Piece]) -> list[Stretch]:
     joined: list[Stretch] = []
     for stretch in merged:
         begin, end, kind = stretch
-        kind = FOOT if kind != STAY and stretch in dashes else kind
+        kind = FOOT if stretch in dashes else kind
         if joined and joined[-1].kind == kind != RIDE:
             begin = joined.pop().begin
         joined.append(Stretch(begin, end, kind))
@@ -98,7 +100,7 @@ def _crept_m(pause: Features) -> float:
 
 
 def _is_one_ride(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
-    rides = before.features, after.features
+    first, second = before.features, after.features
     halt_s = crept_m = walked_s = climbing_s = 0.0
     for stretch, leg, _ in pause:
         if stretch.kind == STAY:
@@ -107,17 +109,24 @@ def _is_one_ride(before: Piece, pause: Sequence[Piece], after: Piece) -> bool:
         walked_s += leg.phone_on_foot * leg.duration_s
         climbing_s += leg.duration_s * leg.moving_share * ramp(leg.cruise_mps, *CLIMBING_MPS)
         crept_m += _crept_m(leg)
-    aboard = max(ramp(ride.phone_automotive, 0.05, 0.3) for ride in rides)
-    errand = 1 + (ERRAND - 1) * ramp(sum(ride.distance_m for ride in rides), *HOPS_M[::-1])
-    odds = 0.0
-    for mode, prior, one, other in zip(MODES, _PRIOR, before.chances, after.chances, strict=True):
-        oddness = halt_s / PATIENCE[mode].halt_s + crept_m / PATIENCE[mode].creep_m
+    aboard = ramp(max(first.phone_automotive, second.phone_automotive), 0.05, 0.3)
+    errand = 1 + (ERRAND - 1) * ramp(first.distance_m + second.distance_m, HOPS_M[1], HOPS_M[0])
+    cycled = errand * (1 - (1 - CLIMBING) * climbing_s / max(halt_s, 1))
+    driven = errand * (1 - (1 - PHONE_ABOARD) * aboard)
+    wanted = 1 / SAME_RIDE if pause else 1.0
+    for (mode, prior, usual_s, usual_m), one, other in zip(
+        _BY_MODE, before.chances, after.chances, strict=True
+    ):
+        if (odds := one * other / prior) < NEGLIGIBLE_ODDS:
+            continue
+        oddness = halt_s / usual_s + crept_m / usual_m
         if mode == "bike":
-            oddness *= errand * (1 - (1 - CLIMBING) * climbing_s / max(halt_s, 1))
+            oddness *= cycled
         elif mode != "walk":
-            oddness = oddness * errand * (1 - (1 - PHONE_ABOARD) * aboard) + walked_s / PHONE_WALK_S
-        odds += one * other / prior * exp(-oddness)
-    return (SAME_RIDE if pause else 1) * odds > 1
+            oddness = oddness * driven + walked_s / PHONE_WALK_S
+        if (wanted := wanted - odds * exp(-oddness)) < 0:
+            return True
+    return False
 
 
 def with_neighbours(pieces: Sequence[Piece], bike_pace: float) -> list[list[float]]:

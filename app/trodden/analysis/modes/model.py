@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -44,8 +44,7 @@ class ModeModel:
     origin: "ModeModel | None" = None
 
     def __post_init__(self) -> None:
-        names = [function.name for function in self.functions]
-        if not names or len(set(names)) < len(names):
+        if not self.names or len(set(self.names)) < len(self.names):
             raise InvalidInput("Give one labelling function or more, each with its own name.")
         if self.method not in METHODS:
             raise InvalidInput(f"The method is one of {METHODS}, not {self.method!r}.")
@@ -92,6 +91,11 @@ class ModeModel:
         )
 
     @cached_property
+    def names(self) -> list[str]:
+        """Those of the functions, in the order of their votes."""
+        return [function.name for function in self.functions]
+
+    @cached_property
     def vote(self) -> Voters:
         """Gives the functions' votes on some legs."""
         return Voters(self.functions, self.travellers)
@@ -118,7 +122,7 @@ class ModeModel:
     def to_arrays(self) -> dict[str, Any]:
         """Everything that was learnt, for `np.savez`. The functions' code is not in it."""
         return {
-            "functions": np.array([function.name for function in self.functions]),
+            "functions": np.array(self.names),
             "method": np.array(self.method),
             "shift": self.travellers.shift,
             **{name: getattr(self.label_model, name) for name in ("skill", "dependence")},
@@ -150,3 +154,8 @@ class ModeModel:
             saved["method"].item(),
             origin,
         )
+
+
+@cache
+def shipped_model() -> ModeModel:
+    return ModeModel.untrained()

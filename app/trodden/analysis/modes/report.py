@@ -20,6 +20,15 @@ def report(
     """Each function's record on `legs`, each mode's pace, and each method's score on `corrected`.
 
     A pace of 0.8 means that the mode is a fifth slower than the shipped model expects.
+
+    Args:
+        model: One from `train`, or `ModeModel.untrained()`.
+        legs: The `features` of some legs.
+        corrected: Pairs of a leg's `features` and its true mode.
+
+    Returns:
+        `legs`, `method`, `paces`, `corrections` and `functions`. A function's `coverage` and
+            `conflicts` are shares of the legs, and its `accuracy` is as the label model judges it.
     """
     return {
         "legs": len(legs),
@@ -48,7 +57,6 @@ def _functions(model: ModeModel, legs: Sequence[Features]) -> list[dict[str, Any
     apart = (sets[:, :, None] & sets[:, None, :]) == 0
     conflicts = (voted & (apart & voted[:, None, :]).any(axis=2)).mean(axis=0)
     right = np.einsum("njy,ny->j", ALLOWS[sets], model.label_model.probabilities(votes))
-    names = [function.name for function in model.functions]
     return [
         {
             "name": name,
@@ -58,9 +66,11 @@ def _functions(model: ModeModel, legs: Sequence[Features]) -> list[dict[str, Any
             "skill": float(model.label_model.skill[index]),
             "correlated_with": [
                 other
-                for other, kappa in zip(names, model.label_model.dependence[index], strict=True)
+                for other, kappa in zip(
+                    model.names, model.label_model.dependence[index], strict=True
+                )
                 if other != name and kappa > NOTABLE_DEPENDENCE
             ],
         }
-        for index, name in enumerate(names)
+        for index, name in enumerate(model.names)
     ]

@@ -1,10 +1,11 @@
 """A track's stays. They are what lies between the trips of its legs, and need no modes."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from trodden.analysis.modes.segmentation import Timeline
+from trodden.analysis.modes.segmentation import Stretch, Timeline
 from trodden.domain.arrays import Floats
 from trodden.domain.track import Track
 from trodden.kernels.modes import STAY
@@ -21,8 +22,12 @@ class Stay(NamedTuple):
 
 def find_stays(track: Track) -> list[Stay]:
     timeline = Timeline(track, None, slice(0, len(track)))
+    return stays_among(timeline, timeline.split())
+
+
+def stays_among(timeline: Timeline, stretches: Iterable[Stretch]) -> list[Stay]:
     stays, trips, is_travelling = [], 0, False
-    for begin, end, kind in timeline.split():
+    for begin, end, kind in stretches:
         trips += kind != STAY and not is_travelling
         is_travelling = kind != STAY
         if kind == STAY:

@@ -20,7 +20,12 @@ LAYERS = 7
 
 
 class TransitMap:
-    """Stops, and ways as lines of longitude and latitude, indexed once for many tracks."""
+    """Stops, and ways as lines of longitude and latitude, indexed once for many tracks.
+
+    Args:
+        stops: From `read_stops`, or tuples of longitude, latitude and kind.
+        railways: Lines, each an array with a row for each point. The other ways are alike.
+    """
 
     def __init__(
         self,

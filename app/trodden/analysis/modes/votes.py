@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from trodden.analysis.modes.functions import Graded, LabellingFunction, Modes
+from trodden.analysis.modes.functions import Graded, LabellingFunction
 from trodden.analysis.modes.inputs import MOTION_FUNCTIONS, inputs_of
 from trodden.analysis.modes.travellers import PRIOR, Travellers
 from trodden.domain.arrays import Floats, Ints
@@ -41,22 +42,27 @@ class Voters:
 
     def __init__(self, functions: Sequence[LabellingFunction], travellers: Travellers) -> None:
         self._travellers, self._count = travellers, len(functions)
-        self._rules = [(column, f.rule) for column, f in enumerate(functions) if f.rule]
+        self._for_rides = [(column, f.rule) for column, f in enumerate(functions) if f.rule]
+        self._for_walks = [each for each in self._for_rides if not functions[each[0]].rides_only]
         names = {f.name: column for column, f in enumerate(functions) if not f.rule}
         self._motion = np.array(list(names.values()), np.int64)
         self._chosen = np.array(list(map(MOTION_FUNCTIONS.index, names)), np.int64)
 
     def __call__(self, legs: Sequence[Features]) -> Votes:
-        allowed = np.zeros((len(legs), self._count), np.int64)
-        strengths = np.zeros((len(legs), self._count, 1))
-        for row, leg in enumerate(legs):
-            for column, rule in self._rules:
+        cast, sets, strengths = [], [], []
+        for first, leg in zip(count(0, self._count), legs, strict=False):
+            for column, rule in self._for_rides if leg.riding else self._for_walks:
                 if vote := rule(leg):
                     modes, strength = vote if isinstance(vote, Graded) else (vote, 1.0)
                     if strength > 0:
-                        allowed[row, column] = _bits(modes)
-                        strengths[row, column, 0] = min(strength, 1.0)
-        lifts = 1 + strengths * (LIFTS[allowed] - 1)
+                        cast.append(first + column)
+                        sets.append(_bits(modes if isinstance(modes, str) else tuple(modes)))
+                        strengths.append(strength)
+        allowed = np.zeros((len(legs), self._count), np.int64)
+        lifts = np.ones((len(legs), self._count, len(MODES)))
+        allowed.put(cast, sets)
+        graded = np.minimum(strengths, 1.0)[:, None] * (LIFTS.take(sets, axis=0) - 1)
+        lifts.reshape(-1, len(MODES))[cast] = 1 + graded
         if riding := [row for row, leg in enumerate(legs) if leg.riding]:
             motion = self._travellers.lifts(inputs_of([legs[row] for row in riding]))
             shown = (motion >= SHOWN_LIFT) & (motion.cumprod(axis=1) * PRIOR >= SHOWN_CHANCE)
@@ -66,12 +72,8 @@ class Voters:
         return Votes(allowed, lifts)
 
 
-def _bits(modes: Modes) -> int:
-    return _bits_of(modes if isinstance(modes, str | tuple) else tuple(modes))
-
-
 @cache
-def _bits_of(modes: Mode | tuple[Mode, ...]) -> int:
+def _bits(modes: Mode | tuple[Mode, ...]) -> int:
     chosen = {modes} if isinstance(modes, str) else set(modes)
     if not chosen <= set(MODES):
         raise InvalidInput(f"A labelling function voted {modes!r}; the modes are {MODES}.")
