@@ -184,12 +184,24 @@ def test_a_pass_against_the_rules_is_marked(two_ways_round):
         ({"oneway:motor_vehicle": "yes"}, {"bike", "foot"}),
         ({"motor_vehicle:backward": "no", "bus:backward": "designated"}, {"bus", "bike", "foot"}),
         ({"foot:backward": "no"}, {"car", "bus", "bike"}),
+        ({"vehicle:backward": "no", "bicycle": "yes"}, {"bike", "foot"}),
+        ({"oneway:vehicle": "yes", "bicycle": "yes"}, {"foot"}),
+        ({"motorcar": "no", "motorcar:forward": "yes"}, {"bus", "bike", "foot"}),
     ],
 )
 def test_directions_are_read_by_vehicle(tags, may_go_back):
     [kept] = draw("A-B", {"AB": tags}).roads().network.kinds
     for profile in ("car", "bus", "bike", "foot"):
         assert directions(kept, profile) == (True, profile in may_go_back)
+
+
+def test_a_closed_street_that_is_opened_in_one_direction_is_one_way(two_ways_round):
+    town = two_ways_round(CHE={"motor_vehicle": "no", "bus:forward": "yes"})
+    buses = town.roads("bus")
+    along, against = (buses.match(town.travel(way)).edges for way in ("1CE2", "2EC1"))
+    assert not along["no_access"].any()
+    assert not along["wrong_way"].any()
+    assert against["wrong_way"].tolist() == [False, True, False, False]
 
 
 @pytest.mark.parametrize(("profile", "expected"), [("rail", "AB"), ("bus", "CD"), ("car", "EF")])

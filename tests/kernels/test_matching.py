@@ -13,6 +13,7 @@ import shapely
 
 import trodden
 from tests.data import DATA, needs_real_data, scorer
+from tests.maps import draw
 from trodden.domain.errors import InvalidInput
 from trodden.domain.profiles import Rules
 from trodden.domain.track import Track
@@ -104,6 +105,17 @@ def test_each_parameter_can_be_changed_by_name():
     assert Matcher(NETWORK, rules, map_error_m=wider_m).match(*arrays).noise_m > wider_m / 2
     with pytest.raises(TypeError, match="no parameter sigma"):
         Matcher(NETWORK, rules, sigma=5)
+
+
+def test_a_file_is_matched_as_the_track_that_it_holds(tmp_path):
+    drawn, path = draw("A-----B-----C", ["AB", "BC"]), tmp_path / "drive.gpx"
+    trodden.write(drawn.travel("AC"), path)
+    expected = drawn.roads().match(trodden.read(path))
+    assert np.isfinite(expected.edges["exit_s"]).tolist() == [True, True]
+    for source in (path, str(path), path.read_bytes()):
+        assert drawn.roads().match(source).edges.tolist() == expected.edges.tolist()
+    with pytest.raises(InvalidInput, match="as a list"):
+        drawn.roads().match_many(str(path))
 
 
 def test_roads_can_be_sent_to_another_process():

@@ -12,9 +12,6 @@ from trodden.domain.geometry import Geometry, geometry_of
 from trodden.domain.networks import Network
 from trodden.domain.way_tags import maxspeed_mps
 
-# One pass over an edge. Its line is Match.lon_lat[first_point:end_point]. The distances count from
-# the edge's first point, so they fall on a pass against the way. Times are NaN if the track has
-# none. The confidence is the probability that the edge was travelled.
 EDGE_FLAGS = (
     "wrong_way",  # it goes against a one-way street
     "banned_turn",  # it begins with a turn that a restriction or a barrier forbids
@@ -29,8 +26,6 @@ EDGE = np.dtype(
     align=True,
 )
 
-# Where a fix was. `along_m` counts from the start of its part; `edge` indexes Match.edges. A fix
-# off the road stays where it is, with edge -1. An outlier has part -1 too, and NaN for the rest.
 FIX = np.dtype(
     [("lon_lat", "f8", 2), ("offset_m", "f8"), ("along_m", "f8"), ("part", "i4"), ("edge", "i4")]
 )
@@ -51,15 +46,23 @@ LABELS = {
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A stretch on the network, or one off it. Each part begins where the last one ended."""
+    """A stretch on the network, or one off it. Each part begins where the last one ended.
+
+    Attributes:
+        lon_lat: Its line.
+        confidence: The share of its length that is expected to be right; 0 off the road.
+        edges: Its slice of the match's `edges`, which is empty off the road.
+        fixes: Its slice of the match's `fixes`, which is empty if it lies between two.
+    """
 
     lon_lat: Floats = field(repr=False)
-    confidence: float  # the share of its length that is expected to be right; 0 off the road
-    edges: slice  # of Match.edges
-    fixes: slice  # of Match.fixes; empty where it lies between two fixes
+    confidence: float
+    edges: slice
+    fixes: slice
 
     @property
     def kind(self) -> Literal["road", "off_road"]:
+        """Whether it follows the network."""
         return "road" if self.edges.stop > self.edges.start else "off_road"
 
     @property
@@ -69,12 +72,30 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Match:
+    """The route that a track travelled. `trodden.write` saves it, and Shapely takes it as a line.
+
+    An edge is the stretch of a way between two junctions, and a pass is one journey along it.
+
+    Attributes:
+        parts: The stretches on and off the road, in the order of travel.
+        lon_lat: The lines of all parts, one after another.
+        edges: A NumPy record for each pass, whose line is `lon_lat[first_point:end_point]`.
+            `from_m` and `to_m` count from the edge's first point, so they fall on a pass against
+            the way. `enter_s` and `exit_s` are NaN if the track has no times. `confidence` is the
+            probability that the edge was travelled. The [marks](../matching.md#marks) are
+            `wrong_way`, `banned_turn`, `no_access`, `guessed` and `at_stay`.
+        fixes: A NumPy record for each fix: its matched `lon_lat`, the `offset_m` to there, its
+            `along_m` from the start of its part, and the indices of its `part` and `edge`. A fix
+            off the road stays where it is, with edge -1. An outlier has part -1 too, and NaN.
+        noise_m: The standard deviation on each axis that the track was found to have.
+    """
+
     network: Network = field(repr=False)
     parts: list[Part]
-    lon_lat: Floats = field(repr=False)  # the lines of all parts, one after another
-    edges: NDArray[np.void] = field(repr=False)  # EDGE records, in the order of travel
-    fixes: NDArray[np.void] = field(repr=False)  # a FIX record for each fix of the track
-    noise_m: float  # the standard deviation on each axis that the track was found to have
+    lon_lat: Floats = field(repr=False)
+    edges: NDArray[np.void] = field(repr=False)
+    fixes: NDArray[np.void] = field(repr=False)
+    noise_m: float
 
     @property
     def __geo_interface__(self) -> Geometry:
@@ -92,15 +113,21 @@ class Match:
 
     @property
     def way_ids(self) -> Ints:
+        """OpenStreetMap's id of the way of each of `edges`."""
         return self.labels["way_id"]
 
     @property
     def names(self) -> list[str | None]:
+        """The street name of each of `edges`, if it has one."""
         return list(self.labels["name"])
 
     @cached_property
     def labels(self) -> Labels:
-        """What the map says of each of `edges`."""
+        """What the map says of each of `edges`, as an array for each key.
+
+        The keys are `way_id`, `from_node`, `to_node`, `forward`, `name`, `highway` and
+        `maxspeed_mps`. The nodes are the junctions at the edge's ends, in the order of travel.
+        """
         return labels_of(self.network, self.edges["arc"].astype(np.int64))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -108,6 +108,7 @@ BARRIERS: dict[str, tuple[Profile, ...]] = {
     **dict.fromkeys(("bollard", "block", "chain", "jersey_barrier", "planter", "log"), _MOTORS),
     **dict.fromkeys(("cycle_barrier", "motorcycle_barrier", "horse_stile", "debris"), _MOTORS),
     **dict.fromkeys(("stile", "kissing_gate", "turnstile"), (*_MOTORS, "bike")),
+    "full-height_turnstile": (*_MOTORS, "bike"),
     **dict.fromkeys(("fence", "wall", "hedge"), (*_MOTORS, "bike", "foot")),
 }
 
@@ -140,8 +141,10 @@ def by_class(tags: Tags, profile: Profile) -> float | Access:
     return "closed" if tags.get("motorroad") == "yes" else bike if profile == "bike" else foot
 
 
-def _access_key(tags: Tags, profile: Profile) -> str | None:
-    return next((k for k in ACCESS_TAGS[profile] if tags.get(k, "unknown") != "unknown"), None)
+def _access_key(tags: Tags, profile: Profile, direction: str = "") -> str | None:
+    """The tag that decides: the most specific vehicle's, and of its two the one for a direction."""
+    keys = (key for mode in ACCESS_TAGS[profile] for key in (f"{mode}:{direction}", mode))
+    return next((key for key in keys if tags.get(key, "unknown") != "unknown"), None)
 
 
 def _permits(value: str) -> bool:
@@ -149,13 +152,19 @@ def _permits(value: str) -> bool:
 
 
 def access(tags: Tags, profile: Profile) -> Access:
+    """That of the more open direction. `directions` tells whether the other is allowed too."""
+    both = (_access_towards(tags, profile, direction) for direction in ("forward", "backward"))
+    return min(both, key=ACCESSES.index)
+
+
+def _access_towards(tags: Tags, profile: Profile, direction: str) -> Access:
     found = by_class(tags, profile)
     usual: Access = found if isinstance(found, str) else "open"
-    if usual == "impossible" or (key := _access_key(tags, profile)) is None:
+    if usual == "impossible" or (key := _access_key(tags, profile, direction)) is None:
         return usual
     if _permits(tags[key]):
         # `access=yes` on a footpath does not invite cars.
-        return usual if key == "access" else "open"
+        return usual if key.startswith("access") else "open"
     tagged: Access = "closed" if tags[key] == "no" else "private"
     return max(usual, tagged, key=ACCESSES.index)
 
@@ -191,9 +200,12 @@ def directions(tags: Tags, profile: Profile) -> tuple[bool, bool]:
 
 def _may_go(tags: Tags, profile: Profile, direction: str) -> bool:
     against = ("-1", "reverse") if direction == "forward" else ("yes", "true", "1")
+    if _access_towards(tags, profile, direction) != access(tags, profile):
+        return False
+    key = _access_key(tags, profile, direction)
     for mode in ACCESS_TAGS[profile]:
-        if (value := tags.get(f"{mode}:{direction}")) is not None:
-            return _permits(value)
+        if key == f"{mode}:{direction}":
+            return _permits(tags[key])
         if (value := tags.get(f"oneway:{mode}")) is not None:
             return value not in against
     lanes = (tags.get(key, "") for key in CONTRAFLOW_TAGS.get(profile, ()))

@@ -21,12 +21,17 @@ from trodden.formats.osm.extract import Extract
 from trodden.formats.osm.osm_files import Source
 from trodden.formats.output import maps
 from trodden.kernels.matching import Matcher
-from trodden.library.inputs import TrackLike, as_track, positions_of
+from trodden.library.inputs import TrackLike, as_list, as_track, positions_of
 from trodden.library.read import is_frame
 
 
 class Roads:
-    """A network as one profile sees it. Threads may share it, and profiles may share a network."""
+    """A road network as one profile sees it, to match tracks to. Threads may share it.
+
+    Args:
+        network: The `network` of another `Roads`, which they then share. To begin, use `load`.
+        profile: "car", "bike", "foot", "bus" or "rail".
+    """
 
     def __init__(self, network: Network, profile: str = "car") -> None:
         self.network = network
@@ -40,7 +45,13 @@ class Roads:
 
     @classmethod
     def load(cls, source: Source | PathNetwork, profile: str = "car") -> Self:
-        """Reads an OpenStreetMap extract, or an inferred network, or maps a file of `save`."""
+        """Read a network.
+
+        Args:
+            source: The path or the bytes of an OpenStreetMap extract, in PBF or XML; the path of a
+                file that `save` wrote, which opens at once; or what `infer_network` gave.
+            profile: "car", "bike", "foot", "bus" or "rail".
+        """
         checked_profile(profile)
         if isinstance(source, PathNetwork):
             source = maps.osm(source)
@@ -49,7 +60,7 @@ class Roads:
         return cls(build(Extract(source).ways()), profile)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the network, for all profiles. Whoever has loaded the old file keeps that."""
+        """Write the network, for all profiles. Whoever has loaded the old file keeps that."""
         with TemporaryDirectory(dir=Path(path).parent) as folder:
             draft = Path(folder, "network")
             draft.write_bytes(networks.to_bytes(self.network))
@@ -61,15 +72,26 @@ class Roads:
         time_s: ArrayLike | None = None,
         accuracy_m: ArrayLike | None = None,
     ) -> Match:
-        """The route that was travelled. A Track brings its own times, accuracies and pauses.
+        """The route that a track travelled.
 
-        So does a file, or a DataFrame of fixes, which is first cleaned as `trodden.read` would.
-        `accuracy_m` is each fix's standard deviation as the receiver states it, or NaN.
+        Args:
+            lon_lat: The track: a `Track`, a file or a DataFrame, each of which brings its own
+                times, accuracies and pauses, or else rows of longitude and latitude.
+            time_s: The time of each fix, in seconds or as dates, in place of the track's own.
+            accuracy_m: Each fix's standard deviation as the receiver states it, or NaN, in place
+                of the track's own.
+
+        Returns:
+            The match. Where no road is near, it is `off_road`, which is no error.
+
+        Raises:
+            TroddenError: `no_railways` for the `rail` profile on a network without any, and
+                `too_large` for a track of thousands of steps that are each kilometres long.
         """
         self._check_rails()
         if isinstance(lon_lat, str | bytes | os.PathLike):
             lon_lat = as_track(lon_lat)
-        if is_frame(lon_lat):
+        elif is_frame(lon_lat):
             # Arrays beside a frame go with its rows as they stand, so then it is not cleaned.
             alone = time_s is None and accuracy_m is None
             lon_lat = as_track(lon_lat) if alone else positions_of(lon_lat)
@@ -86,7 +108,7 @@ class Roads:
         A track that cannot be matched raises its error. `trodden.tables.match` goes on past those.
         """
         self._check_rails()
-        return matching.match_many(self.matcher, map(as_track, tracks))
+        return matching.match_many(self.matcher, map(as_track, as_list(tracks, "tracks")))
 
     def _check_rails(self) -> None:
         if self._lacks_rails:
