@@ -6,7 +6,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,18 +30,18 @@ PORTO, MONACO = DATA / "osm" / "porto.osm.pbf", DATA / "osm" / "monaco.osm.pbf"
 # For each set: the target for the route mismatch, that of the best of fastmm, OSRM and Valhalla
 # tuned for the set, both in percent, and fastmm's tuned settings.
 SETS = {
-    "kubicka": (1.0, 1.09, Settings(3000, error_m=20, spacing_m=40)),
+    "kubicka": (1.0, 1.09, Settings(1000, error_m=20, spacing_m=40)),
     "kubicka, 30 s": (1.3, 1.67, Settings(3000, error_m=20)),
     "kubicka, 60 s": (2.2, 3.27, Settings(3000, error_m=20)),
     "kubicka, 120 s": (4.5, 5.76, Settings(3000, error_m=20)),
     "porto-car-15m-1s": (1.65, 1.65, Settings(1000, error_m=50, spacing_m=40)),
-    "porto-car-15m-30s": (6.01, 6.01, Settings(1000)),
+    "porto-car-15m-30s": (6.01, 5.84, Settings(1250, reference_mps=10)),
     "porto-foot-5m-1s": (0.55, 0.55, Settings(300, error_m=20, spacing_m=80)),
     "porto-foot-15m-1s": (7.41, 7.41, Settings(300, error_m=30, spacing_m=80)),
 }
-# Each of kubicka's drives has its own map, and fastmm's tables for all of them take 3.7 GB. So the
-# drives are raced in batches.
-DRIVE_BATCHES = 5
+# fastmm gets only the roads this near to a true route, which spares it wrong ones and keeps its
+# tables small. We get the whole map.
+PEER_MAP_M = 300
 # Receivers unlike that of the simulated sets: the drift, the time that it lasts, and the scatter.
 RECEIVERS = [(10, 5, 0), (10, 120, 0), (3, 30, 8), (5, 60, 2), (8, 15, 3)]
 SURE = 0.95
@@ -127,43 +126,38 @@ def pavements(count=30):
     return Figure("Monaco by foot, 5 m of noise: mismatch, %", mismatch(match_all(cases), cases))
 
 
-@cache
-def peer_for(path, profile, routes_m):
-    return fastmm_peer.Peer(network(path), profile, routes_m)
+def peers_for(cases, settings, made):
+    """fastmm for each case. Sets with the same routes and table share them, through `made`."""
+    table = Settings(settings.routes_m, reference_mps=settings.reference_mps)
+    for case in cases:
+        if (key := (case.roads, cases[0].truth.tobytes(), table)) not in made:
+            routes = [each.truth for each in cases if each.roads == case.roads]
+            wanted = fastmm_peer.arcs_near(network(case.roads), routes, PEER_MAP_M)
+            made[key] = fastmm_peer.Peer(network(case.roads), case.profile, table, wanted)
+        yield made[key]
 
 
-def race(cases, settings):
-    """fastmm's CPU seconds, ours, and its mismatch in each case."""
-    peers = [peer_for(case.roads, case.profile, settings.routes_m) for case in cases]
+def speed(name, made):
+    """Each round follows the other side's. Neither keeps anything from one track to the next."""
+    cases, settings, routes = cases_of(name), SETS[name][2], scorer("routes")
+    peers = list(peers_for(cases, settings, made))
     jobs = [peer.job(case, settings) for peer, case in zip(peers, cases, strict=True)]
-    seconds = side_by_side(
-        lambda: [job() for job in jobs], lambda: match_all(cases), rounds=9, clock=time.process_time
+    peer_s, own_s = side_by_side(
+        lambda: [job() for job in jobs], lambda: match_all(cases), rounds=15, clock=time.thread_time
     )
-    scores = [
-        scorer("routes").route_mismatch(peer.lines(job()), case.truth)
+    score = routes.set_score(
+        routes.route_mismatch(peer.lines(job()), case.truth)
         for peer, job, case in zip(peers, jobs, cases, strict=True)
-    ]
-    return *seconds, scores
+    )
+    thousands = sum(len(case.track) for case in cases) / 1e3
+    note = f"{thousands / own_s:.0f}k / {thousands / peer_s:.0f}k fixes/s"
+    note += f"; its mismatch is {score:.2f}%"
+    return Figure(f"{name}: speed over tuned fastmm's", peer_s / own_s, (">=", 2), note)
 
 
-def speeds(names, batches=1):
-    """The sets share their maps, and so fastmm's tables."""
-    races = {name: [] for name in names}
-    for batch in range(batches):
-        for name in names:
-            races[name].append(race(cases_of(name)[batch::batches], SETS[name][2]))
-        peer_for.cache_clear()
-    for name in names:
-        peer_s, own_s, scores = zip(*races[name], strict=True)
-        thousands = sum(len(case.track) for case in cases_of(name)) / 1e3
-        note = f"{thousands / sum(own_s):.0f}k / {thousands / sum(peer_s):.0f}k fixes/s"
-        if batches > 1:
-            ratios = np.divide(peer_s, own_s)
-            note += f", {ratios.min():.1f} to {ratios.max():.1f} times by batch"
-        note += f"; its mismatch is {scorer('routes').set_score(chain(*scores)):.2f}%"
-        yield Figure(
-            f"{name}: speed over tuned fastmm's", sum(peer_s) / sum(own_s), (">=", 2), note
-        )
+def speeds():
+    made = {}
+    return [speed(name, made) for name in SETS]
 
 
 def leaps():
@@ -201,7 +195,7 @@ def cost(work, *arguments):
 def prepare_fastmm(saved):
     """The tables that Porto's sets need. One network of ours serves every profile."""
     porto = networks.from_file(saved)
-    return [fastmm_peer.Peer(porto, "car", 1000), fastmm_peer.Peer(porto, "foot", 300)]
+    return [fastmm_peer.Peer(porto, profile, Settings(m)) for profile, m in (("car", 1000), ("foot", 300))]
 
 
 def write_tiled(path, tiles):
@@ -246,9 +240,7 @@ def run():
     yield other_receivers("porto-car-15m-1s", speed_mps=9)
     yield other_receivers("porto-foot-5m-1s", speed_mps=1.4)
     yield pavements()
-    yield from speeds([name for name in SETS if name.startswith("kubicka")], DRIVE_BATCHES)
-    for source in ("porto-car", "porto-foot"):
-        yield from speeds([name for name in SETS if name.startswith(source)])
+    yield from speeds()
     yield leaps()
     yield refusal()
     with TemporaryDirectory() as folder:

@@ -173,12 +173,13 @@ void Search::reach(const Label& label, Point start) {
                             parameters_.approach_cost * beyond_m / (beyond_m + kApproachM);
   const double emission = emission_cost(
       parameters_, prediction.least_distance2_beyond(end_m, step_.advance_m - travelled_m));
-  // Only by turning round can a route leave a dead end, and it could have done that before.
+  bool is_near = end_m - arc.length_m < radius_m;
+  // To turn round in a dead end far from the anchor gains nothing over turning round before it.
   const bool leads_on = (route_cost + emission < layer_.limit()) &
                         (route_cost < layer_.best_cost() + source.leeway) &
                         (travelled_m <= step_.advance_m + prediction.reach_m()) &
-                        (travelled_m + beyond_m <= step_.longest_m);
-  bool is_near = end_m - arc.length_m < radius_m;
+                        (travelled_m + beyond_m <= step_.longest_m) &
+ (is_near | (arc.next_count > 1));
   if (is_near) {
     const double away_m = positive(graph_.least_distance_m(label.arc, start, end));
     const double come_m = positive(label.least_m) * weight;
