@@ -99,6 +99,9 @@ struct Motion {
 // Without times nothing is smoothed and nothing stops. Linear time.
 Motion motion(const Fixes& fixes, const Parameters& parameters = {});
 
+// Only the `kept`, `error_m` and `steps` of that, the errors not raised where fixes are sparse.
+Motion steps_of(const Fixes& fixes, const Parameters& parameters);
+
 // These fields of a Motion, for fixes in metres on a plane. That takes half the time.
 struct PlaneMotion {
   std::vector<int64_t> kept;

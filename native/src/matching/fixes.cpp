@@ -39,6 +39,10 @@ struct Sample {
 
 Sample sample_of(const recordings::Fixes& recording, std::span<const Fix> fixes) {
   Sample sample;
+  const size_t likely = std::min(fixes.size(), 64 + fixes.size() / 4);
+  sample.fixes.reserve(likely);
+  sample.places.reserve(likely);
+  sample.time_s.reserve(likely);
   auto pause = recording.pauses.begin();
   const auto resumes_at = [&](size_t i) {
     return pause != recording.pauses.end() && *pause <= fixes[i].index;
@@ -80,7 +84,7 @@ std::vector<Fix> usable_fixes(const recordings::Fixes& recording, Pace pace,
   std::vector<Fix> fixes = unrolled(recording, recordings::real_fixes(recording, shared), pace);
   const Sample sample = sample_of(recording, fixes);
   const recordings::Motion motion =
-      recordings::motion({sample.places, sample.time_s, sample.accuracy_m, sample.pauses}, shared);
+      recordings::steps_of({sample.places, sample.time_s, sample.accuracy_m, sample.pauses}, shared);
   for (size_t step = 0; step < motion.steps.size(); ++step) {
     const size_t from = sample.fixes[motion.kept[step]], to = sample.fixes[motion.kept[step + 1]];
     for (size_t i = from + 1; i <= to; ++i) fixes[i].before = movement_of(motion.steps[step]);

@@ -35,6 +35,11 @@ uint64_t cell_key(int64_t column, int64_t row) {
   return static_cast<uint64_t>(cell) << kEdgeBits;
 }
 
+// No difference of the sides is negative.
+bool overlap(Box a, Box b) {
+  return ((b.east - a.west) | (a.east - b.west) | (b.north - a.south) | (a.north - b.south)) >= 0;
+}
+
 // The corners are in degrees from the cell's.
 Box box_of(Point low, Point high) {
   const auto steps = [](double degrees) {
@@ -124,6 +129,18 @@ std::span<const MapBreak> Graph::breaks_from(Arc arc) const {
 
 namespace {
 
+// The distance that `nearest_on` gives, in half the time.
+double distance_to(const Shape& shape, const Frame& frame) {
+  double least_m2 = INFINITY;
+  Point end = frame.xy(shape.place(0));
+  for (size_t i = 1; i < shape.size(); ++i) {
+    const Point start = std::exchange(end, frame.xy(shape.place(i)));
+    const Point xy = between(start, end, origin_share(start, end - start));
+    least_m2 = std::min(least_m2, dot(xy, xy));
+  }
+  return std::sqrt(least_m2);
+}
+
 // Each edge whose box comes within radius_m, once for each cell that holds it.
 std::vector<uint32_t> filed_near(const Graph& graph, const Frame& frame, double radius_m) {
   std::vector<uint32_t> edges(128);
@@ -142,12 +159,13 @@ std::vector<uint32_t> filed_near(const Graph& graph, const Frame& frame, double 
       following = key + (uint64_t{1} << kEdgeBits);
       const Point centre{lon - column * kCellDegrees, lat - row * kCellDegrees};
       const Box wanted = box_of(centre - reach, centre + reach);
-      for (; found != end && *found < following; ++found) {
-        const Box box = graph.cell_boxes[found - graph.cells.data()];
-        if (count == edges.size()) edges.resize(2 * count);
-        edges[count] = static_cast<uint32_t>(*found ^ key);
-        count += (box.west <= wanted.east) & (wanted.west <= box.east) &
-                 (box.south <= wanted.north) & (wanted.south <= box.north);
+      const uint64_t* const first = found;
+      while (found != end && *found < following) ++found;
+      if (edges.size() < count + (found - first)) edges.resize(2 * count + (found - first));
+      const Box* box = graph.cell_boxes.data() + (first - graph.cells.data());
+      for (const uint64_t filed : std::span(first, found)) {
+        edges[count] = static_cast<uint32_t>(filed ^ key);
+        count += overlap(*box++, wanted);
       }
     }
   }
@@ -184,8 +202,7 @@ Surroundings Graph::surroundings(const Frame& frame, double radius_m, float pena
   std::swap(least_m[0], least_m[likeliest]);
   for (size_t i = 0; i < found.edges; ++i) {
     if (least_m[i] >= found.nearest_m) continue;
-    const Nearest nearest = nearest_on(shape(2 * edges[i]), frame);
-    found.nearest_m = std::min(found.nearest_m, std::sqrt(nearest.distance_m2));
+    found.nearest_m = std::min(found.nearest_m, distance_to(shape(2 * edges[i]), frame));
   }
   return found;
 }

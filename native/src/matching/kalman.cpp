@@ -43,7 +43,7 @@ Candidate Prediction::best_on(const Shape& shape, double expected_m, double leas
     const double start_m = shape.along_m(i), length_m = shape.along_m(i + 1) - start_m;
     // The road cannot come within the radius in less than its present distance from that.
     const double clear_m = std::max(std::abs(start.x), std::abs(start.y)) - anchor_->radius_m;
-    if (length_m <= std::max(clear_m, 0.0)) {
+    if (length_m <= positive(clear_m)) {
       do {
         ++i;
       } while (i < last && shape.along_m(i + 1) < start_m + clear_m);
@@ -57,12 +57,12 @@ Candidate Prediction::best_on(const Shape& shape, double expected_m, double leas
     const Point pull = precision_ * slope;
     const double lowest_m = -(dot(pull, start_miss) + start_ahead_m * along_precision_) /
                             (dot(pull, slope) + along_precision_);
-    const double on_m = std::min(std::max({lowest_m, least_m - start_m, 0.0}), length_m);
+    const double on_m = std::min(positive(std::max(lowest_m, least_m - start_m)), length_m);
     const double ahead_m = start_ahead_m + on_m;
     const Point miss = start_miss + slope * on_m;
     const double distance2 = dot(miss, precision_ * miss) + ahead_m * ahead_m * along_precision_;
     if (distance2 < best.distance2) {
-      const double abeam_m = start_m + std::clamp(-dot(start, heading), 0.0, length_m);
+      const double abeam_m = start_m + std::min(positive(-dot(start, heading)), length_m);
       best = {distance2, start_m + on_m, ahead_m, start + heading * on_m, heading, abeam_m};
     }
     start = end;

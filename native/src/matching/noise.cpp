@@ -60,6 +60,9 @@ void measure_roughness(std::span<const Fix> fixes, std::vector<Measurement>& fou
   const double mean_s = (fixes.back().time_s - fixes[0].time_s) / fixes.size();
   const size_t shortest = std::clamp(1 / std::max(mean_s, 1e-3), 1.0, 20.0);
   std::vector<double> squares, spans_s, spans_m2;
+  for (auto* each : {&squares, &spans_s, &spans_m2}) {
+    each->reserve(std::min(fixes.size(), kRoughnessSamples));
+  }
   double lag_s = 0, speed_mps = 0;
   for (size_t lag = shortest; lag <= 9 * shortest; lag *= 3) {
     squares.clear();
@@ -92,6 +95,7 @@ void measure_offset(const Graph& graph, const recordings::Fixes& recording,
                     std::span<const Fix> fixes, const Parameters& parameters,
                     std::vector<Measurement>& found) {
   std::vector<double> offsets_m;
+  offsets_m.reserve(kOffsetSamples);
   size_t other_edges = 0;
   Frame frame = Frame::at(recording.places[fixes[0].index]);
   // A long stay would take up the whole sample, and says nothing of the offset on the way.

@@ -70,6 +70,7 @@ std::vector<uint8_t> staying(const Samples& samples, std::span<const uint8_t> st
 Motion smoothed(Samples& samples, bool timed, const Parameters& parameters) {
   const size_t count = samples.size();
   Motion found{indices_of(samples), {}, {}, {}, {}, {}};
+  found.steps.reserve(count);
   for (size_t i = 0; i + 1 < count; ++i) {
     const Step untimed = samples[i].part == samples[i + 1].part ? moving : pause;
     found.steps.push_back(timed ? kind_of(samples, i, parameters) : untimed);
@@ -119,6 +120,11 @@ Motion motion(const Fixes& fixes, const Parameters& parameters) {
     found.along_m[i] = found.along_m[i - 1] + (breaks(found.steps[i - 1]) ? 0 : step_m);
   }
   return found;
+}
+
+Motion steps_of(const Fixes& fixes, const Parameters& parameters) {
+  Samples samples = real_samples(fixes, parameters);
+  return smoothed(samples, is_timed(fixes.time_s), parameters);
 }
 
 PlaneMotion motion_on_plane(std::span<const Point> points, std::span<const double> time_s) {

@@ -22,6 +22,14 @@ inline LonLat lon_lat(Place place) { return {place.lon / 1e7, place.lat / 1e7}; 
 // The greater of a value and zero. Compilers make std::max a branch, which a search mispredicts.
 inline double positive(double value) { return (value + std::abs(value)) / 2; }
 
+// As std::clamp from zero, to within rounding, and likewise with no branch.
+inline double within(double value, double most) { return positive(value) - positive(value - most); }
+
+// The point of a straight piece that is nearest to the origin, as a share of the piece.
+inline double origin_share(Point start, Point piece) {
+  return within(-dot(start, piece) / (dot(piece, piece) + 1e-12), 1);
+}
+
 // A longitude or a difference of two, brought within 180 degrees of zero.
 inline double wrapped(double lon) {
   if (std::abs(lon) > 180) [[unlikely]]
@@ -168,9 +176,7 @@ struct Graph {
   double least_distance_m(Arc arc, Point start, Point end) const {
     const ArcSummary& summary = arcs[arc];
     const double bulge_m = summary.bulge_m < UINT8_MAX ? summary.bulge_m : summary.length_m / 2;
-    const Point chord = end - start;
-    const double share = -dot(start, chord) / (dot(chord, chord) + 1e-12);
-    return norm(start + chord * (positive(share) - positive(share - 1))) - bulge_m;
+    return norm(between(start, end, origin_share(start, end - start))) - bulge_m;
   }
   // Every edge within radius_m of the frame's origin, and some beyond, each once.
   std::vector<uint32_t> edges_near(const Frame& frame, double radius_m) const;

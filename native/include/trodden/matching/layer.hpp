@@ -23,7 +23,8 @@ struct Hypothesis {
 class Layer {
  public:
   Layer(const Parameters& parameters, RouteTree& routes)
-      : parameters_(parameters), routes_(routes) {}
+      : parameters_(parameters), routes_(routes) {
+ slots_.reserve(16); ranking_.reserve(16);}
 
   // Starts afresh, knowing that the anchor can be explained at this cost. Hypotheses that cost more
   // than the best by the beam are dropped.
