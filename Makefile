@@ -106,5 +106,5 @@ build/oldest/.installed: pyproject.toml constraints.txt | $(BIN)/uv
 		--requirements pyproject.toml
 	$(BIN)/uv pip freeze --quiet --python $(@D) > $(@D)/bounds.txt
 	$(BIN)/uv pip install --quiet --python $(@D) --constraints $(@D)/bounds.txt \
-		fitdecode httpx hypothesis lxml pytest pytest-timeout
+		fitdecode httpx hypothesis lxml matplotlib pytest pytest-timeout
 	touch $@

@@ -195,7 +195,10 @@ def cost(work, *arguments):
 def prepare_fastmm(saved):
     """The tables that Porto's sets need. One network of ours serves every profile."""
     porto = networks.from_file(saved)
-    return [fastmm_peer.Peer(porto, profile, Settings(m)) for profile, m in (("car", 1000), ("foot", 300))]
+    return [
+        fastmm_peer.Peer(porto, profile, Settings(m))
+        for profile, m in (("car", 1000), ("foot", 300))
+    ]
 
 
 def write_tiled(path, tiles):

@@ -27,7 +27,11 @@ class Settings(NamedTuple):
 
     def options(self):
         if self.error_m is None:
-            return {"candidate_search_radius": 50, "gps_error": 50, "reference_speed": self.reference_mps}
+            return {
+                "candidate_search_radius": 50,
+                "gps_error": 50,
+                "reference_speed": self.reference_mps,
+            }
         radius_m = min(max(4 * self.error_m, 50), 100)
         reach = {"candidate_search_radius": radius_m, "reverse_tolerance": radius_m}
         return {"max_candidates": 16, "gps_error": self.error_m, **reach}

@@ -286,7 +286,9 @@ def test_a_street_across_the_antimeridian_is_only_there(api, west, east, total_m
     outline = {"type": "Polygon", "coordinates": [ring]}
     area = api.post("/v1/areas", {"name": "Taveuni", "geometry": outline})["id"]
     answer = api.get("/v1/athletes/ann/coverage", area_id=area, expect=200 if total_m else 422)
-    assert [answer.get("covered_m", 0), answer.get("total_m", 0)] == pytest.approx([total_m] * 2, abs=10)
+    assert [answer.get("covered_m", 0), answer.get("total_m", 0)] == pytest.approx(
+        [total_m] * 2, abs=10
+    )
 
 
 def test_a_match_that_fails_is_logged_and_shown_until_it_succeeds(town, monkeypatch, caplog):

@@ -83,8 +83,8 @@ std::vector<Fix> usable_fixes(const recordings::Fixes& recording, Pace pace,
                                       .gap_steps = parameters.gap_steps};
   std::vector<Fix> fixes = unrolled(recording, recordings::real_fixes(recording, shared), pace);
   const Sample sample = sample_of(recording, fixes);
-  const recordings::Motion motion =
-      recordings::steps_of({sample.places, sample.time_s, sample.accuracy_m, sample.pauses}, shared);
+  const recordings::Motion motion = recordings::steps_of(
+      {sample.places, sample.time_s, sample.accuracy_m, sample.pauses}, shared);
   for (size_t step = 0; step < motion.steps.size(); ++step) {
     const size_t from = sample.fixes[motion.kept[step]], to = sample.fixes[motion.kept[step + 1]];
     for (size_t i = from + 1; i <= to; ++i) fixes[i].before = movement_of(motion.steps[step]);

@@ -72,8 +72,8 @@ void Search::advance(std::span<const Hypothesis> hypotheses, double cost, const 
         break;
       look_up_at = SIZE_MAX;
     }
-    const double most = std::min(
-        layer_.limit(), layer_.best_cost() + sources_[next.source].leeway + next.emission);
+    const double most =
+        std::min(layer_.limit(), layer_.best_cost() + sources_[next.source].leeway + next.emission);
     if (!next.is_beaten && next.expected_cost < most) {
       enter_next_arcs(index, most - next.expected_cost);
     }
@@ -175,11 +175,10 @@ void Search::reach(const Label& label, Point start) {
       parameters_, prediction.least_distance2_beyond(end_m, step_.advance_m - travelled_m));
   bool is_near = end_m - arc.length_m < radius_m;
   // To turn round in a dead end far from the anchor gains nothing over turning round before it.
-  const bool leads_on = (route_cost + emission < layer_.limit()) &
-                        (route_cost < layer_.best_cost() + source.leeway) &
-                        (travelled_m <= step_.advance_m + prediction.reach_m()) &
-                        (travelled_m + beyond_m <= step_.longest_m) &
- (is_near | (arc.next_count > 1));
+  const bool leads_on =
+      (route_cost + emission < layer_.limit()) & (route_cost < layer_.best_cost() + source.leeway) &
+      (travelled_m <= step_.advance_m + prediction.reach_m()) &
+      (travelled_m + beyond_m <= step_.longest_m) & (is_near | (arc.next_count > 1));
   if (is_near) {
     const double away_m = positive(graph_.least_distance_m(label.arc, start, end));
     const double come_m = positive(label.least_m) * weight;

@@ -24,7 +24,9 @@ class Layer {
  public:
   Layer(const Parameters& parameters, RouteTree& routes)
       : parameters_(parameters), routes_(routes) {
- slots_.reserve(16); ranking_.reserve(16);}
+    slots_.reserve(16);
+    ranking_.reserve(16);
+  }
 
   // Starts afresh, knowing that the anchor can be explained at this cost. Hypotheses that cost more
   // than the best by the beam are dropped.

@@ -57,6 +57,12 @@ function actions({ id, url, state, failures }, reload) {
   const stopped = state === "paused";
   return row(
     stopped ? set("Resume", false) : [failures > 0 && set("Try now", false), set("Pause", true)],
-    dangerButton("Delete", "Delete this webhook?", `Nothing more is sent to ${url}.`, remove, small),
+    dangerButton(
+      "Delete",
+      "Delete this webhook?",
+      `Nothing more is sent to ${url}.`,
+      remove,
+      small,
+    ),
   );
 }
