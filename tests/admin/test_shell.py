@@ -2,7 +2,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests import loopback
-from tests.admin.steps import confirm, press, see, visit
+from tests.admin.steps import confirm, press, visit
 from tests.rides import LINE, ride
 from tests.service import Client
 from tests.towns import import_network
@@ -63,7 +63,7 @@ def test_a_token_and_a_webhook_are_made_and_their_secrets_shown_once(tab, live):
     assert page.get_by_label("Signing secret", exact=True).input_value().startswith("whsec_")
     confirm(page, "Done")
     press(page, "Pause")
-    see(page, "Paused")
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
 
 
 def test_a_view_that_fails_says_why_and_can_be_tried_again(tab):

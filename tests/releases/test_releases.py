@@ -79,10 +79,12 @@ UNFINISHED_JOBS = """
         checkpoint = CASE kind WHEN 'batch_repair' THEN '{}'::jsonb END
     WHERE kind IN ('batch_repair', 'test_segments');
     INSERT INTO procrastinate_jobs (queue_name, task_name, args, status)
-    SELECT 'BULK', 'run_job', jsonb_build_object('job_id', id),
+    SELECT 'BULK', {task}, jsonb_build_object('job_id', id),
         CASE state WHEN 'running' THEN 'doing' ELSE 'todo' END::procrastinate_job_status
     FROM jobs WHERE finished_at IS NULL AND kind <> 'batch_repair'
 """
+# From this schema on, a job's kind names its entry's task.
+TASKS_BY_KIND = "0016"
 
 
 @pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.stem)
@@ -91,7 +93,8 @@ def test_the_unfinished_jobs_of_a_released_database_finish(new_database, tmp_pat
         manifest = json.loads(archive.read(backups.MANIFEST))
         backups._prepare(tx, manifest["revision"])
         backups._fill(tx, archive, manifest)
-        tx.exec_driver_sql(UNFINISHED_JOBS)
+        task = "kind" if manifest["revision"] >= TASKS_BY_KIND else "'run_job'"
+        tx.exec_driver_sql(UNFINISHED_JOBS.replace("{task}", task))
     with serving(database_url=url, data_dir=tmp_path) as api:
         api.settle()
         assert {job["state"] for job in api.all("/v1/jobs")} == {"done"}

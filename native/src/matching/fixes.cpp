@@ -76,10 +76,12 @@ Movement movement_of(uint8_t step) {
 
 std::vector<Fix> usable_fixes(const recordings::Fixes& recording, Pace pace,
                               const Parameters& parameters) {
+  // This drift is presumed of every stay, and takes in the wander that would be measured.
   const recordings::Parameters shared{.top_mps = pace.top_mps,
                                       .drift_mps = parameters.stay_drift_mps,
                                       .max_drift_m = parameters.stay_drift_m,
                                       .stay_s = parameters.stay_s,
+                                      .max_wander_m = 0,
                                       .gap_steps = parameters.gap_steps};
   std::vector<Fix> fixes = unrolled(recording, recordings::real_fixes(recording, shared), pace);
   const Sample sample = sample_of(recording, fixes);
