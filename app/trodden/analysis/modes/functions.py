@@ -153,10 +153,8 @@ def lost_signal(leg: Features) -> Vote:
 @labelling_function(0.93, teaches=False, rides_only=True)
 def walks(leg: Features) -> Vote:
     """People park at the door, and walk to and from public transport."""
-    # Between sparse fixes, a vehicle that halts or pulls away seems to walk for a step or two.
-    unsure_m = 2 * (leg.span_s - 10) if leg.span_s > 10 else 0
-    before_m, after_m = max(leg.walk_before_m - unsure_m, 0), max(leg.walk_after_m - unsure_m, 0)
-    if (walked_m := before_m + after_m + min(before_m, after_m)) < 150:
+    shorter_m, longer_m = sorted((leg.walk_before_m, leg.walk_after_m))
+    if (walked_m := longer_m + 2 * shorter_m) < 150:
         # A passenger may have started recording at the stop, or walked where there is no signal.
         return Graded(PRIVATE, 0.75 * ramp(walked_m, 150, 50) * ramp(leg.gap_share, 0.6, 0.2))
     return Graded(NO_CAR, ramp(walked_m, 150, 500) * _worth_waiting_for(leg))
