@@ -113,16 +113,22 @@ def _hashed(key: str) -> int:
     return int.from_bytes(hashlib.sha256(key.encode()).digest()) % ID_RANGE
 
 
+def _entering_zones() -> sa.Select[str, int, int]:
+    asked, v = given_rows([_c.athlete, _c.segment_id, _c.version]), versions.c
+    same = (v.segment_id == asked.c.segment_id) & (v.version == asked.c.version)
+    return sa.select(*asked.c).join(versions, same).where(zones.touches(asked.c.athlete, v.line))
+
+
+_IN_ZONES = _entering_zones()
+
+
 def in_zones(tx: Tx, lines: Collection[tuple[str, int, int]]) -> set[tuple[str, int, int]]:
     """Those (athlete, segment id, version) whose line enters one of the athlete's zones."""
     if not lines:
         return set()
-    columns = (sa.column(c.name, c.type) for c in (_c.athlete, _c.segment_id, _c.version))
-    asked = sa.values(*columns, name="asked").data(list(lines))
-    v = versions.c
-    same = (v.segment_id == asked.c.segment_id) & (v.version == asked.c.version)
-    query = sa.select(asked).join(versions, same).where(zones.touches(asked.c.athlete, v.line))
-    return {(row.athlete, row.segment_id, row.version) for row in tx.execute(query)}
+    rows = [{"athlete": a, "segment_id": s, "version": v} for a, s, v in lines]
+    found = tx.execute(_IN_ZONES, {"rows": rows})
+    return {(row.athlete, row.segment_id, row.version) for row in found}
 
 
 def add(tx: Tx, rows: Sequence[Mapping[str, Any]]) -> None:
