@@ -83,7 +83,8 @@ def half_streets(api, rng):
     """Residential streets of 300 m or more that are one way, with a name of their own."""
     porto, percents = network(PORTO), []
     everywhere = area_around(api, porto.lon_lat())
-    totals = {s["name"]: s["total_m"] for s in coverage(api, "nobody", everywhere)["streets"]}
+    api.post("/v1/tokens", {"athlete": "idle"})
+    totals = {s["name"]: s["total_m"] for s in coverage(api, "idle", everywhere)["streets"]}
     chosen = {}
     for name_number in rng.permutation(len(porto.names)):
         name, edges = porto.names[name_number], np.flatnonzero(porto.edge_names == name_number)
