@@ -10,8 +10,9 @@ import shapely
 
 from benchmarks.harness import Figure, ratio, side_by_side
 from benchmarks.matching import PORTO, network
+from benchmarks.scorers import routes as route_scorer
 from benchmarks.service import service
-from tests.data import DATA, scorer
+from tests.data import DATA
 from tests.towns import ALTONA_WALK_M, backwards, box_area, import_network
 from trodden.domain.track import Track
 from trodden.formats.write import write_tracks
@@ -53,7 +54,7 @@ def on(points, lines):
 
 
 def simulated_walks(api):
-    cases = scorer("routes").read_set(DATA / "matching" / "porto-foot-5m-1s")
+    cases = route_scorer.read_set(DATA / "matching" / "porto-foot-5m-1s")
     for number, case in enumerate(cases):
         api.upload(Track(case.track, case.times), f"walker-{number}", "walk")
     api.settle()

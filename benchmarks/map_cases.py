@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 import trodden
-from tests.data import DATA, scorer
+from benchmarks.scorers import networks as network_scorer
+from tests.data import DATA
 from trodden.domain.networks import Network
 from trodden.domain.profiles import Rules
 from trodden.kernels.geo import Plane, along_m, resample
@@ -33,13 +34,17 @@ class Case(NamedTuple):
         return [self.network.lon_lat(self.network.edge_points(edge)) for edge in edges]
 
     def score(self, lines):
-        score = scorer("networks")
         required = self.lines(np.flatnonzero(self.counts >= self.required))
         optional = self.lines(np.flatnonzero((self.counts > 0) & (self.counts < self.required)))
-        junctions = score.junctions_of(required), score.junctions_of(required + optional)
+        junctions = (
+            network_scorer.junctions_of(required),
+            network_scorer.junctions_of(required + optional),
+        )
         others = set(map(tuple, junctions[1])) - set(map(tuple, junctions[0]))
-        truth = score.Truth(required, optional, junctions[0], np.reshape(list(others), (-1, 2)))
-        return score.network_score(lines, truth)
+        truth = network_scorer.Truth(
+            required, optional, junctions[0], np.reshape(list(others), (-1, 2))
+        )
+        return network_scorer.network_score(lines, truth)
 
 
 @cache
@@ -54,7 +59,7 @@ def chicago():
         drawing.way(nodes, {"highway": "residential"})
     network = trodden.Roads.load(drawing.osm()).network
     counts = np.array([each["properties"]["tracks"] for each in features])[network.edge_ways - 1]
-    return Case(scorer("networks").read_case(folder)[0], network, counts, 3)
+    return Case(network_scorer.read_case(folder)[0], network, counts, 3)
 
 
 @cache

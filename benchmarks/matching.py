@@ -18,7 +18,8 @@ import shapely
 from benchmarks.harness import Figure, side_by_side
 from benchmarks.peers import fastmm_peer
 from benchmarks.peers.fastmm_peer import Settings
-from tests.data import DATA, scorer
+from benchmarks.scorers import routes as route_scorer
+from tests.data import DATA
 from trodden.domain.errors import TooLarge
 from trodden.formats.osm import networks
 from trodden.kernels.geo import Plane
@@ -60,10 +61,10 @@ def roads(path, profile):
 
 @cache
 def cases_of(name):
-    routes, (source, _, seconds) = scorer("routes"), name.partition(", ")
+    source, _, seconds = name.partition(", ")
     if seconds:
-        return [routes.thinned(case, int(seconds.split()[0])) for case in cases_of(source)]
-    return routes.read_set(DATA / "matching" / source)
+        return [route_scorer.thinned(case, int(seconds.split()[0])) for case in cases_of(source)]
+    return route_scorer.read_set(DATA / "matching" / source)
 
 
 def match_all(cases):
@@ -72,9 +73,10 @@ def match_all(cases):
 
 def mismatch(matches, cases):
     """Every line counts, off the road too."""
-    routes = scorer("routes")
     pairs = zip(matches, cases, strict=True)
-    return routes.set_score(routes.route_mismatch([m.lon_lat], c.truth) for m, c in pairs)
+    return route_scorer.set_score(
+        route_scorer.route_mismatch([m.lon_lat], c.truth) for m, c in pairs
+    )
 
 
 def wrong_shares(match, case):
@@ -139,14 +141,14 @@ def peers_for(cases, settings, made):
 
 def speed(name, made):
     """Each round follows the other side's. Neither keeps anything from one track to the next."""
-    cases, settings, routes = cases_of(name), SETS[name][2], scorer("routes")
+    cases, settings = cases_of(name), SETS[name][2]
     peers = list(peers_for(cases, settings, made))
     jobs = [peer.job(case, settings) for peer, case in zip(peers, cases, strict=True)]
     peer_s, own_s = side_by_side(
         lambda: [job() for job in jobs], lambda: match_all(cases), rounds=15, clock=time.thread_time
     )
-    score = routes.set_score(
-        routes.route_mismatch(peer.lines(job()), case.truth)
+    score = route_scorer.set_score(
+        route_scorer.route_mismatch(peer.lines(job()), case.truth)
         for peer, job, case in zip(peers, jobs, cases, strict=True)
     )
     thousands = sum(len(case.track) for case in cases) / 1e3

@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from benchmarks.harness import Figure
-from tests.data import DATA, scorer
+from benchmarks.scorers import modes as mode_scorer
+from tests.data import DATA
 from tests.modes import journeys
 from trodden.analysis.modes.model import METHODS
 from trodden.library import modes
@@ -83,5 +84,5 @@ def _supervised(name, tracks, transit):
 def _true_seconds(fixes, legs):
     """For each leg, how long each mode truly lasted in it."""
     is_mode = fixes["label"].to_numpy()[:, None] == np.array(modes.MODES)
-    seconds = is_mode * scorer("modes").weights(fixes)[:, None]
+    seconds = is_mode * mode_scorer.weights(fixes)[:, None]
     return [seconds[leg.start_index : leg.end_index].sum(axis=0) for leg in legs]

@@ -12,7 +12,8 @@ import numpy as np
 from dtaidistance import dtw_barycenter
 
 from benchmarks.harness import Figure, ratio
-from tests.data import DATA, scorer
+from benchmarks.scorers import lines as line_scorer
+from tests.data import DATA
 from tests.repairs import (
     REAL_TARGETS_M,
     average_errors,
@@ -58,7 +59,7 @@ def peer_errors(name):
     for tracks, truth in real_cases(name):
         plane = Plane.around(truth)
         line = plane.to_lon_lat(np.array(peer_dba([plane.to_xy(each) for each in tracks])))
-        yield scorer("lines").line_error(line, truth)
+        yield line_scorer.line_error(line, truth)
 
 
 def averages():

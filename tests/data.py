@@ -1,6 +1,5 @@
 """Real data, which lives in `shared` beside the checkout and may be absent."""
 
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,3 @@ import pytest
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 needs_real_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real data is absent")
-
-
-def scorer(name):
-    return import_module(f"benchmarks.scorers.{name}")

@@ -3,7 +3,8 @@
 import numpy as np
 import shapely
 
-from tests.data import DATA, scorer
+from benchmarks.scorers import lines as line_scorer
+from tests.data import DATA
 from trodden.analysis.repair import repair
 from trodden.domain.repair import Recording
 from trodden.domain.track import Track
@@ -39,14 +40,12 @@ def p95_m(line, truth):
 def real_cases(name):
     """The first tracks and the truth of each case in a set."""
     for folder in sorted((DATA / "repair" / name).iterdir()):
-        tracks, truth = scorer("lines").read_case(folder)
+        tracks, truth = line_scorer.read_case(folder)
         yield tracks[:FIRST_TRACKS], truth
 
 
 def average_errors(name):
-    return [
-        scorer("lines").line_error(average(tracks), truth) for tracks, truth in real_cases(name)
-    ]
+    return [line_scorer.line_error(average(tracks), truth) for tracks, truth in real_cases(name)]
 
 
 def bulged(lon_lat, height_m):
@@ -85,13 +84,12 @@ def crosses_the_pond(line, width_m):
 
 def repairs_of_real_segments(name, kind, **options):
     """With a `typical` or the `worst` track as the segment: each repair, and both lines' errors."""
-    lines = scorer("lines")
     for folder in sorted((DATA / "repair" / name).iterdir()):
-        tracks, truth = lines.read_case(folder)
-        line = tracks.pop(lines.real_segments(tracks, truth)[kind])
+        tracks, truth = line_scorer.read_case(folder)
+        line = tracks.pop(line_scorer.real_segments(tracks, truth)[kind])
         recordings = [Recording(n, Track(each), str(n)) for n, each in enumerate(tracks)]
         result = repair(line, recordings, **options)
-        yield result, *(lines.line_error(each, truth).mean_m for each in (line, result.line))
+        yield result, *(line_scorer.line_error(each, truth).mean_m for each in (line, result.line))
 
 
 REAL_TARGETS_M = {

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.data import DATA, needs_real_data, scorer
+from benchmarks.scorers import lines as line_scorer
+from tests.data import DATA, needs_real_data
 from tests.repairs import bulged
 
 pytestmark = needs_real_data
@@ -12,7 +13,7 @@ pytestmark = needs_real_data
 
 def repair_bulged_trip(api, folder, order=1):
     """The first repair, the p95 errors before and after it, and the second repair."""
-    tracks, truth = scorer("lines").read_case(folder)
+    tracks, truth = line_scorer.read_case(folder)
     trips = list(pd.read_csv(folder / "tracks.csv.gz").groupby("track", sort=False))[:30]
     for _, trip in trips[::order]:
         api.upload(trip[["time", "lon", "lat"]].to_csv(index=False).encode(), trip.athlete.iloc[0])
@@ -20,7 +21,7 @@ def repair_bulged_trip(api, folder, order=1):
     path = f"/v1/segments/{api.segment(drawn)['id']}"
     first = api.post(f"{path}/repairs", {})
     line = np.array(api.post(f"/v1/repairs/{first['id']}/accept")["geometry"]["coordinates"])
-    before, after = (scorer("lines").line_error(each, truth).p95_m for each in (drawn, line))
+    before, after = (line_scorer.line_error(each, truth).p95_m for each in (drawn, line))
     return first, before, after, api.post(f"{path}/repairs", {})
 
 

@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from tests.data import DATA, scorer
+from benchmarks.scorers import drivers as driver_scorer
+from tests.data import DATA
 from trodden.library import drivers
 
 # The peaks that the data's own notes give, in km/h per 1,000 rpm.
@@ -22,7 +23,7 @@ def path(name):
 
 @cache
 def frames(name):
-    return scorer("drivers").read_trips(path(name))
+    return driver_scorer.read_trips(path(name))
 
 
 def as_trip(frame):
@@ -54,11 +55,10 @@ def worst_gear_error(car):
 
 def denoised_distance(denoisers, seeds):
     """The mean from five minutes on cmap, given a denoiser for each driver."""
-    score = scorer("drivers")
     return np.mean(
         [
-            score.hellinger(denoisers[driver](as_trip(sample).driving.seconds), others)
+            driver_scorer.hellinger(denoisers[driver](as_trip(sample).driving.seconds), others)
             for seed in seeds
-            for driver, sample, others in score.short_samples(path("cmap"), 5, seed)
+            for driver, sample, others in driver_scorer.short_samples(path("cmap"), 5, seed)
         ]
     )

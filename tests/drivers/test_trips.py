@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.data import needs_real_data, scorer
+from benchmarks.scorers import drivers as driver_scorer
+from tests.data import needs_real_data
 from tests.drivers import real
 from trodden.analysis.drivers.denoise import hellinger
 from trodden.domain.errors import InvalidInput
@@ -140,7 +141,6 @@ def test_bad_arrays_name_their_fault(arguments, cause):
 @needs_real_data
 @pytest.mark.parametrize("name", ["cmap", "cycles", "polidriving"])
 def test_clean_real_speeds_are_counted_as_they_are(name):
-    score = scorer("drivers")
     for driver, trips in real.trips(name).items():
-        expected = score.profile(real.frames(name)[driver])
-        assert score.hellinger(drivers.profile(trips).raw, expected) < 0.02
+        expected = driver_scorer.profile(real.frames(name)[driver])
+        assert driver_scorer.hellinger(drivers.profile(trips).raw, expected) < 0.02

@@ -12,7 +12,8 @@ import pytest
 import shapely
 
 import trodden
-from tests.data import DATA, needs_real_data, scorer
+from benchmarks.scorers import routes as route_scorer
+from tests.data import DATA, needs_real_data
 from tests.maps import draw
 from trodden.domain.errors import InvalidInput
 from trodden.domain.profiles import Rules
@@ -233,12 +234,12 @@ def test_bad_input_is_refused_with_its_cause(lon_lat, time_s, message):
 
 @needs_real_data
 def test_sparse_real_drives_are_matched_better_than_by_the_best_peer():
-    routes, results = scorer("routes"), []
-    for case in routes.read_set(DATA / "matching" / "kubicka")[::3]:
-        sparse = routes.thinned(case, 60)
+    results = []
+    for case in route_scorer.read_set(DATA / "matching" / "kubicka")[::3]:
+        sparse = route_scorer.thinned(case, 60)
         match = Roads.load(case.roads).match(sparse.track, sparse.times)
-        results.append(routes.route_mismatch([match.lon_lat], case.truth))
-    assert routes.set_score(results) < 2.2
+        results.append(route_scorer.route_mismatch([match.lon_lat], case.truth))
+    assert route_scorer.set_score(results) < 2.2
 
 
 @needs_real_data

@@ -7,14 +7,15 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from tests.data import DATA, scorer
+from benchmarks.scorers import modes as mode_scorer
+from tests.data import DATA
 from trodden.library import modes
 from trodden.simulate import days
 
 
 @cache
 def truth(name):
-    return scorer("modes").read_journeys(DATA / "modes" / f"{name}.csv.gz")
+    return mode_scorer.read_journeys(DATA / "modes" / f"{name}.csv.gz")
 
 
 def tracks(name, readings=("accuracy_m", "speed_mps", "phone_activity")):
@@ -38,7 +39,7 @@ def macro_f1(name, labels, *, bus_as_car=False):
     """`labels` has the modes of each journey's fixes. A fix in no leg is read as a walk."""
     said = [[mode or "walk" for mode in journey.tolist()] for journey in labels]
     predicted = dict(zip(truth(name), said, strict=True))
-    return scorer("modes").macro_f1(truth(name), predicted, bus_as_car)
+    return mode_scorer.macro_f1(truth(name), predicted, bus_as_car)
 
 
 def town(rng, bike_mps, count):
