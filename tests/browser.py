@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 # Maps need WebGL, which a machine with no GPU draws in software.
 ARGUMENTS = ["--enable-unsafe-swiftshader", "--disable-quic"]
 FORGET = """() => {

@@ -1,5 +1,6 @@
 import itertools
 import os
+from functools import cache
 
 import numpy as np
 import psycopg
@@ -30,15 +31,26 @@ def rng():
 
 @pytest.fixture(scope="session")
 def new_database(tmp_path_factory):
-    """Gives the URL of a new, empty database in a real PostgreSQL."""
+    """Gives the URL of a new, empty database in a real PostgreSQL.
+
+    A `migrated` one is a copy, which takes a fraction of the time that migrating does.
+    """
     numbers = itertools.count()
     with embedded_postgres(Settings(data_dir=tmp_path_factory.mktemp("postgres"))) as url:
 
-        def create():
-            name = f"test_{next(numbers)}"
+        def copy(template, name):
             with psycopg.connect(url, autocommit=True) as admin:
-                admin.execute(f"CREATE DATABASE {name}")
+                admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
             return url.replace("@/postgres?", f"@/{name}?")
+
+        @cache
+        def migrated_template():
+            migrate(db := connect(copy("template1", "migrated")))
+            db.dispose()
+            return "migrated"
+
+        def create(migrated=False):
+            return copy(migrated_template() if migrated else "template1", f"test_{next(numbers)}")
 
         yield create
 
@@ -50,7 +62,7 @@ def _app_client(new_database, tmp_path_factory):
     from trodden.main import create_app
 
     os.environ["TRODDEN_DATA_DIR"] = str(tmp_path_factory.mktemp("caches"))
-    migrate(connect(url := new_database()))
+    url = new_database(migrated=True)
     with TestClient(create_app(url, ADMIN_TOKEN)) as http:
         client = Client(http, db=http.app.state.db)
         client.database_url = url
@@ -72,7 +84,7 @@ def api(_app_client):
 
 @pytest.fixture(scope="session")
 def _served(new_database, tmp_path_factory):
-    url = new_database()
+    url = new_database(migrated=True)
     folder = tmp_path_factory.mktemp("served")
     with serving(database_url=url, data_dir=folder, webhooks_allow_private=True) as client:
         client.database_url = url

@@ -20,7 +20,7 @@ def test_a_backup_of_a_running_service_restores_elsewhere_and_answers_alike(live
 
 
 def test_jobs_go_on_after_a_restore_which_never_overwrites_or_half_fills(new_database, tmp_path):
-    file, source, target = tmp_path / "backup", new_database(), new_database()
+    file, source, target = tmp_path / "backup", new_database(migrated=True), new_database()
     with serving("--job-workers", "0", database_url=source) as api:
         api.upload(ride())
         made = api.post(

@@ -109,7 +109,7 @@ def test_shell_examples_run_on_an_empty_service(page, folder, new_database):
     if not re.search(r"\bapi |\$URL|trodden import|--all", "".join(blocks(page, "sh"))):
         run_shell(page, folder, address="")
         return
-    service = {"database_url": new_database(), "data_dir": folder.parent}
+    service = {"database_url": new_database(migrated=True), "data_dir": folder.parent}
     with serving(**service) as api:
         run_shell(page, folder, api.address, **service)
         assert {job["state"] for job in api.all("/v1/jobs")} <= {"done"}

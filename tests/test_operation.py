@@ -21,7 +21,9 @@ def test_metrics_sum_all_processes_and_logs_hold_no_token_or_place(new_database,
     options = ("--workers", "2", "--job-workers", "0")
     with (
         (tmp_path / "log").open("w") as log,
-        serving(*options, database_url=new_database(), stderr=log, log_level="info") as api,
+        serving(
+            *options, database_url=new_database(migrated=True), stderr=log, log_level="info"
+        ) as api,
     ):
         api.upload(ride())
         api.raw(

@@ -33,7 +33,7 @@ def results(api):
 
 
 def test_two_replicas_and_two_workers_give_the_results_of_one_process(new_database, tmp_path):
-    with serving(database_url=new_database(), data_dir=tmp_path / "one") as single:
+    with serving(database_url=new_database(migrated=True), data_dir=tmp_path / "one") as single:
         expected = results(single)
     with ExitStack() as stack:
         url = new_database()

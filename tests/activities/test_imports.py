@@ -101,7 +101,7 @@ def test_an_import_that_is_interrupted_again_and_again_counts_everything_once(ap
 
 
 def test_an_import_resumes_after_the_service_is_killed(new_database, tmp_path):
-    settings = {"database_url": new_database(), "data_dir": tmp_path}
+    settings = {"database_url": new_database(migrated=True), "data_dir": tmp_path}
     rides = (ride(start_s=MAY_MORNING_S + day * DAY_S, fixes=10) for day in range(400))
     data = zipped({f"{n}.fit": as_fit(track) for n, track in enumerate(rides)})
     with serving(**settings) as api:

@@ -42,7 +42,7 @@ def test_a_page_of_another_origin_uploads_a_ride_and_shows_its_rank(new_database
         loopback.running(SITE) as unlisted,
         loopback.issuer() as issuer,
         serving(
-            database_url=new_database(),
+            database_url=new_database(migrated=True),
             data_dir=tmp_path,
             cors_origins=json.dumps([site.url]),
             **issuer.settings,
