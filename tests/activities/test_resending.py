@@ -27,6 +27,10 @@ def part(track, first, stop):
     return track.taken(np.arange(len(track))[first:stop])
 
 
+def without(track, first, stop):
+    return track.taken(np.delete(np.arange(len(track)), slice(first, stop)))
+
+
 def written(track, format="gpx"):
     return write_tracks([track], format)
 
@@ -96,6 +100,15 @@ def test_a_track_that_bridges_two_activities_adds_only_what_lies_between(api):
     assert (len(fix_counts(api)), sum(fix_counts(api))) == (2, len(RIDE))
 
 
+@pytest.mark.parametrize("inner_rows", [np.r_[70:90], np.r_[70:90, 140:150]], ids=["in", "across"])
+def test_an_activity_in_anothers_pause_loses_and_doubles_no_fix(api, inner_rows):
+    parts = RIDE.taken(np.r_[30:50, 110:125]), RIDE.taken(inner_rows)
+    for athlete, order in ("a", parts), ("b", parts[::-1]):
+        for each in *order, RIDE, RIDE:
+            api.upload(each, athlete)
+        assert (len(fix_counts(api, athlete)), sum(fix_counts(api, athlete))) == (2, len(RIDE))
+
+
 def test_a_ride_does_not_grow_into_a_longer_recording_of_another_sport(api):
     api.upload(part(RIDE, 50, 100))
     assert api.upload(RIDE, sport="drive", expect=201)["sport"] == "drive"
@@ -136,6 +149,12 @@ def test_fixes_that_were_never_sent_as_public_are_not_published(api):
     api.upload(part(RIDE, 50, None), visibility="public")
     assert api.upload(part(RIDE, 30, None), visibility="public")["visibility"] == "public"
     assert api.upload(RIDE)["visibility"] == "private"
+
+
+def test_a_stretch_that_was_cut_out_of_a_public_ride_is_not_published(api):
+    api.upload(without(RIDE, 60, 100), visibility="public")
+    whole = api.upload(RIDE)
+    assert (whole["fix_count"], whole["visibility"]) == (len(RIDE), "private")
 
 
 def test_an_upload_gives_its_external_id_to_the_imported_copy(api):
@@ -203,6 +222,14 @@ def test_an_undo_takes_back_the_fixes_that_only_its_import_brought(api):
     job = imported(api, written(RIDE), sport="ride")
     assert (fix_counts(api), undo(api, job), fix_counts(api)) == ([len(RIDE)], 0, [40])
     assert api.all(f"/v1/segments/{segment['id']}/efforts") == []
+    assert original(api, made) == written(part(RIDE, 60, 100))
+
+
+def test_no_original_holds_the_fixes_of_two_imports_that_are_undone(api):
+    first = imported(api, written(RIDE), sport="ride")
+    made = api.upload(part(RIDE, 60, 100))
+    second = imported(api, written(RIDE), sport="ride")
+    assert (undo(api, first), undo(api, second)) == (0, 0)
     assert len(read_track(original(api, made))) == 40
 
 

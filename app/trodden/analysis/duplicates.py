@@ -92,20 +92,30 @@ def holds_all(copy: Track, whole: Track) -> bool:
 def shares(
     sent: Track, copies: Sequence[Track], may_grow: Sequence[bool]
 ) -> list[tuple[int, Ints]]:
-    """Divides a track among its stored copies, as runs of rows with the index of a copy, or -1.
+    """Divides a track among its stored copies: the rows of each copy, or with -1 a run of new ones.
 
-    Each copy takes the fixes of its own time. Those between go to the copy before them, or else to
-    the one after, if it may grow.
+    Each copy takes the fixes of its own time, and where one lies in another's pause, those that are
+    nearest to its own. Fixes between copies go to the one before them, or else to the one after, if
+    it may grow.
     """
-    takers = np.full(len(sent), -1)
-    for slack_s in (END_SLACK_S, 0.0):
-        for index, copy in enumerate(copies):
-            takers[rows_during(sent, span_of(copy), slack_s)] = index
+    takers, nearest_s = np.full(len(sent), -1), np.full(len(sent), np.inf)
+    for index, copy in enumerate(copies):
+        rows = rows_during(sent, span_of(copy))
+        apart_s = _apart_s(_clock(sent)[rows], _clock(copy))
+        nearer = apart_s < nearest_s[rows]
+        takers[rows[nearer]], nearest_s[rows[nearer]] = index, apart_s[nearer]
     for rows in _runs(takers):
         if takers[rows[0]] < 0:
             beside = [takers[row] for row in (rows[0] - 1, rows[-1] + 1) if 0 <= row < len(sent)]
             takers[rows] = next((index for index in beside if may_grow[index]), -1)
-    return [(int(takers[rows[0]]), rows) for rows in _runs(takers)]
+    taken = dict.fromkeys(takers[takers >= 0].tolist())
+    new = [(-1, rows) for rows in _runs(takers) if takers[rows[0]] < 0]
+    return new + [(index, np.flatnonzero(takers == index)) for index in taken]
+
+
+def adds_a_stretch(whole: Track, copy: Track) -> bool:
+    """Whether it has fixes at times that the copy leaves out, at an end or in a gap."""
+    return bool((_apart_s(_clock(whole), _clock(copy)) > END_SLACK_S).any())
 
 
 def span_of(track: Track) -> Span:
@@ -172,6 +182,10 @@ def _nearest(times: Floats, among: Floats) -> Ints:
     return np.rint(np.interp(times, among, np.arange(len(among)))).astype(np.int64)
 
 
+def _apart_s(times: Floats, among: Floats) -> Floats:
+    return np.abs(among[_nearest(times, among)] - times)
+
+
 def _agree(a: Track, b: Track, pairs: Pairs) -> bool:
     if a.lon_lat is not None and b.lon_lat is not None:
         both = np.hstack([a.lon_lat[pairs.rows], b.lon_lat[pairs.other_rows]])
@@ -213,7 +227,7 @@ def _with_readings(base: Track, other: Track, pairs: Pairs) -> Track:
 def _with_fixes(base: Track, other: Track, shift_s: float) -> Track:
     """Adds the other's fixes beyond the base's ends, and those in its gaps."""
     base_s, other_s = _clock(base), _clock(other) + shift_s
-    apart_s = np.abs(base_s[_nearest(other_s, base_s)] - other_s)
+    apart_s = _apart_s(other_s, base_s)
     inside = (other_s > base_s[0]) & (other_s < base_s[-1])
     new = np.flatnonzero(np.where(inside, apart_s > END_SLACK_S, apart_s >= TIME_TOLERANCE_S))
     if not len(new):

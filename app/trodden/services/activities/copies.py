@@ -42,7 +42,7 @@ def find(tx: Tx, athlete: str, sent: Track, sport: Sport, vehicle: str | None) -
 
 
 def divide(sent: Track, sport: Sport, copies: list[Copy]) -> list[tuple[Copy | None, Track]]:
-    """The parts of a track, each with the copy that takes it, or None if it is a new activity."""
+    """The parts of a track, each with the copy that takes it. New activities, with None, lead."""
     if not (copies and sent.dated):
         return [(next(iter(copies), None), sent)]
     may_grow = [_may_grow(copy, sent, sport) for copy in copies]
@@ -72,7 +72,7 @@ def spans(part: Track, whole: Track) -> bool:
 
 def visibility(copy: Copy, whole: Track, asked: Visibility | None) -> Visibility:
     """Sending again never publishes: neither the activity, nor new fixes that came as private."""
-    if asked == "private" or (asked is None and not spans(copy.track, whole)):
+    if asked == "private" or (asked is None and duplicates.adds_a_stretch(whole, copy.track)):
         return "private"
     return copy.activity.visibility
 

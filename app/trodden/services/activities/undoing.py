@@ -33,7 +33,7 @@ def take_back(tx: Tx, import_id: int, activity_ids: Sequence[int]) -> int:
             spoilt += file_ids
         else:
             # The import's files may stay as originals, and must still go with the activity.
-            receipts.add(tx, [replace(others[0], file_id=each) for each in file_ids])
+            receipts.add(tx, [replace(x, file_id=each) for x in others for each in file_ids])
     remove(tx, unclaimed)
     originals.withdraw(tx, spoilt)
     receipts.delete(tx, import_id, activity_ids)

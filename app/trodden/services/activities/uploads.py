@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import shapely
 
-from trodden.analysis.duplicates import holds_all
+from trodden.analysis.duplicates import adds_a_stretch, holds_all
 from trodden.domain.activities import Activity, Details
 from trodden.domain.track import Track
 from trodden.formats.read import read_sports
@@ -118,7 +118,7 @@ class _Intake:
         if any(copy is None for copy, _ in parts):
             sent = replace(sent, original=self._file_id(sent.original))
         outcomes = []
-        for copy, part in sorted(parts, key=lambda each: each[0] is not None):
+        for copy, part in parts:
             outcomes.append(
                 self._add(sent, part) if copy is None else self._merge(sent, part, copy)
             )
@@ -158,7 +158,10 @@ class _Intake:
         if whole is not copy.track:
             wanted |= copies.new_fixes(copy, whole)
             wanted["name"] = activity.name or sent.values["name"]
-            if part is sent.track and holds_all(part, whole):
+            # An undo would take such a file away again, and the earlier one would be lost.
+            undoable = self.job_id not in (None, activity.job_id)
+            on_loan = undoable and adds_a_stretch(whole, copy.track)
+            if part is sent.track and holds_all(part, whole) and not on_loan:
                 wanted["file_id"] = self._file_id(sent.original)
                 wanted["file_warnings"] = sent.values["file_warnings"]
         if changes := activity.differing(wanted):
