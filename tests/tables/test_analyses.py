@@ -71,6 +71,12 @@ def test_legs_are_those_of_each_track_and_stays_fill_the_time_between_trips(comm
     assert all(point.distance(starts[key]) < 1e-3 for key, point in before.items())
 
 
+def test_a_tables_heights_count_towards_its_modes():
+    frame = frame_of([ride(ele_m=np.linspace(0, 150, len(ROAD)))])
+    expected = [leg.probability for leg in trodden.modes.legs(*alone(frame, "trip"))]
+    assert tables.legs(frame, by="trip").probability.tolist() == expected
+
+
 def test_one_pass_gives_the_same_stays_and_legs(commutes, tmp_path, monkeypatch):
     apart = tables.stays(commutes, "user"), tables.legs(commutes, "user")
     # The longest track now goes through in windows, and the others together.

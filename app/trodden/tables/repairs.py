@@ -25,7 +25,7 @@ from trodden.domain.arrays import Floats, Ints
 from trodden.domain.errors import InvalidInput, TroddenError
 from trodden.domain.lines import checked_line
 from trodden.domain.repair import Recording, Repair, athlete_named
-from trodden.domain.track import UNTRAVELLED_SPORTS, Track
+from trodden.domain.track import Track
 from trodden.formats.read import PARQUET_MAGIC
 from trodden.formats.tables import dataframes, geoparquet
 from trodden.formats.tables.geoparquet import GEOMETRY
@@ -255,8 +255,6 @@ class _Sending:
 
 
 def _excerpts(places: _Places, track: Track) -> list[tuple[bytes, tuple[int, list[int], bytes]]]:
-    if track.sport in UNTRAVELLED_SPORTS:
-        return []
     trips = (trip_of(track, rows) for rows in trips_of(track) if rows.stop - rows.start > 1)
     return [
         (whole, excerpt)

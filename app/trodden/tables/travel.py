@@ -74,7 +74,7 @@ PROFILE: Columns = {
     "persona": TEXT,
     "warnings": TEXT,
 }
-LEG_CHANNELS = ("accuracy_m", "speed_mps", "phone_activity", "rpm", "distance_m")
+LEG_CHANNELS = ("ele_m", "accuracy_m", "speed_mps", "phone_activity", "rpm", "distance_m")
 
 
 def summaries(
