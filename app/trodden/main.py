@@ -46,6 +46,7 @@ from trodden.api.segments import (
 )
 from trodden.services import registry
 from trodden.services.sign_in import Issuer
+from trodden.services.tokens import add_issuer
 from trodden.settings import Settings
 from trodden.store.postgres.database import connect
 
@@ -96,6 +97,8 @@ def create_app(database_url: str, admin_token: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        if settings.jwt_issuer:
+            add_issuer(db, settings.jwt_issuer)
         yield
         db.dispose()
 

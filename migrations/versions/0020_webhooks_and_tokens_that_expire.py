@@ -1,4 +1,4 @@
-"""Webhooks, and tokens that expire."""
+"""Webhooks, tokens that expire, and the issuers of JWTs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -29,4 +29,5 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("webhooks_pkey")),
     )
+    op.create_table("jwt_issuers", sa.Column("name", sa.Text(), primary_key=True))
     op.add_column("tokens", sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True))

@@ -121,8 +121,11 @@ def test_where_jwts_sign_in_an_admins_line_is_not_for_admins_alone(api, issuer):
     with api.db.connect() as tx:
         segment = segments.get(tx, ADMIN, made["id"])
         assert Audience.of(tx, segment).admins_only
-        with configured(**issuer.settings):
-            assert not Audience.of(tx, segment).admins_only
+    with configured(**issuer.settings), TestClient(create_app(api.database_url)):
+        pass
+    # As in a worker, whose own settings name no issuer.
+    with api.db.connect() as tx:
+        assert not Audience.of(tx, segment).admins_only
 
 
 def test_only_listed_origins_may_call_from_a_browser_and_by_default_none(api, http):

@@ -99,6 +99,15 @@ def test_no_private_pass_is_published_as_a_medoid_or_after_a_zone_has_covered_it
     assert api.post(accept, expect=409)["code"] == "private_passes"
 
 
+def test_no_pass_is_published_after_it_was_cropped_off(api, curious):
+    rides = upload(api, "abc" * 2, visibility="public")
+    accept = f"/v1/repairs/{api.post(f'{path_of(api.segment(BULGED))}/repairs')['id']}/accept"
+    api.patch(f"/v1/activities/{rides[0]['id']}", {"crop": [0, 5]})
+    assert api.post(accept, {"method": "medoid"}, expect=409)["code"] == "private_passes"
+    api.patch(f"/v1/activities/{rides[0]['id']}", {"crop": None})
+    api.post(accept, {"method": "medoid"})
+
+
 def test_a_candidate_from_the_training_passes_alone_needs_six_athletes_too(api, curious):
     upload(api, "abcdef" * 2)
     accept = f"/v1/repairs/{api.post(f'{path_of(api.segment(BULGED))}/repairs')['id']}/accept"
@@ -118,15 +127,14 @@ def test_a_repair_shows_the_right_passes_of_rides_that_began_in_a_zone(api):
     assert len({each["activity_id"] for each in passes}) == 6
 
 
-def test_an_athlete_sees_a_misfit_only_on_an_admins_segment(api, curious):
-    upload(api, "abcdef" * 2)
-    admins, own = api.segment(BULGED), curious.segment(BULGED)
-    unridden = curious.segment(LINE + 1)
-    api.wait(api.post("/v1/batch-repairs", {}))
-    assert api.get(path_of(own))["misfit_m"] == curious.get(path_of(admins))["misfit_m"] > 10
-    assert curious.patch(path_of(own), {"name": "Renamed"})["misfit_m"] is None
+def test_an_athlete_sees_no_misfit_nor_its_order(api):
+    upload(api, "a" * 4)
+    ridden, unridden = api.segment(BULGED), api.segment(LINE + 1)
+    curious = api.as_athlete("curious")
+    assert api.get(path_of(ridden))["misfit_m"] > 10
     listed = curious.all("/v1/segments", order="worst_fit", limit=1)
-    assert [each["id"] for each in listed] == [admins["id"], unridden["id"], own["id"]]
+    assert [each["id"] for each in listed] == [unridden["id"], ridden["id"]]
+    assert [each["misfit_m"] for each in listed] == [None, None]
 
 
 def test_a_deleted_athletes_segment_still_counts_nobody(api, curious):

@@ -44,7 +44,7 @@ def get_map(db: Db, _: Admin) -> MapSettingsOut:
 
 @router.get("/segments/{z}/{x}/{y}", response_class=Response, responses=gives(MEDIA_TYPE))
 def get_segment_tile(tile: ChosenTile, db: Db, scope: Caller) -> Response:
-    """The layer `segments` has lines with `id`, `name`, `sport` and `misfit_m`.
+    """The layer `segments` has lines with `id`, `name`, `sport` and, for admins, `misfit_m`.
 
     Below zoom 9, or with over 2,000 segments, the tile has the layer `dots` instead, whose `count`
     runs up to 5.

@@ -6,9 +6,8 @@ from datetime import timedelta
 
 from trodden.domain.access import Scope, checked_athlete
 from trodden.domain.errors import Conflict, Unauthorized
-from trodden.settings import Settings
 from trodden.store import tokens
-from trodden.store.postgres.database import Database, Tx, autocommit, transactional
+from trodden.store.postgres.database import Database, autocommit, transactional
 from trodden.store.tokens import Token
 
 
@@ -57,8 +56,4 @@ has_admin = transactional(tokens.has_admin)
 get = transactional(tokens.get)
 page = transactional(tokens.page)
 rename = transactional(tokens.rename)
-
-
-def athletes_sign_in(tx: Tx) -> bool:
-    """Whether anybody but an admin can see anything."""
-    return tokens.has_athlete(tx) or Settings.read().jwt_issuer is not None
+add_issuer = transactional(tokens.add_issuer)

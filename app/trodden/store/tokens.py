@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
 
 from trodden.store.postgres import records
 from trodden.store.postgres.database import (
@@ -27,6 +28,8 @@ tokens = sa.Table(
     created_at_column(),
     sa.Column("expires_at", sa.DateTime(timezone=True)),
 )
+# Those whose JWTs an API process has been set to accept. A worker has no other way to know.
+issuers = sa.Table("jwt_issuers", metadata, sa.Column("name", sa.Text, primary_key=True))
 _SHOWN = (tokens.c.id, tokens.c.athlete, tokens.c.name, tokens.c.created_at, tokens.c.expires_at)
 _EXPIRED = sa.func.coalesce(tokens.c.expires_at <= sa.func.now(), False).label("expired")
 _BY_DIGEST = sa.select(tokens.c.athlete, _EXPIRED).where(tokens.c.digest == sa.bindparam("digest"))
@@ -70,8 +73,14 @@ def lock_admins(tx: Tx) -> Sequence[int]:
     return tx.scalars(query.order_by(tokens.c.id).with_for_update()).all()
 
 
-def has_athlete(tx: Tx) -> bool:
-    return tx.execute(sa.select(sa.exists().where(tokens.c.athlete.is_not(None)))).scalar_one()
+def add_issuer(tx: Tx, name: str) -> None:
+    tx.execute(insert(issuers).values(name=name).on_conflict_do_nothing())
+
+
+def athletes_sign_in(tx: Tx) -> bool:
+    """Whether anybody but an admin can see anything."""
+    by_token = sa.exists().where(tokens.c.athlete.is_not(None))
+    return tx.execute(sa.select(by_token | sa.exists().select_from(issuers))).scalar_one()
 
 
 def get(tx: Tx, token_id: int) -> Token:
@@ -98,7 +107,7 @@ def delete(tx: Tx, token_id: int) -> None:
 def prune(tx: Tx, age: timedelta, most: int) -> int:
     """Delete tokens that expired that long ago, and count them.
 
-    An athlete's newest stays, since `has_athlete` must go on knowing that athletes sign in.
+    An athlete's newest stays, since `athletes_sign_in` must go on being true.
     """
     later = tokens.alias()
     replaced = sa.exists().where(later.c.athlete == tokens.c.athlete, later.c.id > tokens.c.id)

@@ -108,10 +108,11 @@ class SegmentOut(_WithLine):
     visibility: Visibility
     external_id: str | None
     athlete: str | None
-    drawn_by_athlete: bool = Field(description="Athletes then see no `misfit_m` on it.")
+    drawn_by_athlete: bool = Field(description="Its `hidden` then counts an athlete's own alone.")
     job_id: int | None = Field(description="Matches stored activities; null once that is done.")
     misfit_m: float | None = Field(
-        description="How far this line is from its passes, at its worst. Null with under three."
+        description="How far this line is from its passes, at its worst. Null with under three,"
+        " and for athletes."
     )
 
     def seen_by(self, athlete: str | None) -> Self:
@@ -119,7 +120,7 @@ class SegmentOut(_WithLine):
         withheld = []
         if athlete not in (None, self.athlete):
             withheld += ["athlete", "external_id", "job_id"]
-        if athlete is not None and self.drawn_by_athlete:
+        if athlete is not None:
             withheld.append("misfit_m")
         return self.model_copy(update=dict.fromkeys(withheld))
 

@@ -20,7 +20,6 @@ from trodden.domain.modes import Features, Leg, Mode
 from trodden.domain.track import UNTRAVELLED_SPORTS, Track
 from trodden.services.jobs import Result, Run, job
 from trodden.services.modes.transit import map_around
-from trodden.services.tokens import athletes_sign_in
 from trodden.store import jobs, mode_fits, models, modes
 from trodden.store.activities import activities, zones
 from trodden.store.activities.activities import Filters
@@ -31,6 +30,7 @@ from trodden.store.postgres import locks
 from trodden.store.postgres.database import Tx
 from trodden.store.postgres.locks import AthleteTx
 from trodden.store.postgres.paging import Paging
+from trodden.store.tokens import athletes_sign_in
 
 # These bound a training's time and memory. It takes the newest activities.
 MOST_ACTIVITIES = 3000

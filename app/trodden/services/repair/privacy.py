@@ -15,11 +15,11 @@ from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import Conflict
 from trodden.domain.repair import Method, PassRange, Recording, Repair
-from trodden.services.tokens import athletes_sign_in
 from trodden.store.activities import zones
 from trodden.store.postgres.database import Tx
 from trodden.store.segments import nearby, segments
 from trodden.store.segments.segments import Segment
+from trodden.store.tokens import athletes_sign_in
 
 LEFT_OUT = f"Private activities are left out, as fewer than {MIN_ATHLETES_AVERAGED} athletes pass."
 
@@ -97,15 +97,24 @@ class Usable:
 
 
 def must_be_publishable(
-    tx: Tx, segment: Segment, activity_ids: Sequence[int], method: Method, averaged: int | None
+    tx: Tx,
+    segment: Segment,
+    crops: Mapping[int, list[int] | None],
+    method: Method,
+    averaged: int | None,
 ) -> None:
-    """Refuse a line from these activities if it may not be shown, as things stand now.
+    """Refuse a line if it may not be shown, as things stand now.
 
+    `crops` has each activity that it was drawn from, with the crop that it had then. One that was
+    cropped anew counts as private, since its pass may be what was cut off.
     `averaged` is the fewest athletes behind any point of it, where the repair has recorded that.
     """
     audience = Audience.of(tx, segment)
-    sources = nearby.sources(tx, activity_ids, segments.line_of(segment), audience.owner)
-    private = not all(audience.may_know(row.athlete, row.visibility) for row in sources)
+    sources = nearby.sources(tx, list(crops), segments.line_of(segment), audience.owner)
+    private = not all(
+        audience.may_know(row.athlete, row.visibility if row.crop == crops[row.id] else "private")
+        for row in sources
+    )
     too_few = len({row.athlete for row in sources}) < MIN_ATHLETES_AVERAGED
     if any(row.in_zone for row in sources) or (private and too_few):
         raise Conflict(

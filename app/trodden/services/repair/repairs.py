@@ -161,8 +161,9 @@ def apply(
     must_be_at(segment, proposal.segment_version)
     method, line = _candidate(proposal, method)
     sources = [each[0] for role in ("training", "test") for each in proposal.report[role]]
+    crops = {each: proposal.report["crops"].get(str(each)) for each in sources}
     [chosen] = (each for each in proposal.report["candidates"] if each["method"] == method)
-    privacy.must_be_publishable(tx, segment, sources, method, chosen.get("athletes"))
+    privacy.must_be_publishable(tx, segment, crops, method, chosen.get("athletes"))
     repairs.update(tx, proposal.id, state="accepted", accepted_method=method, settled=True)
     _announce(tx, "repair.accepted", proposal)
     set_line(tx, segment, fit_for_racing(line), "repaired", priority)

@@ -88,6 +88,8 @@ class Sampled:
 class Source:
     """An activity that a line was drawn from."""
 
+    id: int
+    crop: list[int] | None
     athlete: str
     visibility: Visibility
     in_zone: bool
@@ -119,9 +121,9 @@ def sample_of_activities(
 
 def sources(tx: Tx, ids: Sequence[int], line: Floats, owner: str | None) -> Sequence[Source]:
     """Those of the activities that exist. The zones of `owner` do not count."""
-    query = sa.select(*_WHOSE, _IN_ZONE.label("in_zone")).where(among(_activity.id, ids))
+    query = sa.select(_activity.id, _activity.crop, *_WHOSE, _IN_ZONE.label("in_zone"))
     wanted = {"line": shapely.LineString(line[:, :2]), "owner": owner}
-    return records.fetch(tx, Source, query, wanted)
+    return records.fetch(tx, Source, query.where(among(_activity.id, ids)), wanted)
 
 
 def _ends(line: Floats) -> dict[str, Any]:

@@ -199,10 +199,8 @@ def visible_to(athlete: str | sa.BindParameter[str]) -> Condition:
 
 
 def misfit_shown(scope: Scope) -> sa.ColumnElement[Any]:
-    """On a line of an athlete's choosing, even the presence of a misfit tells that people pass."""
-    if scope.is_admin:
-        return _c.misfit_m
-    return sa.case((~_c.drawn_by_athlete, _c.misfit_m)).label("misfit_m")
+    """Even the presence of a misfit tells that people pass, perhaps in private."""
+    return _c.misfit_m if scope.is_admin else sa.cast(sa.null(), sa.Double).label("misfit_m")
 
 
 def chosen(scope: Scope, filters: Filters) -> list[Condition]:
