@@ -53,6 +53,22 @@ def test_local_times_in_the_hour_that_comes_twice_are_left_out():
     assert "ambiguous" in row.warnings
 
 
+def test_a_time_with_no_zone_shifts_none_that_has_one():
+    frame = frame_of([ride(), ride()])
+    spelled = frame.time.dt.strftime("%Y-%m-%d %H:%M:%S") + np.where(frame.trip, "Z", "")
+    found = tables.summaries(frame.assign(time=spelled), "trip", timezone="Europe/Paris")
+    assert found.start_time.dt.hour.tolist() == [8, 10]
+
+
+def test_times_of_day_run_past_midnight_whatever_the_other_tracks_hold():
+    starts = (pd.Timestamp(f"2024-05-01T{clock}Z") for clock in ("23:59", "08:00", "16:00"))
+    frame = frame_of([ride(start_s=each.timestamp()) for each in starts])
+    frame = frame[frame.time == frame.time.dt.floor("s")]
+    found = tables.summaries(shuffled(frame.assign(time=frame.time.dt.strftime("%T"))), "trip")
+    figures = ["fixes", "elapsed_s", "distance_m"]
+    assert found[figures].equals(tables.summaries(frame, "trip")[figures])
+
+
 def test_legs_are_those_of_each_track_and_stays_fill_the_time_between_trips(commutes):
     legs, stays = (find(shuffled(commutes), by="user") for find in (tables.legs, tables.stays))
     expected = [leg for track in alone(commutes, "user") for leg in trodden.modes.legs(track)]
@@ -71,10 +87,12 @@ def test_legs_are_those_of_each_track_and_stays_fill_the_time_between_trips(comm
     assert all(point.distance(starts[key]) < 1e-3 for key, point in before.items())
 
 
-def test_a_tables_heights_count_towards_its_modes():
-    frame = frame_of([ride(ele_m=np.linspace(0, 150, len(ROAD)))])
-    expected = [leg.probability for leg in trodden.modes.legs(*alone(frame, "trip"))]
-    assert tables.legs(frame, by="trip").probability.tolist() == expected
+def test_a_tables_heights_count_towards_its_modes(commutes):
+    hilly = commutes.assign(ele=200 * np.sin(300 * commutes.lon))
+    found = tables.legs(hilly, by="user").probability.tolist()
+    expected = [leg for track in alone(hilly, "user") for leg in trodden.modes.legs(track)]
+    assert found == [leg.probability for leg in expected]
+    assert found != tables.legs(commutes, by="user").probability.tolist()
 
 
 def test_one_pass_gives_the_same_stays_and_legs(commutes, tmp_path, monkeypatch):

@@ -85,6 +85,40 @@ def test_files_give_what_the_frame_gives(expected, write):
     assert_same(found.fixes, expected.fixes)
 
 
+def _swapped_after_a_restart(lines):
+    swapped = (",".join(np.array(line.split(","))[[0, 1, 3, 2, 4]]) for line in lines[250:])
+    return [*lines[:250], "van,time,lat,lon,note", *swapped]
+
+
+UNTIDY_LINES = {
+    "a stray quote": lambda lines: [*lines[:99], lines[99].replace("ok", '"oops'), *lines[100:]],
+    "columns that change places": _swapped_after_a_restart,
+    "a key that is the title": lambda lines: [line.replace("van 1", "Van") for line in lines],
+    "a wide row": lambda lines: [*lines[:99], lines[99] + ",more", *lines[100:]],
+    "a cut last row": lambda lines: [*lines[:-1], lines[-1][:-9]],
+}
+
+
+@pytest.mark.parametrize("spoil", UNTIDY_LINES.values(), ids=UNTIDY_LINES)
+def test_an_untidy_csv_gives_the_tracks_that_the_reader_of_files_finds(spoil):
+    frame = fleet.fixes().query("trip < 3")
+    frame = frame.assign(van="van " + frame.trip.astype(str), note="ok")
+    lines = frame[["van", "time", "lon", "lat", "note"]].to_csv(index=False).splitlines()
+    Path("f.csv").write_text("\n".join(spoil(lines)))
+    expected = {each.group["van"]: each for each in trodden.read_many("f.csv", ["van"])}
+    found = tables.summaries("f.csv", "van")
+    assert dict(zip(found.van, zip(found.fixes, found.distance_m, strict=True), strict=True)) == {
+        van: (len(track), pytest.approx(trodden.summarize(track).distance_m))
+        for van, track in expected.items()
+    }
+    assert len(found) == 3 and found.fixes.sum() >= len(frame) - 1
+
+
+def test_an_output_that_ends_in_a_slash_is_a_folder():
+    tables.summaries(fleet.fixes(), "trip", output="out/")
+    assert [each.name for each in Path("out").iterdir()] == ["part-00000.parquet"]
+
+
 def test_keys_of_a_csv_stay_text_unless_all_are_plain_integers():
     frame = fleet.fixes().query("trip < 2")
     frame.assign(trip=np.where(frame.trip, "7", "007")).to_csv("f.csv")
@@ -117,7 +151,7 @@ def test_an_input_is_never_overwritten_and_bad_files_are_named():
     for source, output, message in [
         ("fixes.parquet", "./fixes.parquet", "one of the inputs"),
         ("*.parquet", "out", "cut.parquet: "),
-        ("wide.csv", "out", "wide.csv: The row .* has 6 cells"),
+        ("wide.csv", "out", "wide.csv: Line 2 has 6 cells"),
         ("none/*.csv", "out", "no file at"),
     ]:
         with pytest.raises(trodden.TroddenError, match=message):

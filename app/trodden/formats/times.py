@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from trodden.domain.arrays import Floats, Ints
+from trodden.domain.arrays import Bools, Floats, Ints
 from trodden.domain.errors import InvalidInput, UnreadableFile
 from trodden.domain.track import EARLIEST_DATE_S
 from trodden.formats import limits
@@ -75,15 +75,26 @@ class TimeColumn:
     """
 
     def __init__(
-        self, zone: tzinfo | None, decimal_mark: str | None = None, other_dates: Iterable[str] = ()
+        self,
+        zone: tzinfo | None,
+        decimal_mark: str | None = None,
+        other_dates: Iterable[str] = (),
+        *,
+        in_order: bool = True,
     ) -> None:
-        """`other_dates` are from the rest of the table, where this is only a part of a column."""
+        """`other_dates` are from the rest of the table, where this is only a part of a column.
+
+        Unless the cells are one track's `in_order`, times of day are left for `past_midnight`.
+        """
         self.warnings: list[str] = []
         # Whether the seconds count from the start of the recording.
         self.relative = False
         # Whether they are numbers that nothing but habit says are seconds, or count from 1970.
         self.bare_numbers = False
+        # Which cells are dates that name no zone, once the column has ended.
+        self.zoneless: Bools | bool = False
         self._zone = zone
+        self._in_order = in_order
         self._decimal_mark = decimal_mark
         self._other_dates = sorted(other_dates)
         self._numeric = False
@@ -150,7 +161,9 @@ class TimeColumn:
         clocks = list(map(CLOCK_HOUR.fullmatch, self._hours))
         hours_s = HOUR_S * np.array([_hour_of_day(c) if c else np.nan for c in [*clocks, None]])
         if 2 * np.isfinite(hours_s[index]).sum() > (index >= 0).sum():
-            return self._running_on(hours_s[index] + within, DAY_S)
+            of_day_s: Floats = hours_s[index] + within
+            self.relative = True
+            return self._running_on(of_day_s, DAY_S) if self._in_order else of_day_s
         day_first = day_comes_first([*self._other_dates, *self._hours])
         if not any(parse(hour, day_first) for hour in islice(self._hours, 100)):
             raise UnreadableFile(
@@ -158,7 +171,9 @@ class TimeColumn:
                 " YYYY-MM-DD HH:MM:SS."
             )
         hours = [parse(hour, day_first) for hour in self._hours]
-        if self._zone is None and any(hour and not hour.tzinfo for hour in hours):
+        zoneless = np.array([*(bool(hour and not hour.tzinfo) for hour in hours), False])
+        self.zoneless = zoneless[index]
+        if self._zone is None and zoneless.any():
             self.warnings.append(NO_ZONE)
         early, late = (
             np.array([*(self._instant(hour, fold) for hour in hours), 0.0])[index] + within
@@ -216,6 +231,18 @@ def are_numbers(cells: Sequence[Any]) -> bool:
     """Whether these times are counts, as opposed to dates or times of day."""
     typical = _typical(cells)
     return typical is None or _is_number(typical)
+
+
+def past_midnight(seconds: Floats) -> Floats:
+    """One track's times in any order. Times of day on both sides of midnight run on past it."""
+    first_s, last_s = np.nanmin(seconds), np.nanmax(seconds)
+    if not (last_s < DAY_S and last_s - first_s > DAY_S - HOUR_S):
+        return seconds
+    rising = np.unique(seconds[np.isfinite(seconds)])
+    gaps_s = np.diff(rising)
+    is_next_day = (seconds <= rising[gaps_s.argmax()]) & (gaps_s.max() > DAY_S / 2)
+    running_s: Floats = seconds + DAY_S * is_next_day
+    return running_s
 
 
 def in_zone(wall_s: Floats, zone: tzinfo) -> Floats:

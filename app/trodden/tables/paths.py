@@ -33,6 +33,8 @@ class Remote:
 
     fs: Any
     path: str
+    # It was given with a slash at its end, which `path` has lost.
+    means_folder: bool = False
 
     @classmethod
     def of(cls, location: Location, options: Options) -> Self:
@@ -41,14 +43,15 @@ class Remote:
         if url.startswith("s3://"):
             with extra("s3"):
                 import s3fs  # noqa: F401
-        return cls(*fsspec.core.url_to_fs(url, **settings or {}))
+        fs, path = fsspec.core.url_to_fs(url, **settings or {})
+        return cls(fs, path, url.endswith("/"))
 
     @property
     def is_local(self) -> bool:
         return isinstance(self.fs, LocalFileSystem)
 
     def child(self, name: str) -> Self:
-        return replace(self, path=f"{self.path.rstrip('/')}/{name}")
+        return replace(self, path=f"{self.path.rstrip('/')}/{name}", means_folder=False)
 
     def holds(self, other: Self) -> bool:
         """Whether the other is this file, or lies in this folder."""
@@ -63,7 +66,7 @@ class Remote:
             raise InvalidInput(
                 f"An `output` is written as Parquet, which {self.path} would not be taken for."
             )
-        if self.fs.isdir(self.path):
+        if self.means_folder or self.fs.isdir(self.path):
             self.parts()
 
     def part(self, number: int) -> Self:
@@ -82,7 +85,7 @@ class Remote:
 
     def write(self, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
         """As GeoParquet, under a hidden name until it is whole. A folder gets one part."""
-        if self.fs.isdir(self.path):
+        if self.means_folder or self.fs.isdir(self.path):
             self.replace_parts([self.part(0).drafted(schema, tables)])
         else:
             self.fs.mv(self.drafted(schema, tables), self.path)

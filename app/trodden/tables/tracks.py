@@ -20,6 +20,7 @@ from trodden.formats.tables.layout import Layout
 from trodden.formats.tables.parquet import checked_layout
 from trodden.formats.tables.readings import with_sport
 from trodden.formats.text import fixes, quoted
+from trodden.formats.times import DAY_S, past_midnight
 from trodden.formats.tracks.clean import DATES_S, clean
 from trodden.formats.tracks.raw import Hints, RawTrack
 from trodden.kernels.geo import DEGREE_M
@@ -188,6 +189,9 @@ class Fixes:
         times, *readings = columns
         if not len(times):
             raise InvalidInput("No fix of the track has a time.", "no_times")
+        if times[-1] < DAY_S:
+            order = past_midnight(times).argsort(kind="stable")
+            times, *readings = (each[order] for each in columns)
         recording = self.layout.recording(clock, times, readings, self.hints)
         if jumps > fleet.MIXED_TANGLE * len(times) and fleet.is_mixture(recording):
             raise InvalidInput(

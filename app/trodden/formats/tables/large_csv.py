@@ -1,9 +1,9 @@
 """CSV of any length as Arrow tables of text, for work to which the order of rows is nothing."""
 
-import csv
+import logging
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +21,8 @@ SAMPLE_ROWS = 500
 # A quoted note that runs over the end of a block may have this many more lines.
 MAX_NOTE_LINES = 1000
 
+log = logging.getLogger(__name__)
+
 
 def schema_of(file: IO[bytes]) -> pa.Schema:
     return pa.schema(dict.fromkeys(_titles(find_table(file)), pa.string()))
@@ -35,17 +37,22 @@ def tables(file: IO[bytes], wanted: Sequence[str]) -> Iterator[pa.Table]:
         return
     sample = [row for _, row in first if len(row) == len(titles)]
     metadata = {DECIMAL_MARK: decimal_mark(titles, sample, table.separator) or ""}
-    places = [0, *(titles.index(title) for title in wanted if title in titles)]
-    text = as_text(file)
-    for _ in range(first[0][0] - 1 if titles != _stripped(table.header) else table.header_line + 1):
+    places = sorted({0, *(titles.index(title) for title in wanted if title in titles)})
+    names = [titles[place] for place in places]
+    text, header = as_text(file), table.header
+    line = first[0][0] - 1 if titles != _stripped(header) else table.header_line + 1
+    for _ in range(line):
         text.readline()
     for block in _blocks(text):
-        cells = _cells(block, table, sorted(set(places)))
-        # The header may come again, and a spreadsheet adds its totals.
-        no_fixes = pa.array([table.header[0].strip().lower(), *TOTALS])
-        cells = cells.filter(pc.invert(pc.is_in(pc.utf8_lower(cells["0"]), no_fixes)))
-        names = [titles[int(place)] for place in cells.column_names]
-        yield cells.rename_columns(names).replace_schema_metadata(metadata)
+        lines = (block.count(b"\n") or block.count(b"\r")) + (block[-1] not in b"\r\n")
+        cells = _plain_cells(block, lines, table, places) if header == table.header else None
+        if cells is None:
+            parts, batches = [], table.batches_of(block, header, line)
+            for header, rows in batches:
+                parts.append(_picked(table, header, rows, places).rename_columns(names))
+            cells = pa.concat_tables(parts)
+        line += lines
+        yield _tidied(cells, names).replace_schema_metadata(metadata)
 
 
 def _stripped(header: list[str]) -> list[str]:
@@ -66,41 +73,43 @@ def _blocks(text: IO[str]) -> Iterator[bytes]:
         yield "".join(lines).encode()
 
 
-def _cells(block: bytes, table: Table, places: list[int]) -> pa.Table:
-    """The columns are named by their numbers."""
-    uneven: list[str] = []
-
-    def set_aside(row: Any) -> str:
-        uneven.append(row.text)
-        return "skip"
-
+def _plain_cells(block: bytes, lines: int, table: Table, places: list[int]) -> pa.Table | None:
+    """None unless each line is an ordinary row. Then Arrow can read them, which is much quicker."""
     names = list(map(str, places))
-    found = pyarrow.csv.read_csv(
-        pa.BufferReader(block),
-        pyarrow.csv.ReadOptions(
-            use_threads=False, column_names=list(map(str, range(len(table.header))))
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=table.separator, newlines_in_values=True, invalid_row_handler=set_aside
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), include_columns=names
-        ),
-    )
-    rows = [row for text in uneven if (row := _evened(text, table))]
-    mended = pa.table([[row[place] for row in rows] for place in places], found.schema)
-    columns = map(pc.utf8_trim_whitespace, pa.concat_tables([found, mended]).columns)
-    return pa.table([pc.if_else(pc.equal(each, ""), None, each) for each in columns], names)
-
-
-def _evened(text: str, table: Table) -> list[str] | None:
-    """A row with as many cells as the header, or None for a comment or a title."""
-    row = next(csv.reader([text], delimiter=table.separator, skipinitialspace=True), [])
-    width = len(table.header)
-    if len(row) < 2 or row[0].startswith("# "):
-        return None
-    if any(map(str.strip, row[width:])):
-        raise UnreadableFile(
-            f"The row {quoted(text)} has {len(row)} cells, and the header {width}."
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, column_names=list(map(str, range(len(table.header))))
+            ),
+            pyarrow.csv.ParseOptions(delimiter=table.separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), include_columns=names
+            ),
         )
-    return (row + [""] * width)[:width]
+    except pa.ArrowInvalid:
+        return None
+    if len(cells) < lines and b'"' in block:
+        return None
+    first = pc.utf8_lower(pc.utf8_trim_whitespace(pc.unique(cells["0"])))
+    no_fixes = pa.array([table.header[0].strip().lower(), *TOTALS])
+    is_odd = pc.or_(pc.is_in(first, no_fixes), pc.starts_with(first, "# "))
+    return None if pc.any(is_odd).as_py() else cells
+
+
+def _picked(table: Table, header: list[str], rows: list[list[str]], places: list[int]) -> pa.Table:
+    """The columns at these places of the table's first header, from rows under this one."""
+    if header != table.header:
+        first, now = ([each.lower() for each in _stripped(x)] for x in (table.header, header))
+        if lacking := [first[place] for place in places if first[place] not in now]:
+            raise UnreadableFile(f"The header comes again without {quoted(lacking[0])}.")
+        places = [now.index(first[place]) for place in places]
+    if damaged := sum(not any(row) for row in rows):
+        log.warning("Left out rows of a CSV that are cut off or have too many cells: %d", damaged)
+    columns = [pa.array([row[place] for row in rows], pa.string()) for place in places]
+    return pa.table(columns, list(map(str, places)))
+
+
+def _tidied(cells: pa.Table, titles: list[str]) -> pa.Table:
+    columns = map(pc.utf8_trim_whitespace, cells.columns)
+    return pa.table([pc.if_else(pc.equal(each, ""), None, each) for each in columns], titles)

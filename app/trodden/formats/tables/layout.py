@@ -22,7 +22,7 @@ from trodden.formats.tables.clocks import TIMELY, UNNAMED_RANK, cells_of_times, 
 from trodden.formats.tables.headers import Column
 from trodden.formats.tables.readings import HEMISPHERES, cell_values, choose, has_values, interpret
 from trodden.formats.text import MAX_NAME_LENGTH, numbers, quoted
-from trodden.formats.times import NO_ZONE, TimeColumn, are_numbers, in_zone
+from trodden.formats.times import NO_ZONE, TimeColumn, are_numbers, in_zone, past_midnight
 from trodden.formats.tracks.raw import Hints, RawTrack
 
 ALWAYS_READ = {"lon", "lat", "after_pause", *HEMISPHERES}
@@ -132,7 +132,7 @@ class Layout:
             )
             if self.header[column.index] not in self.stamped:
                 counts = TimeColumn(hints.zone)
-                counts.add_numbers(times)
+                counts.add_numbers(past_midnight(times) if recording.relative else times)
                 times = seconds_of(column, counts, self.header)
                 recording.relative, recording.warnings = counts.relative, counts.warnings
             elif not (self.zone or hints.zone or column.in_utc or recording.relative):
@@ -282,12 +282,15 @@ def _spelled_seconds(
     cells = cells[middle:] + cells[:middle]
     if are_numbers(cells):
         return np.roll(numbers(cells, mark)[0], middle)
-    clock = TimeColumn(None, mark, dates)
+    clock = TimeColumn(None, mark, dates, in_order=False)
     clock.add(cells)
     seconds = np.roll(clock.seconds(), middle)
     if clock.relative:
-        clock = TimeColumn(None, mark)
+        clock = TimeColumn(None, mark, in_order=False)
         clock.add(sorted(cells))
         return clock.seconds()
     seconds = np.where(seconds >= EARLIEST_DATE_S, np.rint(seconds * 1e6) / 1e6, np.nan)
-    return in_zone(seconds, zone) if zone and NO_ZONE in clock.warnings else seconds
+    if zone is None:
+        return seconds
+    zoneless = np.roll(np.broadcast_to(clock.zoneless, len(cells)), middle)
+    return np.where(zoneless, in_zone(seconds, zone), seconds)

@@ -32,14 +32,24 @@ class Table:
     separator: str
     header: list[str]
     header_line: int
+    # Where `file` is a block of a longer one, the lines that come before it.
+    lines_before: int = 0
 
     def batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
         """A header, and rows as wide as it."""
-        batches = self._batches()
+        batches = self._batches(*self.below_units())
         return obd.side_by_side(batches) if obd.is_one_reading_a_row(self.header) else batches
 
-    def _batches(self) -> Iterator[tuple[list[str], list[list[str]]]]:
-        header, rows = self.below_units()
+    def batches_of(
+        self, block: bytes, header: list[str], lines_before: int
+    ) -> Iterator[tuple[list[str], list[list[str]]]]:
+        """As `batches`, for some whole lines of the table, which stand under this header."""
+        part = Table(io.BytesIO(block), self.separator, self.header, -1, lines_before)
+        return part._batches(header, part._rows())
+
+    def _batches(
+        self, header: list[str], rows: Iterator[tuple[int, list[str]]]
+    ) -> Iterator[tuple[list[str], list[list[str]]]]:
         batch: list[list[str]] = []
         title, width, shrank, restarts = self.header[0].strip().lower(), 0, False, 0
         too_wide, count, columns = [], 0, len(header)
@@ -93,14 +103,14 @@ class Table:
         reader = csv.reader(
             self._without_stray_quotes(below), delimiter=self.separator, skipinitialspace=True
         )
-        line = above = self.header_line + 1
+        line = above = self.lines_before + self.header_line + 1
         most_lines = 2 * limits.MAX_FILE_FIXES
         try:
             for row in reader:
                 start, line = line + 1, above + reader.line_num
                 if line > start:
                     self._refuse_swallowed_rows(row, start)
-                if line > most_lines:
+                if reader.line_num > most_lines:
                     raise limits.passed(limits.MAX_FILE_FIXES, "rows")
                 # One cell is a comment, or a title below the table.
                 if len(row) > 1 and any(row):
