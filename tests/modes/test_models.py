@@ -88,11 +88,22 @@ def test_the_end_model_learns_from_some_legs_what_no_function_says_of_the_rest(r
     elif teacher == "phone":
         told = [replace(t, channels={"phone_activity": np.full(len(t), 4.0)}) for t in told]
     else:
-        options["corrections"] = [modes.Correction(*t.time_s[[0, -1]], "bike") for t in told[:3]]
+        options["corrections"] = {
+            index: [modes.Correction(*told[index].time_s[[0, -1]], "bike")] for index in range(3)
+        }
     model = modes.train(told + untold[:4], **options)
     assert share_of("bike", untold[4:]) < 0.1
     assert share_of("bike", untold[4:], model=model) > 0.8
     assert share_of("bike", outings(rng, "country car", 5), model=model) < 0.1
+
+
+def test_a_correction_teaches_nothing_of_another_track_at_the_same_time(rng):
+    tracks = [days.Diary().go(mode, (4000, 0)).record(rng) for mode in ("bike", "car")]
+    said = [modes.Correction(*tracks[0].time_s[[0, -1]], "bike")]
+    model = modes.train(tracks, corrections={0: said})
+    assert share_of("bike", tracks[1:], model=model) == 0
+    with pytest.raises(InvalidInput, match="a dict"):
+        modes.train(tracks, corrections=said)
 
 
 def test_engine_data_teaches_that_stop_and_go_is_a_car_here(rng):

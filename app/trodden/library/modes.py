@@ -1,7 +1,7 @@
 """Trips, legs and transport modes, with no labelled data."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -20,6 +20,7 @@ from trodden.analysis.modes.legs import find_legs
 from trodden.analysis.modes.model import DEFAULT_METHOD, Method, ModeModel, shipped_model
 from trodden.analysis.modes.report import report
 from trodden.analysis.modes.transit import TransitMap
+from trodden.domain.errors import InvalidInput
 from trodden.domain.modes import MODES, Correction, Features, Leg, Stop
 from trodden.domain.track import PHONE_ACTIVITIES, Track
 from trodden.formats.tables import stops
@@ -106,7 +107,7 @@ def train(
     transit: TransitMap | None = None,
     functions: Sequence[LabellingFunction] = FUNCTIONS,
     method: Method = DEFAULT_METHOD,
-    corrections: Iterable[Correction] = (),
+    corrections: Mapping[int, Iterable[Correction]] | None = None,
 ) -> ModeModel:
     """A model fitted to these tracks. It needs no labels, and learns from any that they carry.
 
@@ -119,14 +120,15 @@ def train(
         functions: The labelling functions that vote. Add your own to `FUNCTIONS`.
         method: `majority` counts the votes, `label_model` weighs them, and `network` adds the end
             model.
-        corrections: Each applies to whichever track covers its time.
+        corrections: For each track that has any, by its position in `tracks`.
     """
     start = replace(ModeModel.untrained(functions), method=method)
-    corrections = list(corrections)
+    if not isinstance(by_track := corrections or {}, Mapping):
+        raise InvalidInput("`corrections` must be a dict from a track's position to its own.")
     found = [
         leg
-        for each in tracks
-        for leg in find_legs(as_track(each), start.stated, transit, corrections)
+        for index, each in enumerate(tracks)
+        for leg in find_legs(as_track(each), start.stated, transit, by_track.get(index, ()))
     ]
     corrected = [leg.mode if leg.corrected else None for leg in found]
     return start.trained([leg.features for leg in found], corrected)
