@@ -43,6 +43,15 @@ def test_an_athlete_uses_a_model_only_if_six_drivers_are_behind_it(api):
     assert own.get(GEARS) == api.get(GEARS)
 
 
+def test_an_athlete_uses_no_model_from_before_zones_were_left_out(api):
+    for athlete in "abcdef":
+        send(api, styled("calm town"), athlete)
+    trained(api)
+    with api.db.begin() as tx:
+        tx.exec_driver_sql("UPDATE models SET report = report::jsonb - 'drivers_with_rpm'")
+    assert api.get(PROFILE)["factors"] and not api.as_athlete("a").get(PROFILE)["factors"]
+
+
 def test_a_model_learns_nothing_from_inside_a_zone(api):
     for athlete in "abc":
         send(api, styled("calm town"), athlete)

@@ -137,10 +137,10 @@ def _model(arrays: Mapping[str, Floats], report: Mapping[str, Any]) -> Model:
 
 
 @cached
-def _loaded(tx: Tx, model_id: int) -> tuple[Model, int]:
-    """With the number of drivers behind its vehicles' factors, which 0.2.0 did not record."""
+def _loaded(tx: Tx, model_id: int) -> tuple[Model, int | None]:
+    """With the drivers behind its vehicles' factors. None for 0.2.0's, which ignored zones."""
     report = models.get(tx, "drivers", model_id).report
-    return _model(models.load_arrays(tx, model_id), report), report.get("drivers_with_rpm", 0)
+    return _model(models.load_arrays(tx, model_id), report), report.get("drivers_with_rpm")
 
 
 def in_use(tx: Tx, scope: Scope) -> InUse:
@@ -148,9 +148,10 @@ def in_use(tx: Tx, scope: Scope) -> InUse:
     if (model_id := models.newest_id(tx, "drivers")) is None:
         return InUse(None, None)
     model, drivers_with_rpm = _loaded(tx, model_id)
-    fewest = 0 if scope.is_admin else MIN_ATHLETES_AVERAGED
-    if model.drivers < fewest:
+    if scope.is_admin:
+        return InUse(model_id, model)
+    if drivers_with_rpm is None or model.drivers < MIN_ATHLETES_AVERAGED:
         return InUse(None, None)
-    if drivers_with_rpm < fewest:
+    if drivers_with_rpm < MIN_ATHLETES_AVERAGED:
         model = replace(model, vehicle_factors=None)
     return InUse(model_id, model)
