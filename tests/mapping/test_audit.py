@@ -8,6 +8,9 @@ import shapely
 import trodden
 from tests.mapping.scenes import distances_m, passes
 from tests.maps import draw
+from trodden.analysis.maps.audit import audit_map
+from trodden.analysis.maps.courses import pieces_of
+from trodden.analysis.maps.inference import Quorum
 from trodden.domain.errors import InvalidInput
 from trodden.kernels.geo import Plane
 from trodden.simulate.streets import Drawing
@@ -140,6 +143,36 @@ def test_rides_in_a_virtual_world_show_nothing(rng):
     drawn = town(without("BC"))
     rides = [replace(track, sport="virtual") for track in passes(rng, drawn.xy("ABCD"), 4)]
     assert (trodden.audit_map(rides, drawn.osm()), trodden.infer_network(rides).paths) == ([], [])
+
+
+def test_a_railway_that_the_tracks_rode_is_no_missing_road_unless_it_runs_underground(rng):
+    for tags, kinds in (({}, []), ({"tunnel": "yes"}, ["missing"])):
+        railway = {"highway": "no", "railway": "rail", **tags}
+        drawn = town({way: railway if way == "BC" else {} for way in WAYS})
+        assert [each.kind for each in audit(rng, drawn, ["ABCD"], profile="car")] == kinds
+
+
+@pytest.mark.parametrize(("detours_m", "kinds"), [([30] * 6, ["misplaced"]), ([30, 60] * 3, [])])
+def test_a_better_line_needs_its_quorum_of_athletes_at_every_point(rng, detours_m, kinds):
+    drawn = draw("A-B-------C-D\n  E       F", ["AB", "BC", "CD", "BE", "CF"], metres_per_char=100)
+    roads, pieces = trodden.Roads.load(drawn.osm(), "foot"), []
+    east_m = [-200, 0, 40, 330, 360, 440, 470, 760, 800, 1000]
+    for athlete, aside_m in enumerate(detours_m):
+        places = drawn.xy("B") + np.c_[east_m, [0, 0, 15, 15, aside_m, aside_m, 15, 15, 0, 0]]
+        for number, track in enumerate(passes(rng, places, 3, noise_m=2), 3 * athlete):
+            pieces += pieces_of(track, number, athlete)
+    profiles = dict.fromkeys(range(18), "foot")
+    found = audit_map(pieces, roads.network, profiles, lambda _, x: roads.match(x), Quorum(6, 6))
+    assert [each.kind for each in found if each.kind == "misplaced"] == kinds
+
+
+def test_athletes_are_named_as_for_a_repair(rng):
+    drawn = town(without("BC"))
+    tracks = passes(rng, drawn.xy("ABCD"), 4)
+    [found] = trodden.audit_map(tracks, drawn.osm(), athletes=["Ana", "ana", "ANA", "ana "])
+    assert found.athletes == 1
+    with pytest.raises(InvalidInput, match="as a list"):
+        trodden.infer_network(tracks, "abcd")
 
 
 def dual_carriageway(middle):

@@ -74,6 +74,18 @@ def run(*args):
     return CliRunner().invoke(build_app(), ["map", *map(str, args)])
 
 
+def test_the_command_takes_no_plan_or_output_for_a_track_and_overwrites_none(tracks, tmp_path):
+    for number, track in enumerate(tracks):
+        trodden.write(track, tmp_path / f"{number}.geojson")
+    trodden.write(trodden.Track(tracks[0].lon_lat + 1e-5), tmp_path / "plan.gpx")
+    for name in "first", "second":
+        drawn = run(tmp_path, "-o", tmp_path / f"{name}.geojson")
+        assert drawn.stdout.startswith("7 tracks:") and "Skipped 1 planned route." in drawn.stderr
+    before = (tmp_path / "0.geojson").read_bytes()
+    assert run(tmp_path, "-o", tmp_path / "0.geojson").exit_code == 1
+    assert (tmp_path / "0.geojson").read_bytes() == before
+
+
 def test_the_command_draws_a_folder_and_audits_a_map(tracks, tmp_path):
     for number, track in enumerate(tracks):
         (folder := tmp_path / f"athlete {number % 2}").mkdir(exist_ok=True)

@@ -157,7 +157,7 @@ def test_too_little_gives_no_paths_and_bad_input_a_clear_error(rng):
     still = [record(rng, np.array([[0, 0], [2.0, 0]]), speed_mps=0.01) for _ in range(3)]
     for tracks in ([], still, [[(5, 45), (5, 45.00001)]], [trodden.Track()]):
         assert trodden.infer_network(tracks, min_tracks=1).paths == []
-    for options, message in [({"min_tracks": 0}, "min_tracks"), ({"athletes": "a"}, "1 athletes")]:
+    for options, message in [({"min_tracks": 0}, "min_tracks"), ({"athletes": [1]}, "1 athletes")]:
         with pytest.raises(trodden.TroddenError, match=message):
             trodden.infer_network(still, **options)
 

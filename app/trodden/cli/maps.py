@@ -52,14 +52,17 @@ def draw_map(
     from trodden.library import maps
     from trodden.library.roads import Roads
 
-    write = files.writer(format_of(output, files.SUFFIXES))
-    refuse_overwriting(output, [*paths, *([against] if against else [])])
+    write = files.writer(format := format_of(output, files.SUFFIXES))
+    extracts = [against] if against else []
+    # Of the outputs' formats, only GeoJSON can be a recording.
+    found = _files(paths, extracts if format == "geojson" else [*extracts, output])
+    refuse_overwriting(output, [*paths, *extracts, *found])
     if not output.absolute().parent.is_dir():
         raise InvalidInput(f"There is no folder {output.parent} to write {output.name} in.")
     drawn: Drawn
     with progress_bar() as bar:
         roads = Roads.load(against, profile) if against else None
-        tracks, athletes = _read(paths, split_by, athlete_by, bar, [output, against])
+        tracks, athletes = _read(found, set(paths), split_by, athlete_by, bar)
         task = bar.add_task("Auditing" if against else "Drawing", total=1)
 
         def show(share: float) -> None:
@@ -74,18 +77,28 @@ def draw_map(
     typer.echo(f"{_counted(len(tracks), 'track')}: {_summary(drawn, least)}")
 
 
-def _read(
-    paths: list[Path], split_by: str, athlete_by: str, bar: "Progress", others: list[Path | None]
-) -> "tuple[list[Track], list[str | None]]":
-    """A file that is named must be readable. One in a folder is passed over, with a note."""
-    not_tracks = {path.resolve() for path in others if path}
-    files = [
+def _files(paths: list[Path], others: list[Path]) -> list[Path]:
+    """Those that are named, and those in the folders but for `others` and earlier outputs."""
+    from trodden.formats.output.maps import is_own_geojson
+
+    not_tracks = {path.resolve() for path in others}
+
+    def is_wanted(path: Path) -> bool:
+        with path.open("rb") as file:
+            return path.resolve() not in not_tracks and not is_own_geojson(file)
+
+    return [
         file
         for path in paths
-        for file in (files_in(path) if path.is_dir() else [path])
-        if file.resolve() not in not_tracks
+        for file in (filter(is_wanted, files_in(path)) if path.is_dir() else [path])
     ]
-    found, named = [], set(paths)
+
+
+def _read(
+    files: list[Path], named: set[Path], split_by: str, athlete_by: str, bar: "Progress"
+) -> "tuple[list[Track], list[str | None]]":
+    """A file that is named must be readable. One in a folder is passed over, with a note."""
+    found = []
     for file in bar.track(files, description="Reading"):
         try:
             found += read_with_athletes(file, split_by, athlete_by)
@@ -93,6 +106,11 @@ def _read(
             if file in named:
                 raise
             bar.console.out(f"Skipped {error.detail}", highlight=False)
+    # Traces are often shared without their times. A few such among recordings are plans.
+    travelled = [(track, athlete) for track, athlete in found if track.sport != "planned"]
+    if 0 < (plans := len(found) - len(travelled)) < len(travelled):
+        bar.console.out(f"Skipped {_counted(plans, 'planned route')}.", highlight=False)
+        found = travelled
     if not any(track.lon_lat is not None for track, _ in found):
         raise InvalidInput("None of the files holds a track with positions.")
     return [track for track, _ in found], [athlete for _, athlete in found]

@@ -1,6 +1,6 @@
 """What the library takes for a track or a line: a `Track`, a file, a DataFrame, or rows."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from trodden.domain.arrays import Floats
 from trodden.domain.errors import InvalidInput
 from trodden.domain.lines import checked_line
+from trodden.domain.repair import athlete_named
 from trodden.domain.track import Track
 from trodden.formats.tables.headers import recognise
 from trodden.formats.tracks.raw import Hints
@@ -24,6 +25,15 @@ def as_list(items: Iterable[TrackLike], what: str) -> list[TrackLike]:
     if isinstance(items, Track | str | bytes | PathLike) or is_frame(items):
         raise InvalidInput(f"The {what} must be given as a list.")
     return list(items)
+
+
+def as_athletes(athletes: Iterable[Hashable] | None, tracks: int) -> list[str | None]:
+    if isinstance(athletes, str | bytes | Mapping | Set):
+        raise InvalidInput("The athletes must be given as a list, with a name for each track.")
+    names = [None] * tracks if athletes is None else list(athletes)
+    if len(names) != tracks:
+        raise InvalidInput(f"There are {tracks} tracks but {len(names)} athletes.")
+    return list(map(athlete_named, names))
 
 
 def as_track(item: TrackLike, what: str = "The track") -> Track:

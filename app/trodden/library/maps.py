@@ -9,7 +9,7 @@ from trodden.analysis.maps.inference import Progress, Quorum, unwatched
 from trodden.domain.errors import InvalidInput
 from trodden.domain.maps import Finding, PathNetwork
 from trodden.formats.osm.osm_files import Source
-from trodden.library.inputs import TrackLike, as_list, as_track
+from trodden.library.inputs import TrackLike, as_athletes, as_list, as_track
 from trodden.library.roads import Roads
 
 
@@ -67,9 +67,7 @@ def _quorum(min_tracks: int) -> Quorum:
 
 def _pieces(tracks: Iterable[TrackLike], athletes: Iterable[Hashable] | None) -> list[Piece]:
     given = as_list(tracks, "tracks")
-    names = [None] * len(given) if athletes is None else list(athletes)
-    if len(names) != len(given):
-        raise InvalidInput(f"There are {len(given)} tracks but {len(names)} athletes.")
+    names = as_athletes(athletes, len(given))
     numbers: dict[Hashable, int] = {}
     seen: set[int] = set()
     pieces: list[Piece] = []

@@ -1,14 +1,13 @@
 """Averaging lines and repairing a segment, from files, tracks or arrays."""
 
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 from trodden.analysis import repair as analysis
 from trodden.domain.arrays import Floats
-from trodden.domain.errors import InvalidInput
-from trodden.domain.repair import AverageMethod, Recording, Repair, athlete_named
+from trodden.domain.repair import AverageMethod, Recording, Repair
 from trodden.domain.track import Track
-from trodden.library.inputs import TrackLike, as_line, as_list, as_track
+from trodden.library.inputs import TrackLike, as_athletes, as_line, as_list, as_track
 
 
 def average(lines: Iterable[TrackLike], method: AverageMethod = "robust") -> Floats:
@@ -40,13 +39,9 @@ def repair(
     """
     segment = as_line(line, "The segment")
     given = as_list(tracks, "tracks")
-    if isinstance(athletes, str | bytes | Mapping | Set):
-        raise InvalidInput("The athletes must be given as a list, with a name for each track.")
-    names = [None] * len(given) if athletes is None else list(athletes)
-    if len(names) != len(given):
-        raise InvalidInput(f"There are {len(given)} tracks but {len(names)} athletes.")
+    names = as_athletes(athletes, len(given))
     recordings = [
-        Recording(index, _recorded(each, f"Track {index}"), athlete_named(name))
+        Recording(index, _recorded(each, f"Track {index}"), name)
         for index, (each, name) in enumerate(zip(given, names, strict=True))
     ]
     return analysis.repair(segment, recordings)

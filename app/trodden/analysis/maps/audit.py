@@ -119,7 +119,15 @@ def _drawn_wrong(comparison: Comparison, quorum: Quorum) -> Iterator[Finding]:
     for suspect in suspects:
         if suspect.line not in better and suspect.apart_m < p.misplaced_m:
             unmapped[suspect.edges] = False
-    yield from missing.findings(inferred, unmapped, mended, quorum, p)
+    found = list(missing.findings(inferred, unmapped, mended, quorum, p))
+    # Nor is a railway or a lift that the tracks rode. From a tunnel they would have no fixes.
+    ridden = Chart.near(chart.network, inferred.courses, comparison.profile, usable=False)
+    lines = [
+        inferred.courses.plane.to_lon_lat(line)
+        for number, line in enumerate(ridden.lines)
+        if ridden.tags(number).get("tunnel", "no") == "no"
+    ]
+    yield from _clear_of_lines(found, lines, p.right_m)
 
 
 def _each_once(
@@ -134,14 +142,20 @@ def _each_once(
 
 
 def _clear_of(these: Sequence[Finding], others: Sequence[Finding], reach_m: float) -> list[Finding]:
-    """The findings of which half or more lies out of reach of the others."""
-    tree, clear = shapely.STRtree([shapely.LineString(each.lon_lat) for each in others]), []
+    return _clear_of_lines(these, [each.lon_lat for each in others], reach_m)
+
+
+def _clear_of_lines(
+    these: Sequence[Finding], others: Sequence[Floats], reach_m: float
+) -> list[Finding]:
+    """The findings of which half or more lies out of reach of the lines."""
+    tree, clear = shapely.STRtree(list(map(shapely.LineString, others))), []
     for each in these:
         plane = Plane.around(each.lon_lat)
         near = tree.query(
             shapely.LineString(each.lon_lat), "dwithin", degrees(reach_m, each.lon_lat)
         )
-        lines = shapely.MultiLineString([plane.to_xy(others[n].lon_lat) for n in near])
+        lines = shapely.MultiLineString([plane.to_xy(others[n]) for n in near])
         points = shapely.points(resample(plane.to_xy(each.lon_lat), reach_m / 2))
         if shapely.dwithin(points, lines, reach_m).mean() <= 0.5:
             clear.append(each)

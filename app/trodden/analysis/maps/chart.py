@@ -37,7 +37,10 @@ class Chart:
     lines: list[Floats]
 
     @classmethod
-    def near(cls, network: Network, courses: Courses, profile: Profile) -> Self:
+    def near(
+        cls, network: Network, courses: Courses, profile: Profile, *, usable: bool = True
+    ) -> Self:
+        """The ways that the profile could travel, or those that it could not, such as railways."""
         from scipy.spatial import KDTree
 
         sampled = courses.xy[::8]
@@ -45,9 +48,9 @@ class Chart:
         starts = network.edge_starts[:-1].astype(int)
         lat = network.points[starts, 1] / UNITS_PER_DEGREE
         margin = (network.edge_lengths_m + NEAR_M) / DEGREE_M * 1.01
-        usable = np.array([access(tags, profile) != "impossible" for tags in network.kinds])
+        possible = np.array([access(tags, profile) != "impossible" for tags in network.kinds])
         edges = np.flatnonzero(
-            usable[network.edge_kinds]
+            (possible[network.edge_kinds] == usable)
             & (lat + margin > latitudes.min())
             & (lat - margin < latitudes.max())
         )

@@ -1,10 +1,8 @@
 """Who stands behind a line that is drawn from tracks."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self, TypeVar
-
-from more_itertools import interleave_longest, map_reduce
+from typing import Self
 
 from trodden.analysis.maps.courses import Piece
 from trodden.analysis.maps.inference import Quorum
@@ -14,13 +12,6 @@ from trodden.kernels.geo import length_m
 
 # Enough that a busy line outlasts the changes that people make to their activities.
 KEPT_SOURCES = 100
-
-Item = TypeVar("Item")
-
-
-def by_turns(items: Iterable[Item], athlete_of: Callable[[Item], Hashable]) -> list[Item]:
-    """Everybody's first, then their second, so that no one athlete fills the first places."""
-    return list(interleave_longest(*map_reduce(items, athlete_of).values()))
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,11 @@ def _tested(comparison: Comparison, suspect: Suspect, quorum: Quorum) -> Proof |
         for number, piece in list(enumerate(passes))[:: len(passes) // MAX_PASSES + 1]
     ]
     result = repair(plane.to_lon_lat(xy), recordings, methods=["robust"])
-    used = {*result.training_activity_ids, *result.test_activity_ids}
-    athletes = Witnesses.of(passes[number] for number in used).athletes
-    if result.best is None or result.p_value is None or athletes < quorum.athletes:
+    if result.best is None or result.p_value is None:
+        return None
+    # Where the passes fork, the line follows only some of them.
+    [best] = (each for each in result.candidates if each.method == result.best)
+    if (best.athletes or 0) < quorum.athletes:
         return None
     better = plane.to_xy(result.line[:, :2])
     if _offset_m(better, shapely.LineString(xy)) < comparison.p.least_offset_m:

@@ -5,24 +5,23 @@ Every order here comes from a hash of the fixes, so ids, names and upload order 
 
 import hashlib
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
-from typing import Self, TypeVar
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
 from trodden.analysis.geometry.polylines import STEP_M
 from trodden.analysis.repair.parameters import Parameters
+from trodden.analysis.turns import by_turns
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.repair import PassRange, Recording
 from trodden.domain.track import UNTRAVELLED_SPORTS, Track
 from trodden.kernels import efforts
 from trodden.kernels.geo import Plane, along_m
 from trodden.kernels.repair import Trace
-
-T = TypeVar("T")
 
 
 def digest(lon_lat: Floats) -> bytes:
@@ -87,7 +86,7 @@ def distinct(recordings: Iterable[Recording]) -> list[Source]:
     ]
     sources.sort(key=lambda each: (each.digest, each.recording.athlete or "", each.recording.id))
     once = {each.digest: each for each in sources}
-    return _in_turns(_grouped(once.values(), lambda each: each.athlete))
+    return by_turns(once.values(), lambda each: each.athlete)
 
 
 def gather(line: Floats, plane: Plane, sources: Sequence[Source], p: Parameters) -> list[Pass]:
@@ -105,7 +104,7 @@ def gather(line: Floats, plane: Plane, sources: Sequence[Source], p: Parameters)
         near = (each for each in wide if each.effort_on(close)[1].progress >= 0.5)
         found += islice(near, limit - len(found))
     found.sort(key=lambda each: (each.source.digest, each.range.start_index))
-    return _in_turns(_grouped(found, lambda each: each.source.athlete))
+    return by_turns(found, lambda each: each.source.athlete)
 
 
 def _passes_along(
@@ -169,15 +168,3 @@ def weights_of(athletes: Sequence[Hashable]) -> Floats:
     weights = np.array([2 / (1 + counts[each]) for each in athletes])
     scaled: Floats = weights / weights.mean()
     return scaled
-
-
-def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
-
-
-def _in_turns(groups: Sequence[Sequence[T]]) -> list[T]:
-    """The first of each group, then the second of each, and so on."""
-    return [item for item in chain.from_iterable(zip_longest(*groups)) if item is not None]

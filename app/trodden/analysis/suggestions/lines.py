@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from trodden.analysis.geometry.polylines import medians, points_at, simplified
-from trodden.analysis.maps.evidence import KEPT_SOURCES, by_turns
+from trodden.analysis.maps.evidence import KEPT_SOURCES
 from trodden.analysis.repair import average
 from trodden.analysis.suggestions.paths import STEP_M, Path, is_climb
+from trodden.analysis.turns import by_turns
 from trodden.domain.arrays import Floats
 from trodden.domain.suggestions import Kind, Suggestion
 from trodden.kernels.efforts import Corridor, PreparedTrack

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
-from typing import Any, Literal
+from typing import IO, Any, Literal
 from xml.etree import ElementTree
 
 import numpy as np
@@ -25,6 +25,7 @@ SUFFIXES: dict[str, MapFormat] = {
     ".osm": "osm",
 }
 MEDIA_TYPES = {"geojson": "application/geo+json", "osm": "application/vnd.openstreetmap.data+xml"}
+GEOJSON_HEAD = {"type": "FeatureCollection", "generator": "trodden map"}
 # The line is the geometry, and nobody but its caller knows what a track's number means.
 NO_PROPERTIES = ("lon_lat", "ele_m", "track_ids")
 COLUMN_TYPES: dict[object, type] = {
@@ -75,8 +76,13 @@ def geojson(drawn: Drawn) -> bytes:
         }
         for item in _items(drawn)
     ]
-    collection = {"type": "FeatureCollection", "features": features}
-    return orjson.dumps(collection, option=orjson.OPT_APPEND_NEWLINE)
+    return orjson.dumps(GEOJSON_HEAD | {"features": features}, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def is_own_geojson(file: IO[bytes]) -> bool:
+    """Whether `geojson` wrote it. Its lines would pass for tracks."""
+    head = orjson.dumps(GEOJSON_HEAD).removesuffix(b"}")
+    return file.read(len(head)) == head
 
 
 def geopackage(drawn: Drawn) -> bytes:

@@ -10,9 +10,10 @@ from more_itertools import chunked
 
 from trodden.analysis.maps import audit
 from trodden.analysis.maps.courses import Piece, pieces_of
-from trodden.analysis.maps.evidence import KEPT_SOURCES, by_turns
+from trodden.analysis.maps.evidence import KEPT_SOURCES
 from trodden.analysis.maps.inference import Progress, Quorum, part_of
 from trodden.analysis.travellers import profile_of
+from trodden.analysis.turns import by_turns
 from trodden.domain.access import ADMIN, MIN_ATHLETES_AVERAGED, MIN_ATHLETES_PUBLIC_PATH
 from trodden.domain.activities import Activity
 from trodden.domain.arrays import Floats

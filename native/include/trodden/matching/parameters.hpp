@@ -1,4 +1,4 @@
-// Every number of the matcher. Costs are in nats: a cost of 1 makes a route e times less likely.
+// The matcher's main numbers. Costs are in nats: a cost of 1 makes a route e times less likely.
 #pragma once
 
 namespace trodden::matching {
