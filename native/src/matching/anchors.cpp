@@ -5,10 +5,6 @@
 namespace trodden::matching {
 namespace {
 
-// However slow the traveller, anchors are no further apart than this.
-constexpr double kLongestWaitS = 30;
-// A stated accuracy worse than this says no more than that the fix is useless.
-constexpr double kWorstAccuracyM = 200;
 // A noisy step's speed is that of the steps around it, over this many times its noise, or so many
 // steps on each side.
 constexpr double kSpeedWindowNoises = 16;
@@ -56,7 +52,8 @@ class Picker {
   size_t next_after(size_t last) const {
     if (!is_moving_on(last)) return last + 1;
     const double speed_mps = speed_at(last);
-    const double wait_s = std::clamp(spacing_m_ / speed_mps, parameters_.spacing_s, kLongestWaitS);
+    const double wait_s =
+        std::clamp(spacing_m_ / speed_mps, parameters_.spacing_s, parameters_.longest_wait_s);
     const double far_m = std::max(spacing_m_, speed_mps * parameters_.spacing_s) + 2 * receiver_m_;
     size_t i = last + 1;
     for (; is_moving_on(i); ++i) {
@@ -74,7 +71,7 @@ class Picker {
     const double wanted = noise_.scatter_m2 / square(parameters_.least_scatter_m);
     const size_t most = std::min({i, fixes_.size() - 1 - i, static_cast<size_t>(wanted)});
     if (most == 0) return 0;
-    const double span_s = std::min(spacing_m_ / speed_at(i), kLongestWaitS);
+    const double span_s = std::min(spacing_m_ / speed_at(i), parameters_.longest_wait_s);
     size_t reach = 0;
     while (reach < most && fixes_[i + reach + 1].time_s - fixes_[i - reach - 1].time_s <= span_s) {
       ++reach;
@@ -92,7 +89,8 @@ class Picker {
 
     double scatter_m2 = noise_.scatter_m2 / count + square(parameters_.least_scatter_m);
     if (!recording_.accuracy_m.empty() && recording_.accuracy_m[fixes_[i].index] > 0) {
-      const double stated_m = std::min(recording_.accuracy_m[fixes_[i].index], kWorstAccuracyM);
+      const double stated_m =
+          std::min(recording_.accuracy_m[fixes_[i].index], parameters_.worst_accuracy_m);
       scatter_m2 = std::max(scatter_m2, square(stated_m) - noise_.lasting_m2());
     }
 

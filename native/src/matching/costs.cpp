@@ -3,11 +3,6 @@
 namespace trodden::matching {
 namespace {
 
-// Only a route this direct may call for more than a brisk speed. It may even outrun the profile if
-// it is short, since clocks stutter.
-constexpr double kDirectShare = 1.5;
-constexpr double kLongestHastyStepM = 400;
-
 double cost_per_m(const Parameters& parameters, double chord_m, double hidden_m) {
   const double step_m = chord_m + parameters.hidden_share * hidden_m;
   return 1 / (parameters.detour_m +
@@ -31,9 +26,10 @@ Transition transition_over(const Model& model, std::span<const Anchor> anchors) 
     step.advance_m = chord_m = norm(last.frame.xy(first.frame.origin));
     step.advance_m2 = std::pow(parameters.advance_share * chord_m, 2) + noise.lasting_m2();
   }
-  const double hasty_m = std::max(pace.top_mps * time_s, kLongestHastyStepM);
-  step.longest_m = std::max(pace.brisk_mps * time_s, std::min(kDirectShare * chord_m, hasty_m)) +
-                   last.radius_m / 2;
+  const double hasty_m = std::max(pace.top_mps * time_s, parameters.longest_hasty_step_m);
+  step.longest_m =
+      std::max(pace.brisk_mps * time_s, std::min(parameters.direct_share * chord_m, hasty_m)) +
+      last.radius_m / 2;
 
   // The receiver's drift fades with time, and the map's error with distance. The filter has one
   // state for their sum. A stop's anchor is the mean of its fixes, and so belongs to its middle.

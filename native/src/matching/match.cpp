@@ -8,8 +8,6 @@
 namespace trodden::matching {
 namespace {
 
-// Without times, a route may be this many times as long as the step that it explains.
-constexpr double kUntimedDetours = 4;
 // The end of the year 9999. Larger times are in some smaller unit.
 constexpr double kLatestDateS = 253'402'300'799;
 
@@ -39,7 +37,7 @@ Match match(const Graph& graph, recordings::Fixes recording, Pace pace,
   if (times.size() > 1 && times.front() == times.back()) recording.time_s = {};
 
   const std::vector<Fix> fixes = usable_fixes(recording, pace, parameters);
-  if (recording.time_s.empty()) pace.brisk_mps *= kUntimedDetours;
+  if (recording.time_s.empty()) pace.brisk_mps *= parameters.untimed_detours;
   const Model model{graph, parameters, pace, estimate_noise(graph, recording, fixes, parameters)};
   const std::vector<Anchor> anchors = choose_anchors(model, recording, fixes);
   const Path path = most_likely_path(model, anchors);

@@ -31,10 +31,6 @@ constexpr double kOffsetRadiusM = 50;
 constexpr float kLawfulPenalty = 1;
 // The variance, in logarithms, of the model of a measurement.
 constexpr double kModelVariance = 0.05;
-// A traveller's velocity changes by about its own size in this time.
-constexpr double kManoeuvreS = 30;
-// Nothing is learnt from a lag at which that moves a fix this far.
-constexpr double kMostManoeuvreM = 30;
 // Smaller variances come from rounding. With larger ones, a track is more likely off the map.
 constexpr double kLeastM2 = 0.05, kMostM2 = 2500;
 constexpr int kIterations = 8;
@@ -56,7 +52,8 @@ double median(std::vector<double>& values) {
   return *middle;
 }
 
-void measure_roughness(std::span<const Fix> fixes, std::vector<Measurement>& found) {
+void measure_roughness(std::span<const Fix> fixes, const Parameters& parameters,
+                       std::vector<Measurement>& found) {
   const double mean_s = (fixes.back().time_s - fixes[0].time_s) / fixes.size();
   const size_t shortest = std::clamp(1 / std::max(mean_s, 1e-3), 1.0, 20.0);
   std::vector<double> squares, spans_s, spans_m2;
@@ -83,8 +80,8 @@ void measure_roughness(std::span<const Fix> fixes, std::vector<Measurement>& fou
       lag_s = median(spans_s) / 2;
       speed_mps = std::sqrt(std::max(0.0, median(spans_m2) - 2 * variance_m2)) / (2 * lag_s);
     }
-    const double manoeuvre_m = speed_mps * lag_s * lag_s / (2 * kManoeuvreS);
-    if (manoeuvre_m > kMostManoeuvreM) return;
+    const double manoeuvre_m = speed_mps * lag_s * lag_s / (2 * parameters.manoeuvre_s);
+    if (manoeuvre_m > parameters.most_manoeuvre_m) return;
     const double independent = std::min<double>(squares.size(), 1.0 * fixes.size() / lag);
     found.push_back({variance_m2, 2 / independent, lag_s, manoeuvre_m * manoeuvre_m});
     lag_s *= 3;
@@ -178,7 +175,7 @@ void add_measurement(const Measurement& measured, const Noise& noise, double off
 Noise estimate_noise(const Graph& graph, const recordings::Fixes& recording,
                      std::span<const Fix> fixes, const Parameters& parameters) {
   std::vector<Measurement> measurements;
-  measure_roughness(fixes, measurements);
+  measure_roughness(fixes, parameters, measurements);
   const double offset_doubt = measurements.empty() ? 0 : parameters.offset_doubt;
   measure_offset(graph, recording, fixes, parameters, measurements);
 

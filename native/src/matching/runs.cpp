@@ -8,11 +8,6 @@ namespace {
 
 // A first or last arc is left out if less than this of it was travelled.
 constexpr double kSliverM = 0.05;
-// Leaving the map is costly, so a hypothesis clings to the road for as long as it can pass the
-// distance off as drift. Within this many standard deviations, it is believed.
-constexpr double kClingingNoises = 2;
-// It clings for no further than this many times the radius of the candidates.
-constexpr double kClingingRadii = 4;
 
 using Positions = std::span<const Position>;
 
@@ -138,11 +133,12 @@ class Cutter {
   // iterators go inwards from that end.
   template <class Iterator>
   size_t clinging(Iterator end, Iterator other_end) const {
-    const double slack_m = kClingingNoises * noise_m_;
+    const double slack_m = model_.parameters.clinging_noises * noise_m_;
     // Sparse fixes are all that shows the way between them, so no long step is given up.
     other_end = std::find_if(end + 1, other_end, [&](const Position& p) {
       const Anchor& last = anchors_[end->anchor];
-      return norm(anchors_[p.anchor].xy - last.xy) > kClingingRadii * last.radius_m;
+      return norm(anchors_[p.anchor].xy - last.xy) >
+             model_.parameters.clinging_radii * last.radius_m;
     });
     Iterator kept = end;
     while (kept + 1 != other_end && kept->offset_m > std::max(slack_m, kept[1].offset_m)) ++kept;

@@ -6,16 +6,8 @@
 namespace trodden::matching {
 namespace {
 
-// Positions this close on one arc differ only by the noise.
-constexpr double kSamePlaceM = 30;
-// A position may be corrected backwards by this many of its standard deviations. More is a U-turn.
-constexpr double kBackwardDeviations = 3;
-// Nobody has turned round whose next anchor lies this straight ahead.
-constexpr double kStraightOnCosine = 0.3;
 // After this many arcs without a candidate, it pays to look whether there is any to find.
 constexpr size_t kLabelsBeforeLookUp = 48;
-// The turns towards the candidates are yet to be paid for from well over this far beyond them.
-constexpr double kApproachM = 50;
 // A step that needs more arcs than this is a gap of many kilometres, whose route is anyone's guess.
 constexpr size_t kMostLabels = 200'000;
 // Noise lets a route begin a little behind its hypothesis, and so cost less, but never by this.
@@ -106,7 +98,7 @@ void Search::go_on_or_turn_round(const Hypothesis& from, double cost, double lee
     const bool goes_on = arc == from.arc;
     const uint32_t source = sources_.size();
     sources_.push_back({Prediction(state, *anchor_), from.trace, leeway});
-    const double back_m = kBackwardDeviations * std::sqrt(from.state.along_m2);
+    const double back_m = parameters_.backward_deviations * std::sqrt(from.state.along_m2);
     reach({.cost = cost - before_m * step_.cost_per_m,
            .weighted_m = so_far_m - before_m,
            .travelled_m = static_cast<float>(-at_m),
@@ -121,7 +113,8 @@ void Search::go_on_or_turn_round(const Hypothesis& from, double cost, double lee
   };
   start(from.arc, from.place.at_m, from.state.after(step_));
 
-  if (dot(from.place.heading, step_.chord) > kStraightOnCosine * norm(step_.chord)) return;
+  if (dot(from.place.heading, step_.chord) > parameters_.straight_on_cosine * norm(step_.chord))
+    return;
   const Arc back = reversed(from.arc);
   cost += step_.u_turn_cost + restriction_penalty(graph_.cost(from.arc), graph_.cost(back));
   if (cost >= layer_.limit()) return;
@@ -168,9 +161,9 @@ void Search::reach(const Label& label, Point start) {
 
   const double travelled_m = label.travelled_m + arc.length_m;
   const double beyond_m = positive(end_m - radius_m);
-  const double route_cost = label.cost + arc.length_m * weight * step_.cost_per_m +
-                            end_m * step_.cost_per_straight_m +
-                            parameters_.approach_cost * beyond_m / (beyond_m + kApproachM);
+  const double route_cost =
+      label.cost + arc.length_m * weight * step_.cost_per_m + end_m * step_.cost_per_straight_m +
+      parameters_.approach_cost * beyond_m / (beyond_m + parameters_.approach_m);
   const double emission = emission_cost(
       parameters_, prediction.least_distance2_beyond(end_m, step_.advance_m - travelled_m));
   bool is_near = end_m - arc.length_m < radius_m;
@@ -264,8 +257,9 @@ bool Search::admit(uint32_t label) {
   for (uint32_t other = latest; other != kNone; other = labels_[other].earlier) {
     Label& rival = labels_[other];
     // A route that is under way along the arc does not stand in the way of one from its start.
-    const bool comparable = std::max(rival.least_m, arrival.least_m) <= 0 ||
-                            std::abs(arrival.travelled_m - rival.travelled_m) < kSamePlaceM;
+    const bool comparable =
+        std::max(rival.least_m, arrival.least_m) <= 0 ||
+        std::abs(arrival.travelled_m - rival.travelled_m) < parameters_.same_place_m;
     if (rival.is_beaten || !comparable) continue;
     const double margin = arrival.cost - rival.cost +
                           second_best_cost(parameters_, arrival.weighted_m - rival.weighted_m);

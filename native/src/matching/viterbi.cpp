@@ -12,8 +12,6 @@ namespace {
 constexpr size_t kMostOutliers = 2;
 // A second look goes back by no more anchors than this.
 constexpr uint32_t kMostLookBack = 28;
-// Roads are looked up only while being off them is within this cost of the best hypothesis.
-constexpr double kRejoinMargin = 5;
 
 // The work of a step grows with its length, up to about this.
 constexpr double kHardestStepM = 5000;
@@ -96,7 +94,7 @@ class Viterbi {
 
     const double patience = widening > 0 ? parameters_.second_look_patience : 1;
     search_.advance(before.on_road, 0, step, anchor, detour_beam, patience);
-    const bool may_rejoin = now.off_road.cost < layer_.best_cost() + kRejoinMargin;
+    const bool may_rejoin = now.off_road.cost < layer_.best_cost() + parameters_.rejoin_margin;
     if (may_rejoin) search_.join(now.off_road, anchor);
     const double in_yard_cost =
         before.best().cost + anchor.chord_m * step.cost_per_straight_m + parameters_.yard_cost;

@@ -1,4 +1,4 @@
-// The matcher's main numbers. Costs are in nats: a cost of 1 makes a route e times less likely.
+// The numbers of the model. Costs are in nats: a cost of 1 makes a route e times less likely.
 #pragma once
 
 namespace trodden::matching {
@@ -38,6 +38,10 @@ struct Parameters {
   double offset_doubt = 1;
   // To assume too little drift does more harm than to assume too much, so it is raised by this.
   double drift_margin = 1.08;
+  // A traveller's velocity changes by about its own size in this time.
+  double manoeuvre_s = 30;
+  // Nothing is learnt from a lag at which that moves a fix this far.
+  double most_manoeuvre_m = 30;
 
   // Anchors
 
@@ -45,9 +49,13 @@ struct Parameters {
   double spacing_m = 14;
   double spacing_noises = 2.4;
   double spacing_s = 4;
+  // However slow the traveller, anchors are no further apart than this.
+  double longest_wait_s = 30;
   // No road is a candidate beyond this distance plus so many times the noise.
   double radius_m = 41;
   double radius_noises = 3;
+  // A stated accuracy worse than this says no more than that the fix is useless.
+  double worst_accuracy_m = 200;
 
   // Stays
 
@@ -73,6 +81,12 @@ struct Parameters {
   double hidden_doubt = 2;
   // And routes are judged as if the step were longer by this share of that.
   double hidden_share = 0.6;
+  // Only a route this direct may call for more than a brisk speed. It may even outrun the profile
+  // if it is short, since clocks stutter.
+  double direct_share = 1.5;
+  double longest_hasty_step_m = 400;
+  // Without times, a route may be this many times as long as the step that it explains.
+  double untimed_detours = 4;
 
   // Route choice
 
@@ -100,6 +114,11 @@ struct Parameters {
   // Turning round between fixes that are close in time, and where the time hides it.
   double u_turn_cost = 8;
   double hidden_u_turn_cost = 2.4;
+  // A position may be corrected backwards by this many of its standard deviations. More is a
+  // U-turn.
+  double backward_deviations = 3;
+  // Nobody has turned round whose next anchor lies this straight ahead.
+  double straight_on_cosine = 0.3;
   // A turn that a restriction or a barrier forbids.
   double banned_turn_cost = 5;
   // Crossing a short break in the map.
@@ -128,6 +147,11 @@ struct Parameters {
   double off_road_drift_cost = 3.4;
   // Journeys begin, end and stay indoors or in car parks. There, to leave the road costs less.
   double door_discount = 5;
+  // Leaving the map is costly, so a hypothesis clings to the road for as long as it can pass the
+  // distance off as drift. Within this many standard deviations, it is believed.
+  double clinging_noises = 2;
+  // It clings for no further than this many times the radius of the candidates.
+  double clinging_radii = 4;
 
   // Search
 
@@ -142,9 +166,15 @@ struct Parameters {
   // minor road's weight, and to need turns that cost this much to reach the candidates.
   double crooked_share = 0.16;
   double approach_cost = 1.1;
+  // The turns towards the candidates are yet to be paid for from well over this far beyond them.
+  double approach_m = 50;
   // A route that reaches an arc at this much more than another hypothesis's will not make up for it
   // by what it believes of the drift.
   double merge_margin = 0.7;
+  // Positions this close on one arc differ only by the noise.
+  double same_place_m = 30;
+  // Roads are looked up only while being off them is within this cost of the best hypothesis.
+  double rejoin_margin = 5;
   // A CUSUM adds up what the best hypothesis pays beyond this share of being off the road. At the
   // threshold a better one may have been dropped, so the last seconds get a second look, with
   // beams that are so much wider and so many times the patience.
