@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from more_itertools import map_reduce
 
 from trodden.domain.arrays import Floats, Ints
 from trodden.domain.track import Track
@@ -108,9 +109,9 @@ def shares(
         if takers[rows[0]] < 0:
             beside = [takers[row] for row in (rows[0] - 1, rows[-1] + 1) if 0 <= row < len(sent)]
             takers[rows] = next((index for index in beside if may_grow[index]), -1)
-    taken = dict.fromkeys(takers[takers >= 0].tolist())
-    new = [(-1, rows) for rows in _runs(takers) if takers[rows[0]] < 0]
-    return new + [(index, np.flatnonzero(takers == index)) for index in taken]
+    runs = map_reduce(_runs(takers), lambda rows: int(takers[rows[0]]))
+    new = [(-1, rows) for rows in runs.pop(-1, [])]
+    return new + [(index, np.concatenate(own)) for index, own in runs.items()]
 
 
 def adds_a_stretch(whole: Track, copy: Track) -> bool:

@@ -112,9 +112,14 @@ class Repair:
     misfit_m: float | None = None
 
     @property
+    def chosen(self) -> Candidate:
+        """The best candidate, or else the original."""
+        return next((c for c in self.candidates if c.method == self.best), self.original)
+
+    @property
     def line(self) -> Floats:
         """The best candidate's line, or else the original."""
-        return next((c for c in self.candidates if c.method == self.best), self.original).line
+        return self.chosen.line
 
     @property
     def __geo_interface__(self) -> Geometry:

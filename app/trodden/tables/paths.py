@@ -50,6 +50,10 @@ class Remote:
     def is_local(self) -> bool:
         return isinstance(self.fs, LocalFileSystem)
 
+    @property
+    def is_folder(self) -> bool:
+        return self.means_folder or self.fs.isdir(self.path)
+
     def child(self, name: str) -> Self:
         return replace(self, path=f"{self.path.rstrip('/')}/{name}", means_folder=False)
 
@@ -66,7 +70,7 @@ class Remote:
             raise InvalidInput(
                 f"An `output` is written as Parquet, which {self.path} would not be taken for."
             )
-        if self.means_folder or self.fs.isdir(self.path):
+        if self.is_folder:
             self.parts()
 
     def part(self, number: int) -> Self:
@@ -85,7 +89,7 @@ class Remote:
 
     def write(self, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
         """As GeoParquet, under a hidden name until it is whole. A folder gets one part."""
-        if self.means_folder or self.fs.isdir(self.path):
+        if self.is_folder:
             self.replace_parts([self.part(0).drafted(schema, tables)])
         else:
             self.fs.mv(self.drafted(schema, tables), self.path)

@@ -60,8 +60,7 @@ def _tested(comparison: Comparison, suspect: Suspect, quorum: Quorum) -> Proof |
     if result.best is None or result.p_value is None:
         return None
     # Where the passes fork, the line follows only some of them.
-    [best] = (each for each in result.candidates if each.method == result.best)
-    if (best.athletes or 0) < quorum.athletes:
+    if (result.chosen.athletes or 0) < quorum.athletes:
         return None
     better = plane.to_xy(result.line[:, :2])
     if _offset_m(better, shapely.LineString(xy)) < comparison.p.least_offset_m:

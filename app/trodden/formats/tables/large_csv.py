@@ -49,7 +49,7 @@ def tables(file: IO[bytes], wanted: Sequence[str]) -> Iterator[pa.Table]:
         if cells is None:
             parts, batches = [], table.batches_of(block, header, line)
             for header, rows in batches:
-                parts.append(_picked(table, header, rows, places).rename_columns(names))
+                parts.append(_picked(table, header, rows, places))
             cells = pa.concat_tables(parts)
         line += lines
         yield _tidied(cells, names).replace_schema_metadata(metadata)
@@ -99,6 +99,7 @@ def _plain_cells(block: bytes, lines: int, table: Table, places: list[int]) -> p
 
 def _picked(table: Table, header: list[str], rows: list[list[str]], places: list[int]) -> pa.Table:
     """The columns at these places of the table's first header, from rows under this one."""
+    names = list(map(str, places))
     if header != table.header:
         first, now = ([each.lower() for each in _stripped(x)] for x in (table.header, header))
         if lacking := [first[place] for place in places if first[place] not in now]:
@@ -107,7 +108,7 @@ def _picked(table: Table, header: list[str], rows: list[list[str]], places: list
     if damaged := sum(not any(row) for row in rows):
         log.warning("Left out rows of a CSV that are cut off or have too many cells: %d", damaged)
     columns = [pa.array([row[place] for row in rows], pa.string()) for place in places]
-    return pa.table(columns, list(map(str, places)))
+    return pa.table(columns, names)
 
 
 def _tidied(cells: pa.Table, titles: list[str]) -> pa.Table:
