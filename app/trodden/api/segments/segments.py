@@ -108,7 +108,9 @@ class SegmentOut(_WithLine):
     visibility: Visibility
     external_id: str | None
     athlete: str | None
-    drawn_by_athlete: bool = Field(description="Its `hidden` then counts an athlete's own alone.")
+    drawn_by_athlete: bool = Field(
+        description="Athletes are then not told of hidden efforts by others."
+    )
     job_id: int | None = Field(description="Matches stored activities; null once that is done.")
     misfit_m: float | None = Field(
         description="How far this line is from its passes, at its worst. Null with under three,"
