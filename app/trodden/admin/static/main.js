@@ -17,7 +17,7 @@ async function show({ keepPlace = false } = {}) {
   takeTokenFromAddress();
   const signal = leaveView();
   if (!keepPlace) fill(main, loading());
-  const content = await view().catch((error) => failed(error, refresh));
+  const content = await view(signal).catch((error) => failed(error, refresh));
   if (signal.aborted) return;
   fill(main, content);
   document.title = [main.querySelector("h1")?.textContent, "trodden"].filter(Boolean).join(" · ");
@@ -25,11 +25,12 @@ async function show({ keepPlace = false } = {}) {
   if (!keepPlace) scrollTo(0, 0);
 }
 
-async function view() {
+async function view(signal) {
   const refusal = token() === null ? "" : await checkToken();
   menu.hidden = refusal !== null;
   if (menu.hidden) return signIn(refusal);
   const modules = await features();
+  signal.throwIfAborted();
   const entries = modules.flatMap((each) => each.menu ?? []).sort((a, b) => a.order - b.order);
   const { path, query } = address();
   const place = path === "/" ? entries[0].path : path;

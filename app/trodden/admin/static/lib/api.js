@@ -14,7 +14,7 @@ export class ApiError extends Error {
 
 /** The service may sit under a proxy's prefix, so paths are taken from the page's parent. */
 export const root = new URL("..", location.href).href.slice(0, -1);
-export const authorization = () => ({ Authorization: `Bearer ${token()}` });
+export const authorization = (secret = token()) => ({ Authorization: `Bearer ${secret}` });
 
 /** It is dropped when the view is left, unless `signal` is another or null. */
 export const get = (path, query, signal = viewSignal()) =>
@@ -48,16 +48,17 @@ export async function download(path, query, fileName) {
 /** Posts a file as the body, and tells `onProgress` the share sent, which `fetch` cannot. */
 export function upload(path, file, query, onProgress = () => {}) {
   return new Promise((resolve, reject) => {
+    const secret = requireToken();
     const request = new XMLHttpRequest();
     request.open("POST", root + path + queryString(query));
     request.responseType = "json";
-    request.setRequestHeader("Authorization", authorization().Authorization);
+    request.setRequestHeader("Authorization", authorization(secret).Authorization);
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onerror = () => reject(new ApiError(0, "unreachable", UNREACHABLE));
     request.onload = () => {
       if (request.status < 400) resolve(request.response);
-      else reject(refusal(request.status, request.response));
+      else reject(refusal(request.status, request.response, secret));
     };
     request.send(file);
   });
@@ -70,20 +71,27 @@ async function json(...request) {
 
 /** With no `signal`, as for a change, it is carried through even if the view is left. */
 async function send(method, path, body, query, signal = null) {
+  const secret = requireToken();
   const response = await fetch(root + path + queryString(query), {
     method,
-    headers: { ...authorization(), "Content-Type": "application/json" },
+    headers: { ...authorization(secret), "Content-Type": "application/json" },
     body: JSON.stringify(body),
     signal,
   }).catch((error) => {
     throw error.name === "AbortError" ? error : new ApiError(0, "unreachable", UNREACHABLE);
   });
   if (response.ok) return response;
-  throw refusal(response.status, await response.json().catch(() => null));
+  throw refusal(response.status, await response.json().catch(() => null), secret);
+}
+
+function requireToken() {
+  if (token() === null) throw new ApiError(401, null, "Sign in to go on.");
+  return token();
 }
 
 /** A proxy's answer has no problem in it. */
-function refusal(status, problem) {
-  if (status === 401) forgetToken();
+function refusal(status, problem, secret) {
+  // Someone may have signed in with another token since this one was sent.
+  if (status === 401 && secret === token()) forgetToken();
   return new ApiError(status, problem?.code, problem?.detail ?? `The service answered ${status}.`);
 }

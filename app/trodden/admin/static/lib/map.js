@@ -127,9 +127,9 @@ export class MapView {
       api.get("/v1/tiles"),
       shown(this.element),
     ]);
+    this.#signal.throwIfAborted();
     // With nothing to show, it opens where there are roads.
     const roads = this.#bounds ? null : (await api.all("/v1/networks")).at(-1)?.bbox;
-    this.#signal.throwIfAborted();
     const map = new maplibre.Map({
       container: this.#canvas,
       style: baseStyle(about),

@@ -1,7 +1,10 @@
 // A view's address is the fragment, `#/path?query`, which browsers never send to a server.
 let current = new AbortController();
 
-/** Aborts when the view on show is left. Requests, maps, timers and keys end with it. */
+/**
+ * Aborts when the view on show is left. Requests, maps, timers and keys end with it. Code that
+ * waits for anything else must keep the signal and check it, or it goes on as part of the next view.
+ */
 export const viewSignal = () => current.signal;
 
 export function leaveView() {
