@@ -36,6 +36,8 @@ def table(header="time,lon,lat", spell=datetime.isoformat, separator=",", mark="
         b"Speed over time\nsep=,\n\nExported by,Logger 2\n" + table(),
         table("time,lon,lat\nUTC,deg,deg"),
         table() + b",,\n\nTotal,123.4,45.6\n",
+        table("no,time,lon,lat", lambda t: f"7,{t.timestamp()}") + b"mean,1716249600,5,52\n" * 2,
+        table("rider,time,lon,lat", lambda t: f"Mean,{t}") + b"Mean,,5,52\n",
         table() + table("TIME,LON,LAT")[:13],
         table() + b"2024-05-21T00:00:30Z,5.",
         table("Date,Time,lon,lat", lambda t: t.strftime("%Y/%m/%d,%H:%M:%S")),

@@ -37,7 +37,8 @@ def tiny_memory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(files, "BATCH_ROWS", 300)
     monkeypatch.setattr(local, "BUCKET_BYTES", 5000)
-    monkeypatch.setattr(large_csv, "BLOCK_CHARS", 20_000)
+    monkeypatch.setattr(large_csv, "BLOCK_CHARS", 10_000)
+    monkeypatch.setattr(large_csv, "BLOCKS_IN_A_TABLE", 2)
 
 
 def _several(frame):
@@ -94,6 +95,10 @@ UNTIDY_LINES = {
     "a stray quote": lambda lines: [*lines[:99], lines[99].replace("ok", '"oops'), *lines[100:]],
     "columns that change places": _swapped_after_a_restart,
     "a key that is the title": lambda lines: [line.replace("van 1", "Van") for line in lines],
+    "a key that is a word for totals": lambda lines: [
+        *(line.replace("van 1", "Sum") for line in lines),
+        "Sum,,12.5,99.1,",
+    ],
     "a wide row": lambda lines: [*lines[:99], lines[99] + ",more", *lines[100:]],
     "a cut last row": lambda lines: [*lines[:-1], lines[-1][:-9]],
 }

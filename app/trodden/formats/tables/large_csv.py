@@ -16,7 +16,9 @@ from trodden.formats.tables.layout import DECIMAL_MARK
 from trodden.formats.tables.table import TOTALS, Table, find_table
 from trodden.formats.text import as_text, quoted
 
-BLOCK_CHARS = 16 * MB
+# One untidy row sends its whole block the slow way, so blocks are smaller than the tables given.
+BLOCK_CHARS = MB
+BLOCKS_IN_A_TABLE = 16
 SAMPLE_ROWS = 500
 # A quoted note that runs over the end of a block may have this many more lines.
 MAX_NOTE_LINES = 1000
@@ -39,8 +41,15 @@ def tables(file: IO[bytes], wanted: Sequence[str]) -> Iterator[pa.Table]:
     metadata = {DECIMAL_MARK: decimal_mark(titles, sample, table.separator) or ""}
     places = sorted({0, *(titles.index(title) for title in wanted if title in titles)})
     names = [titles[place] for place in places]
-    text, header = as_text(file), table.header
-    line = first[0][0] - 1 if titles != _stripped(header) else table.header_line + 1
+    above = first[0][0] - 1 if titles != _stripped(table.header) else table.header_line + 1
+    blocks = _cells_by_block(table, above, places)
+    while some := list(islice(blocks, BLOCKS_IN_A_TABLE)):
+        yield _tidied(pa.concat_tables(some), names).replace_schema_metadata(metadata)
+
+
+def _cells_by_block(table: Table, line: int, places: list[int]) -> Iterator[pa.Table]:
+    """The columns at these places, below this many lines."""
+    text, header = as_text(table.file), table.header
     for _ in range(line):
         text.readline()
     for block in _blocks(text):
@@ -52,7 +61,7 @@ def tables(file: IO[bytes], wanted: Sequence[str]) -> Iterator[pa.Table]:
                 parts.append(_picked(table, header, rows, places))
             cells = pa.concat_tables(parts)
         line += lines
-        yield _tidied(cells, names).replace_schema_metadata(metadata)
+        yield cells
 
 
 def _stripped(header: list[str]) -> list[str]:

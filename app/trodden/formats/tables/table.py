@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice, pairwise
 from typing import IO
 
@@ -22,8 +23,9 @@ SEPARATORS = ",;\t| "
 MAX_TITLE_LINES = 100
 BATCH_CELLS = 200_000
 MAX_WIDE_SHARE = 0.02
-# The first cell of a row that a spreadsheet adds below a table.
+# The first cell of a row that a spreadsheet adds below a table. Some are people's names too.
 TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"}
+DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ class Table:
                 yield header, batch
                 header, batch, shrank, columns = row, [], False, len(row)
                 full = _rows_in_a_batch(columns)
-            elif first not in TOTALS and not first.startswith("# "):
+            elif not first.startswith("# ") and (
+                first not in TOTALS or _is_a_fix_of_a_key(row, header, batch[-1] if batch else row)
+            ):
                 width, shrank = len(row), len(row) < width
                 if width > columns and any(map(str.strip, row[columns:])):
                     # Any of its cells may have slipped, so none is believed.
@@ -93,7 +97,7 @@ class Table:
         """Some loggers put a row of units below the header, and below that one of sources."""
         rows = self._rows()
         first = list(islice(rows, 2))
-        if not first or re.search(r"\d", "".join(first[0][1])):
+        if not first or DIGIT.search("".join(first[0][1])):
             return self.header, chain(first, rows)
         data = [row for row in first[1:] if any(map(NUMBER.fullmatch, row[1]))]
         return _with_units(self.header, first[0][1]), chain(data, rows)
@@ -174,6 +178,19 @@ def _header(head: str) -> tuple[str, list[str], int] | None:
 def _all_known(words: list[str]) -> bool:
     """Tells a header that spaces separate from a title such as "Speed over time"."""
     return sum(map(len, headers.recognise(words).values())) > 0.7 * len(words)
+
+
+def _is_a_fix_of_a_key(row: list[str], header: list[str], above: list[str]) -> bool:
+    """A total lacks a time or a position, or else its label stands in a column of numbers."""
+    places = _places_of_a_fix(tuple(header))
+    is_whole = all(place < len(row) and DIGIT.search(row[place]) for place in places)
+    return is_whole and not NUMBER.fullmatch(above[0])
+
+
+@lru_cache(maxsize=1)
+def _places_of_a_fix(header: tuple[str, ...]) -> list[int]:
+    meanings = headers.recognise(list(header))
+    return [meanings[each][0].index for each in ("time_s", "lon", "lat") if each in meanings]
 
 
 def _with_units(header: list[str], units: list[str]) -> list[str]:
