@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from trodden.analysis.drivers import denoise
 from trodden.analysis.drivers.denoise import Denoiser, Method, hellinger
@@ -88,15 +89,17 @@ def train(
             f" {len(fleet)}.",
             "too_little_driving",
         )
-    scores, winner = _compare([fleet[i] for i in rng.permutation(len(fleet))], seed)
     engines = [denoise.shares(seconds) for seconds in vehicles if moving_s(seconds) > 0]
-    return Model(
-        denoise.fit(winner, [driver.training for driver in fleet], seed),
-        _stable_factors(np.concatenate([driver.histograms for driver in fleet]), seed),
-        _stable_factors(np.array(engines), seed) if len(engines) >= FOLDS else None,
-        scores,
-        len(fleet),
-    )
+    # The matrices are small. More threads gain little, and on a busy host hold each other up.
+    with threadpool_limits(1, "blas"):
+        scores, winner = _compare([fleet[i] for i in rng.permutation(len(fleet))], seed)
+        return Model(
+            denoise.fit(winner, [driver.training for driver in fleet], seed),
+            _stable_factors(np.concatenate([driver.histograms for driver in fleet]), seed),
+            _stable_factors(np.array(engines), seed) if len(engines) >= FOLDS else None,
+            scores,
+            len(fleet),
+        )
 
 
 def _studied(rng: np.random.Generator, trips: Sequence[Trip], fleet_size: int) -> _Driver | None:
