@@ -18,9 +18,8 @@ def held_back(page, path, start):
     held = []
     page.route(f"**/{path}", lambda route: held.append(route))
     try:
-        start()
-        while not held:
-            page.wait_for_timeout(10)
+        with page.expect_request(f"**/{path}"):
+            start()
         yield
     finally:
         for route in held:

@@ -8,6 +8,7 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from more_itertools import chunked
 
 from trodden.domain.errors import UnreadableFile
 from trodden.formats.limits import MB
@@ -42,9 +43,8 @@ def tables(file: IO[bytes], wanted: Sequence[str]) -> Iterator[pa.Table]:
     places = sorted({0, *(titles.index(title) for title in wanted if title in titles)})
     names = [titles[place] for place in places]
     above = first[0][0] - 1 if titles != _stripped(table.header) else table.header_line + 1
-    blocks = _cells_by_block(table, above, places)
-    while some := list(islice(blocks, BLOCKS_IN_A_TABLE)):
-        yield _tidied(pa.concat_tables(some), names).replace_schema_metadata(metadata)
+    for blocks in chunked(_cells_by_block(table, above, places), BLOCKS_IN_A_TABLE):
+        yield _tidied(pa.concat_tables(blocks), names).replace_schema_metadata(metadata)
 
 
 def _cells_by_block(table: Table, line: int, places: list[int]) -> Iterator[pa.Table]:
